@@ -1,0 +1,1 @@
+"""What octo-code does, apart from how a request comes in."""

@@ -1,0 +1,1 @@
+"""Every way in: read the input, call the bot, render the answer."""
