@@ -1,0 +1,225 @@
+"""Octo's bot API. No call is retried here: Octo has no idempotency, so only the caller knows what is safe."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import httpx
+
+from bot.octo.errors import CHECK_TOKEN, CHECK_URL, OctoError, read_failure
+from bot.octo.events import read_stored, stored_payload
+from bot.octo.mentions import mention_field
+from bot.octo.models import PLAIN_ID, THREAD, Channel, Identity, Member, Message, Person, bare_uid
+from bot.octo.payloads import TEXT, as_object, as_objects, as_text
+
+_TIMEOUT = 15
+_KEY_FIELD = "octo_code_key"
+_HISTORY_PAGE = 200
+_THREAD_PAGE = 100
+_MAX_PAGES = 5
+_THREAD_NAME_LENGTH = 100
+_THREAD_DELETED = 3
+
+
+class OctoClient:
+    """Every method raises OctoError when the call fails."""
+
+    def __init__(self, api_url: str, token: str, http: httpx.AsyncClient) -> None:
+        self._base = f"{api_url.rstrip('/')}/v1/bot/"
+        self._token = token.strip()
+        self._http = http
+
+    async def register(self) -> Identity:
+        # The answer repeats the token, so it must never reach an error or a log.
+        answer = as_object(await self._call("POST", "register", {"agent_platform": "octo-code"}))
+        uid = as_text(answer.get("robot_id"))
+        if not uid:
+            raise _unreadable("register")
+        return Identity(
+            uid=uid, name=as_text(answer.get("name")) or uid, owner=as_text(answer.get("owner_uid"))
+        )
+
+    async def events(self, wait: int) -> list[dict[str, Any]]:
+        """The unacked events. Old servers ignore `wait` and answer at once."""
+        # A smaller id can arrive after a larger one, so a moving cursor would lose events.
+        body = {"event_id": 0, "limit": 100, "wait": wait}
+        answer = await self._call("POST", "events", body, timeout=wait + _TIMEOUT)
+        return as_objects(as_object(answer).get("results"))
+
+    async def ack(self, event_id: int) -> None:
+        await self._call("POST", f"events/{_segment(str(event_id), 'an event id')}/ack")
+
+    async def heartbeat(self) -> None:
+        await self._call("POST", "heartbeat")
+
+    async def set_commands(self, commands: Mapping[str, str]) -> None:
+        """Replace the slash menu. Maps each command, with or without its slash, to a description."""
+        menu = [{"command": f"/{name.lstrip('/')}", "description": text} for name, text in commands.items()]
+        await self._call("POST", "setCommands", {"commands": menu})
+
+    async def send(self, channel: Channel, text: str, *, key: str, mention: Person | None = None) -> str:
+        """Post a message and return its id. If this fails, ask `find_sent` before sending again."""
+        payload = {"type": TEXT, "content": text, "mention": mention_field(text, mention), _KEY_FIELD: key}
+        answer = as_object(await self._call("POST", "sendMessage", {**_address(channel), "payload": payload}))
+        if not answer.get("message_id"):
+            raise _unreadable("sendMessage")
+        return str(answer["message_id"])
+
+    async def edit(self, channel: Channel, message_id: str, text: str) -> None:
+        """Replace a message's text. "Not found" is retryable, since it can mean "not stored yet"."""
+        content = json.dumps({"type": TEXT, "content": text}, ensure_ascii=False)
+        body = {**_address(channel), "message_id": message_id, "content_edit": content}
+        await self._call("POST", "message/edit", body)
+
+    async def find_sent(self, channel: Channel, key: str, me: Identity) -> str | None:
+        """The id of our message with this key, if it is among the channel's last thousand."""
+        start = 0
+        for _ in range(_MAX_PAGES):
+            entries = await self._page_back(channel, start, _HISTORY_PAGE)
+            for entry in entries:
+                ours = bare_uid(as_text(entry.get("from_uid"))) == bare_uid(me.uid)
+                if ours and as_object(stored_payload(entry)).get(_KEY_FIELD) == key:
+                    return str(entry.get("message_id"))
+            oldest = entries[0].get("message_seq") if entries else None
+            if not isinstance(oldest, int) or oldest <= 1:
+                break
+            start = oldest - 1
+        return None
+
+    async def history(self, channel: Channel, *, before_seq: int, limit: int) -> list[Message]:
+        """The readable ones among the `limit` (at most 200) entries before `before_seq`, oldest first.
+
+        They include the bot's own, as first sent: Octo applies no edits here.
+        """
+        # To Octo, a start of 0 means the latest and a limit of 0 means 50.
+        if before_seq <= 1 or limit <= 0:
+            return []
+        entries = await self._page_back(channel, before_seq - 1, min(limit, _HISTORY_PAGE))
+        return [message for entry in entries if (message := read_stored(entry, channel))]
+
+    async def create_thread(self, group: str, name: str, source_message_id: str) -> Channel | None:
+        """None where the server has no threads. If this fails, ask `find_thread` before trying again."""
+        body: dict[str, Any] = {"name": _thread_name(name)}
+        # Octo takes only an int64 here, and a relay's message may have another kind of id.
+        if re.fullmatch(r"[0-9]{1,19}", source_message_id) and int(source_message_id) < 2**63:
+            body["source_message_id"] = int(source_message_id)
+        try:
+            answer = await self._call("POST", _group_route(group, "threads"), body)
+        except OctoError as error:
+            if error.code == "no_route":
+                return None
+            raise
+        return _thread_channel(as_object(answer))
+
+    async def find_thread(self, group: str, name: str) -> Channel | None:
+        route = _group_route(group, "threads")
+        for index in range(1, _MAX_PAGES + 1):
+            try:
+                answer = await self._call(
+                    "GET", route, query={"page_index": index, "page_size": _THREAD_PAGE}
+                )
+            except OctoError as error:
+                if error.code == "no_route":
+                    return None
+                raise
+            threads = as_objects(as_object(answer).get("list"))
+            for thread in threads:
+                if thread.get("name") == _thread_name(name) and thread.get("status") != _THREAD_DELETED:
+                    return _thread_channel(thread)
+            if len(threads) < _THREAD_PAGE:
+                break
+        return None
+
+    async def members(self, group: str) -> list[Member]:
+        answer = await self._call("GET", _group_route(group, "members"))
+        return [
+            Member(uid=uid, name=as_text(member.get("name")) or uid, is_bot=member.get("robot") == 1)
+            for member in as_objects(answer)
+            if (uid := as_text(member.get("uid")))
+        ]
+
+    async def user_name(self, uid: str) -> str | None:
+        try:
+            answer = await self._call("GET", "user/info", query={"uid": bare_uid(uid)})
+        except OctoError as error:
+            if error.status == 404:
+                return None
+            raise
+        return as_text(as_object(answer).get("name")) or None
+
+    async def _page_back(self, channel: Channel, start: int, limit: int) -> list[dict[str, Any]]:
+        """History up to and including `start`, oldest first. A start of 0 means the latest."""
+        page = {"start_message_seq": start, "end_message_seq": 0, "limit": limit, "pull_mode": 0}
+        answer = await self._call("POST", "messages/sync", {**_address(channel), **page})
+        return as_objects(as_object(answer).get("messages"))
+
+    async def _call(
+        self,
+        method: str,
+        route: str,
+        body: dict[str, Any] | None = None,
+        *,
+        query: dict[str, Any] | None = None,
+        timeout: float = _TIMEOUT,
+    ) -> Any:
+        # httpx would refuse such a header with an error that quotes it.
+        if not re.fullmatch(r"[!-~]+", self._token):
+            message = f"The Octo token is empty or has characters that no token has. {CHECK_TOKEN}"
+            raise OctoError(message, code="auth_failed", unauthorised=True)
+        try:
+            response = await self._http.request(
+                method,
+                self._base + route,
+                # Escaped to ASCII, so half a surrogate pair in relayed text can't fail the call.
+                content=None if body is None else json.dumps(body),
+                params=query,
+                headers={"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
+                timeout=timeout,
+                follow_redirects=False,
+            )
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
+            raise OctoError(f"Octo's address is not an http(s) URL. {CHECK_URL}", code="bad_url") from error
+        except httpx.RequestError as error:
+            message = f"Octo did not answer {route} ({type(error).__name__}). If this lasts: {CHECK_URL}"
+            raise OctoError(message, code="network", retryable=True) from error
+        try:
+            answer = response.json()
+        except ValueError:
+            if response.is_success:
+                raise _unreadable(route) from None
+            answer = None
+        if not response.is_success or as_object(answer).get("status") == 0:
+            raise read_failure(route, response, answer, self._token)
+        return answer
+
+
+def _address(channel: Channel) -> dict[str, Any]:
+    return {"channel_id": channel.id, "channel_type": channel.type}
+
+
+def _segment(value: str, kind: str) -> str:
+    if not PLAIN_ID.fullmatch(value):
+        message = f"{value[:80]!r} is not {kind}, so Octo was not called. Check where it came from."
+        raise OctoError(message, code="request_invalid")
+    return value
+
+
+def _group_route(group: str, resource: str) -> str:
+    return f"groups/{_segment(group, 'a group number')}/{resource}"
+
+
+def _thread_name(name: str) -> str:
+    return " ".join(as_text(name).split())[:_THREAD_NAME_LENGTH].rstrip()
+
+
+def _thread_channel(thread: dict[str, Any]) -> Channel:
+    channel_id = as_text(thread.get("channel_id"))
+    if not PLAIN_ID.fullmatch(channel_id):
+        raise _unreadable("threads")
+    return Channel(id=channel_id, type=THREAD)
+
+
+def _unreadable(route: str) -> OctoError:
+    message = f"The answer to {route} is not what Octo sends. {CHECK_URL}"
+    return OctoError(message, status=200, code="bad_answer", retryable=True)

@@ -1,0 +1,124 @@
+"""Turn queued events and history entries into messages."""
+
+import base64
+import json
+from typing import Any
+
+from bot.octo.errors import MalformedEvent
+from bot.octo.mentions import is_broadcast, without_own_mention
+from bot.octo.models import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Identity, Message
+from bot.octo.payloads import TEXT, as_object, as_text, read_content, read_quote
+
+_COMMAND = 99
+_FIRST_NOTICE = 1000
+
+
+def event_key(event: dict[str, Any]) -> str | None:
+    """The message id. Event ids won't do for deduplication: two events can share one."""
+    return _message_id(as_object(as_object(event).get("message")))
+
+
+def read_message(event: dict[str, Any], me: Identity) -> Message | None:
+    """The message in an event, or None for one that nobody typed. Raises only MalformedEvent."""
+    if not isinstance(event, dict):
+        raise MalformedEvent("The event must be a JSON object.")
+    raw = event.get("message")
+    if raw is None and event.get("event_type"):
+        return None
+    if not isinstance(raw, dict):
+        raise _malformed("message", "an object")
+    channel = _channel(raw)
+    if channel is None:
+        return None
+    message = _read(raw, channel)
+    if message is None:
+        return None
+    payload = raw["payload"]
+    return message.model_copy(
+        update={
+            "text": without_own_mention(message.text, payload, me),
+            "broadcast": not channel.is_dm and is_broadcast(message.text, payload, me),
+        }
+    )
+
+
+def stored_payload(entry: dict[str, Any]) -> dict[str, Any] | None:
+    """History carries payloads as base64 JSON."""
+    try:
+        payload = json.loads(base64.b64decode(as_text(entry.get("payload"))))
+    except (ValueError, RecursionError):
+        return None
+    return payload if isinstance(payload, dict) else None
+
+
+def read_stored(entry: dict[str, Any], channel: Channel) -> Message | None:
+    """A history entry with its mentions left in, or None for a notice or an unreadable one."""
+    try:
+        return _read({**entry, "payload": stored_payload(entry)}, channel)
+    except MalformedEvent:
+        return None
+
+
+def _read(raw: dict[str, Any], channel: Channel) -> Message | None:
+    if "payload" not in raw or not isinstance(raw["payload"], dict | None):
+        raise _malformed("message.payload", "an object")
+    payload = raw["payload"]
+    if payload is None or payload.get("event") or raw.get("from_uid") == "":
+        return None
+    kind = _count(payload.get("type"), "message.payload.type")
+    if kind == _COMMAND or kind >= _FIRST_NOTICE:
+        return None
+    if kind == TEXT and not isinstance(payload.get("content"), str):
+        raise _malformed("message.payload.content", "a string")
+    sender = raw.get("from_uid")
+    if not isinstance(sender, str) or not UID.fullmatch(sender):
+        raise _malformed("message.from_uid", "a uid")
+    message_id = _message_id(raw)
+    if message_id is None:
+        raise _malformed("message.message_id", "a whole number, or a string of letters, digits, - and _")
+    content = read_content(payload)
+    quote, quoted_unread = read_quote(payload)
+    return Message(
+        id=message_id,
+        seq=_count(raw.get("message_seq", 0), "message.message_seq"),
+        sender=sender,
+        channel=channel,
+        sent_at=_count(raw.get("timestamp"), "message.timestamp"),
+        text=content.text,
+        quote=quote,
+        unread=content.unread + quoted_unread,
+    )
+
+
+def _channel(raw: dict[str, Any]) -> Channel | None:
+    # A queued DM has no channel fields, and where it has them the id may be the bot's own.
+    if raw.get("channel_type") == DM or not (raw.get("channel_type") or raw.get("channel_id")):
+        return Channel(id=as_text(raw.get("from_uid")), type=DM)
+    kind = _count(raw.get("channel_type"), "message.channel_type")
+    if kind not in (GROUP, THREAD):
+        return None
+    expected = "a group number" if kind == GROUP else "<group number>____<thread number>"
+    try:
+        channel = Channel.from_target(f"thread:{as_text(raw.get('channel_id'))}")
+    except ValueError:
+        raise _malformed("message.channel_id", expected) from None
+    if channel.type != kind:
+        raise _malformed("message.channel_id", expected)
+    return channel
+
+
+def _message_id(raw: dict[str, Any]) -> str | None:
+    value = raw.get("message_id")
+    if type(value) is int and abs(value) < 2**63:
+        return str(value)
+    return value if isinstance(value, str) and PLAIN_ID.fullmatch(value) else None
+
+
+def _count(value: Any, field: str) -> int:
+    if type(value) is not int or not 0 <= value < 2**63:
+        raise _malformed(field, "a whole number that is not negative")
+    return value
+
+
+def _malformed(field: str, expected: str) -> MalformedEvent:
+    return MalformedEvent(f"The event's {field} must be {expected}.")

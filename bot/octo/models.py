@@ -1,0 +1,103 @@
+"""Who and where, in Octo's terms."""
+
+import re
+from typing import Self
+
+from pydantic import BaseModel
+
+DM, GROUP, THREAD = 1, 2, 5
+THREAD_SEPARATOR = "____"
+# Safe as one segment of a URL path.
+PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")
+UID = re.compile(r"[^\s\x00-\x1f\ud800-\udfff]{1,128}")
+_SPACE_PREFIX = re.compile(r"^s[0-9a-f]{32}_")
+
+
+def bare_uid(uid: str) -> str:
+    """Strip the space prefix. For comparing only: replies go to the uid as it came."""
+    return _SPACE_PREFIX.sub("", uid)
+
+
+class Channel(BaseModel, frozen=True):
+    """A DM (the id is the person's uid), a group or a thread."""
+
+    id: str
+    type: int
+
+    @property
+    def is_dm(self) -> bool:
+        return self.type == DM
+
+    @property
+    def is_group(self) -> bool:
+        return self.type == GROUP
+
+    @property
+    def is_thread(self) -> bool:
+        return self.type == THREAD
+
+    @property
+    def group(self) -> str | None:
+        """The group's number; for a thread, its parent's."""
+        return None if self.is_dm else self.id.partition(THREAD_SEPARATOR)[0]
+
+    @property
+    def target(self) -> str:
+        return f"dm:{self.id}" if self.is_dm else f"thread:{self.id}"
+
+    @classmethod
+    def from_target(cls, target: str) -> Self:
+        kind, _, name = target.partition(":")
+        if kind == "dm" and UID.fullmatch(name):
+            return cls(id=name, type=DM)
+        if kind == "thread" and PLAIN_ID.fullmatch(name):
+            group, separator, short_id = name.partition(THREAD_SEPARATOR)
+            if not separator:
+                return cls(id=name, type=GROUP)
+            if group and short_id:
+                return cls(id=name, type=THREAD)
+        raise ValueError(
+            f'{target!r} is not a notify target. Write "dm:<uid>" for a person, '
+            'or "thread:<channel id>" for a group or a thread.'
+        )
+
+
+class Identity(BaseModel, frozen=True):
+    """The bot's own account."""
+
+    uid: str
+    name: str
+    owner: str
+
+
+class Person(BaseModel, frozen=True):
+    uid: str
+    name: str
+
+
+class Member(Person, frozen=True):
+    is_bot: bool
+
+
+class Quote(BaseModel, frozen=True):
+    """The message replied to, as the sender's client describes it. Octo verifies none of this."""
+
+    message_id: str | None
+    author: str
+    """The display name, or the uid where there is none."""
+    text: str
+
+
+class Message(BaseModel, frozen=True):
+    id: str
+    seq: int
+    sender: str
+    channel: Channel
+    sent_at: int
+    """Unix seconds."""
+    text: str
+    quote: Quote | None = None
+    broadcast: bool = False
+    """It reached the bot only through @all-AIs or @everyone."""
+    unread: list[str] = []
+    """Names or kinds of the attachments, quoted ones too, whose content is not in the text."""

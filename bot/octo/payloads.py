@@ -1,0 +1,96 @@
+"""The readable content of a payload.
+
+Clients write payloads and the server checks nothing, so an odd optional field counts as absent.
+"""
+
+from typing import Any, NamedTuple
+
+from bot.octo.models import Quote
+
+TEXT, FORWARD, RICH_TEXT, CARD = 1, 11, 14, 17
+_ATTACHMENTS = {2: "image", 3: "GIF", 4: "voice message", 5: "video", 6: "location", 7: "contact", 8: "file"}
+# Mention offsets count this placeholder, so it must match Octo's.
+_IMAGE_PLACEHOLDER = "[图片]"
+_FORWARD_DEPTH = 3
+_FORWARD_MESSAGES = 50
+_FORWARD_LENGTH = 20_000
+_UNREAD_LIMIT = 20
+
+
+class Content(NamedTuple):
+    text: str
+    unread: list[str]
+
+
+def as_text(value: Any) -> str:
+    """JSON can carry half a surrogate pair, which no database or log accepts."""
+    if not isinstance(value, str):
+        return ""
+    return value.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def read_content(payload: dict[str, Any], depth: int = 0) -> Content:
+    kind = payload.get("type")
+    if kind == TEXT:
+        return Content(as_text(payload.get("content")), [])
+    if kind == RICH_TEXT:
+        return _rich_text(payload)
+    if kind == FORWARD:
+        return _forward(payload, depth)
+    if kind == CARD and (plain := as_text(payload.get("plain"))):
+        return Content(plain, [])
+    label = _ATTACHMENTS.get(kind) if isinstance(kind, int) else None
+    name = as_text(payload.get("name"))[:200] or label or "unsupported message"
+    return Content(as_text(payload.get("caption")), [name])
+
+
+def read_quote(payload: dict[str, Any]) -> tuple[Quote | None, list[str]]:
+    """The quoted message, and its unread attachments."""
+    reply = as_object(payload.get("reply"))
+    if not reply:
+        return None, []
+    quoted = as_object(reply.get("payload"))
+    text, unread = read_content(quoted) if quoted else Content("", [])
+    message_id = reply.get("message_id")
+    quote = Quote(
+        message_id=str(message_id) if type(message_id) is int else as_text(message_id) or None,
+        author=as_text(reply.get("from_name")) or as_text(reply.get("from_uid")),
+        text=text,
+    )
+    return quote, unread
+
+
+def _rich_text(payload: dict[str, Any]) -> Content:
+    pieces, images = [], []
+    for block in as_objects(payload.get("content")):
+        if block.get("type") == "text":
+            pieces.append(as_text(block.get("text")))
+        elif block.get("type") == "image":
+            pieces.append(_IMAGE_PLACEHOLDER)
+            images.append("image")
+    return Content(as_text(payload.get("plain")) or "".join(pieces), images[:_UNREAD_LIMIT])
+
+
+def _forward(payload: dict[str, Any], depth: int) -> Content:
+    if depth == _FORWARD_DEPTH:
+        return Content("", ["deeply nested forward"])
+    names = {as_text(user.get("uid")): as_text(user.get("name")) for user in as_objects(payload.get("users"))}
+    messages = as_objects(payload.get("msgs"))
+    lines, unread = [], []
+    for message in messages[:_FORWARD_MESSAGES]:
+        sender = as_text(message.get("from_uid"))
+        content = read_content(as_object(message.get("payload")), depth + 1)
+        lines.append(f"{names.get(sender) or sender}: {content.text or ', '.join(content.unread)}")
+        unread += content.unread
+    text = "\n".join(lines)
+    if len(messages) > _FORWARD_MESSAGES or len(text) > _FORWARD_LENGTH:
+        unread.insert(0, "the rest of a long forward")
+    return Content(text[:_FORWARD_LENGTH], unread[:_UNREAD_LIMIT])
