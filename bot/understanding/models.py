@@ -1,5 +1,6 @@
 """What goes into reading a message, and what comes out."""
 
+import warnings
 from enum import StrEnum, auto
 from typing import Literal
 
@@ -37,6 +38,10 @@ class KnownRepo(BaseModel):
     name: str
     url: str
     aliases: tuple[str, ...] = ()
+
+
+# Pydantic's own `json` method is deprecated, so the field of that name hides nothing in use.
+warnings.filterwarnings("ignore", 'Field name "json" in "Understood"', UserWarning)
 
 
 class Understood(BaseModel):
