@@ -81,7 +81,7 @@ class Allowlist:
         return tuple(dict.fromkeys(repo for spelling in alike for repo in self._spellings[spelling]))[:3]
 
     def resembles(self, word: str, *, placed: bool, inside: bool) -> bool:
-        """Does an unlisted word look like a repo? `placed`: it follows a preposition; `inside`: that is "in"."""
+        """Does an unlisted word look like a repo? It is `placed` after a preposition, `inside` after "in"."""
         if at := _locate(word):
             hosts = {host for host, _ in self._remotes.values()}
             return "/" in at[1] and bool(

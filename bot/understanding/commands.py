@@ -38,6 +38,8 @@ def plain_command(clauses: Sequence[Clause], *, asks_for_work: bool) -> Kind | N
             continue
         if kind in commands.ACTS and clause.question and not clause.polite and kind is not Kind.RETRY:
             continue
+        if kind is Kind.REJECT and cues.NOT_YET.match(clause.whole):
+            continue
         others = [other for other in clauses if other is not clause]
         if kind is Kind.APPROVE and any(commands.RESERVATION.search(other.whole) for other in others):
             continue
@@ -94,7 +96,7 @@ def _without_command(kind: Kind, head: str) -> str:
     if slash := re.match(r"[/／]\S*?(?=[\s,，:：]|$)", head):
         return head[slash.end() :]
     starts = [0, *(found.end() for found in _FIRST_BREAK.finditer(head))]
-    for start in starts:
+    for start in starts[:4]:
         for end in range(min(len(head), start + 60), start, -1):
             if head[end - 1 : end + 1].isascii() and head[end - 1 : end + 1].isalpha() and end < len(head):
                 continue

@@ -35,16 +35,23 @@ def read_intent(prose: str, clauses: Sequence[Clause], *, has_default: bool) -> 
         return Kind.CHAT if not looks and cues.NOT_YET.search(prose) else Kind.INSPECT, opening
     if first is not Ask.LOOK:
         return Kind.CHANGE, opening
-    edits = any(ask is Ask.EDIT or verbs.AND_EDIT.search(clause.core) for ask, clause in asks)
+    # After "review PR 12:" comes the PR's title, which only sounds like an order.
+    titled = verbs.OF_PULL_REQUEST.search(opening.whole)
+    edits = any(
+        verbs.AND_EDIT.search(clause.whole) or (ask is Ask.EDIT and (clause.polite or not titled))
+        for ask, clause in asks
+    )
     return Kind.CHANGE if edits else Kind.INSPECT, opening
 
 
 def _asks(prose: str, clauses: Sequence[Clause]) -> list[tuple[Ask, Clause]]:
     asks = []
-    reported = False
+    reported = planned = False
     for clause in clauses:
         reported = reported or bool(cues.REPORTED.search(clause.whole))
-        ask = _ask_of(clause) if clause.polite or not reported else None
+        ours = clause.polite or not (reported or (planned and REPO not in clause.whole))
+        planned = planned or bool(cues.OWN_PLAN.match(clause.whole))
+        ask = _ask_of(clause) if ours else None
         if ask in (Ask.BEHAVIOUR, Ask.LOOK) and not _is_about_code(ask, clause, prose):
             continue
         if ask:
@@ -55,13 +62,21 @@ def _asks(prose: str, clauses: Sequence[Clause]) -> list[tuple[Ask, Clause]]:
 def _is_about_code(ask: Ask, clause: Clause, prose: str) -> bool:
     if ask is Ask.LOOK:
         return bool(verbs.CODE_WORD.search(prose) or verbs.ONLY_OF_CODE.search(prose))
-    headed = prose.lstrip("[【").startswith((REPO, f"in {REPO}", f"repo: {REPO}", f"在{REPO}"))
-    return headed or bool(verbs.CODE_WORD.search(clause.whole) or verbs.CODE_WORD.search(clause.core))
+    if (
+        cues.HEADING.match(prose)
+        or verbs.CODE_WORD.search(clause.whole)
+        or verbs.CODE_WORD.search(clause.core)
+    ):
+        return True
+    # The clause leans on a report before it: "... is broken, please handle it", "..., it should exit".
+    follows_report = clause.polite and cues.SYMPTOM.search(prose)
+    wished = clause.core.removeprefix("it should ").partition(" ")[0] in verbs.BEHAVE - verbs.OF_OUTAGES
+    return REPO in prose and bool(follows_report or (clause.core.startswith("it should ") and wished))
 
 
 def _is_musing(clauses: Sequence[Clause], asks: Sequence[tuple[Ask, Clause]]) -> bool:
     """An idea or a call for opinions, with no direct request beside it."""
-    if any(clause.polite for _, clause in asks):
+    if any(clause.polite or (ask is Ask.LOOK and REPO in clause.whole) for ask, clause in asks):
         return False
     for clause in clauses:
         if any(clause is asking for _, asking in asks):
@@ -69,13 +84,15 @@ def _is_musing(clauses: Sequence[Clause], asks: Sequence[tuple[Ask, Clause]]) ->
                 return bool(cues.DISCLAIMER.search(clauses[-1].whole))
             return any(cues.DISCLAIMER.search(other.whole) for other in clauses)
         if cues.MUSING.search(clause.whole) or cues.OPINION.search(clause.whole):
-            return not any(REPO in asking.whole and ask is not Ask.BEHAVIOUR for ask, asking in asks)
+            return not any(REPO in asking.whole for _, asking in asks)
     return False
 
 
 def _wants_explaining(prose: str, clauses: Sequence[Clause], has_default: bool) -> bool:
     """A question about the code, or a bug report with no ask: look, but change nothing."""
     named = REPO in prose
+    if cues.LOOK_AT_LINK.search(prose):
+        return True
     for clause in clauses:
         if cues.SMALL_TALK.search(clause.whole):
             continue
@@ -91,9 +108,11 @@ def _ask_of(clause: Clause) -> Ask | None:
     if negation := cues.NEGATION.match(core):
         unwanted = cues.UNWANTED_BEHAVIOUR.match(core[negation.end() :].lstrip())
         return Ask.BEHAVIOUR if unwanted and not cues.NOT_YET.search(clause.whole) else None
+    if cues.CAN_WE_HAVE.match(clause.whole) or (cues.ZH_UNWANTED.search(core) and not clause.question):
+        return Ask.BEHAVIOUR
     if verbs.ONBOARD.match(core) and not cues.STATEMENT.match(core):
         return None if cues.ZH_ENDS_STATEMENT.search(core) or core.endswith("了吗") else Ask.ONBOARD
-    if verbs.NOT_CODE.match(core) and not verbs.LOOK.match(core):
+    if verbs.NOT_CODE.match(core):
         return None
     return _chinese_ask(clause) if _HAN.search(core) else _english_ask(clause)
 
@@ -103,7 +122,7 @@ def _english_ask(clause: Clause) -> Ask | None:
     if not clause.polite and cues.STATEMENT.match(core) and not verbs.ASKS_ABOUT.match(core):
         return _requirement(clause)
     if verbs.LOOK.match(core):
-        return Ask.LOOK
+        return Ask.BEHAVIOUR if verbs.GUARD.match(core) else Ask.LOOK
     first = _FIRST_WORD.match(core)
     verb, rest = (first[0], core[first.end() :]) if first else ("", core)
     forms = {verb, verb.removeprefix("re-"), verb.removeprefix("auto-")}
@@ -117,9 +136,8 @@ def _english_ask(clause: Clause) -> Ask | None:
     if forms & verbs.BEHAVE and rest:
         return Ask.BEHAVIOUR
     if verb and verb not in verbs.NOT_ORDERS and not verb.endswith(("ed", "ing", "s", "ly")):
-        # An unlisted verb: "octo-web: underline the links", or "can we get a dark mode in octo-web".
-        placed = clause.polite and REPO in clause.whole
-        if placed and (_ARTICLE.match(rest) or verb in ("a", "an")):
+        # An unlisted verb: "octo-web: underline the links".
+        if clause.polite and REPO in clause.whole and (_ARTICLE.match(rest) or verb in ("a", "an")):
             return Ask.BEHAVIOUR
         if _ARTICLE.match(rest) and verbs.CODE_WORD.search(rest.replace(REPO, "")) and not clause.question:
             return None if cues.HAS_FINITE_VERB.search(rest) else Ask.BEHAVIOUR
@@ -127,7 +145,7 @@ def _english_ask(clause: Clause) -> Ask | None:
 
 
 def _requirement(clause: Clause) -> Ask | None:
-    """ "The button should be blue" and "we need a dark mode" ask without an order."""
+    """Some ask without an order: "the button should be blue", or "we need a dark mode"."""
     if clause.question or cues.QUESTION.search(clause.core) or cues.MUSING.search(clause.whole):
         return None
     if cues.OPINION.search(clause.whole) or cues.NOT_A_WISH.search(clause.whole):
@@ -152,9 +170,11 @@ def _chinese_ask(clause: Clause) -> Ask | None:
         if _is_chinese_order(core, verb, polite)
     ]
     if not found:
-        return _english_ask(clause) or None
-    # The verb that opens the clause governs it; otherwise the object came first, and an edit is the point.
-    verb, ask = min(found, key=lambda pair: (pair[0].start() > 0, pair[1].value, pair[0].start()))
+        return _english_ask(clause)
+    # An opening verb governs the clause. Otherwise the object came first, and may hold "检查" as a noun.
+    earliest = min(found, key=lambda pair: pair[0].start())
+    edits = [pair for pair in found if pair[1] is Ask.EDIT and pair[0].start() >= earliest[0].end()]
+    verb, ask = edits[0] if edits and earliest[0].start() else earliest
     if ask is Ask.LOOK:
         return ask
     if not polite and (
@@ -168,7 +188,9 @@ def _chinese_ask(clause: Clause) -> Ask | None:
 
 def _is_chinese_order(core: str, verb: re.Match[str], polite: bool) -> bool:
     before, after = core[: verb.start()].strip(), core[verb.end() :].strip()
-    if cues.ZH_AFTER_STATEMENT.match(after) and not (after in ("了", "掉了") and before.startswith("把")):
+    if cues.ZH_AFTER_STATEMENT.match(after) and not (
+        after in ("了", "掉了") and (polite or before.startswith("把"))
+    ):
         return False
     if cues.ZH_SPEAKER.search(before) or cues.MUSING.search(before) or cues.ZH_NOT_BEFORE.search(before):
         return False
@@ -188,8 +210,6 @@ def _is_chinese_order(core: str, verb: re.Match[str], polite: bool) -> bool:
         and not cues.ZH_REPAIR.match(verb[0])
     ):
         return False  # "删除消息会报错" describes a bug
-    return (
-        not before
-        or object_first
-        or (verb.re is verbs.ZH_EDIT and bool(cues.ZH_OBJECT.match(after)) and verb[0] in verbs.ZH_ADD)
-    )
+    if cues.ZH_CONDITION.search(before) and verb[0] in verbs.ZH_SAFEGUARD:
+        return True
+    return not before or object_first or (verb[0] in verbs.ZH_ADD and len(after) > 1)

@@ -67,7 +67,8 @@ def mask_mentions(prose: str, mentions: Sequence[Mention]) -> str:
     """Put a mark in place of each name, so that a repo called "review" or "fix-it" asks for nothing."""
     for mention in reversed(mentions):
         if mention.weight > Weight.NONE:
-            prose = prose[: mention.start] + REPO + prose[mention.end :]
+            mark = f"{REPO} pr" if places.PULL_REQUEST.search(mention.name) else REPO
+            prose = prose[: mention.start] + mark + prose[mention.end :]
     return prose
 
 

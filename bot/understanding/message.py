@@ -18,7 +18,7 @@ from bot.understanding.prose import (
     without_address,
 )
 from bot.understanding.title import change_type_of, title_of
-from bot.understanding.vocabulary import QUOTED, REPO, TASK, commands
+from bot.understanding.vocabulary import QUOTED, REPO, TASK, commands, places
 
 _WORK = (Kind.CHANGE, Kind.INSPECT, Kind.ONBOARD)
 _LINK = re.compile(r"https?://[!-~]+")
@@ -39,7 +39,7 @@ def understand(
     unquoted = mask_quotes(words, keep=lambda quote: _may_be_repo(quote, allowlist))
     mentions = find_mentions(unquoted, allowlist)
     masked = _LINK.sub(QUOTED, mask_mentions(unquoted, mentions))
-    task = TASK_ID.search(masked)
+    found_task = TASK_ID.search(masked)
     prose = _with_standard_name(TASK_ID.sub(TASK, masked).lower(), bot_names)
     clauses = clauses_of(prose)
 
@@ -49,7 +49,9 @@ def understand(
         kind = Kind.HELP  # a mention and nothing else
     choice = _repo_for(kind, mentions, allowlist, default_repo)
     opening = re.split(f"[{REPO}{QUOTED}{TASK}]", ask.core)[0].strip()[:12] if ask else ""
-    title = title_of(words, [found.name for found in mentions if choice.repo in found.repos], opening)
+    title = title_of(
+        words, sorted({found.name for found in mentions if choice.repo in found.repos})[:4], opening
+    )
     details = details_of(kind, request)
     return Understood(
         kind=Kind.CLARIFY if choice.doubt else kind,
@@ -63,7 +65,7 @@ def understand(
         doubt=choice.doubt,
         unknown_name=choice.unknown_name,
         suggestions=choice.suggestions,
-        task=int(task[1]) if task else None,
+        task=_task_number(found_task, kind),
         amount=details.amount,
         argument=details.argument,
         json=kind is Kind.DOCTOR and "--json" in prose,
@@ -107,6 +109,14 @@ def _repo_for(kind: Kind, mentions: Sequence[Mention], allowlist: Allowlist, def
     if kind is Kind.DOCTOR and any(mention.weight > Weight.NONE for mention in mentions):
         return choose(mentions, allowlist, None)
     return Choice()
+
+
+def _task_number(found: re.Match[str] | None, kind: Kind) -> int | None:
+    """In a request, "T4 GPUs" names no task: an id opens the message or ends a phrase."""
+    if not found:
+        return None
+    stands_alone = found.start() == 0 or places.PHRASE_END.match(found.string, found.end())
+    return int(found[1]) if stands_alone or kind not in _WORK else None
 
 
 def _may_be_repo(quote: str, allowlist: Allowlist) -> bool:

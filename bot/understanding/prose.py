@@ -16,15 +16,19 @@ _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\uf
 _SAME_MARK = str.maketrans("’‘‐‑–\t", "''--- ", REPO + QUOTED + TASK + "\r")
 _FENCE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _PASTED_LINE = phrases(
-    r"\s*(?:>|\$ |at \S+ ?\(|at \S+:\d|File \"|Traceback |goroutine \d|panic: |Caused by|npm (?:ERR|WARN)|@@ |--- |\+\+\+ )",
-    r"\s*(?:[\w.]*(?:Error|Exception): |\[?\d{4}[-/]\d\d[-/]\d\d[ T]\d|(?-i:\[?(?:ERROR|WARN|INFO|DEBUG|FATAL|FAIL)\b))",
+    r"\s*(?:>|\$ |at \S+ ?\(|at \S+:\d|File \"|Traceback |goroutine \d|panic: |Caused by|npm (?:ERR|WARN)|@@ "
+    r"|--- |\+\+\+ )",
+    r"\s*(?:[\w.]*(?:Error|Exception): |\[?\d{4}[-/]\d\d[-/]\d\d[ T]\d"
+    r"|(?-i:\[?(?:ERROR|WARN|INFO|DEBUG|FATAL|FAIL)\b))",
     r"\s*(?:\S+\.\w+:\d+\S*(?: \+0x\w+)?$|[\w./-]+\.[\w(*).]+\([^()]*\)$)|(?: {4}|\t)\s*[^-*\d\s]",
 )
 _QUOTE = re.compile(
-    r"`([^`\n]*)`|\"([^\"\n]*)\"|“([^“”\n]*)”|「([^「」\n]*)」|『([^『』\n]*)』|(?<![A-Za-z0-9])'([^'\n]*)'(?![A-Za-z0-9])"
+    r"`([^`\n]*)`|\"([^\"\n]*)\"|“([^“”\n]*)”|「([^「」\n]*)」|『([^『』\n]*)』"
+    r"|(?<![A-Za-z0-9])'([^'\n]*)'(?![A-Za-z0-9])"
 )
 _CLAUSE_END = re.compile(
-    r"((?:[,;!?。\n]|[.:](?![A-Za-z0-9/])|(?<![A-Za-z0-9]):|(?<=[a-z]):|\s-+\s|—|[()])+)"
+    r"((?:[,;!?。\n]|[.:](?![A-Za-z0-9/])|(?<![A-Za-z0-9]):|(?<=[a-z]):|\s-+\s|—|[()]| but "
+    r"|(?<=alone) and )+)"
 )
 _EDGE = re.compile(rf"^(?:[^\w{REPO}{QUOTED}{TASK}@$]|\d+(?:、|$))+|[^\w{REPO}{QUOTED}{TASK}$]+$")
 _HAN = re.compile(f"[{HAN}]")
@@ -51,8 +55,10 @@ def without_address(text: str, bot_names: Sequence[str]) -> str:
     names = "|".join(re.escape(normalise(name)) for name in sorted(bot_names, key=len, reverse=True) if name)
     name = rf"(?:{names or '(?!)'})(?![\w/'-]|\.\w)"
     address = phrases(
-        rf"\s*(?:(?:please |can you |could you )?(?:use|ask|have|get) @?{name},? to\b|(?:请|麻烦|帮我)?(?:使?用|让) ?@?{name} ?来?"
-        rf"|(?:(?:hi|hey|hello)[ ,]+)?(?:@{name}|{name}(?= ?[:,]| /|\s*$| ?[帮请]| (?:please|status|cancel|help|doctor)\b)))[\s:,]*"
+        rf"\s*(?:(?:please |can you |could you )?(?:use|ask|have|get) @?{name},? to\b"
+        rf"|(?:请|麻烦|帮我)?(?:使?用|让) ?@?{name} ?来?"
+        rf"|(?:(?:hi|hey|hello)[ ,]+)?(?:@{name}|{name}"
+        r"(?= ?[:,]| /|\s*$| ?[帮请]| (?:please|status|cancel|help|doctor)\b)))[\s:,]*"
     )
     head, end = "".join(folded), 0
     while found := address.match(head, end):

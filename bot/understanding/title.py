@@ -39,8 +39,10 @@ def _trim(sentence: str, repo_spellings: list[str]) -> str:
     for spelling in repo_spellings:
         name = rf"[`\"“]?(?<![\w/-]){re.escape(spelling)}(?![\w/-])[`\"”]?"
         sentence = re.sub(
-            rf"(?:^| )(?:in|to|for|from) (?:the )?{name}(?: repo\w*)?(?=$|[,:]| (?:so|that|when\w*|and|please|to)\b)"
-            rf"|^(?:repo: ?)?[\[【]?{name}(?:[\]】:]|$)|[给在] ?{name} ?(?:里面?|中)?(?! ?的)|{name} ?里?的 ?",
+            rf"(?:^| )(?:in|to|for|from) (?:the )?{name}(?: repo\w*)?"
+            r"(?=$|[,:]| (?:so|that|when\w*|and|please|to)\b)"
+            rf"|^(?:repo: ?)?[\[【]?{name}(?:[\]】:]|$)|[给在] ?{name} ?(?:里面?|中)?(?! ?的)"
+            rf"|{name} ?里?的 ?",
             "",
             sentence,
             count=1,
