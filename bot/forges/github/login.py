@@ -1,0 +1,103 @@
+"""The two ways to log in to GitHub, and the short-lived tokens of an App."""
+
+import asyncio
+import re
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+import jwt
+from pydantic import AwareDatetime, BaseModel, Field
+
+from bot.forges.forge import ForgeError
+from bot.forges.github.api import Api
+
+# Long enough for a slow clone or push to finish on the token it started with.
+RENEW_BEFORE = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Token:
+    """A personal access token, classic or fine-grained."""
+
+    value: str = field(repr=False)
+
+    def checked(self) -> str:
+        """The token, fit for a header. One read from a file often ends in a newline."""
+        value = self.value.strip()
+        if not re.fullmatch(r"[!-~]+", value):
+            raise ForgeError(
+                "login", "The GitHub token is empty or garbled. Ask an operator to set it again."
+            )
+        return value
+
+
+@dataclass(frozen=True)
+class App:
+    """A GitHub App's id and its private key as PEM text."""
+
+    id: int | str
+    private_key: str = field(repr=False)
+
+    def signed(self) -> str:
+        """A JWT that proves who the App is, with a minute's room for clock drift either way."""
+        now = int(time.time())
+        claims = {"iss": str(self.id), "iat": now - 60, "exp": now + 540}
+        try:
+            return jwt.encode(claims, self.private_key, algorithm="RS256")
+        # AttributeError is how PyJWT fails on a public key.
+        except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
+            raise ForgeError(
+                "login",
+                "The GitHub App's private key can't be read. "
+                "Ask an operator to supply the whole .pem file from the App's settings.",
+            ) from None
+
+
+class InstallationId(BaseModel):
+    id: int
+
+
+class Grant(BaseModel):
+    token: str = Field(repr=False)
+    expires_at: AwareDatetime
+    permissions: dict[str, str] = {}
+
+    @property
+    def can_publish(self) -> bool:
+        return self.permissions.get("contents") == self.permissions.get("pull_requests") == "write"
+
+
+class Installation:
+    """An App on one repo. Its tokens are good for that repo alone."""
+
+    def __init__(self, app: App, api: Api, repo: str) -> None:
+        self._app = app
+        self._api = api
+        self._repo = repo
+        self._grant: Grant | None = None
+        self._renewing = asyncio.Lock()
+
+    async def grant(self) -> Grant:
+        async with self._renewing:
+            if self._grant is None or self._grant.expires_at - datetime.now(UTC) < RENEW_BEFORE:
+                self._grant = await self._renew()
+            return self._grant
+
+    def forget(self, token: str) -> None:
+        """Drop a rejected token, unless a parallel call has replaced it already."""
+        if self._grant and self._grant.token == token:
+            self._grant = None
+
+    async def _renew(self) -> Grant:
+        api = self._api
+        found = await api.call(
+            InstallationId, "GET", f"{api.url}/repos/{self._repo}/installation", self._app.signed()
+        )
+        return await api.call(
+            Grant,
+            "POST",
+            f"{api.url}/app/installations/{found.id}/access_tokens",
+            self._app.signed(),
+            json={"repositories": [self._repo.partition("/")[2]]},
+        )

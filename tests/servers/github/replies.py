@@ -1,0 +1,126 @@
+"""Reply bodies, with every field that GitHub's OpenAPI file requires."""
+
+import json
+import zlib
+
+from tests.servers.github.repo import BOT_LOGIN, git
+
+TIME = "2026-01-01T00:00:00Z"
+DATES = {"created_at": TIME, "updated_at": TIME}
+USER_LINKS = (
+    "avatar events followers following gists organizations received_events repos starred subscriptions"
+)
+REPO_LINKS = """archive assignees blobs branches collaborators comments commits compare contents contributors
+    deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues
+    keys labels languages merges milestones notifications pulls releases stargazers statuses subscribers
+    subscription tags teams trees git ssh svn"""
+REPO_COUNTS = """forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count
+    network_count subscribers_count"""
+REPO_FLAGS = "fork disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads"
+PULL_LINKS = "comments commits diff issue patch review_comment review_comments statuses"
+PULL_RELATIONS = "comments commits statuses html issue review_comments review_comment self"
+PULL_COUNTS = "additions changed_files comments commits deletions review_comments"
+
+
+def error(status, message, *errors, headers=None):
+    """An HTTP error to raise. `status` is one of aiohttp's exception classes."""
+    body = {"message": message, "documentation_url": "https://docs.github.com/rest"}
+    if errors:
+        body["errors"] = [{"resource": "PullRequest", "code": "custom", **each} for each in errors]
+    return status(text=json.dumps(body), content_type="application/json", headers=headers)
+
+
+def node_id(repo, pull):
+    return f"PR_{repo.path.stem}_{pull.number}"
+
+
+def _resource(url, links):
+    number = zlib.crc32(url.encode())
+    identity = {"id": number, "node_id": f"N_{number}", "url": url, "html_url": url}
+    return identity | {f"{name}_url": f"{url}/{name}" for name in links.split()}
+
+
+def user(root, login):
+    fields = {"login": login, "gravatar_id": "", "site_admin": False, "type": "User"}
+    return _resource(f"{root}/{login}", USER_LINKS) | fields
+
+
+def repository(root, repo, push=False):
+    return {
+        **_resource(repo.url, REPO_LINKS),
+        **DATES,
+        **dict.fromkeys(REPO_COUNTS.split(), 0),
+        **dict.fromkeys(REPO_FLAGS.split(), False),
+        **dict.fromkeys(["description", "homepage", "language", "license", "mirror_url"]),
+        "name": repo.name.partition("/")[2],
+        "full_name": repo.name,
+        "owner": user(root, repo.owner),
+        "private": repo.private,
+        "archived": repo.archived,
+        "clone_url": f"{repo.url}.git",
+        "default_branch": git(repo.path, "symbolic-ref", "--short", "HEAD"),
+        "pushed_at": TIME,
+        "permissions": {"admin": False, "pull": True, "push": push},
+    }
+
+
+def listed_pull(root, repo, pull):
+    """A PR as lists show it, with no `merged` field."""
+    home = {"repo": repository(root, repo), "user": user(root, repo.owner)}
+
+    def end(branch):
+        return home | {"label": f"{repo.owner}:{branch}", "ref": branch, "sha": repo.tip(branch) or "0" * 40}
+
+    return {
+        **_resource(pull.url, PULL_LINKS),
+        **DATES,
+        **dict.fromkeys(["assignee", "milestone", "auto_merge"]),
+        "_links": {name: {"href": pull.url} for name in PULL_RELATIONS.split()},
+        "node_id": node_id(repo, pull),
+        "number": pull.number,
+        "title": pull.title,
+        "body": pull.body or None,
+        "head": end(pull.head),
+        "base": end(pull.base),
+        "draft": pull.draft,
+        "state": "open" if pull.state == "open" else "closed",
+        "closed_at": None if pull.state == "open" else TIME,
+        "merged_at": TIME if pull.state == "merged" else None,
+        "merge_commit_sha": pull.merge_commit,
+        "requested_reviewers": [user(root, login) for login in pull.reviewers],
+        "user": user(root, BOT_LOGIN),
+        "author_association": "COLLABORATOR",
+        "labels": [],
+        "locked": False,
+    }
+
+
+def full_pull(root, repo, pull):
+    return {
+        **listed_pull(root, repo, pull),
+        **dict.fromkeys(PULL_COUNTS.split(), 0),
+        "merged": pull.state == "merged",
+        "merged_by": None,
+        "mergeable": None,
+        "mergeable_state": "unknown",
+        "maintainer_can_modify": False,
+    }
+
+
+def installation(root, repo, app_id, permissions):
+    # The file asks for a user and an enterprise in one.
+    account = user(root, repo.owner) | DATES | {"name": repo.owner, "slug": repo.owner}
+    return {
+        **DATES,
+        **dict.fromkeys(["single_file_name", "suspended_by", "suspended_at"]),
+        **dict.fromkeys(["access_tokens_url", "html_url", "repositories_url"], root),
+        "id": account["id"],
+        "account": account,
+        "app_id": app_id,
+        "app_slug": "octo-code",
+        "target_id": account["id"],
+        "target_type": "Organization",
+        "repository_selection": "all",
+        "events": [],
+        "permissions": permissions,
+    }

@@ -1,0 +1,12 @@
+# Outside files that the tests need. A test whose file is missing skips, and says how to get it.
+
+.tools/github-openapi.json:
+	@mkdir -p $(@D)
+	@work=$$(mktemp -d $(@D)/openapi.XXXXXX); \
+	if command -v npm >/dev/null \
+		&& (cd "$$work" && npm pack --silent @octokit/openapi@24.0.0 >/dev/null \
+			&& tar -xzf ./*.tgz package/generated/api.github.com.json); \
+	then mv "$$work/package/generated/api.github.com.json" $@; \
+	else echo "Could not get GitHub's OpenAPI file with npm; the tests that need it will be skipped."; \
+	fi; \
+	rm -rf "$$work"
