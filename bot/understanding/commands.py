@@ -29,10 +29,10 @@ def slash_command(prose: str) -> Kind | None:
     return None if commands.ROUTE_SUBJECT.match(prose, found.end()) else Kind.HELP
 
 
-def plain_command(clauses: Sequence[Clause], *, asks_for_work: bool) -> Kind | None:
-    """A command must open a message that also asks for work; otherwise it may stand anywhere."""
+def plain_command(clauses: Sequence[Clause], ask: Clause | None) -> Kind | None:
+    """Beside an ask for work, a command must open the message or be that ask."""
     spoken = [clause for clause in clauses if clause.core] or clauses
-    for clause in spoken[:1] if asks_for_work else spoken:
+    for clause in [spoken[0], ask] if ask else spoken:
         kind = _command_of(clause)
         if kind is None:
             continue
@@ -44,19 +44,21 @@ def plain_command(clauses: Sequence[Clause], *, asks_for_work: bool) -> Kind | N
         if kind is Kind.APPROVE and any(commands.RESERVATION.search(other.whole) for other in others):
             continue
         # "Status: fix the dot in octo-web" has a heading, and "LGTM, now add X to octo-web" a new request.
-        names_work = asks_for_work and any(REPO in other.whole for other in others)
+        names_work = ask and any(REPO in other.whole for other in others)
         if not names_work or kind in (Kind.CANCEL, Kind.REJECT, Kind.RETRY):
             return kind
     return None
 
 
 def _command_of(clause: Clause) -> Kind | None:
+    if clause.question and commands.ASKS_IF_DONE.fullmatch(clause.core):
+        return Kind.STATUS
     for kind, pattern in commands.PLAIN.items():
         forms = [clause.core, cues.SOFT_END.sub("", clause.whole)]
         if kind is Kind.RETRY:
             forms = [commands.AMOUNT.sub("", form.replace("$", " $")).strip() for form in forms]
         if kind in (Kind.RETRY, Kind.REJECT, Kind.CANCEL):
-            head, *tail = commands.REASON.split(forms[0], maxsplit=1)
+            head, *tail = commands.REASON.compiled.split(forms[0], maxsplit=1)
             # "Retry with backoff in octo-server" is a feature.
             if tail and (REPO not in tail[0] or tail[0].startswith(("because", "因为"))):
                 forms.append(head)

@@ -6,23 +6,23 @@ from enum import Enum, auto
 
 from bot.understanding.models import Kind
 from bot.understanding.prose import Clause
-from bot.understanding.vocabulary import HAN, REPO, cues, verbs
+from bot.understanding.vocabulary import HAN, REPO, cues, orders, verbs
 
 _HAN = re.compile(f"[{HAN}]")
 _FIRST_WORD = re.compile(r"[a-z][a-z-]*(?![\w'./])", re.ASCII)
-_ARTICLE = re.compile(r" (?:the|an?|all|every) ")
 
 
 class Ask(Enum):
     EDIT = auto()
     BEHAVIOUR = auto()  # "show a toast": a change only if it is about code
     LOOK = auto()
+    GUESS = auto()  # shaped like an order, with an unlisted verb
     ONBOARD = auto()
 
 
 def read_intent(prose: str, clauses: Sequence[Clause], *, has_default: bool) -> tuple[Kind, Clause | None]:
     """Return the kind of work, or chat, and the clause that asks for it."""
-    asks = _asks(prose, clauses)
+    asks = _asks(prose, clauses, has_default)
     if cues.TAKEN_BACK.search(prose) or _is_musing(clauses, asks):
         return Kind.CHAT, None
     if not asks:
@@ -44,7 +44,7 @@ def read_intent(prose: str, clauses: Sequence[Clause], *, has_default: bool) -> 
     return Kind.CHANGE if edits else Kind.INSPECT, opening
 
 
-def _asks(prose: str, clauses: Sequence[Clause]) -> list[tuple[Ask, Clause]]:
+def _asks(prose: str, clauses: Sequence[Clause], has_default: bool) -> list[tuple[Ask, Clause]]:
     asks = []
     reported = planned = False
     for clause in clauses:
@@ -52,26 +52,37 @@ def _asks(prose: str, clauses: Sequence[Clause]) -> list[tuple[Ask, Clause]]:
         ours = clause.polite or not (reported or (planned and REPO not in clause.whole))
         planned = planned or bool(cues.OWN_PLAN.match(clause.whole))
         ask = _ask_of(clause) if ours else None
-        if ask in (Ask.BEHAVIOUR, Ask.LOOK) and not _is_about_code(ask, clause, prose):
-            continue
-        if ask:
+        if ask and _is_about_code(ask, clause, prose, has_default):
             asks.append((ask, clause))
     return asks
 
 
-def _is_about_code(ask: Ask, clause: Clause, prose: str) -> bool:
+def _is_about_code(ask: Ask, clause: Clause, prose: str, has_default: bool) -> bool:
+    if ask in (Ask.EDIT, Ask.ONBOARD):
+        return True
     if ask is Ask.LOOK:
         return bool(verbs.CODE_WORD.search(prose) or verbs.ONLY_OF_CODE.search(prose))
+    core = clause.core
+    everyday = orders.EVERYDAY.search(core)
+    if ask is Ask.GUESS and everyday and REPO not in clause.whole:
+        return False
+    # In "log off and rest" the only word about code is the verb.
+    told = _FIRST_WORD.sub("", clause.whole, count=1) if everyday else clause.whole
     if (
         cues.HEADING.match(prose)
-        or verbs.CODE_WORD.search(clause.whole)
-        or verbs.CODE_WORD.search(clause.core)
+        or verbs.CODE_WORD.search(told)
+        or (not everyday and verbs.CODE_WORD.search(core))
     ):
         return True
-    # The clause leans on a report before it: "... is broken, please handle it", "..., it should exit".
-    follows_report = clause.polite and cues.SYMPTOM.search(prose)
-    wished = clause.core.removeprefix("it should ").partition(" ")[0] in verbs.BEHAVE - verbs.OF_OUTAGES
-    return REPO in prose and bool(follows_report or (clause.core.startswith("it should ") and wished))
+    if everyday:
+        return False
+    if core.startswith("it should "):
+        return REPO in prose and core.split()[2] in verbs.BEHAVE - verbs.OF_OUTAGES
+    # The clause leans on a report before it: "... is broken, please handle it".
+    if REPO in prose and (clause.polite or cues.SYMPTOM.search(prose) or orders.LEANS_BACK.search(core)):
+        return True
+    # Where the channel names the repo, "cap discounts at 50%" needs no word about code.
+    return has_default and (ask is Ask.GUESS or bool(orders.SPECIFIC.match(core)))
 
 
 def _is_musing(clauses: Sequence[Clause], asks: Sequence[tuple[Ask, Clause]]) -> bool:
@@ -112,13 +123,17 @@ def _ask_of(clause: Clause) -> Ask | None:
         return Ask.BEHAVIOUR
     if verbs.ONBOARD.match(core) and not cues.STATEMENT.match(core):
         return None if cues.ZH_ENDS_STATEMENT.search(core) or core.endswith("了吗") else Ask.ONBOARD
+    if orders.REPLACEMENT.fullmatch(core) or (
+        orders.INDIRECT.match(core) and (clause.polite or not clause.question)
+    ):
+        return Ask.BEHAVIOUR
     if verbs.NOT_CODE.match(core):
         return None
     return _chinese_ask(clause) if _HAN.search(core) else _english_ask(clause)
 
 
 def _english_ask(clause: Clause) -> Ask | None:
-    core = clause.core
+    core = clause.core.removeprefix("to ") if clause.polite else clause.core  # "I'd like § to ..."
     if not clause.polite and cues.STATEMENT.match(core) and not verbs.ASKS_ABOUT.match(core):
         return _requirement(clause)
     if verbs.LOOK.match(core):
@@ -135,13 +150,28 @@ def _english_ask(clause: Clause) -> Ask | None:
         return Ask.EDIT
     if forms & verbs.BEHAVE and rest:
         return Ask.BEHAVIOUR
-    if verb and verb not in verbs.NOT_ORDERS and not verb.endswith(("ed", "ing", "s", "ly")):
-        # An unlisted verb: "octo-web: underline the links".
-        if clause.polite and REPO in clause.whole and (_ARTICLE.match(rest) or verb in ("a", "an")):
-            return Ask.BEHAVIOUR
-        if _ARTICLE.match(rest) and verbs.CODE_WORD.search(rest.replace(REPO, "")) and not clause.question:
-            return None if cues.HAS_FINITE_VERB.search(rest) else Ask.BEHAVIOUR
+    if _is_unlisted_order(verb, rest, clause):
+        return Ask.GUESS
     return _requirement(clause)
+
+
+def _is_unlisted_order(verb: str, rest: str, clause: Clause) -> bool:
+    """Judge "underline the links" or "prorate refunds by day" by its shape."""
+    if verb in ("a", "an"):
+        return clause.polite and REPO in clause.whole
+    if not verb or verb in verbs.NOT_ORDERS | orders.REMARK_OPENERS or orders.INFLECTED.fullmatch(verb):
+        return False
+    if clause.polite and REPO in clause.whole and (orders.OBJECT.match(rest) or orders.THINGS.match(rest)):
+        return True
+    if (clause.question and not clause.polite) or cues.HAS_FINITE_VERB.search(rest):
+        return False
+    if orders.OBJECT.match(rest) and verbs.CODE_WORD.search(rest.replace(REPO, "")):
+        return True
+    if clause.polite or orders.VERB_ENDING.fullmatch(verb):
+        return bool(orders.OBJECT.match(rest) or orders.THINGS.match(rest))
+    if verbs.CODE_WORD.search(rest) and orders.THINGS_AND_WHERE.match(rest):
+        return not cues.SYMPTOM.search(clause.core)
+    return bool(orders.THINGS_AND_HOW.match(rest))
 
 
 def _requirement(clause: Clause) -> Ask | None:
@@ -155,7 +185,8 @@ def _requirement(clause: Clause) -> Ask | None:
 
 def _chinese_ask(clause: Clause) -> Ask | None:
     core, polite = clause.core, clause.polite
-    if inner := cues.ZH_INNER_POLITE.search(core):  # "这个问题帮忙修下"
+    inner = cues.ZH_INNER_POLITE.search(core)  # "这个问题帮忙修下"
+    if inner and not (inner[0].startswith(("能", "可")) and verbs.ZH_LOOK.match(core)):
         core, polite = core[inner.end() :], True
     if wish := cues.WISH.match(core):
         core = core[wish.end() :]
@@ -170,6 +201,13 @@ def _chinese_ask(clause: Clause) -> Ask | None:
         if _is_chinese_order(core, verb, polite)
     ]
     if not found:
+        framed = orders.ZH_FRAME.match(core) or (
+            REPO in clause.whole and orders.ZH_FRAME_IN_REPO.search(clause.whole)
+        )
+        doubted = not polite and (clause.question or cues.QUESTION.search(core))
+        told = cues.ZH_SPEAKER.search(core) or cues.MUSING.search(core) or cues.SYMPTOM.search(core[-4:])
+        if framed and not (doubted or told or orders.ZH_NOT_CODE.search(core)):
+            return Ask.GUESS
         return _english_ask(clause)
     # An opening verb governs the clause. Otherwise the object came first, and may hold "检查" as a noun.
     earliest = min(found, key=lambda pair: pair[0].start())
@@ -194,7 +232,7 @@ def _is_chinese_order(core: str, verb: re.Match[str], polite: bool) -> bool:
         return False
     if cues.ZH_SPEAKER.search(before) or cues.MUSING.search(before) or cues.ZH_NOT_BEFORE.search(before):
         return False
-    marked = bool(verbs.ZH_ORDER.match(after) or verbs.ZH_ORDER.fullmatch(verb[0][-1]) or verb[0][-1] == "一")
+    marked = bool(verbs.ZH_ORDER.match(after) or verbs.ZH_ENDS_ORDER.search(verb[0]))
     object_first = bool(cues.ZH_OBJECT_FIRST.match(before))
     if (
         not polite
@@ -206,10 +244,11 @@ def _is_chinese_order(core: str, verb: re.Match[str], polite: bool) -> bool:
         return True
     if (
         cues.ZH_ENDS_SYMPTOM.search(after)
-        and verb.re is not verbs.ZH_LOOK
+        and verb.re is not verbs.ZH_LOOK.compiled
         and not cues.ZH_REPAIR.match(verb[0])
     ):
         return False  # "删除消息会报错" describes a bug
-    if cues.ZH_CONDITION.search(before) and verb[0] in verbs.ZH_SAFEGUARD:
-        return True
+    if cues.ZH_CONDITION.search(before) and verb.re is verbs.ZH_BEHAVE.compiled:
+        # "上传时返回500" may be what happens, not what is wanted.
+        return not cues.SYMPTOM.search(after) and not (verb[0] in ("返回", "提示") and after[:1].isdigit())
     return not before or object_first or (verb[0] in verbs.ZH_ADD and len(after) > 1)

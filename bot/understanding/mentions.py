@@ -43,18 +43,20 @@ class Choice(NamedTuple):
 
 
 def find_mentions(prose: str, allowlist: Allowlist) -> list[Mention]:
-    mentions = []
+    mentions: list[Mention] = []
     for start, end in _spans(prose, allowlist):
         name, after = prose[start:end], prose[end : end + _CONTEXT]
         before = prose[max(0, start - _CONTEXT) : start]
         repos = allowlist.lookup(name)
+        if not repos and mentions and places.ENDS_HEADING.fullmatch(prose[mentions[-1].end : start]):
+            continue  # "api repo: bump Go" names no repo called "bump"
         if repos or _is_unknown_repo(name, before, after, allowlist):
             excluded = bool(places.EXCLUDED_BEFORE.search(before) or places.EXCLUDED_AFTER.match(after))
             mentions.append(Mention(start, end, name, repos, _weigh(name, before, after), excluded))
     # "In A and B" weighs both alike.
     for index, (left, right) in enumerate(pairwise(mentions)):
         if (
-            places.JOINED.fullmatch(prose, left.end, right.start)
+            places.JOINED.fullmatch(prose[left.end : right.start])
             and prose[left.end : right.start].strip() != ","
         ):
             weight = max(mentions[index].weight, right.weight)

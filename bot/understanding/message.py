@@ -44,7 +44,7 @@ def understand(
     clauses = clauses_of(prose)
 
     work, ask = read_intent(prose, clauses, has_default=default_repo is not None)
-    kind = slash_command(prose) or plain_command(clauses, asks_for_work=ask is not None) or work
+    kind = slash_command(prose) or plain_command(clauses, ask) or work
     if not words and text.strip() and not request:
         kind = Kind.HELP  # a mention and nothing else
     choice = _repo_for(kind, mentions, allowlist, default_repo)

@@ -22,6 +22,7 @@ _PASTED_LINE = phrases(
     r"|(?-i:\[?(?:ERROR|WARN|INFO|DEBUG|FATAL|FAIL)\b))",
     r"\s*(?:\S+\.\w+:\d+\S*(?: \+0x\w+)?$|[\w./-]+\.[\w(*).]+\([^()]*\)$)|(?: {4}|\t)\s*[^-*\d\s]",
 )
+_EMPHASIS = re.compile(r"(?<![\w/.])_([a-z0-9]+(?:-[a-z0-9]+)+)_(?!\w)", re.ASCII | re.IGNORECASE)
 _QUOTE = re.compile(
     r"`([^`\n]*)`|\"([^\"\n]*)\"|“([^“”\n]*)”|「([^「」\n]*)」|『([^『』\n]*)』"
     r"|(?<![A-Za-z0-9])'([^'\n]*)'(?![A-Za-z0-9])"
@@ -77,7 +78,7 @@ def own_words(text: str) -> str:
     lines = [] if first.startswith(">") else [first]
     lines += [line for line in rest if not _PASTED_LINE.match(line)]
     prose = QUOTED.join(normalise(part) for part in "\n".join(lines).split(QUOTED))
-    return re.sub(r" +", " ", prose.replace("**", "")).strip()[: _HEAD + _TAIL]
+    return re.sub(r" +", " ", _EMPHASIS.sub(r"\1", prose.replace("**", ""))).strip()[: _HEAD + _TAIL]
 
 
 def mask_quotes(prose: str, keep: Callable[[str], bool]) -> str:
@@ -106,6 +107,6 @@ def _clause(whole: str, question: bool) -> Clause:
     core = cues.SOFT_END.sub("", whole)
     polite = bool(re.search(r"please|pls|plz", whole[len(core) :]))
     while lead := cues.POLITE.match(core) or cues.FILLER.match(core) or cues.LOCATOR.match(core):
-        polite = polite or lead.re is cues.POLITE
+        polite = polite or lead.re is cues.POLITE.compiled
         core = core[lead.end() :].lstrip(" ]】")
     return Clause(whole, core, polite, question)

@@ -1,9 +1,7 @@
 """The ways to say each command. A plain form must be a whole clause."""
 
-import re
-
 from bot.understanding.models import Kind
-from bot.understanding.vocabulary import either, phrases
+from bot.understanding.vocabulary import Phrases, either, phrases
 
 SLASH = {
     name: kind
@@ -36,11 +34,12 @@ _ZH_JOB = (
 _BOT = r"(?:you|octo-code|(?:this|the) (?:bot|thing)|this|it)"
 _WHEN = r"(?: (?:now|right now|immediately|yet|so far|today|already|this (?:week|month)|then))?"
 
-PLAIN: dict[Kind, re.Pattern[str]] = {
+PLAIN: dict[Kind, Phrases] = {
     Kind.DOCTOR: phrases(
         r"(?:(?:run|do|start) )?(?:(?:the|a|your|octo-code) )?"
         r"(?:doctor|self[- ]?(?:check|test)|health ?check|diagnostics?)"
-        r"(?: check)?(?: again)?(?: (?:on|for|against))?(?: the)?(?: ?--repo[ =]\S+| §(?: repo)?| ?--json)*",
+        r"(?: check)?(?: again)?(?: (?:on|for|against))?(?: the| yourself)?(?: ?--repo[ =]\S+"
+        r"| §(?: repo)?| ?--json)*",
         r"(?:run )?(?:the )?doctor (?:on|for) \S+",
         r"(?:install|set ?up|configure) (?:octo-code|yourself|(?:the|this) bot)"
         r"(?: here| (?:in|for|on) (?:this \w+|§|us))?",
@@ -50,14 +49,16 @@ PLAIN: dict[Kind, re.Pattern[str]] = {
         r"(?:安装|装|配置|部署)(?:一?下|个)? ?octo-code|把 ?octo-code ?安?装(?:上|好|一?下)",
         r"(?:[给对] ?§ ?)?(?:跑|运行|执行|做)?(?:一?[下次个遍])? ?"
         r"(?:doctor|自检|体检|健康检查|环境检查|环境诊断)(?:一?下)?(?: ?§)?",
-        r"(?:检查|诊断)一?下?(?:你的|你自己的?| ?octo-code ?的?)?(?:运行)?环境(?:配置)?|诊断一?下"
+        r"(?:检查|诊断)一?下?(?:你的|你自己的?| ?octo-code ?的?)?(?:运行)?环境(?:配置)?"
+        r"(?:是否正常|有没有问题|对不对)?|诊断一?下"
         r"|检查一?下?你的配置",
     ),
     Kind.STATUS: phrases(
         r"(?:(?:what's|whats|what is|show(?: me)?|check|give me|get|any) )?(?:(?:the|a|an|my|your) )?"
         r"(?:current |task |† )?"
         rf"(?:status|progress|eta)(?: (?:update|check|report))?(?: (?:of|on|for|with))?{_IT}{_WHEN}",
-        r"(?:(?:is there )?any|give me an) (?:updates?|news|luck)"
+        r"(?:(?:is there |(?:have you |you )?got |do you have )?any|(?:give me"
+        r"|is there) an) (?:updates?|news|luck)"
         rf"(?: (?:on|for|about|with) .{{1,40}})?{_WHEN}",
         rf"(?:update|news) on {_JOB}|how's †|(?:what|how) about †",
         rf"how(?:'s| is) {_JOB} (?:going|coming(?: along)?|doing|progressing)(?: with {_JOB})?",
@@ -76,11 +77,13 @@ PLAIN: dict[Kind, re.Pattern[str]] = {
         rf"(?:[查看]+(?:询|一?下)?|汇报一?下|报一?下)? ?{_ZH_JOB} ?的?(?:现在|目前|当前)?(?:是?什么|啥)?"
         r"(?:进度|状态|进展)"
         r"(?:怎么?样|如何|咋样|到哪儿?|是什么|多少)?了?[呢吗]?",
-        rf"{_ZH_JOB} ?(?:现在|目前)?(?:(?:[跑做进行改]+)?到哪(?:一步|步|儿|里)?了?"
+        rf"{_ZH_JOB} ?(?:现在|目前)?(?:(?:[跑做进行改]+)?到(?:哪一?个?|第几|什么)(?:步|儿|里|阶段"
+        r"|环节|程度)?了?"
         r"|[做改跑弄]?得?(?:怎么样|咋样)了|什么情况了?"
         r"|(?:[做改跑弄搞修]?[完好]|完成|结束|搞定)了?(?:吗|么|没有?)|还在(?:跑|做|运行|排队)[吗么]"
         r"|有(?:什么|啥)?(?:进展|结果)了?[吗么没]?"
         r"|(?:大概)?还(?:要|需要|得|有)多(?:久|长时间).{0,4}|什么时候能?(?:好|[做跑]完|完成))",
+        r"(?:§ ?)?(?:那个|刚才|我的).{1,15}(?:[做改跑弄搞修][完好]|完成|搞定)了?(?:吗|么|没有?)",
         r"pr ?[提开建]好?了[吗么没]|is the pr (?:up|open)(?: yet)?",
         r"你?在(?:忙|做|跑)(?:什么|啥)呢?|有哪些任务.{0,4}|任务列表",
     ),
@@ -105,7 +108,8 @@ PLAIN: dict[Kind, re.Pattern[str]] = {
         r"|开始(?:执行|做)?|开干|这么(?:做|办|干|改)|确认执行",
     ),
     Kind.REJECT: phrases(
-        rf"(?:i(?:'m)? )?(?:reject(?:ed|ing)?|den(?:y|ied)|declined?|veto){_IT}|{_JOB} (?:is )?rejected"
+        rf"(?:i(?:'m)? )?(?:reject(?:ed|ing)?|den(?:y|ied)|declined?|veto){_IT}"
+        rf"|{_JOB} (?:is )?(?:rejected|denied|declined)"
         r"|† reject",
         rf"not approved|i (?:don't|do not) approve(?: of)?{_IT}"
         rf"|(?:don't|do not) (?:go ahead|proceed)(?: with {_JOB})?|nack",
@@ -151,11 +155,12 @@ PLAIN: dict[Kind, re.Pattern[str]] = {
         r"(?:task|plan|run|job))",
         r"(?:查看|看一?下)?(?:使用)?帮助(?:文档|信息)?|使用(?:说明|方法|指南)|用法|命令列表",
         r"(?:你|(?:这个)?机器人|octo-code|这个)? ?都?"
-        r"(?:[该要]?(?:怎么|如何|咋)使?用(?:你|这个机器人| ?octo-code)?"
+        r"(?:[该要]?(?:怎么|如何|咋)(?:使?用|玩|操作)(?:你|这个机器人| ?octo-code)?"
         r"|(?:有|支持)(?:哪些|什么|啥)(?:命令|指令|功能)"
         r"|[能会可以]+(?:帮我)?[做干]些?(?:什么|啥|嘛|哪些事))呢?",
     ),
 }
+ASKS_IF_DONE = phrases(r"(?:all )?(?:done|finished|ready)|(?:any )?(?:updates?|news)|好了|完了")
 # These do something, so a question or a condition is not enough to set them off.
 ACTS = frozenset({Kind.CANCEL, Kind.APPROVE, Kind.REJECT, Kind.RETRY})
 RESERVATION = phrases(

@@ -3,7 +3,8 @@
 from bot.understanding.vocabulary import either, phrases
 
 FILLER = phrases(
-    r"(?:hi|hey|hello|yo|(?:good )?(?:morning|afternoon|evening)|thanks?(?: you)?|thx|ok(?:ay)?|yes|yeah|yep"
+    r"(?:hi|hey|hello|yo|(?:good )?(?:morning|afternoon|evening)|(?:thanks?(?: you)?"
+    r"|thx)(?!(?: you)? for\b)|ok(?:ay)?|yes|yeah|yep"
     r"|sure"
     r"|great|nice|cool|oh|ah|hm+|um+|well|so|and|also|then|now|next|just|quickly|actually|btw|sorry|wait"
     r"|first"
@@ -20,10 +21,11 @@ POLITE = phrases(
     r"|(?:i|we) (?:want|need) you to|we (?:need|want|have) to|(?:you )?need to|help (?:me|us)(?: to)?"
     r"|help(?= \w+ )|let'?s|go ahead and|try (?:to|and)|(?:is it|would it be) possible (?:for you )?to"
     r"|(?:it )?would be (?:great|nice|good) if you could|any chance you (?:can|could)|do you mind|mind"
-    r"|i was wondering if you could|don't forget to|make sure (?:to|you)|feel free to|time to)\b",
+    r"|do you think you (?:can|could)|i was wondering if you could|don't forget to|make sure (?:to"
+    r"|you)|feel free to|time to)\b",
     r"请你?(?![问求假])|麻烦你?|劳驾|拜托|烦请|辛苦你?(?![了啦])|你?(?:帮忙|帮我们?|帮(?![助]))|给我(?!们)"
     r"|替我",
-    r"你?(?:能不能|可不可以|能否|可否|是否可以|可以(?![了的]|$)|能(?![力用]))"
+    r"方便(?=[给把帮在])|方便的话|你?(?:能不能|可不可以|能否|可否|是否可以|可以(?![了的]|$)|能(?![力用]))"
     r"|我们?(?:想|希望|需要)(?:让|请|要)?你|记得|别忘了",
 )
 # Where the work goes, when that comes before the verb.
@@ -116,7 +118,8 @@ OPINION = phrases(
     r"|who(?:'s|se)?\b(?! (?:calls|can))"
     r"|anyone|anybody|why (?:did|do|don't) (?:we|you|they)|when (?:is|will|did|are|do) "
     r"|(?:did|have|are) (?:you|we|they))",
-    r"觉得|认为|怎么看(?![到日])|喜欢|谁(?!调用)|哪位|有没有人|有人|要不要|该不该|值不值|值得|好不好"
+    r"觉得|认为|怎么看(?![到日])|喜欢|谁(?!调用)|哪位|哪个(?:同[学事]|人)|有没有人|有人|要不要"
+    r"|该不该|值不值|值得|好不好"
     r"|哪个(?:更?好|团队|组)",
     r"什么时候(?:上线|发|能)|有没有必要|是不是该|[要用]我[来去改帮]|还是.{1,12}好",
 )
@@ -131,7 +134,8 @@ HOW_IT_WORKS = phrases(
     r"^(?:how (?:does|is|are)|why (?:does|is|do|are)|where|which|what does)\b|怎么|为什么|哪|如何"
 )
 SMALL_TALK = phrases(
-    r"^how(?:'s| is| are) (?:§|you|things)(?: (?:going|doing|today)\b|$)|any good|怎么样|你是|天气"
+    r"什么[都也]",
+    r"^how(?:'s| is| are) (?:§|you|things)(?: (?:going|doing|today)\b|$)|any good|怎么样|你是|天气",
 )
 SYMPTOM = phrases(
     r"\b(?:crash(?:es|ing)?|loses|wrong|panics?|broken|fails?|failing|hangs?|freezes|leaks?|leaking|throws?"
@@ -145,7 +149,8 @@ SYMPTOM = phrases(
 _FINITE = either(
     r"is|are|was|were|has|have|had|isn't|aren't|wasn't|does|doesn't|don't|didn't|won't|can't|will|would"
     r"|should",
-    r"needs|looks|looked|seems|works|worked|went|got|keeps|takes|took|broke|landed|shipped|sounds|fails|stays"
+    r"needs|looks|looked|seems|works|worked|went|got|keeps|takes|took|broke|landed|shipped|sounds"
+    r"|fails|stays|take forever|keep(?= \w+ing)"
     r"|makes",
     r"(?:failed|passed|passes|done|merged|finished|completed?|deployed|broken|crashes|hangs|succeeded|ready"
     r"|failing)"
@@ -168,13 +173,13 @@ ZH_SPEAKER = phrases(
 )
 ZH_AFTER_STATEMENT = phrases(
     r"[完好掉上成]?(?:了|过(?![滤期时程])|啦)|[的得]|完[成毕]|成功|之?[后前中](?![端台文间心缀])|效果|建议"
-    r"|方案|思路|进[度展](?!条)|起来|很|真|太|挺|不[了错]"
+    r"|方案|思路|进[度展](?:$|[怎如到很太有呢吗])|起来|很|真|太|挺|不[了错]"
 )
 ZH_ENDS_STATEMENT = phrases(r"(?:了|啦|过|完成|完毕|不错|很[好快慢棒]|挺好的?|中|没问题)$")
 ZH_ENDS_SYMPTOM = phrases(
     r"(?<!的)(?:报错|失败|崩溃|闪退|白屏|没反应|不生效|卡死|很慢|有问题|有 ?bug)$|会(?![话议员])"
 )
-ZH_OBJECT_FIRST = phrases(r"[把将给为在往向对用从按]")
+ZH_OBJECT_FIRST = phrases(r"[把将给为在往向对用从]|按(?!计划)")
 ZH_REPAIR = phrases(r"修|解决|处理|避免|防止|fix")
 ZH_INNER_POLITE = phrases(
     r"(?<![他她谢])(?:帮忙|帮我|麻烦你?(?![了的])|(?<![申邀])请(?![求问假])|能不能|能否|可不可以)"
@@ -201,4 +206,8 @@ DISCLAIMER = phrases(
     r"|thoughts$|is that a good idea|some ?day$|i'll do it)\b",
     r"随便[说想聊]|只是个?想法|你不用管|不用你|你觉得|怎么看$|再说$|放一放|再讨论|我自己来|我来就",
 )
-ZH_CONDITION = phrases(r"(?:时|的时候|[前后])(?:自动|先|要)?$")
+# When or how, said before the verb.
+ZH_CONDITION = phrases(
+    r"(?:时|的时候|(?<!上线|发版|发布)[前后]|按(?!计划).{1,10}|在.{1,8}[里中]|最多|统一"
+    r"|一律)(?:自动|先|要|就)?$"
+)

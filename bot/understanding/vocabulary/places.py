@@ -8,6 +8,7 @@ LABEL_BEFORE = phrases(
 REPO_BEFORE = phrases(r"(?:\b(?:in|to|for|on|of) (?:the )?(?:repo|repository) |\bonboard )$")
 REPO_AFTER = phrases(r" (?:repo|repository|codebase)\b(?! (?:root|url|name|list))| ?(?:这个)?(?:仓库|代码库)")
 PROJECT_AFTER = phrases(r" (?:project|app|service|side|code)\b| ?(?:项目|工程|服务|端)")
+ENDS_HEADING = phrases(r" ?(?:repo|repository|project|仓库|项目) ?: ?")
 HEADING_AFTER = phrases(r" ?(?::|\]|】|- |—)")
 
 IN_BEFORE = phrases(r"(?:\b(?:in|inside|within|across) (?:the )?|(?<![现正存])[在给] ?)$")
@@ -33,9 +34,9 @@ ASIDE_BEFORE = phrases(
     r"|returned by|calls?"
     r"|calling|talks? to|(?:way|how) we do it)(?: [\w']+){0,3} $",
     r"\b(?:when|whenever|if|because|since|so|so that|until|unless|after|once|while)(?: the)? $",
-    r"(?:参考|参照|仿照|像|类似|方便|以便|如果|当|因为|调用|请求|对接|等)[^,。]{0,3}$",
+    r"(?:参考|参照|仿照|像|类似|方便(?![给把帮在])|以便|如果|当|因为|调用|请求|对接|等)[^,。]{0,3}$",
 )
-ASIDE_AFTER = phrases(r" ?(?:返回|那样|一样)")
+ASIDE_AFTER = phrases(r" ?(?:返回(?!的)|那样|一样)")
 EXCLUDED_BEFORE = phrases(
     r"\b(?:(?:don'?t|do not|never|no need to|without) (?:touch|chang|modify|edit|updat)\w*(?: anything)?|not"
     r"|except"

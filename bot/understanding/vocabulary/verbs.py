@@ -1,9 +1,7 @@
 """What people ask to have done, and to what."""
 
-import re
-
 from bot.understanding.models import ChangeType
-from bot.understanding.vocabulary import either, phrases, words
+from bot.understanding.vocabulary import Phrases, either, phrases, words
 
 # As an order, these mean editing code.
 EDIT = words("""
@@ -97,7 +95,7 @@ ZH_EDIT = phrases(
     r"|抽取|抽离|提取",
     r"封装|引入|接入|集成|适配|兼容|回滚|回退|还原|解决|完善|简化|精简|统一|编写|新建|创建|禁用|启用|翻译"
     r"|格式化|调(?:[大小高低成到为]|一?下)",
-    r"提高|提升|降低|减少|缩短|延长|加快|提速|设[为成]|设置[为成]|切换[到成为]|移[到动至]|挪|抽[成出到]"
+    r"提高|提升|降低|减少|缩短|延长|加快|提速|设[为成]|设置[为成]|切换[到成为]|移[到动至进]|挪|抽[成出到]"
     r"|转[成为]|变成|升到",
     r"加(?![班油载密我你入群微])|改(?![天日动]|版的)|修(?![养行])|删|换(?![句行])|补(?![丁贴])|拆"
     r"|写(?![入得的])",
@@ -108,11 +106,13 @@ ZH_BEHAVE = phrases(
     r"|整理|返回|记录|打印",
     r"输出|校验|过滤|屏蔽|跳过|忽略|重试|重连|缓存|压缩|加密|加入|跳转|拦截|捕获|恢复|保留|保存|使用|采用"
     r"|暴露|提供|下线|取消|拒绝|停止|安装",
-    r"对齐|居中|排[序列]|脱敏|固定|锁定|放到|放在|做成|弄成|搞定|[做搞弄来]一?个|[做弄搞]一?下"
-    r"|让(?![我你他她])",
+    r"对齐|居中|排[序列]|脱敏|固定|锁定|放到|放在|做成|弄成|(?<=这个)做(?=了$)|搞定|[做搞弄来]一?个"
+    r"|[做弄搞]一?下"
+    r"|让(?![我你他她])|弹出|提示|置灰|置顶|高亮|去重|取整|折叠|清空|美化",
 )
 # What turns a verb in mid-clause into an order: 改一下, 加个, 换成.
-ZH_ORDER = phrases(r"一?下(?!载)|一?个|[成为掉上到用]|一[条些点行列层版]|吧")
+ZH_ORDER = phrases(r"一?下(?!载)|[一几两]?个|[成为掉上到用进]|一[条些点行列层版]|吧")
+ZH_ENDS_ORDER = phrases(r"(?:[一下个成为掉上到进]|(?<![使采])用)$")
 
 # Orders that sound like edits and aren't.
 NOT_CODE = phrases(
@@ -126,9 +126,10 @@ NOT_CODE = phrases(
     r"(?:write|create|make|generate|draft) (?:\w+ ){1,2}(?:poem|haiku|joke|song|story|essay|email to)\b",
     r"(?:merge|close|approve|reject|accept|open|ship)(?: (?:the|this|that|my|a))?(?: §)?"
     r"(?: (?:prs?|pull request|mr|it)\b| #|$)|(?:add|write|put) (?:\w+ ){1,2}(?:on|to) (?:the|this|my) pr\b",
-    r"(?:remember|read|pull|start|stop|open|use|let) (?:that |§$)|remember to|add @|update (?:on|from)\b",
+    r"(?:remember|read|pull|start|stop|open|use|let) (?:that |§$|§ (?:is|was|has)\b)|remember to"
+    r"|add @|update (?:on|from)\b",
     r"写[一个首篇]*(?:诗|周报|日报|笑话|故事)|合并(?:一?下)?.{0,6}(?:pr|mr)\b|讲[一个]*(?:笑话|故事)"
-    r"|介绍一?下(?:你|自己)",
+    r"|介绍一?下(?:你|自己)|.{0,20}(?:心得|感想|周报|会议纪要)$",
 )
 AND_EDIT = phrases(
     r"\b(?:and|then|&) (?:then |also |please )?"
@@ -147,11 +148,12 @@ ONBOARD = phrases(
     r"run onboarding (?:for|on)\b",
     r"(?:[给把为对在将].{1,20})?(?:(?:接入|初始化|引入|启用|纳入)(?:一?下|到)? ?(?:§ ?[的到] ?)?\.?octo-?spec"
     r"|(?:做一?[下个] ?)?onboard(?:ing)?\b)",
+    r"[把将给] ?§ ?按照? ?octo-?spec ?(?:规范)?(?:接入|初始化)",
     r"接入(?:一?下)? ?§ ?(?:仓库|项目)?$|[把将] ?§ ?接入(?:一?下|进来)?$|初始化(?:一?下)? ?§ ?的?规范",
 )
 
 # The first that matches names the branch.
-CHANGE_TYPES: tuple[tuple[ChangeType, re.Pattern[str]], ...] = (
+CHANGE_TYPES: tuple[tuple[ChangeType, Phrases], ...] = (
     ("docs", phrases(r"\b(?:readme|changelog|docs|docstrings?|documentation)\b|^document\b|文档|注释")),
     ("fix", phrases(r"^(?:\W*)(?:fix|hotfix|repair|patch|resolve|correct|revert)\b|修(?!改)|解决|回滚")),
     (
@@ -178,24 +180,28 @@ CHANGE_TYPES: tuple[tuple[ChangeType, re.Pattern[str]], ...] = (
 CONVENTIONAL = words("fix feat refactor chore perf hotfix")
 # First words that are no order to change code, whatever follows.
 NOT_ORDERS = words("""
-    about after again all approve are as ask assign at be because been before bet book broke built by call
-    can come contact could deploy did do does during email enjoy even for forget forgot found from go got
+    about after again all approve are as ask assign at be because been before bet book broke built
+    by call celebrate
+    can come contact could deploy did discuss do does during enjoy even for forget forgot found from go got
     guess had half has hate have he here hit hope how i if in into invite is it join kept know leave left
     like look lost love made may maybe message met might mind must no not note of on or over per perhaps
-    ping publish push put quite ran reboot release remind restart saw schedule see seem sent she ship should
+    ping publish push put quite ran reboot release remind restart saw schedule see seem sent she
+    ship should shout
     since sound still such take tell thank that there they think this though thought to today tomorrow took
     try under unless until via wait was watch we were what what's when where which while who whose why will
     wish with without would wrote yesterday you
 """)
 OF_PULL_REQUEST = phrases(r"\b(?:pr|mr|pull request)\b")
 # "Check for nil before using it" describes code to write.
-GUARD = phrases(r"(?:check|verify) (?:for|that|the)\b.* before \w+ing\b")
+GUARD = phrases(
+    r"(?:check|verify) (?:for|that|the)\b.* before \w+ing\b",
+    r"(?:count|list) (?!the|all|every)(?:\S+ ){1,3}(?:as|towards?|first|last|at the (?:top|bottom))\b",
+)
 ASKS_ABOUT = phrases(r"(?:tell|show|explain|find|figure|investigate|see|look|work) ")
 ONLY_OF_CODE = phrases(
     r"\b(?:review|audit|investigate|debug|root cause|pr|pull request|commit|branch|diff|leak|flaky)\b",
     r"评审|审查|审计|排查|根因|报错|泄漏|性能",
 )
-ZH_ADD = words("加 添加 增加 新增 补 补充 实现 支持")
-ZH_SAFEGUARD = words("跳过 忽略 重试 重连 校验 过滤 记录 拦截")
+ZH_ADD = words("加 添加 增加 新增 补 补充 补全 补齐 去掉 去除 移除 实现 支持")
 # "It should recover" is a forecast.
 OF_OUTAGES = words("recover start finish pass clear stop get build")
