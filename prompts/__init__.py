@@ -1,0 +1,99 @@
+"""Every text that a person or the engine reads. An undefined variable is an error."""
+
+import functools
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+FOLDER = Path(__file__).parent
+
+
+def render(name: str, /, **facts: Any) -> str:
+    """A template file, such as `roles/coder.md`."""
+    return _tidy(_jinja.get_template(f"{name}.j2").render(facts))
+
+
+def say(key: str, language: str, /, **facts: Any) -> str:
+    """A chat text: `replies.help` is the entry `help` in `chat/replies.toml`."""
+    return _chat_text(key, language).render(facts, language=language).strip()
+
+
+def set_bot_name(name: str) -> None:
+    """Hints tell people whom to mention, and the operator chose that name."""
+    _jinja.globals["bot"] = name
+
+
+@functools.cache
+def catalogue(topic: str) -> dict[str, dict[str, str]]:
+    return tomllib.loads((FOLDER / "chat" / f"{topic}.toml").read_text(encoding="utf-8"))
+
+
+@functools.cache
+def _chat_text(key: str, language: str) -> jinja2.Template:
+    topic, name = key.split(".")
+    return _jinja.from_string(catalogue(topic)[name][language])
+
+
+def _tidy(text: str) -> str:
+    return text.strip() + "\n"
+
+
+@jinja2.pass_context
+def _include(context: jinja2.runtime.Context, key: str, /, **facts: Any) -> str:
+    known = {name: value for name, value in context.get_all().items() if name not in _jinja.globals}
+    return say(key, known.pop("language", "en"), **known | facts)
+
+
+def _usd(amount: float) -> str:
+    if 0 < amount < 0.005:
+        return "<$0.01"
+    return f"${amount:,.2f}".removesuffix(".00")
+
+
+@jinja2.pass_context
+def _duration(context: jinja2.runtime.Context, seconds: float) -> str:
+    second, minute = ("秒", "分钟") if context.get("language") == "zh" else ("s", "min")
+    return f"{max(1, round(seconds))} {second}" if seconds < 90 else f"{round(seconds / 60)} {minute}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _code(text: str) -> str:
+    """Inline code that the text can't close."""
+    text = " ".join(str(text).split())
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _tail(text: str, lines: int = 4) -> str:
+    """The end of a program's output, as a code block that it can't close."""
+    kept = [line[:200] for line in text.replace("```", "'''").splitlines() if line.strip()][-lines:]
+    return "\n".join(["```", *kept, "```"]) if kept else ""
+
+
+def _marked(text: str, tag: str) -> str:
+    """Text from outside, between tags that it can't close."""
+    inside = re.sub(rf"<(?=\s*/\s*{tag})", "&lt;", text, flags=re.IGNORECASE)
+    return f"<{tag}>\n{inside}\n</{tag}>"
+
+
+_jinja = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(FOLDER),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_jinja.globals |= {"bot": "octo-code", "say": _include}
+_jinja.filters |= {
+    "usd": _usd,
+    "duration": _duration,
+    "count": _count,
+    "code": _code,
+    "tail": _tail,
+    "marked": _marked,
+}

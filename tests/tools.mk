@@ -10,3 +10,13 @@
 	else echo "Could not get GitHub's OpenAPI file with npm; the tests that need it will be skipped."; \
 	fi; \
 	rm -rf "$$work"
+
+# Needs root, or sudo without a password.
+system-tools:
+	@missing=; \
+	command -v bwrap >/dev/null || missing="$$missing bubblewrap"; \
+	command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$$missing postgresql"; \
+	[ -z "$$missing" ] || { \
+		[ "$$(id -u)" = 0 ] || sudo="sudo -n"; \
+		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; \
+	} || echo "Could not install$$missing; the tests that need them will be skipped."

@@ -29,7 +29,7 @@ class OctoServer(Chat):
         self.commands = []
         self.calls = []
         self.holding = False
-        self._has_threads = threads
+        self.has_threads = threads
         self._faults = []
         self._serving = False
 
@@ -37,7 +37,7 @@ class OctoServer(Chat):
     async def serve(self):
         app = web.Application(client_max_size=2 * 1024 * 1024)
         for route, (method, path, _) in ROUTES.items():
-            if self._has_threads or "threads" not in path:
+            if self.has_threads or "threads" not in path:
                 app.router.add_route(method, f"/api/v1/bot/{path}", partial(self._handle, route))
         # A killed bot's long poll must end, or it would keep the only hold.
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True)

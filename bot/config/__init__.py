@@ -1,0 +1,19 @@
+"""The operator's config file, and the secrets that come from the environment."""
+
+from bot.config.load import ConfigError, data_dir, find_config, load_config
+from bot.config.model import Access, Config, Limits, Repo, SandboxConfig, Service
+from bot.config.secrets import Secrets
+
+__all__ = [
+    "Access",
+    "Config",
+    "ConfigError",
+    "Limits",
+    "Repo",
+    "SandboxConfig",
+    "Secrets",
+    "Service",
+    "data_dir",
+    "find_config",
+    "load_config",
+]

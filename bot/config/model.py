@@ -1,0 +1,183 @@
+"""What the config file may say. `config.yaml.example` explains each key."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+NOTHING = ("", "~", "null", "Null", "NULL")
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"{value!r} is not {expected}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _git_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.password or (parts.username and parts.scheme.startswith("http")):
+        raise ValueError("take the login out of the URL; use GITHUB_TOKEN or a git credential helper")
+    if url.startswith("-") or re.match(r"\w+::", url):
+        raise ValueError(f"{url!r} is not a git URL or a folder")
+    return url
+
+
+T = TypeVar("T")
+# People write a single item without the brackets.
+Many = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+Dollars = Annotated[PositiveFloat, BeforeValidator(lambda value: str(value).removeprefix("$"))]
+Port = Annotated[int, Field(ge=1, le=65535)]
+HttpUrl = Annotated[str, _matching(r"https?://[^\s/]+\S*", "a URL that starts with https:// or http://")]
+Target = Annotated[
+    str,
+    _matching(r"dm:\S{1,128}|thread:[0-9A-Za-z-]{1,64}(____\w{1,32})?", "dm:<uid> or thread:<channel id>"),
+]
+RepoName = Annotated[str, _matching(r"\w[\w./-]*", "a name made of letters, digits, '.', '-' and '_'")]
+Host = Annotated[str, _matching(r"[\w*.:-]+", "a host name such as example.org or *.example.org")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        for key in data.keys() - cls.model_fields.keys():
+            nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0)
+            raise ValueError(f"unknown key {key!r}; the nearest known one is {nearest[0]!r}")
+        return {key: value for key, value in data.items() if value not in NOTHING}
+
+
+class Octo(Section):
+    api_url: HttpUrl
+
+
+class Audience(Section):
+    users: Many[str] = []
+    groups: Many[str] = []
+
+
+class Access(Audience):
+    operators: Many[str] = []
+
+
+class Budget(Section):
+    per_request: Dollars = 5
+    per_user_daily: Dollars = 25
+    daily: Dollars = 100
+
+
+class Limits(Section):
+    runs: PositiveInt = 3
+    runs_per_repo: PositiveInt = 2
+    minutes: PositiveFloat = 30
+    turns: PositiveInt = 100
+    # Longer than the engine's own ten-minute limit on one shell command.
+    silence_seconds: PositiveFloat = 660
+    gate_seconds: PositiveFloat = 900
+    wait_hours: PositiveFloat = 72
+
+
+class Engine(Section):
+    path: Path | None = None
+    model: str | None = None
+
+
+class SandboxConfig(Section):
+    kind: Literal["bubblewrap", "none"] = "bubblewrap"
+    allow_hosts: Many[Host] | None = None
+    read_only: Many[Path] = []
+
+
+class Identity(Section):
+    name: str = "octo-code"
+    email: str = "octo-code@noreply.invalid"
+
+
+class Listen(Section):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8787
+
+
+class Notify(Section):
+    default_dm: Target | None = None
+    coordination_group: Target | None = None
+
+    @property
+    def targets(self) -> list[str]:
+        return [target for target in (self.default_dm, self.coordination_group) if target]
+
+
+class Reviewer(Section):
+    octo: str | None = None
+    forge: str | None = None
+
+
+class Service(Section):
+    run: str
+    ready: str | None = None
+
+
+def _service(value: Any) -> Any:
+    return {"run": value} if isinstance(value, str) else value
+
+
+class Repo(Section):
+    url: Annotated[str, AfterValidator(_git_url)]
+    forge: Literal["github", "git"] | None = None
+    api_url: HttpUrl | None = None
+    base: str | None = None
+    aliases: Many[str] = []
+    default_in: Many[str] = []
+    access: Audience | None = None
+    reviewers: Many[Reviewer] = []
+    setup: Many[str] | None = None
+    gates: Many[str] = []
+    env: dict[str, str] = {}
+    services: Many[Annotated[Service, BeforeValidator(_service)]] = []
+    forward: dict[str, Port] = {}
+
+
+class Config(Section):
+    octo: Octo | None = None
+    access: Access | None = None
+    repos: dict[RepoName, Repo] = {}
+    budget: Budget = Budget()
+    limits: Limits = Limits()
+    engine: Engine = Engine()
+    sandbox: SandboxConfig = SandboxConfig()
+    identity: Identity = Identity()
+    listen: Listen = Listen()
+    notify: Notify = Notify()
+
+    @model_validator(mode="after")
+    def _one_repo_a_name(self) -> Self:
+        owners: dict[str, str] = {}
+        for name, repo in self.repos.items():
+            for word in (name, *repo.aliases, *repo.default_in):
+                if (owner := owners.setdefault(word.casefold(), name)) != name:
+                    raise ValueError(f"{word!r} points to both {owner} and {name}; keep it for one of them")
+        return self
+
+    def default_repo(self, *channels: str | None) -> str | None:
+        """The default repo of the first of `channels` that has one."""
+        defaults = {channel: name for name, repo in self.repos.items() for channel in repo.default_in}
+        return next((defaults[channel] for channel in channels if channel in defaults), None)

@@ -1,0 +1,216 @@
+"""One call of the Claude Code CLI, in the sandbox and behind the gateway."""
+
+import asyncio
+import contextlib
+import importlib.util
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import httpx
+from pydantic import BaseModel
+
+from bot.config import Config
+from bot.engine.cost import settle
+from bot.engine.gateway import Gateway
+from bot.engine.login import Login
+from bot.engine.stream import Ending, EventReader, tools_used
+from bot.engine.transcript import CONFIG_FOLDER
+from bot.problems import Problem, Stop
+from bot.workspace.inside import SERVICE_FAILED
+from bot.workspace.sandbox import Cell, Sandbox, exit_of, keep_tail
+
+# No settings source: a repo's own could run hooks or send our requests to another server.
+FLAGS = [
+    *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+    *("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--permission-mode", "acceptEdits"),
+]
+ENVIRONMENT = {
+    "ANTHROPIC_BASE_URL": "http://localhost",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "3",
+}
+INTERRUPT = {"type": "control_request", "request_id": "stop", "request": {"subtype": "interrupt"}}
+GRACE_SECONDS = 0.8
+
+
+@dataclass(frozen=True)
+class Call:
+    prompt: str
+    session: str
+    budget: float = 0
+    resume: bool = False
+    earlier_total: float = 0
+    tools: Sequence[str] = ()
+    shell: Sequence[str] | None = None  # the command prefixes that Bash may run; None: any
+    schema: dict[str, Any] | None = None
+    model: str | None = None
+    turns: int | None = None
+    on_spend: Callable[[float], None] = lambda usd: None
+    on_tool: Callable[[str, str], None] = lambda tool, subject: None
+
+
+class Reply(BaseModel):
+    text: str = ""
+    answer: Any = None
+    total: float = 0
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True)
+class Engine:
+    config: Config
+    login: Login
+    sandbox: Sandbox
+    http: httpx.AsyncClient
+
+    def program(self) -> Path:
+        if named := self.config.engine.path:
+            path = Path(shutil.which(named.expanduser()) or named)
+        else:
+            # Found, not imported: the import takes most of a second.
+            package = importlib.util.find_spec("claude_agent_sdk")
+            path = (
+                Path(package.origin or "").parent / "_bundled/claude" if package else Path("claude-agent-sdk")
+            )
+        if not (path.is_file() and os.access(path, os.X_OK)):
+            raise Stop("engine_missing")
+        return path.resolve()
+
+    async def call(self, call: Call, cell: Cell) -> Reply:
+        """`call.on_spend` gets the running cost, and last the settled one, also when this is cancelled."""
+        gateway = Gateway(self.login, self.http, call.budget, call.on_spend)
+        with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+            socket = Path(folder, "gateway")
+            cell = self._equip(cell, socket, gateway.token)
+            async with gateway.serve(socket), self.sandbox.start(self._argv(call), cell) as process:
+                talk = _Talk(process, call, self.config.limits.silence_seconds)
+                gateway.on_activity = talk.heard
+                try:
+                    await talk.run()
+                finally:
+                    call.on_spend(settle(talk.ending, gateway.requests, call.earlier_total))
+        ending = talk.ending or Ending()
+        problem = self._problem(talk, gateway, call)
+        if problem and problem.code == "login_refused":
+            self.login.forget()
+        return Reply(
+            text=ending.text, answer=ending.structured_output, total=ending.total_cost_usd, problem=problem
+        )
+
+    def _argv(self, call: Call) -> list[str]:
+        argv = [str(self.program()), *FLAGS, "--tools", ",".join(call.tools)]
+        if "Bash" in call.tools:
+            scoped = [
+                rule for prefix in call.shell or () for rule in (f"Bash({prefix})", f"Bash({prefix} *)")
+            ]
+            argv += ["--allowedTools", *(scoped or ["Bash"])]
+        argv += ["--max-turns", str(call.turns or self.config.limits.turns)]
+        argv += ["--max-budget-usd", f"{call.budget:.6f}"]
+        argv += ["--resume" if call.resume else "--session-id", call.session]
+        if model := call.model or self.config.engine.model:
+            argv += ["--model", model]
+        return [*argv, "--json-schema", json.dumps(call.schema)] if call.schema else argv
+
+    def _equip(self, cell: Cell, socket: Path, token: str) -> Cell:
+        program = self.program()
+        # One installed with npm needs the rest of its package.
+        shown = program.parent if "node_modules" in program.parts else program
+        env = {
+            **cell.env,
+            **self.login.models,
+            **ENVIRONMENT,
+            "ANTHROPIC_API_KEY": token,
+            "ANTHROPIC_UNIX_SOCKET": str(socket),
+            "CLAUDE_CONFIG_DIR": str(self.sandbox.home_of(cell) / CONFIG_FOLDER),
+        }
+        return replace(cell, env=env, readable=[*cell.readable, shown, socket.parent])
+
+    def _problem(self, talk: "_Talk", gateway: Gateway, call: Call) -> Problem | None:
+        ending = talk.ending
+        if talk.silent:
+            return Problem(code="engine_silent", facts={"seconds": self.config.limits.silence_seconds})
+        if ending is None:
+            code = "service_failed" if talk.process.returncode == SERVICE_FAILED else "engine_crashed"
+            return Problem(code=code, facts={"detail": talk.errors.decode(errors="replace")})
+        if not ending.is_error or ending.subtype == "error_max_structured_output_retries":
+            return None
+        if gateway.exhausted or ending.subtype == "error_max_budget_usd":
+            return Problem(code="over_budget")
+        if ending.subtype == "error_max_turns":
+            return Problem(code="over_turns", facts={"turns": call.turns or self.config.limits.turns})
+        if ending.api_error_status == 401:
+            return Problem(code="login_refused")
+        if ending.api_error_status == 429:
+            return Problem(code="usage_limit", facts={"detail": ending.text, "wait": gateway.retry_after})
+        if ending.text.startswith("No conversation found"):
+            return Problem(code="conversation_lost")
+        return Problem(code="engine_failed", facts={"detail": ending.text})
+
+
+@dataclass
+class _Talk:
+    """The exchange with one engine process."""
+
+    process: asyncio.subprocess.Process
+    call: Call
+    silence: float
+    ending: Ending | None = None
+    silent: bool = False
+    errors: bytearray = field(default_factory=bytearray)
+    last_heard: float = field(default_factory=time.monotonic)
+
+    def heard(self) -> None:
+        self.last_heard = time.monotonic()
+
+    async def run(self) -> None:
+        assert self.process.stdin and self.process.stderr
+        # Without `client_composed`, "@/etc/passwd" in a request would inline that file.
+        message = {"role": "user", "content": self.call.prompt}
+        self._send({"type": "user", "message": message, "client_composed": True})
+        reading = asyncio.create_task(self._read())
+        errors = asyncio.create_task(keep_tail(self.process.stderr, self.errors, 2000))
+        exited = asyncio.create_task(exit_of(self.process))
+        try:
+            while not (reading.done() or exited.done() or self.silent):
+                left = self.last_heard + self.silence - time.monotonic()
+                self.silent = left <= 0
+                await asyncio.wait([reading, exited], timeout=left, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            if not reading.done():
+                # A signal would kill it outright, with no result and so no cost.
+                self._send(INTERRUPT)
+                await asyncio.wait([reading], timeout=GRACE_SECONDS)
+            self.process.stdin.close()
+            # It finishes writing the transcript on its way out.
+            await asyncio.wait([exited, errors], timeout=GRACE_SECONDS if self.ending else 0.2)
+            for task in (reading, errors, exited):
+                task.cancel()
+        if reading.done() and not reading.cancelled():
+            reading.result()
+
+    def _send(self, message: dict[str, Any]) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError, RuntimeError):
+            self.process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def _read(self) -> None:
+        assert self.process.stdout
+        reader = EventReader()
+        while chunk := await self.process.stdout.read(2**16):
+            self.heard()
+            for event in reader.feed(chunk):
+                if event.get("type") == "result":
+                    self.ending = Ending.model_validate(event)
+                    return
+                for tool, subject in tools_used(event):
+                    self.call.on_tool(tool, subject)

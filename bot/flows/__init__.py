@@ -1,0 +1,1 @@
+"""The durable workflows. They alone know the order of things."""

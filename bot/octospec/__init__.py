@@ -1,0 +1,1 @@
+"""octo-spec: the files that a repo keeps in `.octospec/`."""

@@ -1,0 +1,47 @@
+"""Spend, and what is left of the budgets. A day is a UTC day."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from bot.config.model import Budget
+from bot.problems import Stop
+from bot.runs.tables import Call, Run
+
+# Less than this buys no model call.
+CENT = 0.01
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()
+
+
+def spent_today(session: Session) -> defaultdict[str, float]:
+    """By requester."""
+    sums = select(Call.requester, func.sum(Call.usd)).where(Call.day == today()).group_by(Call.requester)
+    return defaultdict(float, session.execute(sums).tuples().all())
+
+
+def run_cost(session: Session, run_id: int) -> float:
+    return _sum(session, Call.run_id == run_id)
+
+
+def task_cost(session: Session, task_id: int) -> float:
+    return _sum(session, Call.run_id.in_(select(Run.id).where(Run.task_id == task_id)))
+
+
+def left_today(session: Session, budget: Budget, requester: str) -> float:
+    """The most that `requester` can still spend today. Stops if that is nothing."""
+    spent = spent_today(session)
+    overall, own = budget.daily - sum(spent.values()), budget.per_user_daily - spent[requester]
+    if overall < min(CENT, budget.daily):
+        raise Stop("daily_budget_gone", limit=budget.daily)
+    if own < min(CENT, budget.per_user_daily):
+        raise Stop("user_budget_gone", limit=budget.per_user_daily)
+    return min(overall, own)
+
+
+def _sum(session: Session, where: ColumnElement[bool]) -> float:
+    return session.scalar(select(func.sum(Call.usd)).where(where)) or 0.0

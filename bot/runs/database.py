@@ -1,0 +1,96 @@
+"""The SQLite file. Transactions are short and never span an `await`, so they run on the event loop."""
+
+import asyncio
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock
+from sqlalchemy.orm import Session
+
+from bot.problems import Stop
+
+FILE_NAME = "octo-code.db"
+MIGRATIONS = Path(__file__).parent / "migrations"
+REVISION = "1"
+
+
+class Database:
+    def __init__(self, data: Path) -> None:
+        self.path = data / FILE_NAME
+        self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)))
+        self._watchers: set[asyncio.Event] = set()
+        sa.event.listen(self._engine, "connect", _configure)
+        try:
+            data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)
+            with FileLock(data / "migrate.lock"):
+                self._migrate()
+        except (OSError, sa.exc.DatabaseError) as error:
+            raise Stop(
+                "database_broken", path=str(self.path), detail=str(getattr(error, "orig", error))
+            ) from None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def read(self) -> Session:
+        return Session(self._engine, expire_on_commit=False)
+
+    @contextlib.contextmanager
+    def write(self) -> Iterator[Session]:
+        with self.read() as session, session.begin():
+            # A deferred transaction fails, without waiting, when another writer gets in first.
+            session.execute(sa.text("BEGIN IMMEDIATE"))
+            connection: Any = session.connection().connection.driver_connection
+            before = connection.total_changes
+            yield session
+            session.flush()
+            changed = connection.total_changes > before
+        if changed:
+            for watcher in self._watchers:
+                watcher.set()
+
+    @contextlib.contextmanager
+    def watch(self) -> Iterator["Changes"]:
+        self._watchers.add(event := asyncio.Event())
+        try:
+            yield Changes(event)
+        finally:
+            self._watchers.discard(event)
+
+    def _migrate(self) -> None:
+        with self.write() as session:
+            connection = session.connection()
+            known = sa.inspect(connection).has_table("alembic_version")
+            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if known else "0"
+            if int(revision) > int(REVISION):
+                raise Stop("database_newer", path=str(self.path))
+            if revision != REVISION:
+                # Imported here: it is slow, and most starts have nothing to migrate.
+                from alembic import command, config
+
+                settings = config.Config(attributes={"connection": connection})
+                settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+                command.upgrade(settings, "head")
+
+
+class Changes:
+    def __init__(self, event: asyncio.Event) -> None:
+        self._event = event
+
+    async def wait(self, seconds: float) -> None:
+        """Until this process writes. Other processes' writes show only when the time is up."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._event.wait()
+        self._event.clear()
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,127 @@
+"""Sending the outbox to Octo: in order for each place, once, and no faster than Octo allows."""
+
+import asyncio
+import time
+
+import structlog
+from sqlalchemy import select, update
+
+from bot.octo import Channel, Identity, OctoClient, OctoError, Person
+from bot.runs import outbox
+from bot.runs.database import Database
+from bot.runs.tables import Outgoing, Task
+from bot.runs.tasks import runs_of
+
+log = structlog.get_logger()
+
+PAUSE_SECONDS = 0.04  # the stock proxy in front of Octo allows 30 calls a second
+MAX_BACKOFF_SECONDS = 30
+GIVE_UP_SECONDS = 7 * 86400
+THREAD_TRIES = 3
+EDIT_TRIES = 50
+
+
+class Courier:
+    def __init__(self, db: Database, octo: OctoClient, me: Identity) -> None:
+        self.db, self.octo, self.me = db, octo, me
+
+    async def run(self) -> None:
+        with self.db.watch() as changes:
+            while True:
+                if message := self._next():
+                    await asyncio.sleep(await self._attempt(message))
+                else:
+                    await changes.wait(0.5)
+
+    def _next(self) -> Outgoing | None:
+        """The oldest new message that nothing is ahead of in its place, or else an edit."""
+        with self.db.read() as session:
+            pending = session.scalars(
+                select(Outgoing).where(Outgoing.due_at.is_not(None)).order_by(Outgoing.id)
+            ).all()
+        first: dict[object, Outgoing] = {}
+        for message in pending:
+            if not message.message_id:
+                first.setdefault(message.target or message.task_id, message)
+        edits = (message for message in pending if message.message_id)
+        return next((each for each in (*first.values(), *edits) if (each.due_at or 0) <= time.time()), None)
+
+    async def _attempt(self, message: Outgoing) -> float:
+        """How long to pause before the next call."""
+        # Counted first: after a crash, a count above zero says that it may have gone out.
+        self._update(message, tries=message.tries + 1)
+        try:
+            if message.target is None:
+                await self._open_thread(message)
+            else:
+                await self._deliver(message, Channel.from_target(message.target))
+        except OctoError as error:
+            self._failed(message, error)
+            return error.retry_after or PAUSE_SECONDS
+        return PAUSE_SECONDS
+
+    async def _deliver(self, message: Outgoing, channel: Channel) -> None:
+        sent, text = message.message_id, message.text
+        # Octo doesn't dedupe, so look for a send whose answer we lost.
+        if (
+            not sent
+            and message.tries
+            and (sent := await self.octo.find_sent(channel, self._key(message), self.me))
+        ):
+            text = ""  # it may have gone out with an earlier text
+        elif not sent:
+            mention = (
+                Person(uid=message.mention_uid, name=message.mention_name or "")
+                if message.mention_uid
+                else None
+            )
+            sent = await self.octo.send(channel, text, key=self._key(message), mention=mention)
+        else:
+            await self.octo.edit(channel, sent, text)
+        with self.db.write() as session:
+            row, now = session.get_one(Outgoing, message.id), time.time()
+            row.message_id, row.sent_at, row.tries, row.error = sent, now, 0, None
+            outdated = row.text != text and row.key.startswith("progress:")
+            row.due_at = now + outbox.EDIT_SECONDS if outdated else None
+
+    async def _open_thread(self, message: Outgoing) -> None:
+        with self.db.read() as session:
+            task = session.get_one(Task, message.task_id)
+            source = runs_of(session, task.id)[0].request.message_id or ""
+        group, name = Channel.from_target(task.origin), f"{task.name} · {task.title}"[:100]
+        try:
+            thread = await self.octo.find_thread(group.id, name) if message.tries else None
+            thread = thread or await self.octo.create_thread(group.id, name, source)
+        except OctoError as error:
+            outage = error.status in (0, 429, 502, 503, 504) or error.unauthorised
+            if outage or (error.retryable and message.tries < THREAD_TRIES):
+                raise
+            thread = None
+        with self.db.write() as session:
+            target = session.get_one(Task, task.id).thread = (thread or group).target
+            held = (Outgoing.task_id == task.id, Outgoing.target.is_(None))
+            session.execute(update(Outgoing).where(*held).values(target=target, tries=0))
+
+    def _failed(self, message: Outgoing, error: OctoError) -> None:
+        hopeless = time.time() - message.created_at > GIVE_UP_SECONDS or (
+            message.message_id and message.tries > EDIT_TRIES
+        )
+        if (error.retryable or error.unauthorised) and not hopeless:
+            log.warning("message delayed", target=message.target, error=str(error))
+            backoff = error.retry_after or min(MAX_BACKOFF_SECONDS, 0.5 * 2 ** min(message.tries, 10))
+            self._update(message, due_at=time.time() + backoff, error=str(error))
+            return
+        log.error("message refused", target=message.target, error=str(error))
+        self._update(message, due_at=None, error=str(error))
+        if message.mention_uid and message.target != (direct := f"dm:{message.mention_uid}"):
+            with self.db.write() as session:
+                outbox.post(session, f"{message.key}:instead", direct, message.text)
+
+    def _key(self, message: Outgoing) -> str:
+        # With the time: run numbers start again in a new database, and the channel remembers the old ones.
+        return f"{message.key}@{message.created_at:.3f}"
+
+    def _update(self, message: Outgoing, **values: object) -> None:
+        with self.db.write() as session:
+            change = update(Outgoing).where(Outgoing.id == message.id).values(**values)
+            session.execute(change.execution_options(synchronize_session=False))

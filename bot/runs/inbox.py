@@ -1,0 +1,27 @@
+"""The inbox: every event is stored before it is acknowledged, and each message counts once."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.octo import event_key
+from bot.runs.tables import Incoming, Mark
+
+
+def store_events(session: Session, events: Iterable[dict[str, Any]], via: str) -> int:
+    """How many of them were new."""
+    new = 0
+    for event in events:
+        key = event_key(event)
+        if key and not session.scalar(select(Incoming.id).where(Incoming.key == key)):
+            session.add(Incoming(key=key, via=via, event=event))
+            new += 1
+    return new
+
+
+def first_start(session: Session) -> float:
+    mark = session.merge(Mark(name="first start"))
+    session.flush()
+    return mark.at

@@ -1,0 +1,59 @@
+"""Writing to the outbox. A message is stored with the change that it tells of, so neither is lost alone."""
+
+import time
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.logs import redact
+from bot.octo import split_text
+from bot.runs.request import Asker
+from bot.runs.tables import Outgoing, Run, Task
+
+EDIT_SECONDS = 2
+
+
+def is_terminal(target: str | None) -> bool:
+    return target is not None and target.startswith("terminal:")
+
+
+def place_of(run: Run) -> str | None:
+    """Where a run reports: the task's thread (None while that is being opened), unless asked elsewhere."""
+    place = run.request.asker.place
+    return run.task.thread if place == run.task.origin else place
+
+
+def post(
+    session: Session,
+    key: str,
+    target: str | None,
+    text: str,
+    *,
+    task: Task | None = None,
+    mention: Asker | None = None,
+) -> None:
+    """Send `text` once: a second post with the same key does nothing."""
+    if _find(session, key):
+        return
+    text = redact(text)
+    for number, part in enumerate([text] if is_terminal(target) else split_text(text)):
+        message = Outgoing(key=f"{key}+{number}" if number else key, target=target, text=part)
+        message.task_id = task.id if task else None
+        message.due_at = None if is_terminal(target) else time.time()
+        if mention and not number:
+            message.mention_uid, message.mention_name = mention.uid, mention.name
+        session.add(message)
+
+
+def revise(session: Session, key: str, target: str | None, text: str, *, task: Task) -> None:
+    """Send `text`, or edit it into the message that has this key."""
+    if not (message := _find(session, key)):
+        post(session, key, target, text, task=task)
+    elif message.text != (text := redact(text)):
+        message.text = text
+        if message.due_at is None and message.sent_at:
+            message.due_at = message.sent_at + EDIT_SECONDS
+
+
+def _find(session: Session, key: str) -> Outgoing | None:
+    return session.scalar(select(Outgoing).where(Outgoing.key == key))

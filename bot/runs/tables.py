@@ -1,0 +1,207 @@
+"""The bot's own tables. A change here needs a migration in `migrations/versions`."""
+
+import time
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from pydantic import BaseModel
+from sqlalchemy import JSON, Dialect, Double, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from bot.config import Repo
+from bot.runs.outcome import Result
+from bot.runs.request import Request
+from bot.verify.verdict import Verification
+
+
+class Model(TypeDecorator[BaseModel]):
+    """A pydantic model, stored as JSON."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        super().__init__()
+        self.model = model
+
+    def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> Any:
+        return value and value.model_dump(mode="json")
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> BaseModel | None:
+        return None if value is None else self.model.model_validate(value)
+
+
+class Table(DeclarativeBase):
+    type_annotation_map: ClassVar = {str: Text, float: Double, dict[str, Any]: JSON(none_as_null=True)}
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    ENDED = "ended"
+
+
+class Task(Table):
+    __tablename__ = "tasks"
+    __table_args__ = (UniqueConstraint("repo", "slug", name="one_slug_a_repo"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    repo: Mapped[str]
+    # Only for `ask --repo`, whose repo is in no config file.
+    own_repo: Mapped[Repo | None] = mapped_column(Model(Repo))
+    title: Mapped[str]
+    requester: Mapped[str] = mapped_column(index=True)
+    # Where it was asked, and where it lives: None until its thread has been opened.
+    origin: Mapped[str] = mapped_column(index=True)
+    thread: Mapped[str | None] = mapped_column(index=True)
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+    change_type: Mapped[str]
+    slug: Mapped[str | None]
+    branch: Mapped[str | None]
+    base_branch: Mapped[str | None]
+    base: Mapped[str | None]
+    head: Mapped[str | None]  # the latest commit of the work
+    pushed: Mapped[str | None]  # the tip of the remote branch, as far as the work builds on it
+    pr_number: Mapped[int | None]
+    pr_url: Mapped[str | None]
+    pr_title: Mapped[str | None]
+    pr_body: Mapped[str | None]
+
+    @property
+    def name(self) -> str:
+        return f"T{self.id}"
+
+
+class Work(Table):
+    """What a task's worktree is rebuilt from."""
+
+    __tablename__ = "work"
+
+    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
+    commits: Mapped[bytes | None] = mapped_column(deferred=True)  # a git pack
+    diff: Mapped[str | None] = mapped_column(deferred=True)  # for people to read
+    transcript: Mapped[bytes | None] = mapped_column(deferred=True)  # zlib
+    session: Mapped[str | None]
+    session_total: Mapped[float] = mapped_column(default=0)
+    # The coder's last answer, and the last run whose instructions it has carried out to the end.
+    answer: Mapped[dict[str, Any] | None]
+    done_through: Mapped[int] = mapped_column(default=0)
+
+
+class Run(Table):
+    __tablename__ = "runs"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
+    task: Mapped[Task] = relationship(lazy="joined", innerjoin=True)
+    cause: Mapped[str]  # request, follow-up or retry
+    request: Mapped[Request] = mapped_column(Model(Request))
+    requester: Mapped[str]
+    state: Mapped[str] = mapped_column(default=State.QUEUED, index=True)
+    worker: Mapped[str]
+    # Each stretch between waits is a workflow of its own.
+    leg: Mapped[int] = mapped_column(default=0)
+    cap: Mapped[float]
+    allowance: Mapped[float] = mapped_column(
+        default=0
+    )  # the cap, or less where a daily budget is nearly gone
+    cancelled_by: Mapped[str | None]
+    verification: Mapped[Verification | None] = mapped_column(Model(Verification))
+    result: Mapped[Result | None] = mapped_column(Model(Result))
+    created_at: Mapped[float] = mapped_column(default=time.time)
+    active_seconds: Mapped[float] = mapped_column(default=0)
+    ended_at: Mapped[float | None]
+
+
+class Call(Table):
+    """One engine process, and the ledger of spend. `reply` is set once it has finished."""
+
+    __tablename__ = "calls"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    name: Mapped[str]
+    role: Mapped[str]
+    requester: Mapped[str]
+    day: Mapped[str] = mapped_column(index=True)
+    usd: Mapped[float] = mapped_column(default=0)
+    reply: Mapped[dict[str, Any] | None]
+
+
+class Event(Table):
+    __tablename__ = "events"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    at: Mapped[float] = mapped_column(default=time.time)
+    kind: Mapped[str]
+    facts: Mapped[dict[str, Any]]
+
+
+class Wait(Table):
+    """A run's wait for a person. An answer holds for `subject` alone."""
+
+    __tablename__ = "waits"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    kind: Mapped[str]
+    subject: Mapped[str]
+    expires_at: Mapped[float | None] = mapped_column(index=True)  # None once it is over
+    answer: Mapped[str | None]
+    answered_by: Mapped[str | None]
+
+
+class Question(Table):
+    """A request that waits to hear which repo it is for."""
+
+    __tablename__ = "questions"
+
+    place: Mapped[str] = mapped_column(primary_key=True)
+    uid: Mapped[str] = mapped_column(primary_key=True)
+    request: Mapped[Request] = mapped_column(Model(Request))
+    understood: Mapped[dict[str, Any]]
+    asked_at: Mapped[float]
+
+
+class Incoming(Table):
+    __tablename__ = "inbox"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    via: Mapped[str]
+    event: Mapped[dict[str, Any]]
+    received_at: Mapped[float] = mapped_column(default=time.time)
+    handled: Mapped[bool] = mapped_column(default=False, index=True)
+
+
+class Outgoing(Table):
+    __tablename__ = "outbox"
+    __table_args__ = (Index("outbox_due", "due_at"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    task_id: Mapped[int | None] = mapped_column(ForeignKey("tasks.id"))
+    target: Mapped[str | None] = mapped_column(index=True)  # None: the task's thread, once it is open
+    text: Mapped[str]
+    mention_uid: Mapped[str | None]
+    mention_name: Mapped[str | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+    due_at: Mapped[float | None]  # None: nothing left to send
+    tries: Mapped[int] = mapped_column(default=0)
+    message_id: Mapped[str | None] = mapped_column(index=True)
+    sent_at: Mapped[float | None]
+    error: Mapped[str | None]
+
+
+class Mark(Table):
+    """Something to remember, such as the first start and who the bot is."""
+
+    __tablename__ = "marks"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[float] = mapped_column(default=time.time)
+    facts: Mapped[dict[str, Any] | None]

@@ -1,0 +1,1 @@
+"""Judging a commit. Knows git and the sandbox; no chat, forge or model."""

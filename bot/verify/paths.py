@@ -1,0 +1,15 @@
+"""What a path is for."""
+
+from wcmatch import glob
+
+CI_FILES = """.github/{workflows,actions}/** .{gitea,forgejo}/{workflows,actions}/** .gitlab-ci.y{,a}ml
+.gitlab/ci/** .circleci/** .buildkite/** .woodpecker/** .woodpecker.y{,a}ml .drone.yml .travis.yml **/Jenkinsfile
+azure-pipelines.y{,a}ml bitbucket-pipelines.yml .ci/**"""
+
+
+def matches(path: str, patterns: list[str]) -> bool:
+    return glob.globmatch(path, patterns, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE)
+
+
+def is_ci(path: str) -> bool:
+    return matches(path, CI_FILES.split())

@@ -1,0 +1,1 @@
+"""Where work happens: the mirror, a run's worktrees, and the sandbox around them."""

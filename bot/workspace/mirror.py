@@ -1,0 +1,88 @@
+"""The bot's own copy of a remote. It holds nothing that the remote doesn't."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from filelock import AsyncFileLock
+
+from bot.problems import Stop
+from bot.workspace.git import Git, GitError
+
+
+class Mirror:
+    def __init__(self, mirrors: Path, url: str) -> None:
+        self.url = url
+        self.mirrors = mirrors
+        self.key = hashlib.sha256(url.encode()).hexdigest()[:16]
+        self.folder = mirrors / f"{self.key}.git"
+        self.git = Git(self.folder)
+
+    async def fetch(self, login: Mapping[str, str], *options: str) -> None:
+        self.mirrors.mkdir(parents=True, exist_ok=True)
+        async with AsyncFileLock(self.folder.with_suffix(".lock"), run_in_executor=False):
+            if not (self.folder / "objects").exists():
+                await Git()("init", "--bare", "--template=", self.folder)
+            refs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+            try:
+                await self.git.online(login)(
+                    "fetch", "--prune", "--update-shallow", "-q", *options, self.url, *refs
+                )
+            except GitError as error:
+                raise Stop("repo_unreachable", detail=str(error)) from None
+
+    async def branches(self) -> dict[str, str]:
+        listing = await self.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
+        return dict(line.rsplit(" ", 1) for line in listing.split("\n") if line)
+
+    async def base(self, named: str | None, login: Mapping[str, str]) -> tuple[str, str]:
+        """The branch that work starts from, and its commit: the one named, or the remote's default."""
+        branches = await self.branches()
+        if named and not await self.git.succeeds("check-ref-format", f"refs/heads/{named}"):
+            raise Stop("bad_base", base=named)
+        if not branches:
+            raise Stop("empty_repo")
+        branch = named or await self._default_branch(login) or (len(branches) == 1 and next(iter(branches)))
+        if not branch:
+            raise Stop("no_default_branch")
+        if branch not in branches:
+            raise Stop("no_base", base=branch)
+        return branch, branches[branch]
+
+    async def check_push(self, commit: str, login: Mapping[str, str]) -> None:
+        """A forge's permissions describe the user; only a push tries the token."""
+        try:
+            await self.git.online(login)(
+                "push", "--dry-run", self.url, f"{commit}:refs/heads/octo-code-probe"
+            )
+        except GitError as error:
+            raise Stop("no_push_rights", detail=str(error)) from None
+
+    async def _default_branch(self, login: Mapping[str, str]) -> str | None:
+        try:
+            head = await self.git.online(login)("ls-remote", "--symref", self.url, "HEAD")
+        except GitError as error:
+            raise Stop("repo_unreachable", detail=str(error)) from None
+        match = re.match(r"ref: refs/heads/(.+)\tHEAD", head)
+        return match[1] if match else None
+
+
+async def remote_of(place: str) -> str:
+    """The remote that a URL or a person's folder stands for: a clone stands for its origin."""
+    folder = Path(place).expanduser()
+    if not folder.is_dir():
+        if re.match(r"[^/]+:", place):
+            return place
+        raise Stop("no_such_repo", place=place)
+    git = Git().online({})
+    try:
+        common = Path(
+            await git("-C", folder.resolve(), "rev-parse", "--path-format=absolute", "--git-common-dir")
+        )
+    except GitError:
+        raise Stop("no_such_repo", place=place) from None
+    if common.name != ".git":
+        return str(common)
+    origin = await git("-C", common, "config", "--default=", "--get", "remote.origin.url")
+    return origin if re.match(r"[^/]+:", origin) else str((common.parent / origin).resolve())

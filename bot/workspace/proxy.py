@@ -1,0 +1,143 @@
+"""The sandbox's only ways out: an HTTP proxy that keeps to a list of hosts, and forwarded ports."""
+
+import asyncio
+import base64
+import contextlib
+import fnmatch
+import ipaddress
+import socket
+import urllib.request
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import SplitResult, unquote, urlsplit
+
+Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+Opener = Callable[[Streams], Awaitable[Streams]]
+
+WEB_PORTS = (80, 443)
+MAX_BLOCKED = 20
+METADATA = {ipaddress.ip_address("100.100.100.200"), ipaddress.ip_address("fd00:ec2::254")}
+
+
+@dataclass
+class Network:
+    """Which hosts commands may reach (None: any), and which they asked for."""
+
+    allowed: Sequence[str] | None
+    used: set[str] = field(default_factory=set)
+    blocked: set[str] = field(default_factory=set)
+
+    def admit(self, host: str, port: int) -> bool:
+        name = host if port in WEB_PORTS else f"{host}:{port}"
+        if self.allowed is None or any(fnmatch.fnmatchcase(name, each.lower()) for each in self.allowed):
+            self.used.add(name)
+            return True
+        if len(self.blocked) < MAX_BLOCKED:
+            self.blocked.add(name)
+        return False
+
+
+def is_metadata(address: str) -> bool:
+    """Cloud metadata services hand out the host's own credentials."""
+    ip = ipaddress.ip_address(address)
+    ip = getattr(ip, "ipv4_mapped", None) or ip
+    return ip.is_link_local or ip in METADATA
+
+
+def serve_proxy(path: Path, network: Network) -> contextlib.AbstractAsyncContextManager[None]:
+    async def open_requested(client: Streams) -> Streams:
+        try:
+            return await _proxy(client, network)
+        except (OSError, ValueError) as error:
+            status = "403 Forbidden" if isinstance(error, PermissionError) else "502 Bad Gateway"
+            client[1].write(f"HTTP/1.1 {status}\r\nConnection: close\r\n\r\nocto-code: {error}\n".encode())
+            raise
+
+    return _serve(path, open_requested)
+
+
+def serve_forward(path: Path, port: int) -> contextlib.AbstractAsyncContextManager[None]:
+    return _serve(path, lambda _: asyncio.open_connection("localhost", port))
+
+
+async def _proxy(client: Streams, network: Network) -> Streams:
+    line, *headers = (await client[0].readuntil(b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
+    method, target, version = line.split(" ")
+    tunnel = method == "CONNECT"
+    url = urlsplit(f"https://{target}" if tunnel else target)
+    host, port = url.hostname or "", url.port or (443 if tunnel else 80)
+    if not host.replace("-", "").replace(".", "").replace("_", "").replace(":", "").isalnum():
+        raise ValueError("the request names no host")
+    if not network.admit(host, port):
+        raise PermissionError(f"{host} is not an allowed host")
+
+    # One request a connection, so that a second can't name another host.
+    headers = [each for each in headers if not each.lower().startswith(("proxy-", "connection:"))]
+    headers += [] if tunnel else ["Connection: close"]
+    if upstream := _upstream(url):
+        server = await asyncio.open_connection(upstream.hostname, upstream.port or 80)
+        if upstream.username:
+            login = unquote(f"{upstream.username}:{upstream.password or ''}").encode()
+            headers.append(f"Proxy-Authorization: Basic {base64.b64encode(login).decode()}")
+    else:
+        server = await _connect(host, port)
+        if tunnel:
+            client[1].write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+            return server
+        line = f"{method} {url._replace(scheme='', netloc='').geturl() or '/'} {version}"
+    server[1].write("\r\n".join([line, *headers, "", ""]).encode("latin-1"))
+    return server
+
+
+def _upstream(url: SplitResult) -> SplitResult | None:
+    """The proxy that the bot itself has to use, if any."""
+    proxy = urllib.request.getproxies().get(url.scheme)
+    if not proxy or urllib.request.proxy_bypass(url.netloc):
+        return None
+    return urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+
+
+async def _connect(host: str, port: int) -> Streams:
+    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    *others, last = addresses = [str(each[4][0]) for each in found]
+    if any(map(is_metadata, addresses)):
+        raise PermissionError(f"{host} is a link-local or metadata address")
+    # The addresses that were checked, not the name again: a second look-up could differ.
+    for address in others:
+        with contextlib.suppress(OSError):
+            return await asyncio.wait_for(asyncio.open_connection(address, port), 10)
+    return await asyncio.open_connection(last, port)
+
+
+@contextlib.asynccontextmanager
+async def _serve(path: Path, open_server: Opener) -> AsyncIterator[None]:
+    connections: set[asyncio.Task[None]] = set()
+
+    async def join(client: Streams) -> None:
+        failures = (OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError)
+        with contextlib.closing(client[1]), contextlib.suppress(*failures):
+            server = await open_server(client)
+            with contextlib.closing(server[1]):
+                await asyncio.gather(_pump(client[0], server[1]), _pump(server[0], client[1]))
+
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connections.add(task := asyncio.create_task(join((reader, writer))))
+        task.add_done_callback(connections.discard)
+
+    listener = await asyncio.start_unix_server(accept, path)
+    try:
+        yield
+    finally:
+        listener.close()
+        for task in connections:
+            task.cancel()
+
+
+async def _pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with contextlib.suppress(OSError):
+        while data := await reader.read(2**16):
+            writer.write(data)
+            await writer.drain()
+    with contextlib.suppress(OSError):
+        writer.write_eof()

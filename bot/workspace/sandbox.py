@@ -1,0 +1,194 @@
+"""Running a command from the repo or the engine where it can see and reach only what it needs."""
+
+import asyncio
+import contextlib
+import functools
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from bot.config import SandboxConfig, Service
+from bot.problems import Stop
+from bot.workspace import inside
+from bot.workspace.proxy import Network, serve_forward, serve_proxy
+from bot.workspace.toolchains import SYSTEM, Toolchains, find_toolchains
+
+TREE = Path("/sandbox/tree")
+HOME = Path("/sandbox/home")
+MAX_OUTPUT = 16 * 2**20
+
+# Never root inside: PostgreSQL and others refuse to start as root.
+ISOLATION = """--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname sandbox --cap-drop ALL
+--die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp --tmpfs /var/tmp"""
+ETC_FILES = {
+    "passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
+    "group": "agent:x:1000:\n",
+    "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Everything that one command is given."""
+
+    tree: Path
+    home: Path
+    network: Network
+    writable: bool = True
+    readable: Sequence[Path] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    services: Sequence[Service] = ()
+    forward: Sequence[int] = ()
+
+
+class Finished(BaseModel, frozen=True):
+    status: int | None  # None: it ran out of time
+    output: str
+    seconds: float
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+
+class Sandbox:
+    def __init__(self, config: SandboxConfig, private: Sequence[Path]) -> None:
+        """`private` is what no command may see, even where it lies in a system folder."""
+        self.config = config
+        self.isolated = config.kind != "none"
+        self._private = [path.resolve() for path in private]
+        self._works = False
+
+    @functools.cached_property
+    def toolchains(self) -> Toolchains:
+        return find_toolchains(os.environ, self._private)
+
+    def tree_of(self, cell: Cell) -> Path:
+        """Where commands see the cell's tree."""
+        return TREE if self.isolated else cell.tree
+
+    def home_of(self, cell: Cell) -> Path:
+        return HOME if self.isolated else cell.home
+
+    async def check(self) -> None:
+        if self._works or not self.isolated:
+            return
+        if not shutil.which("bwrap"):
+            raise Stop("sandbox_missing")
+        with empty_cell() as cell:
+            probe = await self.run("true", cell, timeout=30)
+        if not probe.ok:
+            raise Stop("sandbox_broken", detail=probe.output.strip()[-300:])
+        self._works = True
+
+    async def run(self, command: str, cell: Cell, *, timeout: float) -> Finished:
+        """Run a shell command to its end, keeping the last MAX_OUTPUT bytes of what it printed."""
+        started, output = time.monotonic(), bytearray()
+        status = None
+        async with self.start(["/bin/sh", "-c", command], cell, stderr=asyncio.subprocess.STDOUT) as process:
+            assert process.stdin and process.stdout
+            process.stdin.close()
+            reading = asyncio.create_task(keep_tail(process.stdout, output, MAX_OUTPUT))
+            with contextlib.suppress(TimeoutError):
+                status = await asyncio.wait_for(exit_of(process), timeout)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(reading, 2)
+        return Finished(
+            status=status, output=output.decode(errors="replace"), seconds=time.monotonic() - started
+        )
+
+    @contextlib.asynccontextmanager
+    async def start(
+        self, argv: Sequence[str], cell: Cell, *, stderr: int = asyncio.subprocess.PIPE
+    ) -> AsyncIterator[asyncio.subprocess.Process]:
+        """Start a program. On leaving the block, it and all that it started are gone."""
+        async with contextlib.AsyncExitStack() as stack:
+            # Not in the data folder: a socket's path is limited to about 100 bytes.
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="octo-code-")))
+            await stack.enter_async_context(serve_proxy(scratch / "proxy", cell.network))
+            forward = {port: str(scratch / str(port)) for port in cell.forward if self.isolated}
+            for port, path in forward.items():
+                await stack.enter_async_context(serve_forward(Path(path), port))
+            services = [service.model_dump() for service in cell.services]
+            plan = json.dumps({"proxy": str(scratch / "proxy"), "forward": forward, "services": services})
+            process = await asyncio.create_subprocess_exec(
+                *(self._bubblewrap(cell, scratch) if self.isolated else []),
+                *(os.path.realpath(sys.executable), "-I", "-S", inside.__file__, plan, *argv),
+                cwd=cell.tree,
+                env=self._environment(cell, Path("/tmp") if self.isolated else scratch),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            try:
+                yield process
+            finally:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                await exit_of(process)
+
+    def _environment(self, cell: Cell, tmp: Path) -> dict[str, str]:
+        home = self.home_of(cell)
+        installed = [str(home / folder) for folder in (".local/bin", "go/bin", ".cargo/bin")]
+        return {
+            **self.toolchains.env,
+            "PATH": os.pathsep.join([*installed, self.toolchains.env["PATH"]]),
+            "HOME": str(home),
+            "TMPDIR": str(tmp),
+            "USER": "agent",
+            "LANG": "C.UTF-8",
+            "CI": "true",
+            "NO_COLOR": "1",
+            **cell.env,
+        }
+
+    def _bubblewrap(self, cell: Cell, scratch: Path) -> list[str | Path]:
+        args: list[str | Path] = [shutil.which("bwrap") or "bwrap", *ISOLATION.split()]
+        for folder in SYSTEM:
+            link = folder.is_symlink()
+            args += ["--symlink", folder.readlink(), folder] if link else ["--ro-bind-try", folder, folder]
+        for name, text in ETC_FILES.items():
+            (scratch / name).write_text(text)
+            args += ["--ro-bind", scratch / name, f"/etc/{name}"]
+        shown = [*self.toolchains.folders, *(path.expanduser() for path in self.config.read_only)]
+        for folder in shown:
+            args += ["--ro-bind-try", folder, folder]
+        for path in self._private:
+            if path.exists() and any(map(path.is_relative_to, (*SYSTEM, *shown))):
+                args += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
+        for path in (*cell.readable, scratch, Path(inside.__file__)):
+            args += ["--ro-bind", path, path]
+        args += ["--bind", cell.home, HOME, "--bind" if cell.writable else "--ro-bind", cell.tree, TREE]
+        args += ["--ro-bind-try", cell.tree / ".git", TREE / ".git"]
+        return [*args, "--remount-ro", "/", "--chdir", TREE]
+
+
+@contextlib.contextmanager
+def empty_cell(readable: Sequence[Path] = ()) -> Iterator[Cell]:
+    """A cell with no repo and no network, for checks."""
+    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+        yield Cell(Path(folder), Path(folder), Network([]), readable=readable)
+
+
+async def exit_of(process: asyncio.subprocess.Process) -> int:
+    """`process.wait()` also waits for the pipes, which a stray child can hold open."""
+    while process.returncode is None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 0.1)
+    return process.returncode
+
+
+async def keep_tail(stream: asyncio.StreamReader, kept: bytearray, size: int) -> None:
+    while data := await stream.read(2**16):
+        kept += data
+        del kept[:-size]

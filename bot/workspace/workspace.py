@@ -1,0 +1,165 @@
+"""One run's folder: a git repo of its own that borrows the mirror's objects, and its worktrees."""
+
+import contextlib
+import re
+import uuid
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from bot.config import Repo
+from bot.problems import Stop
+from bot.workspace.folders import remove_folder
+from bot.workspace.git import Git
+from bot.workspace.mirror import Mirror
+from bot.workspace.proxy import Network
+from bot.workspace.sandbox import Cell, Sandbox
+from bot.workspace.setup import SetupCache, SetupResult, is_manifest, usual_setup
+from bot.workspace.submodules import export_submodules
+from bot.workspace.worktree import LITTER, Worktree
+
+SETUP_SECONDS = 1800
+
+
+class SetupBroken(Stop):
+    """Set-up works on the base commit, but not with the change's manifests."""
+
+
+@dataclass
+class Workspace:
+    folder: Path
+    mirror: Mirror
+    sandbox: Sandbox
+    caches: Path
+    repo: Repo
+    base: str
+    login: Mapping[str, str] = field(default_factory=dict)
+    blocked_hosts: set[str] = field(default_factory=set)
+
+    @property
+    def git(self) -> Git:
+        return Git(self.folder / "repo.git")
+
+    @property
+    def allowed_hosts(self) -> list[str]:
+        configured = self.sandbox.config.allow_hosts
+        return self._setup_result().hosts if configured is None else configured
+
+    async def open(self) -> None:
+        """Make the run's repo, unless an earlier step has."""
+        if (self.folder / "repo.git").exists():
+            return
+        draft = self.folder / "draft.git"
+        await remove_folder(draft)
+        await Git()("clone", "-q", "--bare", "--shared", "--template=", self.mirror.folder, draft)
+        (draft / "info").mkdir(exist_ok=True)
+        (draft / "info/exclude").write_text("\n".join(LITTER.split()) + "\n")
+        draft.rename(self.folder / "repo.git")
+
+    def leave_out(self, paths: list[str]) -> None:
+        """Keep these untracked paths out of every commit."""
+        with (self.folder / "repo.git/info/exclude").open("a", errors="surrogateescape") as exclude:
+            exclude.writelines("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) + "\n" for path in paths)
+
+    async def worktree(self, name: str, commit: str) -> Worktree:
+        """The worktree of this name as it was left, or else a new one of `commit` plus what set-up made."""
+        ready = self.folder / name / "ready"
+        if not ready.exists():
+            await self._fill(name, commit)
+            ready.touch()
+        return self._worktree(name)
+
+    @contextlib.asynccontextmanager
+    async def checkout(self, commit: str) -> AsyncIterator[Worktree]:
+        """A clean worktree of `commit` that lasts for the block."""
+        name = uuid.uuid4().hex[:8]
+        try:
+            worktree = await self.worktree(name, commit)
+            if any(map(is_manifest, await self.git.changed(self.base, commit))):
+                await self._run_setup(worktree, SetupBroken)
+            yield worktree
+        finally:
+            await self.discard(name)
+
+    @contextlib.asynccontextmanager
+    async def bare_checkout(self, commit: str) -> AsyncIterator[Worktree]:
+        """Just the files of `commit`, for git to work on."""
+        worktree = await self._add(name := uuid.uuid4().hex[:8], commit)
+        try:
+            await worktree.git("reset", "-q", "--hard", commit)
+            yield worktree
+        finally:
+            await self.discard(name)
+
+    async def discard(self, name: str) -> None:
+        await remove_folder(self.folder / name)
+        await remove_folder(self.folder / "repo.git/worktrees" / name)
+
+    async def setup_commands(self) -> list[str]:
+        if self.repo.setup is not None:
+            return self.repo.setup
+        return usual_setup(await self.git.paths("ls-tree", "--name-only", self.base))
+
+    async def _fill(self, name: str, commit: str) -> None:
+        commands = await self.setup_commands()
+        worktree = await self._add(name, commit)
+        if not commands:
+            await self._check_out(worktree, commit)
+            return
+        if self.sandbox.isolated:
+            inputs = (self.base, commands, self.repo.env, self.sandbox.toolchains.env)
+            cache = SetupCache(self.caches / self.mirror.key, *inputs)
+            # Before the checkout, so that no link in the commit can lead the copy elsewhere.
+            result = await cache.copy_to(worktree.tree, worktree.cell.home, self._set_up_for_cache)
+        else:
+            # With no sandbox each tree has a path of its own, and set-up writes that into what it makes.
+            result = await self._set_up(worktree)
+        (self.folder / "setup.json").write_text(result.model_dump_json())
+        self.leave_out(result.made)
+        await self._check_out(worktree, commit)
+
+    async def _set_up_for_cache(self) -> tuple[Worktree, SetupResult]:
+        worktree = await self._add("setup", self.base)
+        return worktree, await self._set_up(worktree)
+
+    async def _set_up(self, worktree: Worktree) -> SetupResult:
+        await self._check_out(worktree, self.base)
+        anywhere = Network(allowed=None)
+        await self._run_setup(replace(worktree, cell=replace(worktree.cell, network=anywhere)), Stop)
+        return SetupResult(hosts=sorted(anywhere.used), made=await worktree.untracked())
+
+    async def _run_setup(self, worktree: Worktree, failure: type[Stop]) -> None:
+        # Services may be among what set-up installs.
+        cell = replace(worktree.cell, services=())
+        for command in await self.setup_commands():
+            finished = await self.sandbox.run(command, cell, timeout=SETUP_SECONDS)
+            if not finished.ok:
+                raise failure("setup_failed", command=command, detail=finished.output[-3000:])
+
+    async def _add(self, name: str, commit: str) -> Worktree:
+        await self.discard(name)
+        worktree = self._worktree(name)
+        worktree.cell.home.mkdir(parents=True)
+        await self.git("worktree", "add", "-q", "--detach", "--no-checkout", worktree.tree, commit)
+        return worktree
+
+    async def _check_out(self, worktree: Worktree, commit: str) -> None:
+        await worktree.git("reset", "-q", "--hard", commit)
+        await export_submodules(self.git, self.mirror, self.base, worktree.tree, self.login)
+
+    def _worktree(self, name: str) -> Worktree:
+        folder, repo = self.folder / name, self.folder / "repo.git"
+        cell = Cell(
+            tree=folder / name,  # git names its record of a worktree after the last part
+            home=folder / "home",
+            network=Network(self.allowed_hosts, blocked=self.blocked_hosts),
+            readable=[repo, self.mirror.folder / "objects"],
+            env=self.repo.env,
+            services=self.repo.services,
+            forward=list(self.repo.forward.values()),
+        )
+        return Worktree(folder, Git(repo / "worktrees" / name, cell.tree), self.sandbox, cell)
+
+    def _setup_result(self) -> SetupResult:
+        record = self.folder / "setup.json"
+        return SetupResult.model_validate_json(record.read_bytes()) if record.exists() else SetupResult()

@@ -1,0 +1,1 @@
+"""Messages from people, in Octo or in a terminal."""

@@ -1,0 +1,42 @@
+"""/doctor in chat. What it tells of the host goes to operators only, and only by DM."""
+
+import prompts
+from bot.doctor import Check, Doctor, Report
+from bot.problems import Problem
+from bot.runs import outbox
+from bot.runs.request import Request
+from bot.understanding import Understood
+from bot.worker import Worker
+
+
+async def examine(worker: Worker, request: Request, understood: Understood) -> Report:
+    repos = worker.rights.repos_for(request.asker)
+    chosen = {understood.repo: repos[understood.repo]} if understood.repo else repos
+    doctor = Doctor(worker.services, request.language, call_engine=_trusted(worker, request))
+    checks = [Check(status="ok", name="config", detail=str(worker.services.config_path))]
+    if not repos:
+        checks.append(
+            Check(status="fail", name="repos", detail=Problem(code="no_repos").text(request.language))
+        )
+    return Report(checks=checks + await doctor.examine(chosen))
+
+
+def post_report(worker: Worker, key: str, request: Request, report: Report, *, as_json: bool) -> None:
+    def text(report: Report, *, brief: bool) -> str:
+        if as_json:
+            return f"```json\n{report.model_dump_json(indent=1)}\n```"
+        return prompts.say("replies.doctor", request.language, report=report, brief=brief)
+
+    place, direct, trusted = request.asker.place, f"dm:{request.asker.uid}", _trusted(worker, request)
+    with worker.db.write() as session:
+        if trusted:
+            outbox.post(session, f"doctor:{key}", direct, text(report, brief=False))
+        if not trusted or place != direct:
+            more = "\n" + prompts.say("replies.doctor_by_dm", request.language) if trusted else ""
+            outbox.post(
+                session, f"reply:{key}", place, text(report.without_details(), brief=not trusted) + more
+            )
+
+
+def _trusted(worker: Worker, request: Request) -> bool:
+    return worker.rights.is_operator(request.asker)

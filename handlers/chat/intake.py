@@ -1,0 +1,163 @@
+"""The one path of every stored event: read, drop what is no person's, authorise, answer."""
+
+import asyncio
+import time
+from typing import Literal, cast
+
+import structlog
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+import prompts
+from bot.octo import Identity, MalformedEvent, Member, Message, OctoClient, OctoError, bare_uid, read_message
+from bot.problems import Problem
+from bot.runs import outbox
+from bot.runs.budget import today
+from bot.runs.inbox import first_start
+from bot.runs.request import Asker, Request, Said
+from bot.runs.tables import Incoming
+from bot.steps.preflight import no_access
+from bot.understanding import Understood, understand
+from bot.worker import Worker
+from handlers.chat import doctor
+from handlers.chat.people import People, unknown
+from handlers.chat.router import respond
+from handlers.chat.turn import Turn
+
+log = structlog.get_logger()
+
+# At the first start, messages older than this are a backlog that nobody waits for any more.
+STALE_SECONDS = 300
+# How long a message waits for Octo to say who sent it.
+LOOKUP_SECONDS = 600
+BATCH = 200
+
+
+class Intake:
+    def __init__(self, worker: Worker, octo: OctoClient, me: Identity) -> None:
+        self.worker, self.me, self.people = worker, me, People(octo)
+        self._examining: set[int] = set()
+        self._doctor_turn = asyncio.Lock()
+        with worker.db.write() as session:
+            self._stale_before = first_start(session) - STALE_SECONDS
+
+    async def run(self) -> None:
+        with self.worker.db.watch() as changes:
+            async with asyncio.TaskGroup() as self._background:
+                while True:
+                    if await self._drain():
+                        await changes.wait(5)
+                    else:
+                        await asyncio.sleep(2)
+
+    async def _drain(self) -> bool:
+        """False if a message has to wait for Octo. Later ones of its channel then wait too."""
+        with self.worker.db.read() as session:
+            pending = select(Incoming).where(~Incoming.handled, Incoming.id.not_in(self._examining))
+            stored = session.scalars(pending.order_by(Incoming.id).limit(BATCH)).all()
+        messages = [(each, message) for each in stored if (message := self._read(each))]
+        held: set[str] = set()
+        for incoming, message in sorted(messages, key=lambda pair: (pair[1].sent_at, pair[1].seq)):
+            if message.channel.id in held or not (sender := await self._sender(incoming, message)):
+                held.add(message.channel.id)
+                continue
+            try:
+                self._handle(incoming, message, sender)
+            except Exception as error:
+                self._give_up(incoming, message.channel.target, error)
+            await asyncio.sleep(0)
+        return not held
+
+    def _read(self, incoming: Incoming) -> Message | None:
+        try:
+            message = read_message(incoming.event, self.me)
+        except MalformedEvent as error:
+            log.warning("malformed event", key=incoming.key, error=str(error))
+            message = None
+        if message and not message.broadcast and bare_uid(message.sender) != self.me.uid:
+            return message
+        with self.worker.db.write() as session:
+            _close(session, incoming)
+        return None
+
+    async def _sender(self, incoming: Incoming, message: Message) -> Member | None:
+        try:
+            return await self.people.sender_of(message)
+        except OctoError as error:
+            log.warning("sender unknown", uid=message.sender, error=str(error))
+            # Someone who is let in by name is no bot, and needn't wait.
+            alone = Asker(uid=message.sender, name="", place=f"dm:{message.sender}", via="queue")
+            if self.worker.rights.may_talk(alone) or time.time() - incoming.received_at > LOOKUP_SECONDS:
+                return unknown(message.sender)
+            return None
+
+    def _handle(self, incoming: Incoming, message: Message, sender: Member) -> None:
+        request = _request(message, sender, cast(Literal["queue", "webhook"], incoming.via))
+        asker = request.asker
+        with self.worker.db.write() as session:
+            if sender.is_bot:
+                log.info("ignored a bot", uid=message.sender)
+            elif not self.worker.rights.may_talk(asker):
+                if message.sent_at >= self._stale_before:
+                    text = no_access(asker).problem.text(_language(request))
+                    outbox.post(session, f"refused:{asker.place}:{asker.uid}:{today()}", asker.place, text)
+            elif message.sent_at < self._stale_before:
+                outbox.post(
+                    session,
+                    f"stale:{asker.place}",
+                    asker.place,
+                    prompts.say("replies.stale", _language(request)),
+                )
+            else:
+                turn = Turn(
+                    self.worker,
+                    session,
+                    incoming.key,
+                    request,
+                    message.quote.message_id if message.quote else None,
+                )
+                if understood := respond(turn):
+                    self._examining.add(incoming.id)
+                    self._background.create_task(self._call_doctor(incoming, turn.request, understood))
+                    return
+            _close(session, incoming)
+
+    async def _call_doctor(self, incoming: Incoming, request: Request, understood: Understood) -> None:
+        try:
+            async with self._doctor_turn:
+                report = await doctor.examine(self.worker, request, understood)
+            doctor.post_report(self.worker, incoming.key, request, report, as_json=understood.json)
+            with self.worker.db.write() as session:
+                _close(session, incoming)
+        except Exception as error:
+            self._give_up(incoming, request.asker.place, error)
+        finally:
+            self._examining.discard(incoming.id)
+
+    def _give_up(self, incoming: Incoming, place: str, error: Exception) -> None:
+        """One message that trips us must not hold up all the others."""
+        log.error("message failed", key=incoming.key, exc_info=error)
+        with self.worker.db.write() as session:
+            text = Problem(code="internal", facts={"kind": type(error).__name__}).text()
+            outbox.post(session, f"reply:{incoming.key}", place, text)
+            _close(session, incoming)
+
+
+def _request(message: Message, sender: Member, via: Literal["queue", "webhook"]) -> Request:
+    quote = message.quote
+    return Request(
+        asker=Asker(uid=message.sender, name=sender.name, place=message.channel.target, via=via),
+        text=message.text,
+        message_id=message.id,
+        seq=message.seq,
+        quote=Said(author=quote.author, text=quote.text) if quote and quote.text else None,
+        unread=message.unread,
+    )
+
+
+def _language(request: Request) -> str:
+    return understand(request.text[:2000], []).language
+
+
+def _close(session: Session, incoming: Incoming) -> None:
+    session.get_one(Incoming, incoming.id).handled = True

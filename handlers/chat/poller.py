@@ -1,0 +1,86 @@
+"""Reading Octo's event queue: store, then ack."""
+
+import asyncio
+import contextlib
+import time
+
+import structlog
+
+from bot.octo import Identity, OctoClient, OctoError
+from bot.problems import Stop
+from bot.runs.inbox import store_events
+from bot.worker import Worker
+
+log = structlog.get_logger()
+
+WAIT_SECONDS = 25
+# An old server answers at once, also with nothing.
+SHORT_POLL_SECONDS = 0.5
+ACK_PAUSE_SECONDS = 0.01
+HEARTBEAT_SECONDS = 30
+MAX_BACKOFF_SECONDS = 15
+# An old server also says "unauthorised" when its database hiccups.
+LOGIN_TRIES = 3
+COMMANDS = {
+    "/help": "What I can do",
+    "/status": "Where your tasks stand",
+    "/cancel": "Stop a task",
+    "/retry": "Go on with a task that stopped",
+    "/cost": "Today's spend",
+    "/repos": "The repos you can ask about",
+    "/doctor": "Check the set-up",
+}
+
+
+class Poller:
+    def __init__(self, worker: Worker, octo: OctoClient) -> None:
+        self.worker, self.octo = worker, octo
+        self.trouble: str | None = "not connected yet"
+        self._failures = 0
+
+    async def sign_in(self) -> Identity:
+        while True:
+            try:
+                me = await self.octo.register()
+            except OctoError as error:
+                if error.unauthorised and self._failures + 1 >= LOGIN_TRIES:
+                    raise Stop("octo_refused") from None
+                await self._back_off(error)
+                continue
+            self.worker.know_self(me)
+            log.info("signed in", bot=me.name, uid=me.uid, owner=me.owner)
+            return me
+
+    async def run(self) -> None:
+        with contextlib.suppress(OctoError):
+            await self.octo.set_commands(COMMANDS)
+        wait = 0
+        while True:
+            started = time.monotonic()
+            try:
+                events = await self.octo.events(wait)
+                self.trouble, self._failures, wait = None, 0, WAIT_SECONDS
+                with self.worker.db.write() as session:
+                    new = store_events(session, events, "queue")
+                for event in events:
+                    if isinstance(number := event.get("event_id"), int):
+                        await self.octo.ack(number)
+                        await asyncio.sleep(ACK_PAUSE_SECONDS)
+                if not new:
+                    await asyncio.sleep(SHORT_POLL_SECONDS - (time.monotonic() - started))
+            except OctoError as error:
+                wait = 0
+                await self._back_off(error)
+
+    async def beat(self) -> None:
+        while True:
+            with contextlib.suppress(OctoError):
+                await self.octo.heartbeat()
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+
+    async def _back_off(self, error: OctoError) -> None:
+        stop = Stop("octo_refused") if error.unauthorised else Stop("octo_unreachable", detail=str(error))
+        self.trouble = "token refused" if error.unauthorised else "unreachable"
+        log.warning("octo failed", problem=str(stop))
+        await asyncio.sleep(error.retry_after or min(MAX_BACKOFF_SECONDS, 0.5 * 2 ** min(self._failures, 10)))
+        self._failures += 1

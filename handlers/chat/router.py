@@ -1,0 +1,62 @@
+"""From a message's words to the command that answers it."""
+
+from collections.abc import Callable
+
+from bot.problems import Stop
+from bot.understanding import Kind, Understood, understand
+from handlers.chat import control, info, questions, work
+from handlers.chat.allowlist import known_repos
+from handlers.chat.turn import Reply, Turn
+
+MAX_CHARACTERS = 400_000
+
+COMMANDS: dict[Kind, Callable[[Turn, Understood], None]] = {
+    Kind.CHANGE: work.start,
+    Kind.INSPECT: work.start,
+    Kind.ONBOARD: work.onboard,
+    Kind.CLARIFY: questions.ask_which_repo,
+    Kind.RETRY: work.retry,
+    Kind.CANCEL: control.cancel,
+    Kind.APPROVE: control.approve,
+    Kind.REJECT: control.reject,
+    Kind.STATUS: info.status,
+    Kind.COST: info.cost,
+    Kind.REPOS: info.repos,
+    Kind.HELP: info.guide,
+    Kind.CHAT: info.guide,
+}
+
+
+def respond(turn: Turn) -> Understood | None:
+    """Answer the message. A call for the doctor is handed back, because that takes a while."""
+    try:
+        if (length := len(turn.request.text)) > MAX_CHARACTERS:
+            raise Reply("too_long", length=length, limit=MAX_CHARACTERS)
+        understood = questions.take_answer(turn) or _understand(turn)
+        if understood.kind is Kind.DOCTOR:
+            return understood
+        COMMANDS[understood.kind](turn, understood)
+    except Reply as reply:
+        turn.reply(reply.name, **reply.facts)
+    except Stop as stop:
+        turn.say(stop.problem.text(turn.request.language))
+    return None
+
+
+def _understand(turn: Turn) -> Understood:
+    def read(default: str | None) -> Understood:
+        understood = understand(
+            turn.request.text, known_repos(turn.repos), default_repo=default, bot_names=turn.bot_names
+        )
+        turn.request = turn.request.model_copy(update={"language": understood.language})
+        return understood
+
+    understood = read(turn.default_repo)
+    if task := turn.task_at_hand(understood.task):
+        understood = read(task.repo)
+    if understood.kind is Kind.CHAT and turn.own_repo:
+        understood = understood.model_copy(update={"kind": Kind.CLARIFY, "wanted": Kind.CHANGE})
+    # Whoever names the repo on the command line means work on it, whatever other names the text holds.
+    if understood.kind is Kind.CLARIFY and turn.own_repo:
+        return understood.model_copy(update={"kind": understood.wanted, "repo": turn.own_repo[0]})
+    return understood

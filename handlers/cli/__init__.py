@@ -1,0 +1,40 @@
+"""The `octo-code` command. Each command imports what it needs when it runs, so that the others start fast."""
+
+import sys
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError
+
+from bot.config import ConfigError
+from bot.problems import Stop
+from handlers.cli import ask, doctor, records, setup
+
+USAGE_ERROR = 2
+
+app = App(
+    name="octo-code",
+    help="Turn a request in an Octo thread into a checked pull request.",
+    version=lambda: version("octo-code"),
+)
+for command in (
+    ask.ask,
+    ask.demo,
+    setup.init,
+    doctor.doctor,
+    setup.serve,
+    setup.parse,
+    records.tasks,
+    records.show,
+    records.cancel,
+):
+    app.command(command)
+
+
+def main() -> None:
+    try:
+        sys.exit(app(exit_on_error=False))
+    except CycloptsError:
+        sys.exit(USAGE_ERROR)
+    except (ConfigError, Stop) as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

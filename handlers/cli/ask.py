@@ -1,0 +1,96 @@
+"""`ask` and `demo`."""
+
+import asyncio
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from handlers.cli.doctor import doctor
+from handlers.cli.options import (
+    Commands,
+    ConfigFile,
+    Json,
+    NoSandbox,
+    find_repo,
+    load_setting,
+    print_json,
+    printable,
+    show_progress,
+)
+
+if TYPE_CHECKING:
+    from handlers.terminal import Answer
+
+NO_RUN = {"id": None, "outcome": None, "repo": None, "branch": None, "commit": None, "pr_url": None}
+NO_RUN_FIGURES = {"cost_usd": 0, "gates": [], "verdict": None, "rounds": 0}
+
+
+def ask(
+    text: str,
+    /,
+    *,
+    repo: str | None = None,
+    gate: Commands = None,
+    setup: Commands = None,
+    base: str | None = None,
+    no_sandbox: NoSandbox = False,
+    config: ConfigFile = None,
+    json: Json = False,
+) -> int:
+    """Carry out one request, with live progress. Exit 0 only if it succeeds.
+
+    Args:
+        text: What you would type in chat, such as "add a --quiet flag" or "retry T3".
+        repo: A folder, a git URL or a repo from the config. With it, no config is needed.
+        gate: A command that must pass; give it again for more. Default: the repo's usual test command.
+        setup: A command that installs the dependencies. Default: the usual one for the repo's lock file.
+        base: The branch to start from. Default: the remote's default branch.
+    """
+    from bot.logs import configure_logs
+    from handlers.terminal import open_terminal
+
+    if not text.strip() or ((gate or setup or base) and not repo):
+        show_progress(
+            "Say what to do, and give --repo with --gate, --setup or --base. See `octo-code ask --help`."
+        )
+        return 2
+    configure_logs(logging.WARNING)
+    setting = load_setting(config, optional=True, no_sandbox=no_sandbox)
+
+    async def converse() -> "Answer":
+        own_repo = await find_repo(setting, repo, gates=gate, setup=setup, base=base) if repo else None
+        async with open_terminal(setting, show_progress) as terminal:
+            return await terminal.ask(text, own_repo)
+
+    answer = asyncio.run(converse())
+    if answer.wants_doctor:
+        return doctor(repo=repo, no_sandbox=no_sandbox, config=config, json=json)
+    return _print(answer, json)
+
+
+def demo(
+    *,
+    keep: Annotated[
+        Path | None, Parameter(help="Work in this new folder and leave it, to look around.")
+    ] = None,
+    json: Json = False,
+) -> int:
+    """Go the whole way on a sample repo, with a scripted model. Needs no account."""
+    from bot.logs import configure_logs
+    from handlers.demo import play
+
+    if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):
+        show_progress(f"{keep} is in use. Name a new or empty folder.")
+        return 2
+    configure_logs(logging.WARNING)
+    return _print(asyncio.run(play(keep, show_progress)), json)
+
+
+def _print(answer: "Answer", json: bool) -> int:
+    if json:
+        print_json(answer.run or {**NO_RUN, **NO_RUN_FIGURES, "message": answer.text})
+    else:
+        print(("\n" if answer.run else "") + printable(answer.text))
+    return 0 if answer.run and answer.run["outcome"] == "Succeeded" else 1

@@ -1,0 +1,62 @@
+"""`doctor`."""
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.config import Config, ConfigError, data_dir
+from bot.problems import Stop
+from handlers.cli.options import ConfigFile, Json, NoSandbox, find_repo, load_setting, printable
+
+if TYPE_CHECKING:
+    from bot.doctor import Report
+
+
+def doctor(
+    *, repo: str | None = None, no_sandbox: NoSandbox = False, config: ConfigFile = None, json: Json = False
+) -> int:
+    """Check whether a request would succeed, and say how to fix what wouldn't. Changes nothing.
+
+    Args:
+        repo: Check only this repo: a name from the config, a folder or a git URL.
+    """
+    import prompts
+
+    report = asyncio.run(_examine(config, repo, no_sandbox))
+    print(
+        report.model_dump_json()
+        if json
+        else printable(prompts.say("replies.doctor", "en", report=report, brief=False))
+    )
+    return 0 if report.ready else 1
+
+
+async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> "Report":
+    from bot.doctor import Check, Doctor, Report
+    from bot.services import Setting, open_services
+
+    try:
+        setting = load_setting(config, optional=place is not None, no_sandbox=no_sandbox)
+        checks = [
+            Check(
+                status="ok", name="config", detail=str(setting.config_path or "none, and --repo needs none")
+            )
+        ]
+    except ConfigError as error:
+        # The host can be checked all the same.
+        setting, checks = (
+            Setting(Config(), data_dir()),
+            [Check(status="fail", name="config", detail=str(error))],
+        )
+    repos = setting.config.repos
+    if place:
+        try:
+            repos = dict([await find_repo(setting, place)])
+        except (Stop, ConfigError) as error:
+            repos = {}
+            checks.append(Check(status="fail", name="repo", detail=str(error)))
+    elif not repos and setting.config_path:
+        checks.append(Check(status="fail", name="repos", detail=str(Stop("no_repos"))))
+    async with open_services(setting) as services:
+        terminal_only = place is not None and setting.config.octo is None
+        return Report(checks=checks + await Doctor(services, terminal_only=terminal_only).examine(repos))

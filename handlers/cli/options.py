@@ -1,0 +1,87 @@
+"""Options that several commands share, and what they turn into."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+from pydantic import ValidationError
+
+from bot.config import Config, ConfigError, Repo, data_dir, find_config, load_config
+
+if TYPE_CHECKING:
+    from bot.services import Setting
+
+ConfigFile = Annotated[
+    Path | None, Parameter(help="The config file. Default: $OCTO_CODE_CONFIG or config.yaml.")
+]
+Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print JSON.")]
+NoSandbox = Annotated[
+    bool,
+    Parameter(
+        negative=(), help="Run the engine and the gates with all your own rights. Only for code you trust."
+    ),
+]
+Commands = Annotated[list[str] | None, Parameter(negative=(), consume_multiple=False)]
+
+
+def load_setting(named: Path | None, *, optional: bool = False, no_sandbox: bool = False) -> "Setting":
+    """`optional`: the command works without a config, unless one was named."""
+    from bot.services import Setting
+
+    path: Path | None = find_config(named)
+    if path and optional and not (named or os.environ.get("OCTO_CODE_CONFIG") or is_ours(path)):
+        path = None
+    config = load_config(path) if path else Config()
+    if no_sandbox:
+        config = config.model_copy(update={"sandbox": config.sandbox.model_copy(update={"kind": "none"})})
+    return Setting(config, data_dir(), path and path.resolve())
+
+
+def is_ours(path: Path) -> bool:
+    """`ask --repo .` is run inside other projects, and many have a config.yaml of their own."""
+    return (
+        path.is_file()
+        and re.search(rb"^\W*(octo|repos|budget|sandbox):", path.read_bytes(), re.MULTILINE) is not None
+    )
+
+
+async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, Repo]:
+    """The repo that `--repo` means, with the options that were `given` laid over its config."""
+    from bot.forges import is_github
+    from bot.services import github_login
+    from bot.workspace.mirror import remote_of
+
+    repos = setting.config.repos
+    name = next((name for name, repo in repos.items() if place in (name, *repo.aliases)), None)
+    if name is None:
+        url = await remote_of(place)
+        name = next((name for name, repo in repos.items() if repo.url == url), None)
+    if name:
+        known = repos[name].model_dump()
+    else:
+        name = re.split(r"[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+        # With no token, the person's own git login can still push the branch.
+        known = {"url": url, "forge": "git" if is_github(url) and not github_login(setting.secrets) else None}
+    try:
+        return name, Repo.model_validate(
+            known | {key: value for key, value in given.items() if value is not None}
+        )
+    except ValidationError as error:
+        raise ConfigError(f"--repo: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False), flush=True)
+
+
+def printable(text: str) -> str:
+    """Without control characters, with which the engine's output could drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b]", "", text)
+
+
+def show_progress(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)

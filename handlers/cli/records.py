@@ -1,0 +1,107 @@
+"""`tasks`, `show` and `cancel`."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from bot.config import data_dir
+from bot.problems import Stop
+from handlers.cli.options import ConfigFile, Json, load_setting, print_json, printable
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+    from bot.runs.tables import Task
+
+TaskId = Annotated[str, Parameter(name="ID", help="A task's id, such as T42.")]
+
+
+def tasks(*, limit: int = 20, config: ConfigFile = None, json: Json = False) -> None:
+    """List the latest tasks.
+
+    Args:
+        limit: How many.
+    """
+    from sqlalchemy import select
+
+    from bot.runs.report import summary_json
+    from bot.runs.status import status_row
+    from bot.runs.tables import Task
+
+    with _records() as session:
+        latest = session.scalars(select(Task).order_by(Task.id.desc()).limit(limit))
+        rows = [status_row(session, task, "en") for task in latest]
+        if json:
+            print_json([summary_json(session, row.run) | {"title": row.task.title} for row in rows])
+            return
+    for row in rows:
+        state = row.run.result.outcome if row.run.result else row.run.state
+        print(
+            printable(
+                f"{row.task.name:<6}{state:<20}{f'${row.usd:.2f}':>7}  {row.task.repo} · {row.task.title}"
+            )
+        )
+    if not rows:
+        print('No tasks yet. Start one with `octo-code ask "..." --repo PATH`.')
+
+
+def show(
+    task_id: TaskId,
+    /,
+    *,
+    diff: Annotated[bool, Parameter(negative=(), help="Print the change itself, pushed or not.")] = False,
+    config: ConfigFile = None,
+    json: Json = False,
+) -> None:
+    """Show a task: its runs, their results and the PR text."""
+    from bot.runs.report import summary_json
+    from bot.runs.status import task_page
+    from bot.runs.tables import Work
+    from bot.runs.tasks import runs_of
+
+    with _records() as session:
+        task = _find(session, task_id)
+        if diff:
+            print(printable(session.get_one(Work, task.id).diff or f"{task.name} has changed nothing."))
+        elif json:
+            runs = [summary_json(session, run) for run in runs_of(session, task.id)]
+            print_json(
+                runs[-1]
+                | {"title": task.title, "pr_title": task.pr_title, "pr_body": task.pr_body, "runs": runs}
+            )
+        else:
+            print(printable(task_page(session, task)), end="")
+
+
+def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
+    """Stop a task. Its work so far is kept."""
+    from bot.runs.tasks import cancel_task
+
+    setting = load_setting(config, optional=True)
+    with _records(write=True) as session:
+        task = _find(session, task_id)
+        stopped = cancel_task(session, setting.config, task.id, "An operator")
+    print(
+        f"Cancelling {task.name}." if stopped else f"{task.name} has ended. See `octo-code show {task.name}`."
+    )
+    return 0 if stopped else 1
+
+
+@contextlib.contextmanager
+def _records(*, write: bool = False) -> Iterator["Session"]:
+    from bot.runs.database import Database
+
+    with contextlib.closing(Database(data_dir())) as db, db.write() if write else db.read() as session:
+        yield session
+
+
+def _find(session: "Session", task_id: str) -> "Task":
+    from bot.runs.tables import Task
+
+    number = re.fullmatch(r"[Tt]?([0-9]{1,9})", task_id.strip())
+    if not (task := number and session.get(Task, int(number[1]))):
+        raise Stop("no_such_task", task=task_id)
+    return task

@@ -1,0 +1,61 @@
+"""`init`, `serve` and `parse`."""
+
+import asyncio
+import json
+import logging
+import sys
+from importlib.resources import files
+
+from bot.config import ConfigError, find_config, load_config
+from handlers.cli.options import ConfigFile, NoSandbox, load_setting, print_json
+
+NEXT_STEPS = """\
+Wrote {path}. Left to do:
+1. In the file: fill in octo.api_url, access and repos (the values in <angle brackets>).
+2. In the environment: set OCTO_BOT_TOKEN, ANTHROPIC_API_KEY and, for GitHub, GITHUB_TOKEN.
+3. Run `octo-code doctor`, then `octo-code serve`."""
+
+
+def init(*, config: ConfigFile = None) -> None:
+    """Write a commented config, and say what is left to fill in."""
+    path = find_config(config)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(files("handlers.cli").joinpath("config.yaml.example").read_bytes())
+    except OSError as error:
+        raise ConfigError(
+            f"Did not write {path}: {error.strerror}. Name another file with --config."
+        ) from None
+    print(NEXT_STEPS.format(path=path))
+
+
+def serve(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
+    """Run the bot: read Octo's events, take webhooks and carry out requests."""
+    from bot.logs import configure_logs
+    from handlers import service
+
+    configure_logs(logging.INFO)
+    asyncio.run(service.serve(load_setting(config, no_sandbox=no_sandbox)))
+
+
+def parse(*, config: ConfigFile = None) -> int:
+    """Show how messages are understood. Reads JSON lines with `text`, and starts nothing."""
+    from bot.understanding import understand
+    from handlers.chat.allowlist import known_repos
+
+    repos, status = known_repos(load_config(find_config(config)).repos), 0
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.strip():
+            continue
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            message = None
+        if isinstance(message, dict) and isinstance(text := message.get("text"), str):
+            print_json(understand(text, repos).model_dump(mode="json", include={"kind", "repo", "slug"}))
+        else:
+            error = f'line {number} is not a JSON object such as {{"text": "fix the login in web"}}'
+            print_json({"kind": None, "repo": None, "slug": None, "error": error})
+            status = 1
+    return status

@@ -1,0 +1,176 @@
+"""A scripted model that speaks the Messages API on loopback, for the demo and the tests."""
+
+import contextlib
+import json
+import re
+import uuid
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiohttp import web
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One reply."""
+
+    text: str = ""
+    tools: list[tuple[str, Json]] = field(default_factory=list)
+    tokens: tuple[int, int] = (2000, 200)
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+    repeat: bool = False
+    before: Callable[[], Awaitable[object]] | None = None
+
+
+def write(path: str, content: str) -> Step:
+    return Step(tools=[("Write", {"file_path": path, "content": content})])
+
+
+def read(path: str) -> Step:
+    return Step(tools=[("Read", {"file_path": path})])
+
+
+def edit(path: str, old: str, new: str) -> Step:
+    return Step(tools=[("Edit", {"file_path": path, "old_string": old, "new_string": new})])
+
+
+def bash(command: str) -> Step:
+    return Step(tools=[("Bash", {"command": command})])
+
+
+def answer(summary: str, **fields: Any) -> Step:
+    return Step(tools=[("StructuredOutput", {"summary": summary, **fields})])
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One request to the model."""
+
+    body: Json
+    headers: dict[str, str]
+
+    @property
+    def text(self) -> str:
+        """All that the conversation holds, tool results too."""
+        return "\n".join(_strings(self.body.get("messages")))
+
+    @property
+    def role(self) -> str | None:
+        found = re.search(r"You are the (\w+) of octo-code", self.text)
+        return found[1] if found else None
+
+    @property
+    def tools(self) -> set[str]:
+        return {tool["name"] for tool in self.body.get("tools", [])}
+
+
+@dataclass
+class ScriptedModel:
+    key: str = "dummy"
+    url: str = ""
+    heard: list[Heard] = field(default_factory=list)
+    _scripts: list[tuple[str | None, str, deque[Step]]] = field(default_factory=list)
+
+    def script(self, *steps: Step, role: str | None = "coder", when: str = "") -> None:
+        """Replies for conversations of `role` that contain `when`. Earlier scripts are used up first."""
+        self._scripts.append((role, when, deque(steps)))
+
+    @contextlib.asynccontextmanager
+    async def serve(self) -> AsyncIterator["ScriptedModel"]:
+        app = web.Application(client_max_size=64 * 2**20)
+        app.router.add_post("/v1/messages", self._reply)
+        app.router.add_post("/v1/messages/count_tokens", self._count)
+        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, "127.0.0.1", 0).start()
+            self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+            yield self
+        finally:
+            await runner.cleanup()
+
+    async def _count(self, request: web.Request) -> web.Response:
+        refusal = self._refusal(request)
+        return web.json_response({"input_tokens": 1}) if refusal is None else refusal
+
+    async def _reply(self, request: web.Request) -> web.Response:
+        if (refusal := self._refusal(request)) is not None:
+            return refusal
+        self.heard.append(
+            heard := Heard(await request.json(), {k.lower(): v for k, v in request.headers.items()})
+        )
+        step = self._next_step(heard)
+        if step.before:
+            await step.before()
+        if step.status != 200:
+            return _error(step)
+        message = _message(step, heard.body["model"])
+        if not heard.body.get("stream"):
+            return web.json_response(message)
+        lines = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _stream(message))
+        return web.Response(text="".join(lines), content_type="text/event-stream")
+
+    def _refusal(self, request: web.Request) -> web.Response | None:
+        known = request.headers.get("x-api-key") == self.key
+        return None if known else _error(Step("invalid x-api-key", status=401))
+
+    def _next_step(self, heard: Heard) -> Step:
+        for role, when, steps in self._scripts:
+            if steps and role == heard.role and when in heard.text:
+                return steps[0] if steps[0].repeat else steps.popleft()
+        return Step(f"the script has no more steps for the {heard.role}", status=404)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _error(step: Step) -> web.Response:
+    body = {"type": "error", "error": {"type": "api_error", "message": step.text}}
+    return web.json_response(body, status=step.status, headers={"x-should-retry": "false", **step.headers})
+
+
+def _message(step: Step, model: str) -> Json:
+    said: list[Json] = [{"type": "text", "text": step.text}] if step.text else []
+    calls = [
+        {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": given}
+        for name, given in step.tools
+    ]
+    return {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": said + calls,
+        "stop_reason": "tool_use" if calls else "end_turn",
+        "usage": {"input_tokens": step.tokens[0], "output_tokens": step.tokens[1]},
+    }
+
+
+def _stream(message: Json) -> Iterator[Json]:
+    usage = message["usage"]
+    # As with the real API, the output count is final only at the end.
+    opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": message | opening}
+    for index, block in enumerate(message["content"]):
+        if "text" in block:
+            start, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            start, delta = (
+                block | {"input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
+            )
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    yield {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": usage}
+    yield {"type": "message_stop"}

@@ -1,0 +1,1 @@
+"""Signed events that other systems post to the bot."""

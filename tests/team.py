@@ -1,0 +1,156 @@
+"""A team with the real bot in a process of its own, and stand-ins for Octo, GitHub and the model."""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from handlers.demo.stories import GATE, SAMPLE
+from tests.repos import make_repo
+from tests.servers.github import GitHubServer
+from tests.servers.octo import OctoServer
+
+BIN = Path(sys.executable).parent
+PATIENCE = 120
+RESULT_MARKS = ("✅", "❌", "🛑")
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out, self.err
+        return json.loads(self.out)
+
+
+async def until(condition, what="the condition"):
+    for _ in range(PATIENCE * 20):
+        if value := condition():
+            return value
+        await asyncio.sleep(0.05)
+    raise AssertionError(f"{what} never held")
+
+
+def processes_with(marker):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            found += [path.parent.name] if marker.encode() in path.read_bytes() else []
+    return found
+
+
+class Team:
+    def __init__(self, folder, model):
+        self.folder, self.model = folder, model
+        self.home, self.data, self.log = folder / "home", folder / "data", folder / "bot.log"
+        self.octo, self.github = OctoServer(), GitHubServer(folder / "github")
+        self.process = None
+
+    @contextlib.asynccontextmanager
+    async def serve(self):
+        self.home.mkdir()
+        async with self.octo.serve(), self.github.serve():
+            self.config = {
+                "octo": {"api_url": self.octo.url},
+                "access": {"operators": ["u_ann"], "groups": [self.octo.group]},
+                "listen": {"port": 0},
+                "repos": {},
+            }
+            # From scratch: nothing of this machine's own logins may reach the bot or the engine.
+            self.env = {
+                "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+                "HOME": str(self.home),
+                "LANG": "C.UTF-8",
+                "OCTO_CODE_DATA_DIR": str(self.data),
+                "OCTO_BOT_TOKEN": self.octo.token,
+                "GITHUB_TOKEN": self.github.token,
+                "ANTHROPIC_API_KEY": self.model.key,
+                "ANTHROPIC_BASE_URL": self.model.url,
+            }
+            try:
+                yield self
+            finally:
+                await self.stop()
+                print(self.log.read_text() if self.log.exists() else "")
+
+    def add_repo(self, name="shop", files=SAMPLE, private=True, **settings):
+        source = make_repo(self.folder / "sources" / name, files)
+        repo = self.github.add_repo(f"acme/{name}", source=source, private=private, collaborators=["bob"])
+        self.config["repos"][name] = {"url": repo.url, "forge": "github", "gates": [GATE], **settings}
+        return repo
+
+    def write_config(self):
+        (self.home / "config.yaml").write_text(json.dumps(self.config))
+
+    async def start(self):
+        self.write_config()
+        before = len(self.logged("signed in"))
+        with self.log.open("ab") as log:
+            self.process = await asyncio.create_subprocess_exec(
+                BIN / "octo-code", "serve", cwd=self.home, env=self.env, stdout=log, stderr=log
+            )
+        await until(lambda: len(self.logged("signed in")) > before or self.process.returncode is not None)
+        assert self.process.returncode is None, self.log.read_text()
+        self.url = f"http://127.0.0.1:{self.logged('listening')[-1]['port']}"
+
+    async def stop(self, how=signal.SIGTERM):
+        if self.process and self.process.returncode is None:
+            self.process.send_signal(how)
+            return await self.process.wait()
+        return None
+
+    async def crash(self):
+        await self.stop(signal.SIGKILL)
+
+    def logged(self, event):
+        lines = self.log.read_text().split("\n")[:-1] if self.log.exists() else []
+        return [entry for line in lines if line[:1] == "{" and (entry := json.loads(line))["event"] == event]
+
+    async def spawn(self, *args, cwd=None):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+        command = (BIN / "octo-code", *map(str, args))
+        return await asyncio.create_subprocess_exec(*command, cwd=cwd or self.home, env=self.env, **pipes)
+
+    async def cli(self, *args, stdin=b"", cwd=None):
+        process = await self.spawn(*args, cwd=cwd)
+        out, err = await process.communicate(stdin)
+        return Ran(process.returncode, out.decode(), err.decode())
+
+    def say(self, text, uid="u_ann", channel=None, **more):
+        """In the team's group, unless a channel is given."""
+        return self.octo.say(uid, text, channel=channel or self.octo.group, **more)
+
+    def dm(self, text, uid="u_ann", **more):
+        return self.octo.say(uid, text, **more)
+
+    async def hear(self, words):
+        return await self.octo.wait_for(lambda message: words in message.text, timeout=PATIENCE)
+
+    @property
+    def results(self):
+        return [each for each in self.octo.sent if each.text.startswith(RESULT_MARKS) and each.mentions]
+
+    async def result(self, number=1):
+        """The bot's `number`th result."""
+        await self.octo.wait_for(lambda _: len(self.results) >= number, timeout=PATIENCE)
+        return self.results[number - 1]
+
+    async def settle(self):
+        """Until the bot has answered all that was said so far."""
+        count = sum("One request may spend" in message.text for message in self.octo.sent)
+        self.dm("/cost")
+        await until(lambda: sum("One request may spend" in each.text for each in self.octo.sent) > count)
+
+    async def task(self, name="T1"):
+        return (await self.cli("show", name, "--json")).json
+
+    def prompts(self, role="coder"):
+        return [heard.text for heard in self.model.heard if heard.role == role]
