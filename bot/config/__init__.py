@@ -1,6 +1,6 @@
 """The operator's config file, and the secrets that come from the environment."""
 
-from bot.config.load import ConfigError, data_dir, find_config, load_config
+from bot.config.load import ConfigError, data_dir, find_config, is_ours, load_config
 from bot.config.model import Access, Config, Limits, Repo, SandboxConfig, Service
 from bot.config.secrets import Secrets
 
@@ -15,5 +15,6 @@ __all__ = [
     "Service",
     "data_dir",
     "find_config",
+    "is_ours",
     "load_config",
 ]

@@ -31,6 +31,12 @@ def find_config(named: Path | None) -> Path:
     return (named or Path(os.environ.get("OCTO_CODE_CONFIG") or "config.yaml")).expanduser()
 
 
+def is_ours(path: Path) -> bool:
+    """Many projects have a config.yaml of their own. Ours has at least one of our sections."""
+    data = _read(path) if path.exists() else None
+    return isinstance(data, dict) and not data.keys().isdisjoint(Config.model_fields)
+
+
 def load_config(path: Path) -> Config:
     data = _read(path)
     if unfilled := list(_placeholders(data)):

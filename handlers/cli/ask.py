@@ -57,7 +57,7 @@ def ask(
         )
         return 2
     configure_logs(logging.WARNING)
-    setting = load_setting(config, optional=True, no_sandbox=no_sandbox)
+    setting = load_setting(config, optional=True, repo=repo, no_sandbox=no_sandbox)
 
     async def converse() -> "Answer":
         own_repo = await find_repo(setting, repo, gates=gate, setup=setup, base=base) if repo else None

@@ -36,7 +36,7 @@ async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> 
     from bot.services import Setting, open_services
 
     try:
-        setting = load_setting(config, optional=place is not None, no_sandbox=no_sandbox)
+        setting = load_setting(config, optional=place is not None, repo=place, no_sandbox=no_sandbox)
         checks = [
             Check(
                 status="ok", name="config", detail=str(setting.config_path or "none, and --repo needs none")

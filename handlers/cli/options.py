@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 from pydantic import ValidationError
 
-from bot.config import Config, ConfigError, Repo, data_dir, find_config, load_config
+from bot.config import Config, ConfigError, Repo, data_dir, find_config, is_ours, load_config
 
 if TYPE_CHECKING:
     from bot.services import Setting
@@ -28,25 +28,21 @@ NoSandbox = Annotated[
 Commands = Annotated[list[str] | None, Parameter(negative=(), consume_multiple=False)]
 
 
-def load_setting(named: Path | None, *, optional: bool = False, no_sandbox: bool = False) -> "Setting":
+def load_setting(
+    named: Path | None, *, optional: bool = False, repo: str | None = None, no_sandbox: bool = False
+) -> "Setting":
     """`optional`: the command works without a config, unless one was named."""
     from bot.services import Setting
 
     path: Path | None = find_config(named)
-    if path and optional and not (named or os.environ.get("OCTO_CODE_CONFIG") or is_ours(path)):
-        path = None
+    if path and optional and not (named or os.environ.get("OCTO_CODE_CONFIG")):
+        # One inside the repo to work on is that repo's content, and must not get to turn the sandbox off.
+        in_repo = repo is not None and path.absolute().is_relative_to(Path(repo).expanduser().resolve())
+        path = path if not in_repo and is_ours(path) else None
     config = load_config(path) if path else Config()
     if no_sandbox:
         config = config.model_copy(update={"sandbox": config.sandbox.model_copy(update={"kind": "none"})})
     return Setting(config, data_dir(), path and path.resolve())
-
-
-def is_ours(path: Path) -> bool:
-    """`ask --repo .` is run inside other projects, and many have a config.yaml of their own."""
-    return (
-        path.is_file()
-        and re.search(rb"^\W*(octo|repos|budget|sandbox):", path.read_bytes(), re.MULTILINE) is not None
-    )
 
 
 async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, Repo]:

@@ -47,4 +47,4 @@ def feature(model: ScriptedModel) -> list[str]:
         bash(GATE),
         answer("A discount over 50% now counts as 50%.", **done),
     )
-    return ["Cap discounts at 50% in shop"]
+    return ["Cap discounts at 50%"]

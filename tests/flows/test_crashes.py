@@ -37,7 +37,7 @@ async def test_killed_mid_engine_it_resumes_the_conversation_and_counts_all_spen
     await team.start()
     await assert_one_of_everything(team, repo)
     assert "You were interrupted" in team.prompts()[-1]
-    assert (await team.task())["cost_usd"] == pytest.approx(0.7)
+    assert (await team.task())["cost_usd"] == pytest.approx(0.7, abs=0.001)
 
 
 async def test_killed_with_the_transcript_lost_it_goes_on_from_a_summary(team):

@@ -37,8 +37,7 @@ class OctoServer(Chat):
     async def serve(self):
         app = web.Application(client_max_size=2 * 1024 * 1024)
         for route, (method, path, _) in ROUTES.items():
-            if self.has_threads or "threads" not in path:
-                app.router.add_route(method, f"/api/v1/bot/{path}", partial(self._handle, route))
+            app.router.add_route(method, f"/api/v1/bot/{path}", partial(self._handle, route))
         # A killed bot's long poll must end, or it would keep the only hold.
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
         await runner.setup()
@@ -63,6 +62,8 @@ class OctoServer(Chat):
         self._faults.clear()
 
     async def _handle(self, route, request):
+        if "threads" in request.path and not self.has_threads:
+            raise web.HTTPNotFound
         self.calls.append((route, time.monotonic()))
         try:
             fields = await self._fields(request)

@@ -1,0 +1,38 @@
+import json
+
+import httpx
+import pytest
+
+from bot.engine.login import Login, find_login
+from bot.problems import Stop
+
+
+def home_with(tmp_path, settings):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / ".claude/settings.json").write_text(json.dumps(settings), encoding="utf-8-sig")
+    return {"HOME": str(tmp_path)}
+
+
+def test_the_login_can_come_from_claude_codes_settings(tmp_path):
+    env = home_with(
+        tmp_path, {"env": {"ANTHROPIC_AUTH_TOKEN": "saved", "ANTHROPIC_BASE_URL": "https://relay.test/"}}
+    )
+    login = find_login(env)
+    assert (login.base_url, login.headers) == ("https://relay.test", {"authorization": "Bearer saved"})
+    assert find_login(env | {"ANTHROPIC_API_KEY": "given\n"}).headers == {"x-api-key": "given"}
+
+
+def test_a_login_that_the_gateway_cannot_carry_is_named(tmp_path):
+    with pytest.raises(Stop, match="apiKeyHelper"):
+        find_login(home_with(tmp_path, {"apiKeyHelper": "pass show key"})).require()
+
+
+async def test_a_good_login_is_checked_once_until_it_is_forgotten(model):
+    login = Login(model.url, model.key)
+    async with httpx.AsyncClient(trust_env=False) as http:
+        await login.check(http)
+        model.key = "rotated"
+        await login.check(http)
+        login.forget()
+        with pytest.raises(Stop, match="refused the key"):
+            await login.check(http)

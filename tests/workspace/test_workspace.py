@@ -1,0 +1,152 @@
+import shutil
+import subprocess
+import sys
+import uuid
+
+import pytest
+
+from bot.config import Repo, SandboxConfig
+from bot.problems import Stop
+from bot.workspace.mirror import Mirror
+from bot.workspace.proxy import Network, is_metadata
+from bot.workspace.sandbox import Sandbox, empty_cell
+from bot.workspace.workspace import Workspace
+from tests.repos import commit, git, make_repo
+from tests.team import processes_with
+
+pytestmark = pytest.mark.usefixtures("sandboxed")
+
+
+async def open_workspace(tmp_path, source, **settings):
+    repo, mirror = Repo(url=str(source), **settings), Mirror(tmp_path / "mirrors", str(source))
+    await mirror.fetch({})
+    _, base = await mirror.base(repo.base, {})
+    sandbox = Sandbox(SandboxConfig(), [])
+    workspace = Workspace(tmp_path / uuid.uuid4().hex, mirror, sandbox, tmp_path / "setups", repo, base)
+    await workspace.open()
+    return workspace
+
+
+async def output(workspace, command, commit=None):
+    async with workspace.checkout(commit or workspace.base) as worktree:
+        return (await worktree.run(command, timeout=120)).output
+
+
+@pytest.mark.parametrize("base", ["feat/機能", "fix/#12", "a+b", "feat(x)-y"])
+async def test_any_legal_branch_can_be_the_base(tmp_path, base):
+    source = make_repo(tmp_path / "source")
+    git(source, "switch", "-qc", base)
+    tip = commit(source, {"here.txt": "x"})
+    git(source, "switch", "-q", "main")
+    assert (await open_workspace(tmp_path, source, base=base)).base == tip
+
+
+async def test_a_submodules_files_are_there_or_the_failure_names_it(tmp_path):
+    library, source = (
+        make_repo(tmp_path / "library", {"lib.txt": "from the library"}),
+        make_repo(tmp_path / "app"),
+    )
+    git(source, "-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "vendor/lib")
+    commit(source, {})
+    workspace = await open_workspace(tmp_path, source)
+    async with workspace.checkout(workspace.base) as worktree:
+        assert (await worktree.run("cat vendor/lib/lib.txt", timeout=60)).output == "from the library"
+        assert await worktree.snapshot() == git(source, "rev-parse", "HEAD^{tree}")
+
+    shutil.rmtree(library)
+    with pytest.raises(Stop, match="submodule `vendor/lib` can't be fetched"):
+        await output(await open_workspace(tmp_path / "other", source), "true")
+
+
+async def test_set_up_runs_once_for_a_commit_and_no_worktree_can_spoil_its_result(tmp_path):
+    source = make_repo(tmp_path / "source")
+    setup = "mkdir deps; date +%N > deps/stamp; cp deps/stamp ~/stamp; chmod 500 deps"
+    show = "cat deps/stamp ~/stamp; echo spoilt | tee deps/stamp > ~/stamp"
+    first = await output(await open_workspace(tmp_path, source, setup=setup), show)
+    assert first.split()[0].isdigit() and len(first.split()) == 2
+    assert await output(await open_workspace(tmp_path, source, setup=setup), show) == first
+
+    commit(source, {"new.txt": "x"})
+    assert await output(await open_workspace(tmp_path, source, setup=setup), show) != first
+
+
+async def test_a_link_in_a_commit_cannot_lead_set_ups_files_out_of_the_tree(tmp_path):
+    source, outside = make_repo(tmp_path / "source"), tmp_path / "outside"
+    outside.mkdir()
+    git(source, "switch", "-qc", "trap")
+    (source / "deps").symlink_to(outside)
+    trap = commit(source, {})
+    git(source, "switch", "-q", "main")
+    workspace = await open_workspace(tmp_path, source, setup="mkdir deps; touch deps/file")
+    assert await output(workspace, "readlink deps", trap) == f"{outside}\n" and not list(outside.iterdir())
+
+
+async def test_a_snapshot_holds_edits_deletions_and_odd_names(tmp_path):
+    workspace = await open_workspace(tmp_path, make_repo(tmp_path / "source"))
+    async with workspace.checkout(workspace.base) as worktree:
+        edits = (
+            "rm -r README.md shop; mkdir README.md; touch shop README.md/a '说 明*' ./-x; chmod +x CLAUDE.md"
+        )
+        await worktree.run(edits, timeout=60)
+        changes = await workspace.git.changed(workspace.base, await worktree.snapshot())
+    assert set(changes) == {
+        *("-x", "CLAUDE.md", "README.md", "README.md/a", "shop", "shop/__init__.py", "shop/cart.py", "说 明*")
+    }
+
+
+async def test_a_timeout_ends_the_grandchildren_too():
+    marker = f"marker-{uuid.uuid4()}"
+    with empty_cell() as cell:
+        command = f"setsid sh -c 'sleep 600; : {marker}' & sleep 600"
+        finished = await Sandbox(SandboxConfig(), []).run(command, cell, timeout=1)
+    assert finished.status is None and not processes_with(marker)
+
+
+async def test_toolchains_on_path_work_and_their_parent_folders_stay_hidden(tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", home / "venv"], check=True)
+    programs = {
+        ".pyenv/shims/shimmed": f"exec {home}/.pyenv/versions/1/bin/real",
+        ".pyenv/versions/1/bin/real": "echo pyenv",
+        ".nvm/versions/node/v1/lib/cli": "echo nvm",
+        ".local/share/pipx/tool/bin/tool": "echo pipx",
+        ".cargo/bin/rustup": "exec $RUSTUP_HOME/toolchains/stable/rustc",
+        ".rustup/toolchains/stable/rustc": "echo rustup",
+        ".cargo/credentials.toml": "secret",
+        ".local/share/keyring": "secret",
+    }
+    for name, line in programs.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(f"#!/bin/sh\n{line}\n")
+        (home / name).chmod(0o755)
+    for link, target in {
+        ".nvm/versions/node/v1/bin/cli": "../lib/cli",
+        ".local/bin/tool": "../share/pipx/tool/bin/tool",
+    }.items():
+        (home / link).parent.mkdir()
+        (home / link).symlink_to(target)
+    folders = ("venv/bin", ".pyenv/shims", ".nvm/versions/node/v1/bin", ".local/bin", ".cargo/bin")
+    monkeypatch.setenv("PATH", ":".join([*(str(home / folder) for folder in folders), "/usr/bin", "/bin"]))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("RUSTUP_HOME", raising=False)
+
+    command = "shimmed; cli; tool; rustup; python -c 'import sys; print(sys.prefix)'"
+    command += f"; grep -rs secret {home}/.[cl]*"
+    with empty_cell() as cell:
+        finished = await Sandbox(SandboxConfig(), []).run(command, cell, timeout=60)
+    assert finished.output.split() == ["pyenv", "nvm", "pipx", "rustup", str(home / "venv")]
+
+
+def test_a_host_is_allowed_by_name_or_pattern_and_only_on_web_ports():
+    network = Network(["registry.test", "*.Files.test"])
+    asked = [("registry.test", 443), ("a.files.test", 80), ("registry.test", 22), ("evilfiles.test", 443)]
+    assert [network.admit(*each) for each in asked] == [True, True, False, False]
+    assert network.blocked == {"registry.test:22", "evilfiles.test"}
+
+
+def test_link_local_addresses_are_recognised_in_both_spellings():
+    assert [is_metadata(each) for each in ("169.254.0.1", "::ffff:169.254.0.1", "127.0.0.1")] == [
+        True,
+        True,
+        False,
+    ]
