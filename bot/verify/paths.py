@@ -13,3 +13,13 @@ def matches(path: str, patterns: list[str]) -> bool:
 
 def is_ci(path: str) -> bool:
     return matches(path, CI_FILES.split())
+
+
+def is_test(path: str) -> bool:
+    return matches(
+        path, ["**/{test,tests,__tests__,testdata}/**", "**/{test_*.py,*_test.*,*.test.*,*.spec.*}"]
+    )
+
+
+def is_docs(path: str) -> bool:
+    return matches(path, ["**/*.{md,rst}", "docs/**"])

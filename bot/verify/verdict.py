@@ -4,6 +4,28 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+import prompts
+
+ChangeClass = Literal["behavior", "refactor", "tests", "docs", "chore"]
+Verdict = Literal["proven", "passed", "unproven", "failed", "unsafe"]
+
+
+class Finding(BaseModel):
+    """`code` names a text in `prompts/chat/findings.toml`."""
+
+    code: str
+    facts: dict[str, Any] = {}
+    subjects: list[str] = []  # the paths and test names that it is about
+
+    def text(self, language: str = "en") -> str:
+        return prompts.say(f"findings.{self.code}", language, subjects=self.subjects, **self.facts)
+
+
+class Counts(BaseModel):
+    passed: int
+    failed: int
+    skipped: int
+
 
 class GateResult(BaseModel):
     command: str
@@ -11,20 +33,43 @@ class GateResult(BaseModel):
     status: int | None  # None: it ran out of time
     output: str
     seconds: float
+    counts: Counts | None = None  # None: only the exit status is known
+    failures: list[tuple[str, str]] = []  # test and message, for those that the change caused
+    excused: bool = False  # red only for tests that fail on the base too
+    hollow: bool = False  # exit status 0, though tests failed or the runner stopped halfway
 
     @property
     def passed(self) -> bool:
-        return self.status == 0
+        return self.excused or (self.status == 0 and not self.hollow)
 
     def summary(self) -> dict[str, Any]:
-        return {**self.model_dump(exclude={"output"}), "passed": self.passed}
+        shown = {"command", "commit", "status", "seconds", "counts"}
+        return {**self.model_dump(include=shown), "passed": self.passed}
+
+
+class Check(BaseModel):
+    name: str
+    status: Literal["passed", "failed", "noted", "skipped"]
+    detail: str = ""
 
 
 class Verification(BaseModel):
     commit: str
-    verdict: Literal["passed", "failed"]
-    gates: list[GateResult]
+    change_class: ChangeClass = "behavior"
+    verdict: Verdict
+    gates: list[GateResult] = []
+    reasons: list[Finding] = []  # why it is unproven, failed or unsafe
+    flags: list[Finding] = []  # weakened checks
+    notes: list[Finding] = []  # for the reviewer
+    proving: list[str] = []  # tests that fail without the change and pass with it
+    passing: list[str] = []  # the change's new or edited tests that pass
+    unwired: list[str] = []  # new functions and classes that only tests refer to
+    checks: list[Check] = []
 
     @property
     def red(self) -> list[GateResult]:
         return [gate for gate in self.gates if not gate.passed]
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict in ("proven", "passed") and not self.flags
