@@ -21,12 +21,12 @@ from bot.engine.process import Call
 from bot.forges import ForgeError
 from bot.logs import redact
 from bot.octo import OctoError
+from bot.octospec.gates import find_gates
 from bot.octospec.manifest import read_manifest
 from bot.problems import Stop
 from bot.runs import budget
 from bot.runs.database import FILE_NAME, REVISION
 from bot.services import Services
-from bot.steps.active import find_gates
 from bot.steps.calls import raise_problem
 from bot.steps.preflight import check_push_rights, reach_repo, uses_lfs
 from bot.workspace.git import Git, GitError

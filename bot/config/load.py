@@ -49,7 +49,10 @@ def load_config(path: Path) -> Config:
         name: repo.model_copy(update={"url": _absolute(repo.url, path.parent)})
         for name, repo in config.repos.items()
     }
-    return config.model_copy(update={"repos": repos})
+    source = config.octospec.source and _absolute(config.octospec.source, path.parent)
+    return config.model_copy(
+        update={"repos": repos, "octospec": config.octospec.model_copy(update={"source": source})}
+    )
 
 
 def _read(path: Path) -> Any:

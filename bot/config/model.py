@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     model_validator,
@@ -93,7 +94,9 @@ class Limits(Section):
     # Longer than the engine's own ten-minute limit on one shell command.
     silence_seconds: PositiveFloat = 660
     gate_seconds: PositiveFloat = 900
+    hunk_seconds: NonNegativeFloat = 60
     wait_hours: PositiveFloat = 72
+    poll_seconds: PositiveFloat = 60
 
 
 class Engine(Section):
@@ -105,6 +108,11 @@ class SandboxConfig(Section):
     kind: Literal["bubblewrap", "none"] = "bubblewrap"
     allow_hosts: Many[Host] | None = None
     read_only: Many[Path] = []
+
+
+class OctoSpec(Section):
+    source: Annotated[str, AfterValidator(_git_url)] | None = None
+    version: Annotated[str, _matching(r"\d+\.\d+\.\d+", "a version such as 2.0.0")] = "2.0.0"
 
 
 class Identity(Section):
@@ -154,6 +162,10 @@ class Repo(Section):
     env: dict[str, str] = {}
     services: Many[Annotated[Service, BeforeValidator(_service)]] = []
     forward: dict[str, Port] = {}
+    junit: Many[str] = []
+    protected: Many[str] = []
+    octospec: bool = True
+    learnings: Literal["rules", "pending"] = "rules"
 
 
 class Config(Section):
@@ -164,6 +176,7 @@ class Config(Section):
     limits: Limits = Limits()
     engine: Engine = Engine()
     sandbox: SandboxConfig = SandboxConfig()
+    octospec: OctoSpec = OctoSpec()
     identity: Identity = Identity()
     listen: Listen = Listen()
     notify: Notify = Notify()

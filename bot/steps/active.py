@@ -8,14 +8,12 @@ from sqlalchemy.orm import Session
 
 from bot.config import Repo
 from bot.forges import Forge
-from bot.octospec.manifest import read_manifest
+from bot.octospec.gates import find_gates
 from bot.problems import Stop
 from bot.runs import progress
 from bot.runs.report import repo_of
 from bot.runs.tables import Run, Task, Work
-from bot.verify.gates import propose_gates
 from bot.worker import Worker
-from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 from bot.workspace.workspace import Workspace
 
@@ -94,16 +92,3 @@ class ActiveRun:
         if self._workspace and self._workspace.blocked_hosts:
             hosts = sorted(self._workspace.blocked_hosts)
             self.remark("hosts_blocked", hosts=hosts, allowed=self._workspace.allowed_hosts)
-
-
-async def find_gates(repo: Repo, git: Git, base: str, *, guess: bool) -> list[str]:
-    """From the config or the base commit, never from the change. Only a terminal may go by a guess."""
-    if repo.gates:
-        return repo.gates
-    manifest = await read_manifest(git, base)
-    if manifest and manifest.verify and manifest.verify.gate:
-        return manifest.verify.gate
-    proposed = await propose_gates(git, base)
-    if not (guess and proposed):
-        raise Stop("no_gates", proposed=proposed)
-    return proposed
