@@ -58,7 +58,8 @@ def open_worker(services: Services, name: str) -> Iterator[Worker]:
     with contextlib.ExitStack() as stack:
         worker = Worker(name, services, stack.enter_context(contextlib.closing(Database(services.data))))
         try:
-            stack.enter_context(_lock(services.data, name))
+            # A moment's patience, because `is_alive` briefly takes it too.
+            stack.enter_context(_lock(services.data, name).acquire(timeout=0.5))
         except Timeout:
             raise Stop("already_serving", path=str(services.data)) from None
         with worker.db.read() as session:

@@ -135,7 +135,7 @@ class Notify(Section):
 
 
 class Reviewer(Section):
-    octo: str | None = None
+    octo: Annotated[str, _matching(r"\S{1,128}", "an Octo uid, such as u_bob")] | None = None
     forge: str | None = None
 
 

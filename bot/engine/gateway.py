@@ -43,7 +43,8 @@ class Gateway:
         app = web.Application(client_max_size=MAX_BODY)
         app.router.add_post("/v1/messages", self._handle)
         app.router.add_post("/v1/messages/count_tokens", self._handle)
-        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+        # A reply is read to its end even if the caller hangs up, or hanging up would make calls free.
+        runner = web.AppRunner(app, access_log=None, handler_cancellation=False, shutdown_timeout=0.05)
         await runner.setup()
         try:
             await web.UnixSite(runner, socket).start()
@@ -56,10 +57,11 @@ class Gateway:
             return _refusal(401, "authentication_error", "this is not the run's token")
         try:
             body = dict(json.loads(await request.read()))
+            reaches_out = _reaches_out(body)
         except (ValueError, TypeError, RecursionError):
             return _refusal(400, "invalid_request_error", "the body is not a JSON object")
-        if _reaches_out(body):
-            return _refusal(403, "permission_error", "tools that run at the model's server are not allowed")
+        if reaches_out:
+            return _refusal(403, "permission_error", "the model's server may fetch and run nothing")
         async with self._turn:
             if self.spent >= self._budget:
                 self.exhausted = True
@@ -97,16 +99,18 @@ class Gateway:
                 self._count(usage, await upstream.aread())
                 return web.Response(body=upstream.content, headers=passed)
             reply, pending = web.StreamResponse(headers=passed), b""
-            await reply.prepare(request)
+            with contextlib.suppress(ConnectionError):
+                await reply.prepare(request)
             # Once the reply has begun, a break can only end it early; the engine then asks again.
-            with contextlib.suppress(httpx.HTTPError, ConnectionError):
+            with contextlib.suppress(httpx.HTTPError):
                 async for chunk in upstream.aiter_bytes():
                     self.on_activity()
                     *lines, pending = (pending + chunk).split(b"\n")
                     for line in lines:
-                        if line.startswith(b"data:") and b'"usage"' in line:
+                        if line.startswith(b"data:"):
                             self._count(usage, line.removeprefix(b"data:"))
-                    await reply.write(chunk)
+                    with contextlib.suppress(ConnectionError):
+                        await reply.write(chunk)
             return reply
 
     def _count(self, usage: Usage, data: bytes) -> None:
@@ -115,10 +119,23 @@ class Gateway:
 
 
 def _reaches_out(body: dict[str, Any]) -> bool:
-    """Web fetch and remote MCP would be a way round the proxy."""
+    """Web fetch, remote MCP and images by URL would be a way round the proxy."""
     tools = body.get("tools")
     kinds = [tool.get("type") for tool in tools if isinstance(tool, dict)] if isinstance(tools, list) else []
-    return bool(body.get("mcp_servers")) or any(kind not in (None, "custom") for kind in kinds)
+    return (
+        bool(body.get("mcp_servers"))
+        or any(kind not in (None, "custom") for kind in kinds)
+        or _has_link(body)
+    )
+
+
+def _has_link(value: Any) -> bool:
+    match value:
+        case {"source": {"type": "url"}}:
+            return True
+        case dict():
+            return any(map(_has_link, value.values()))
+    return isinstance(value, list) and any(map(_has_link, value))
 
 
 def _refusal(status: int, kind: str, message: str, *, retry: bool = False) -> web.Response:

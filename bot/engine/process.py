@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from bot.config import Config
 from bot.engine.cost import settle
@@ -210,7 +210,8 @@ class _Talk:
             self.heard()
             for event in reader.feed(chunk):
                 if event.get("type") == "result":
-                    self.ending = Ending.model_validate(event)
-                    return
+                    with contextlib.suppress(ValidationError):
+                        self.ending = Ending.model_validate(event)
+                        return
                 for tool, subject in tools_used(event):
                     self.call.on_tool(tool, subject)

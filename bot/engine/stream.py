@@ -11,7 +11,7 @@ MAX_LINE = 64 * 2**20
 
 
 class ModelUsage(BaseModel):
-    usd: float = Field(0, alias="costUSD")
+    usd: float = Field(0, alias="costUSD", ge=0, allow_inf_nan=False)
     input: int = Field(0, alias="inputTokens")
     output: int = Field(0, alias="outputTokens")
     cache_read: int = Field(0, alias="cacheReadInputTokens")
@@ -32,7 +32,7 @@ class Ending(BaseModel):
     result: str | None = None
     errors: list[str] = []
     structured_output: Any = None
-    total_cost_usd: float = Field(0, ge=0)
+    total_cost_usd: float = Field(0, ge=0, allow_inf_nan=False)
     model_usage_since_last_result: dict[str, ModelUsage] | None = None
 
     @property

@@ -26,7 +26,7 @@ async def dispatch(worker: Worker) -> None:
                 swept = time.monotonic()
                 started.clear()
             with worker.db.write() as session:
-                start_due(session, worker.config, worker.name)
+                start_due(session, worker.config, worker.name, worker.is_alive)
                 running = [run for run in runs_in(session, State.RUNNING) if run.worker == worker.name]
             for run in running:
                 if (run.id, run.leg) not in started and not await durable.ensure_started(carry_out, run):

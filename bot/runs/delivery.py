@@ -58,6 +58,10 @@ class Courier:
         except OctoError as error:
             self._failed(message, error)
             return error.retry_after or PAUSE_SECONDS
+        except ValueError as error:
+            # A message that can never be sent must not hold up the others.
+            log.error("message unsendable", target=message.target, exc_info=error)
+            self._update(message, due_at=None, error=str(error))
         return PAUSE_SECONDS
 
     async def _deliver(self, message: Outgoing, channel: Channel) -> None:

@@ -1,6 +1,6 @@
 """Which queued runs may start. A slot and a share of the budget are taken together, or not at all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -56,15 +56,21 @@ def admit(
     return holding[len(running) :], places
 
 
-def start_due(session: Session, config: Config, worker: str) -> None:
+def start_due(session: Session, config: Config, worker: str, is_alive: Callable[[str], bool]) -> None:
     """Move this worker's runs from queued to running where they fit, and tell the others their place."""
     queued = {run.id: run for run in runs_in(session, State.QUEUED)}
     if not queued:
         return
-    # A follow-up stays behind a run of its task that waits for a person.
-    held = set(session.scalars(select(Run.task_id).where(Run.state == State.WAITING)))
-    claims = [_claim(session, run, run.cap) for run in queued.values() if run.task_id not in held]
-    running = [_claim(session, run, run.allowance) for run in runs_in(session, State.RUNNING)]
+    others = runs_in(session, State.RUNNING)
+    # The runs of a bot that is down hold their task, but no slot that a terminal could use.
+    absent = {
+        name for name in {run.worker for run in (*others, *queued.values())} - {worker} if not is_alive(name)
+    }
+    held = {run.task_id for run in others if run.worker in absent}
+    held |= set(session.scalars(select(Run.task_id).where(Run.state == State.WAITING)))
+    due = [run for run in queued.values() if run.task_id not in held and run.worker not in absent]
+    claims = [_claim(session, run, run.cap) for run in due]
+    running = [_claim(session, run, run.allowance) for run in others if run.worker not in absent]
     starting, places = admit(claims, running, budget.spent_today(session), config)
     shares = {claim.run: claim.usd for claim in starting}
     for run in (run for run in queued.values() if run.worker == worker):

@@ -1,9 +1,9 @@
 """Copying, reading and removing folders that sandboxed code wrote, without following its links."""
 
 import asyncio
-import contextlib
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 
@@ -14,7 +14,9 @@ async def copy_folder(source: Path, target: Path) -> None:
 
 
 async def remove_folder(folder: Path) -> None:
-    await asyncio.to_thread(_remove, folder)
+    """As far as it can be: one stubborn folder must not stop other work."""
+    if folder.exists():
+        await asyncio.to_thread(_remove, folder)
 
 
 def read_inside(root: Path, path: Path, limit: int) -> bytes | None:
@@ -32,14 +34,9 @@ def _special(folder: str, names: list[str]) -> list[str]:
 
 
 def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if not folder.exists():
-        return
-    # Go's module cache is read-only, down to its folders.
-    folder.chmod(0o700)
-    for parent, names, _ in os.walk(folder):
-        for path in (Path(parent, name) for name in names):
-            if not path.is_symlink():
-                with contextlib.suppress(OSError):
-                    path.chmod(0o700)
-    shutil.rmtree(folder)
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):
+        # Go's module cache is read-only, and a runaway test can nest deeper than Python goes.
+        subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True)
+        subprocess.run(["rm", "-rf", folder], capture_output=True)

@@ -76,6 +76,9 @@ async def _proxy(client: Streams, network: Network) -> Streams:
     headers = [each for each in headers if not each.lower().startswith(("proxy-", "connection:"))]
     headers += [] if tunnel else ["Connection: close"]
     if upstream := _upstream(url):
+        # Behind a proxy, outside names often don't resolve here.
+        with contextlib.suppress(socket.gaierror):
+            await _resolve(host, port)
         server = await asyncio.open_connection(upstream.hostname, upstream.port or 80)
         if upstream.username:
             login = unquote(f"{upstream.username}:{upstream.password or ''}").encode()
@@ -98,11 +101,16 @@ def _upstream(url: SplitResult) -> SplitResult | None:
     return urlsplit(proxy if "://" in proxy else f"http://{proxy}")
 
 
-async def _connect(host: str, port: int) -> Streams:
+async def _resolve(host: str, port: int) -> list[str]:
     found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    *others, last = addresses = [str(each[4][0]) for each in found]
+    addresses = [str(each[4][0]) for each in found]
     if any(map(is_metadata, addresses)):
         raise PermissionError(f"{host} is a link-local or metadata address")
+    return addresses
+
+
+async def _connect(host: str, port: int) -> Streams:
+    *others, last = await _resolve(host, port)
     # The addresses that were checked, not the name again: a second look-up could differ.
     for address in others:
         with contextlib.suppress(OSError):

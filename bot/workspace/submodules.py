@@ -1,7 +1,9 @@
 """Submodules, put into a worktree as plain files."""
 
+import json
 import posixpath
 import re
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,7 +15,7 @@ MAX_DEPTH = 4
 
 
 async def export_submodules(
-    git: Git, parent: Mirror, commit: str, tree: Path, login: Mapping[str, str], depth: int = 0
+    git: Git, parent: Mirror, commit: str, tree: Path, records: Path, login: Mapping[str, str], depth: int = 0
 ) -> None:
     """Fill each submodule folder of `commit`, which must be one that people wrote: its URLs are fetched."""
     if depth == MAX_DEPTH or await git.read(commit, ".gitmodules") is None:
@@ -30,15 +32,28 @@ async def export_submodules(
             if not await mirror.git.succeeds("cat-file", "-e", pinned):
                 await mirror.fetch(login)
             folder.mkdir(parents=True, exist_ok=True)
-            index = tree.parent / f".index-{pinned}"
+            index = records / uuid.uuid4().hex
+            records.mkdir(exist_ok=True)
             await Git(mirror.folder, folder, env={"GIT_INDEX_FILE": str(index)})(
                 "read-tree", "--reset", "-u", pinned
             )
-            index.unlink()
+            index.with_suffix(".json").write_text(json.dumps([str(mirror.folder), str(folder)]))
         except (GitError, Stop, ValueError) as error:
             detail = error.problem.facts["detail"] if isinstance(error, Stop) else str(error)
             raise Stop("submodule", path=path, detail=detail) from None
-        await export_submodules(mirror.git, mirror, pinned, folder, login, depth + 1)
+        await export_submodules(mirror.git, mirror, pinned, folder, records, login, depth + 1)
+
+
+async def edited_submodules(tree: Path, records: Path) -> list[str]:
+    """Edits there reach no commit, so they must not pass unnoticed."""
+    edited = []
+    for record in records.glob("*.json"):
+        mirror, folder = map(Path, json.loads(record.read_text()))
+        git = Git(mirror, folder, env={"GIT_INDEX_FILE": str(record.with_suffix(""))})
+        in_place = folder.is_dir() and folder.resolve() == tree.resolve() / folder.relative_to(tree)
+        if not in_place or await git.paths("ls-files", "--modified"):
+            edited.append(str(folder.relative_to(tree)))
+    return sorted(edited)
 
 
 async def _urls(git: Git, commit: str) -> dict[str, str]:

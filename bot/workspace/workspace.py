@@ -77,6 +77,8 @@ class Workspace:
             worktree = await self.worktree(name, commit)
             if any(map(is_manifest, await self.git.changed(self.base, commit))):
                 await self._run_setup(worktree, SetupBroken)
+                # The change's own install scripts don't get to edit what is judged.
+                await worktree.git("reset", "-q", "--hard", commit)
             yield worktree
         finally:
             await self.discard(name)
@@ -145,7 +147,9 @@ class Workspace:
 
     async def _check_out(self, worktree: Worktree, commit: str) -> None:
         await worktree.git("reset", "-q", "--hard", commit)
-        await export_submodules(self.git, self.mirror, self.base, worktree.tree, self.login)
+        await export_submodules(
+            self.git, self.mirror, self.base, worktree.tree, worktree.submodule_records, self.login
+        )
 
     def _worktree(self, name: str) -> Worktree:
         folder, repo = self.folder / name, self.folder / "repo.git"

@@ -25,6 +25,10 @@ class Worktree:
     def tree(self) -> Path:
         return self.cell.tree
 
+    @property
+    def submodule_records(self) -> Path:
+        return self.folder / "submodules"
+
     async def run(self, command: str, *, timeout: float, env: Mapping[str, str] | None = None) -> Finished:
         cell = replace(self.cell, env={**self.cell.env, **(env or {})})
         return await self.sandbox.run(command, cell, timeout=timeout)
@@ -58,7 +62,11 @@ class Worktree:
         edited = await self.git.paths(
             "diff-files", "--name-only", "--diff-filter=d", "--ignore-submodules=all"
         )
-        return edited + await self._list("--others")
+        # Git can't store a pipe or a socket.
+        storable = [
+            path for path in edited if (self.tree / path).is_symlink() or (self.tree / path).is_file()
+        ]
+        return storable + await self._list("--others")
 
     async def _list(self, which: str) -> list[str]:
         return await self.git.paths("ls-files", which, "--exclude-standard")

@@ -13,13 +13,12 @@ from handlers.chat.turn import Reply, Turn, has_run
 
 
 def cancel(turn: Turn, understood: Understood) -> None:
-    if understood.task is None and drop_question(turn):
-        raise Reply("question_dropped")
+    dropped = understood.task is None and drop_question(turn)
     # In a group, a bare "cancel" is about one's own task.
     own = [Task.requester == turn.uid] if turn.channel and turn.channel.is_group else []
     task = turn.pick_task(understood, has_run(*OPEN), *own)
     if not task or not (runs := open_runs(turn.session, task.id)):
-        raise Reply("nothing_to_cancel")
+        raise Reply("question_dropped" if dropped else "nothing_to_cancel")
     if turn.uid not in (task.requester, *(run.requester for run in runs)) and not _is_approver(turn, task):
         raise Reply("not_yours", task=task)
     cancel_task(turn.session, turn.config, task.id, turn.asker.name)

@@ -56,4 +56,4 @@ def _queue(turn: Turn, task: Task, cause: str, text: str, cap: float) -> None:
     request = turn.request.model_copy(update={"text": text})
     turn.run = open_run(turn.session, task, request, cause=cause, cap=cap, worker=turn.worker.name)
     # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
-    start_due(turn.session, turn.config, turn.worker.name)
+    start_due(turn.session, turn.config, turn.worker.name, turn.worker.is_alive)

@@ -52,3 +52,20 @@ def test_events_survive_any_chunking_and_any_noise_between_them(events, noise, s
     assert [
         event for at in range(0, len(data), size) for event in reader.feed(data[at : at + size])
     ] == events
+
+
+def test_a_forged_report_cannot_make_a_call_free():
+    forged = Ending.model_validate(
+        {"model_usage_since_last_result": {"m": {"costUSD": 0, "inputTokens": 10**9}}}
+    )
+    assert settle(forged, counted(4), 0) == 4
+
+
+def test_a_reply_that_is_cut_off_is_counted_by_its_length():
+    usage = Usage("claude-opus-5-6")
+    usage.read(
+        json.dumps(
+            {"type": "content_block_delta", "delta": {"type": "text_delta", "text": "x" * 4000}}
+        ).encode()
+    )
+    assert usage.usd == pytest.approx(0.02)

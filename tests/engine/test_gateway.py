@@ -8,6 +8,7 @@ import pytest
 from bot.engine.gateway import Gateway
 from bot.engine.login import Login
 from handlers.demo.model import Step
+from tests.scripts import Hold
 
 BODY = {"model": "claude-opus-5-6", "messages": [], "stream": True}
 
@@ -41,6 +42,22 @@ async def test_only_plain_messages_calls_with_the_runs_token_pass(through, model
         await client.post("/v1/messages/batches", json=BODY),
         await client.post("/v1/messages", json=BODY | {"tools": [{"type": "web_fetch_20250910"}]}),
         await client.post("/v1/messages", json=BODY | {"mcp_servers": [{"url": "x"}]}),
+        await client.post(
+            "/v1/messages", json=BODY | {"messages": [{"content": [{"source": {"type": "url"}}]}]}
+        ),
         await client.post("/v1/messages", content=b"[1"),
     ]
-    assert [reply.status_code for reply in replies] == [401, 404, 403, 403, 400] and not model.heard
+    assert [reply.status_code for reply in replies] == [401, 404, 403, 403, 403, 400] and not model.heard
+
+
+async def test_a_caller_that_hangs_up_still_pays(through, model):
+    (client, gateway), hold = through, Hold()
+    model.script(hold.at(Step("hi", tokens=(0, 50_000))), role=None)
+    abandoned = asyncio.create_task(client.post("/v1/messages", json=BODY))
+    await hold.wait()
+    abandoned.cancel()
+    await asyncio.wait([abandoned])
+    hold.release()
+
+    assert (await client.post("/v1/messages", json=BODY)).status_code == 402
+    assert gateway.spent == pytest.approx(1)

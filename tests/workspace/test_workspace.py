@@ -7,9 +7,11 @@ import pytest
 
 from bot.config import Repo, SandboxConfig
 from bot.problems import Stop
+from bot.workspace.folders import remove_folder
 from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network, is_metadata
 from bot.workspace.sandbox import Sandbox, empty_cell
+from bot.workspace.submodules import edited_submodules
 from bot.workspace.workspace import Workspace
 from tests.repos import commit, git, make_repo
 from tests.team import processes_with
@@ -52,6 +54,9 @@ async def test_a_submodules_files_are_there_or_the_failure_names_it(tmp_path):
     async with workspace.checkout(workspace.base) as worktree:
         assert (await worktree.run("cat vendor/lib/lib.txt", timeout=60)).output == "from the library"
         assert await worktree.snapshot() == git(source, "rev-parse", "HEAD^{tree}")
+        assert await edited_submodules(worktree.tree, worktree.submodule_records) == []
+        await worktree.run("echo edit >> vendor/lib/lib.txt", timeout=60)
+        assert await edited_submodules(worktree.tree, worktree.submodule_records) == ["vendor/lib"]
 
     shutil.rmtree(library)
     with pytest.raises(Stop, match="submodule `vendor/lib` can't be fetched"):
@@ -150,3 +155,10 @@ def test_link_local_addresses_are_recognised_in_both_spellings():
         True,
         False,
     ]
+
+
+async def test_a_folder_that_is_read_only_and_nested_very_deep_is_removed(tmp_path):
+    subprocess.run(["mkdir", "-p", "deep/" + "d/" * 1500], cwd=tmp_path, check=True)
+    (tmp_path / "deep/d").chmod(0o500)
+    await remove_folder(tmp_path / "deep")
+    assert not list(tmp_path.iterdir())
