@@ -1,0 +1,6 @@
+"""Per-test results from any gate command, with no configuration."""
+
+from bot.verify.runners.gate import run_gate
+from bot.verify.runners.results import GateRun, Status, TestResult
+
+__all__ = ["GateRun", "Status", "TestResult", "run_gate"]

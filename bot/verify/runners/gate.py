@@ -1,0 +1,53 @@
+"""Running a gate with the probes in place."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import sys
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+from bot.verify.runners.junit import find_junit, read_junit
+from bot.verify.runners.reports import read_reports
+from bot.verify.runners.results import GateRun, gate_run
+from bot.workspace.folders import remove_folder
+from bot.workspace.worktree import Worktree
+
+PROBES = Path(__file__).with_name("probes")
+SHIMMED = ["go", "cargo", "node", "python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv"]
+
+
+async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: Sequence[str] = ()) -> GateRun:
+    """Run `command` in the worktree. `junit` names report files or globs, relative to the repo's root."""
+    home, tree, sandbox = worktree.cell.home, worktree.tree, worktree.sandbox
+    kit = home / f"probes-{uuid.uuid4().hex}"
+    seen_at = sandbox.home_of(worktree.cell) / kit.name
+    before = await asyncio.to_thread(find_junit, tree, junit)
+
+    def collect() -> GateRun:
+        reports = [*read_reports(home, kit / "reports"), *read_junit(tree, junit, before)]
+        return gate_run(finished, reports, [sandbox.tree_of(worktree.cell), tree.resolve()])
+
+    try:
+        _install(kit)
+        # Our own interpreter is there in every sandbox, whatever the repo's language.
+        arguments = [str(seen_at), os.path.realpath(sys.executable), command]
+        start = shlex.join(["/bin/sh", str(seen_at / "octo_probes/start.sh"), *arguments])
+        finished = await worktree.run(f"exec {start}", timeout=timeout)
+        return await asyncio.to_thread(collect)
+    finally:
+        if not kit.is_symlink():
+            await remove_folder(kit)
+
+
+def _install(kit: Path) -> None:
+    kit.mkdir()
+    (kit / "reports").mkdir()
+    shutil.copytree(PROBES, kit / "octo_probes", ignore=shutil.ignore_patterns("__pycache__"))
+    (kit / "octo_probes/sitecustomize.py").rename(kit / "sitecustomize.py")
+    (kit / "octo_probes/shim.sh").chmod(0o755)
+    for program in SHIMMED:
+        (kit / "shims" / program).mkdir(parents=True)
+        (kit / "shims" / program / program).symlink_to("../../octo_probes/shim.sh")

@@ -1,0 +1,1 @@
+// Loaded first by every Node process of a gate.

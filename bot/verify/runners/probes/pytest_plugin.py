@@ -1,0 +1,78 @@
+"""The pytest probe."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from .report import Report
+
+ONLY_LISTS = ("collectonly", "help", "version", "markers", "showfixtures", "cacheshow")
+INTERRUPTED = 2
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, None]:
+    lists = any(getattr(early_config.known_args_namespace, option, None) for option in ONLY_LISTS)
+    report = None if lists else Report.claim("pytest")
+    if report:
+        early_config.add_cleanup(report.release)
+        early_config.pluginmanager.register(Watcher(report))
+    outcome = yield
+    if report and outcome.excinfo and outcome.excinfo[0].__name__ == "ConftestImportFailure":
+        report.unloaded(str(outcome.excinfo[1].path))
+        report.end()
+
+
+def pytest_configure(config: Any) -> None:
+    if hasattr(config, "workerinput"):  # an xdist worker reads -x for itself
+        config.option.maxfail = 0
+
+
+class Watcher:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.phases: dict[tuple[str, object], list[Any]] = {}
+        self.unloaded = False
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        self.root = getattr(config, "rootpath", None) or config.rootdir
+        self.would_go_on = config.option.continue_on_collection_errors or config.getoption("numprocesses", 0)
+        self.stops_early = config.option.maxfail == 1
+        config.option.continue_on_collection_errors = True
+        config.option.maxfail = 0
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.unloaded = True
+            self.report.unloaded(f"{self.root}/{report.nodeid.partition('::')[0]}")
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        key = (report.nodeid, getattr(report, "node", None))
+        self.phases.setdefault(key, []).append(report)
+        if report.when not in ("setup", "call"):
+            file, _, name = report.nodeid.partition("::")
+            status, message = judge(self.phases.pop(key))
+            self.report.test(name or file, status, f"{self.root}/{file}", message)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, Any, None]:
+        if not (yield).excinfo:
+            self.report.end()
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        if self.unloaded and not self.would_go_on and not self.stops_early and session.exitstatus == 1:
+            session.exitstatus = INTERRUPTED  # as it would have been without us
+
+
+def judge(phases: list[Any]) -> tuple[str, str]:
+    """The status and message of a test, from its set-up, call, subtests and teardown."""
+    for phase in phases:
+        if phase.failed:
+            crash = getattr(phase.longrepr, "reprcrash", None)
+            return "failed", crash.message if crash else str(phase.longrepr)[-1000:]
+    calls = [phase for phase in phases if phase.when == "call"]
+    return "passed" if calls and calls[-1].passed and not hasattr(calls[-1], "wasxfail") else "skipped", ""

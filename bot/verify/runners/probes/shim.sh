@@ -1,0 +1,35 @@
+#!/bin/sh
+# Stands in front of a program on PATH: puts back a probe that the gate's own settings replaced
+# (`PYTHONPATH=src pytest`), or hands a test run to the probe that wraps it.
+octo_program=${0##*/} octo_kit=${0%/shims/*}
+
+# Off the PATH, or a version manager that looks for the "system" program would come back here.
+octo_path=":$PATH:"
+while :; do
+    case $octo_path in
+        *":${0%/*}:"*) octo_path="${octo_path%%":${0%/*}:"*}:${octo_path#*":${0%/*}:"}" ;;
+        *) break ;;
+    esac
+done
+octo_path=${octo_path#:}
+PATH=${octo_path%:}
+
+if [ -n "$OCTO_CODE_REPORTS" ]; then
+    case $octo_program in
+        go | cargo)
+            case " $* " in *" test "* | *" t "*)
+                exec "$OCTO_CODE_PYTHON" -I -S "$octo_kit/octo_probes/wrap.py" "${octo_program}_test" "$@"
+            esac ;;
+        node)
+            case $NODE_OPTIONS in
+                *"$octo_kit"*) ;;
+                *) export NODE_OPTIONS="--require \"$octo_kit/octo_probes/node.cjs\" $NODE_OPTIONS" ;;
+            esac ;;
+        *)
+            case ":$PYTHONPATH:" in
+                *":$octo_kit:"*) ;;
+                *) export PYTHONPATH="$octo_kit${PYTHONPATH:+:$PYTHONPATH}" ;;
+            esac ;;
+    esac
+fi
+exec "$octo_program" "$@"
