@@ -7,7 +7,7 @@ from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
 from bot.problems import Stop
-from handlers.cli import ask, doctor, records, setup
+from handlers.cli import ask, doctor, records, rules, setup
 
 USAGE_ERROR = 2
 
@@ -23,6 +23,7 @@ for command in (
     doctor.doctor,
     setup.serve,
     setup.parse,
+    rules.rules,
     records.tasks,
     records.show,
     records.cancel,
