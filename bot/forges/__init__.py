@@ -1,19 +1,26 @@
 """Clients for the places where repos are hosted."""
 
 from bot.forges.addresses import Address, address, is_github
-from bot.forges.forge import Access, Forge, ForgeError, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, Forge, ForgeError, Issue, PullRequest
 from bot.forges.github.client import GitHub
 from bot.forges.github.login import App, Token
+from bot.forges.links import linked
 from bot.forges.plain import PlainGit
 from bot.forges.text import fenced, inert, inert_commit
+from bot.forges.webhooks import BadSignature, read_webhook
 
 __all__ = [
     "Access",
     "Address",
     "App",
+    "BadSignature",
+    "Ci",
+    "CiFailure",
+    "Comment",
     "Forge",
     "ForgeError",
     "GitHub",
+    "Issue",
     "PlainGit",
     "PullRequest",
     "Token",
@@ -22,4 +29,6 @@ __all__ = [
     "inert",
     "inert_commit",
     "is_github",
+    "linked",
+    "read_webhook",
 ]

@@ -18,6 +18,58 @@ class PullRequest(BaseModel):
     url: str
     state: Literal["open", "merged", "closed"]
     draft: bool
+    title: str
+    body: str
+    author: str
+    branch: str
+    base: str
+    """A branch name."""
+    head: str
+    """A commit."""
+    merge_commit: str | None
+    """None until it is merged."""
+    updated: str
+    """Opaque. It changes when a comment, review or push arrives, and may change without one."""
+    ref: str
+    """What git can fetch for it, also when it comes from a fork."""
+
+
+class Comment(BaseModel):
+    """A review, a comment on a line, or a comment in the conversation."""
+
+    id: str
+    author: str
+    body: str
+    path: str | None = None
+    line: int | None = None
+    hunk: str = ""
+    verdict: Literal["approved", "changes"] | None = None
+    trusted: bool
+    """Written by a person with write access."""
+    ours: bool = False
+    """Written by `Forge.comment`. The author can't tell: the bot's token may be a person's own."""
+
+
+class CiFailure(BaseModel):
+    name: str
+    url: str
+    log: str
+    """The useful tail. Empty if it was not asked for or can't be had."""
+
+
+class Ci(BaseModel):
+    state: Literal["none", "pending", "green", "red"]
+    """Red only once nothing is running. A cancelled check is no pass: it stays pending until run again."""
+    failures: list[CiFailure] = []
+
+
+class Issue(BaseModel):
+    number: int
+    url: str
+    title: str
+    body: str
+    comments: list[tuple[str, str]]
+    """Author and text, oldest first."""
 
 
 class ForgeError(Exception):
@@ -55,3 +107,24 @@ class Forge(Protocol):
 
     async def request_reviewers(self, number: int, logins: Sequence[str]) -> list[str]:
         """Ask for reviews, and return the logins that were refused."""
+
+    async def open_pulls(self) -> list[PullRequest]:
+        """Every open PR. Cheap enough to poll."""
+
+    async def feedback(self, number: int) -> list[Comment]:
+        """What was said on a PR, oldest first, without pending or dismissed reviews."""
+
+    async def ci(self, commit: str, *, logs: bool = False) -> Ci:
+        """All the checks of a commit as one verdict. Cheap enough to poll, without `logs`."""
+
+    async def comment(self, number: int, text: str, *, key: str) -> None:
+        """Post on a PR or an issue, once for a key. The text goes as it is: see `inert`."""
+
+    async def merge(self, number: int, commit: str) -> str:
+        """Merge if the PR's head is `commit`, and return the merge commit. Safe to repeat."""
+
+    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
+        """Open an issue, once for a key, and return its URL. None where issues are off."""
+
+    async def issue(self, number: int) -> Issue | None:
+        """An issue or a PR, cut to a bounded size. None if the repo has neither."""

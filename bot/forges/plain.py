@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.forges.forge import Access, PullRequest
+from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
 
 
 class PlainGit:
@@ -27,3 +27,24 @@ class PlainGit:
 
     async def request_reviewers(self, number: int, logins: Sequence[str]) -> list[str]:
         return list(logins)
+
+    async def open_pulls(self) -> list[PullRequest]:
+        return []
+
+    async def feedback(self, number: int) -> list[Comment]:
+        return []
+
+    async def ci(self, commit: str, *, logs: bool = False) -> Ci:
+        return Ci(state="none")
+
+    async def comment(self, number: int, text: str, *, key: str) -> None:
+        return None
+
+    async def merge(self, number: int, commit: str) -> str:
+        raise ForgeError("refused", "A plain git remote has no pull requests. Merge the branch with git.")
+
+    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
+        return None
+
+    async def issue(self, number: int) -> Issue | None:
+        return None

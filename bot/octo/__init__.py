@@ -2,12 +2,26 @@
 
 from bot.octo.client import OctoClient
 from bot.octo.errors import MalformedEvent, OctoError
-from bot.octo.events import event_key, read_message
-from bot.octo.models import Channel, Identity, Member, Message, Person, Quote, bare_uid
+from bot.octo.events import event_key, read_click, read_message
+from bot.octo.models import (
+    Attachment,
+    Button,
+    Channel,
+    Click,
+    Identity,
+    Member,
+    Message,
+    Person,
+    Quote,
+    bare_uid,
+)
 from bot.octo.splitting import split_text
 
 __all__ = [
+    "Attachment",
+    "Button",
     "Channel",
+    "Click",
     "Identity",
     "MalformedEvent",
     "Member",
@@ -18,6 +32,7 @@ __all__ = [
     "Quote",
     "bare_uid",
     "event_key",
+    "read_click",
     "read_message",
     "split_text",
 ]

@@ -1,12 +1,13 @@
 """Turn queued events and history entries into messages."""
 
 import base64
+import hashlib
 import json
 from typing import Any
 
 from bot.octo.errors import MalformedEvent
 from bot.octo.mentions import is_broadcast, without_own_mention
-from bot.octo.models import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Identity, Message
+from bot.octo.models import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Click, Identity, Message
 from bot.octo.payloads import TEXT, as_object, as_text, read_content, read_quote
 
 _COMMAND = 99
@@ -14,7 +15,10 @@ _FIRST_NOTICE = 1000
 
 
 def event_key(event: dict[str, Any]) -> str | None:
-    """The message id. Event ids won't do for deduplication: two events can share one."""
+    """What makes a message or a click the same one. Event ids won't do: two events can share one."""
+    if click := read_click(event):
+        parts = [click.message_id, as_text(event["event_data"].get("action_id")), click.sender]
+        return "click:" + hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:40]
     return _message_id(as_object(as_object(event).get("message")))
 
 
@@ -40,6 +44,22 @@ def read_message(event: dict[str, Any], me: Identity) -> Message | None:
             "broadcast": not channel.is_dm and is_broadcast(message.text, payload, me),
         }
     )
+
+
+def read_click(event: dict[str, Any]) -> Click | None:
+    """The press of a card's button, or None for any other event and for one that is incomplete."""
+    if as_object(event).get("event_type") != "card_action":
+        return None
+    raw = as_object(event.get("event_data"))
+    sender, message_id = as_text(raw.get("operator_uid")), _message_id(raw)
+    try:
+        channel, at = _channel(raw | {"from_uid": sender}), _count(raw.get("acted_at"), "acted_at")
+    except MalformedEvent:
+        return None
+    if not (channel and message_id and UID.fullmatch(sender)):
+        return None
+    data = {as_text(k): as_text(v) for k, v in as_object(raw.get("data")).items() if isinstance(v, str)}
+    return Click(message_id=message_id, sender=sender, channel=channel, data=data, at=at)
 
 
 def stored_payload(entry: dict[str, Any]) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """Who and where, in Octo's terms."""
 
 import re
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -88,6 +88,14 @@ class Quote(BaseModel, frozen=True):
     text: str
 
 
+class Attachment(BaseModel, frozen=True):
+    """The sender chose the name and the URL, so neither is safe to use as it is."""
+
+    name: str
+    url: str
+    kind: Literal["image", "file"]
+
+
 class Message(BaseModel, frozen=True):
     id: str
     seq: int
@@ -99,5 +107,26 @@ class Message(BaseModel, frozen=True):
     quote: Quote | None = None
     broadcast: bool = False
     """It reached the bot only through @all-AIs or @everyone."""
+    attachments: list[Attachment] = []
+    """Its own and the quoted message's."""
     unread: list[str] = []
-    """Names or kinds of the attachments, quoted ones too, whose content is not in the text."""
+    """Names or kinds of what came with it and can't be fetched, such as a voice message."""
+
+
+class Button(BaseModel, frozen=True):
+    id: str
+    """Octo passes on one click for each card, id and person."""
+    title: str
+    data: dict[str, str]
+    """Comes back in the click. The keys `owner` and `action_type` would route it away from the bot."""
+
+
+class Click(BaseModel, frozen=True):
+    """Anyone in the channel can click, so the sender still has to be authorised."""
+
+    message_id: str
+    sender: str
+    channel: Channel
+    data: dict[str, str]
+    at: int
+    """Unix seconds."""

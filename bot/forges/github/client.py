@@ -36,6 +36,11 @@ class Repo(BaseModel):
     permissions: dict[str, bool] = {}
 
 
+class End(BaseModel):
+    ref: str
+    sha: str
+
+
 class Pull(BaseModel):
     number: int
     node_id: str
@@ -43,11 +48,32 @@ class Pull(BaseModel):
     state: Literal["open", "closed"]
     draft: bool = False
     merged_at: str | None
+    title: str
+    body: str | None
+    user: User | None
+    head: End
+    base: End
+    merge_commit_sha: str | None
+    updated_at: str
     requested_reviewers: list[User] | None = None
 
     def summary(self) -> PullRequest:
         state: Literal["open", "merged", "closed"] = "merged" if self.merged_at else self.state
-        return PullRequest(number=self.number, url=self.html_url, state=state, draft=self.draft)
+        return PullRequest(
+            number=self.number,
+            url=self.html_url,
+            state=state,
+            draft=self.draft,
+            title=self.title,
+            body=self.body or "",
+            author=self.user.login if self.user else "ghost",
+            branch=self.head.ref,
+            base=self.base.ref,
+            head=self.head.sha,
+            merge_commit=self.merge_commit_sha if self.merged_at else None,
+            updated=f"{self.updated_at} {self.head.sha}",
+            ref=f"refs/pull/{self.number}/head",
+        )
 
 
 class GitHub:
