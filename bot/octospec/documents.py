@@ -22,6 +22,7 @@ ROOT = ".octospec"
 FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 # Text that every YAML reader takes for text, also one of YAML 1.1, where `no` is false.
 PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)(?:[A-Za-z]|\.octospec/)[\w./@ -]*")
+SYNTAX_HINT = "Use plain spaces to indent and after ':', and quote a value that starts with * or holds ': '."
 
 
 class _AsWritten(SafeConstructor):
@@ -54,7 +55,7 @@ def load(content: str | bytes, *, typed: bool = False) -> Any:
     try:
         return yaml.load(content)
     except MarkedYAMLError as error:
-        raise ValueError(f"line {error.problem_mark.line + 1}: {error.problem}") from None
+        raise ValueError(f"line {error.problem_mark.line + 1}: {error.problem}. {SYNTAX_HINT}") from None
     except YAMLError:
         raise ValueError("this is not plain UTF-8 text") from None
     except (RecursionError, TypeError):
