@@ -1,0 +1,23 @@
+// The Vitest probe: adds `vitest_reporter.mjs` to the command line.
+const { realpathSync } = require("fs");
+const { dirname, join } = require("path");
+const reports = require("./report.cjs");
+
+const RUNS_NOTHING = ["-h", "--help", "-v", "--version", "--clearCache", "--listTags"];
+
+exports.attach = () => {
+  const given = process.argv.slice(2);
+  if (["list", "init", "bench"].includes(given[0]) || given.some((arg) => RUNS_NOTHING.includes(arg))) return;
+  const path = reports.claim("vitest");
+  if (!path) return;
+  globalThis[Symbol.for("octo-code.vitest")] = {
+    report: reports.open(path),
+    installed: dirname(realpathSync(process.argv[1])).replace(/\/dist$/, ""),
+    hidesReporters: !given.some((arg) => arg.split("=")[0] === "--reporter"),
+  };
+  const isBail = (arg, at) => /^--bail(=|$)/.test(arg) || (given[at - 1] === "--bail" && /^\d+$/.test(arg));
+  const kept = given.filter((arg, at) => !isBail(arg, at));
+  const end = kept.includes("--") ? kept.indexOf("--") : kept.length;
+  kept.splice(end, 0, "--bail=0", `--reporter=${join(__dirname, "vitest_reporter.mjs")}`);
+  process.argv.splice(2, Infinity, ...kept);
+};
