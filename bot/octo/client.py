@@ -2,16 +2,29 @@
 
 import json
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import httpx
 
+from bot.octo import cards, files
 from bot.octo.errors import CHECK_TOKEN, CHECK_URL, OctoError, read_failure
 from bot.octo.events import read_stored, stored_payload
 from bot.octo.mentions import mention_field
-from bot.octo.models import PLAIN_ID, THREAD, Channel, Identity, Member, Message, Person, bare_uid
-from bot.octo.payloads import TEXT, as_object, as_objects, as_text
+from bot.octo.models import (
+    PLAIN_ID,
+    THREAD,
+    Attachment,
+    Button,
+    Channel,
+    Identity,
+    Member,
+    Message,
+    Person,
+    bare_uid,
+)
+from bot.octo.payloads import FILE, TEXT, as_object, as_objects, as_text
 
 _TIMEOUT = 15
 _KEY_FIELD = "octo_code_key"
@@ -20,15 +33,26 @@ _THREAD_PAGE = 100
 _MAX_PAGES = 5
 _THREAD_NAME_LENGTH = 100
 _THREAD_DELETED = 3
+_CARD_PROFILE_KEPT = 300
 
 
 class OctoClient:
     """Every method raises OctoError when the call fails."""
 
-    def __init__(self, api_url: str, token: str, http: httpx.AsyncClient) -> None:
+    def __init__(
+        self,
+        api_url: str,
+        token: str,
+        http: httpx.AsyncClient,
+        *,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         self._base = f"{api_url.rstrip('/')}/v1/bot/"
         self._token = token.strip()
         self._http = http
+        self._clock = clock
+        self._has_cards = False
+        self._has_cards_until = 0.0
 
     async def register(self) -> Identity:
         # The answer repeats the token, so it must never reach an error or a log.
@@ -60,17 +84,56 @@ class OctoClient:
 
     async def send(self, channel: Channel, text: str, *, key: str, mention: Person | None = None) -> str:
         """Post a message and return its id. If this fails, ask `find_sent` before sending again."""
-        payload = {"type": TEXT, "content": text, "mention": mention_field(text, mention), _KEY_FIELD: key}
-        answer = as_object(await self._call("POST", "sendMessage", {**_address(channel), "payload": payload}))
-        if not answer.get("message_id"):
-            raise _unreadable("sendMessage")
-        return str(answer["message_id"])
+        payload = {"type": TEXT, "content": text, "mention": mention_field(text, mention)}
+        return await self._post(channel, payload, key)
 
     async def edit(self, channel: Channel, message_id: str, text: str) -> None:
         """Replace a message's text. "Not found" is retryable, since it can mean "not stored yet"."""
-        content = json.dumps({"type": TEXT, "content": text}, ensure_ascii=False)
-        body = {**_address(channel), "message_id": message_id, "content_edit": content}
-        await self._call("POST", "message/edit", body)
+        await self._replace(channel, message_id, {"type": TEXT, "content": text})
+
+    async def has_cards(self) -> bool:
+        """Whether buttons work. Sending proves nothing: old servers take a card and pass on no click."""
+        if self._clock() >= self._has_cards_until:
+            try:
+                self._has_cards = cards.takes_clicks(await self._call("GET", "card/profile"))
+            except OctoError as error:
+                if error.retryable or error.unauthorised:
+                    raise
+                self._has_cards = False
+            self._has_cards_until = self._clock() + _CARD_PROFILE_KEPT
+        return self._has_cards
+
+    async def send_card(
+        self,
+        channel: Channel,
+        text: str,
+        buttons: Sequence[Button],
+        *,
+        key: str,
+        mention: Person | None = None,
+    ) -> str:
+        """As `send`, with buttons. Ask `has_cards` first."""
+        # No entities: they point into a `content`, and a card has none.
+        payload = cards.card(text, buttons) | {"mention": mention_field("", mention)}
+        return await self._post(channel, payload, key)
+
+    async def close_card(self, channel: Channel, message_id: str, text: str) -> None:
+        """Take the buttons away. `edit` won't do: a card can't become a text."""
+        await self._replace(channel, message_id, cards.card(text, []))
+
+    async def send_file(self, channel: Channel, name: str, content: bytes, *, key: str) -> str:
+        """As `send`. The name gains `.txt` unless every server takes its extension."""
+        name = files.upload_name(name)
+        answer = await self._call("POST", "file/upload", upload=(name, content), timeout=files.TIMEOUT)
+        url = as_text(as_object(answer).get("url"))
+        if not url:
+            raise _unreadable("file/upload")
+        fields = {"url": url, "name": name, "extension": name.rpartition(".")[2], "size": len(content)}
+        return await self._post(channel, {"type": FILE, **fields, "mention": mention_field("", None)}, key)
+
+    async def download(self, attachment: Attachment, *, limit: int, hosts: Collection[str] = ()) -> bytes:
+        """At most `limit` bytes, from Octo or from `hosts`, each written as `host` or `host:port`."""
+        return await files.download(self._http, self._base, self._login(), attachment, limit, hosts)
 
     async def find_sent(self, channel: Channel, key: str, me: Identity) -> str | None:
         """The id of our message with this key, if it is among the channel's last thousand."""
@@ -148,6 +211,25 @@ class OctoClient:
             raise
         return as_text(as_object(answer).get("name")) or None
 
+    async def _post(self, channel: Channel, payload: dict[str, Any], key: str) -> str:
+        body = {**_address(channel), "payload": payload | {_KEY_FIELD: key}}
+        answer = as_object(await self._call("POST", "sendMessage", body))
+        if not answer.get("message_id"):
+            raise _unreadable("sendMessage")
+        return str(answer["message_id"])
+
+    async def _replace(self, channel: Channel, message_id: str, payload: dict[str, Any]) -> None:
+        content = json.dumps(payload, ensure_ascii=False)
+        body = {**_address(channel), "message_id": message_id, "content_edit": content}
+        await self._call("POST", "message/edit", body)
+
+    def _login(self) -> dict[str, str]:
+        # httpx would refuse such a header with an error that quotes it.
+        if not re.fullmatch(r"[!-~]+", self._token):
+            message = f"The Octo token is empty or has characters that no token has. {CHECK_TOKEN}"
+            raise OctoError(message, code="auth_failed", unauthorised=True)
+        return {"Authorization": f"Bearer {self._token}"}
+
     async def _page_back(self, channel: Channel, start: int, limit: int) -> list[dict[str, Any]]:
         """History up to and including `start`, oldest first. A start of 0 means the latest."""
         page = {"start_message_seq": start, "end_message_seq": 0, "limit": limit, "pull_mode": 0}
@@ -161,12 +243,10 @@ class OctoClient:
         body: dict[str, Any] | None = None,
         *,
         query: dict[str, Any] | None = None,
+        upload: tuple[str, bytes] | None = None,
         timeout: float = _TIMEOUT,
     ) -> Any:
-        # httpx would refuse such a header with an error that quotes it.
-        if not re.fullmatch(r"[!-~]+", self._token):
-            message = f"The Octo token is empty or has characters that no token has. {CHECK_TOKEN}"
-            raise OctoError(message, code="auth_failed", unauthorised=True)
+        headers = self._login() | ({} if upload else {"Content-Type": "application/json"})
         try:
             response = await self._http.request(
                 method,
@@ -174,7 +254,8 @@ class OctoClient:
                 # Escaped to ASCII, so half a surrogate pair in relayed text can't fail the call.
                 content=None if body is None else json.dumps(body),
                 params=query,
-                headers={"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
+                files={"file": upload} if upload else None,
+                headers=headers,
                 timeout=timeout,
                 follow_redirects=False,
             )

@@ -8,7 +8,7 @@ from typing import Any
 from bot.octo.errors import MalformedEvent
 from bot.octo.mentions import is_broadcast, without_own_mention
 from bot.octo.models import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Click, Identity, Message
-from bot.octo.payloads import TEXT, as_object, as_text, read_content, read_quote
+from bot.octo.payloads import TEXT, as_object, as_text, joined, read_content, read_quote
 
 _COMMAND = 99
 _FIRST_NOTICE = 1000
@@ -96,8 +96,9 @@ def _read(raw: dict[str, Any], channel: Channel) -> Message | None:
     message_id = _message_id(raw)
     if message_id is None:
         raise _malformed("message.message_id", "a whole number, or a string of letters, digits, - and _")
-    content = read_content(payload)
-    quote, quoted_unread = read_quote(payload)
+    own = read_content(payload)
+    quote, quoted = read_quote(payload)
+    content = joined(own.text, [own, quoted])
     return Message(
         id=message_id,
         seq=_count(raw.get("message_seq", 0), "message.message_seq"),
@@ -106,7 +107,8 @@ def _read(raw: dict[str, Any], channel: Channel) -> Message | None:
         sent_at=_count(raw.get("timestamp"), "message.timestamp"),
         text=content.text,
         quote=quote,
-        unread=content.unread + quoted_unread,
+        attachments=list(content.attachments),
+        unread=content.unread,
     )
 
 

@@ -3,11 +3,11 @@
 Clients write payloads and the server checks nothing, so an odd optional field counts as absent.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from bot.octo.models import Quote
+from bot.octo.models import Attachment, Quote
 
-TEXT, FORWARD, RICH_TEXT, CARD = 1, 11, 14, 17
+TEXT, IMAGE, GIF, FILE, FORWARD, RICH_TEXT, CARD = 1, 2, 3, 8, 11, 14, 17
 _ATTACHMENTS = {2: "image", 3: "GIF", 4: "voice message", 5: "video", 6: "location", 7: "contact", 8: "file"}
 # Mention offsets count this placeholder, so it must match Octo's.
 _IMAGE_PLACEHOLDER = "[图片]"
@@ -15,11 +15,22 @@ _FORWARD_DEPTH = 3
 _FORWARD_MESSAGES = 50
 _FORWARD_LENGTH = 20_000
 _UNREAD_LIMIT = 20
+_ATTACHMENT_LIMIT = 10
+_URL_LENGTH = 4096
 
 
 class Content(NamedTuple):
     text: str
     unread: list[str]
+    attachments: tuple[Attachment, ...] = ()
+
+
+def joined(text: str, parts: list[Content]) -> Content:
+    """The text with all that the parts bring. Attachments past the limit count as unread."""
+    found = tuple(dict.fromkeys(attachment for part in parts for attachment in part.attachments))
+    unread = [name for part in parts for name in part.unread]
+    unread += [attachment.name for attachment in found[_ATTACHMENT_LIMIT:]]
+    return Content(text, unread[:_UNREAD_LIMIT], found[:_ATTACHMENT_LIMIT])
 
 
 def as_text(value: Any) -> str:
@@ -49,23 +60,33 @@ def read_content(payload: dict[str, Any], depth: int = 0) -> Content:
         return Content(plain, [])
     label = _ATTACHMENTS.get(kind) if isinstance(kind, int) else None
     name = as_text(payload.get("name"))[:200] or label or "unsupported message"
-    return Content(as_text(payload.get("caption")), [name])
+    caption = as_text(payload.get("caption"))
+    if kind in (IMAGE, GIF, FILE):
+        return _attached(caption, name, payload, "file" if kind == FILE else "image")
+    return Content(caption, [name])
 
 
-def read_quote(payload: dict[str, Any]) -> tuple[Quote | None, list[str]]:
-    """The quoted message, and its unread attachments."""
+def read_quote(payload: dict[str, Any]) -> tuple[Quote | None, Content]:
+    """The quoted message, and what came with it."""
     reply = as_object(payload.get("reply"))
     if not reply:
-        return None, []
+        return None, Content("", [])
     quoted = as_object(reply.get("payload"))
-    text, unread = read_content(quoted) if quoted else Content("", [])
+    content = read_content(quoted) if quoted else Content("", [])
     message_id = reply.get("message_id")
     quote = Quote(
         message_id=str(message_id) if type(message_id) is int else as_text(message_id) or None,
         author=as_text(reply.get("from_name")) or as_text(reply.get("from_uid")),
-        text=text,
+        text=content.text,
     )
-    return quote, unread
+    return quote, content
+
+
+def _attached(text: str, name: str, fields: dict[str, Any], kind: Literal["image", "file"]) -> Content:
+    url = as_text(fields.get("url")).strip()
+    if not 0 < len(url) <= _URL_LENGTH:
+        return Content(text, [name])
+    return Content(text, [], (Attachment(name=name, url=url, kind=kind),))
 
 
 def _rich_text(payload: dict[str, Any]) -> Content:
@@ -75,8 +96,8 @@ def _rich_text(payload: dict[str, Any]) -> Content:
             pieces.append(as_text(block.get("text")))
         elif block.get("type") == "image":
             pieces.append(_IMAGE_PLACEHOLDER)
-            images.append("image")
-    return Content(as_text(payload.get("plain")) or "".join(pieces), images[:_UNREAD_LIMIT])
+            images.append(_attached("", as_text(block.get("name"))[:200] or "image", block, "image"))
+    return joined(as_text(payload.get("plain")) or "".join(pieces), images)
 
 
 def _forward(payload: dict[str, Any], depth: int) -> Content:
@@ -84,13 +105,14 @@ def _forward(payload: dict[str, Any], depth: int) -> Content:
         return Content("", ["deeply nested forward"])
     names = {as_text(user.get("uid")): as_text(user.get("name")) for user in as_objects(payload.get("users"))}
     messages = as_objects(payload.get("msgs"))
-    lines, unread = [], []
+    lines, parts = [], []
     for message in messages[:_FORWARD_MESSAGES]:
         sender = as_text(message.get("from_uid"))
         content = read_content(as_object(message.get("payload")), depth + 1)
-        lines.append(f"{names.get(sender) or sender}: {content.text or ', '.join(content.unread)}")
-        unread += content.unread
+        labels = [*(attachment.name for attachment in content.attachments), *content.unread]
+        lines.append(f"{names.get(sender) or sender}: {content.text or ', '.join(labels)}")
+        parts.append(content)
     text = "\n".join(lines)
     if len(messages) > _FORWARD_MESSAGES or len(text) > _FORWARD_LENGTH:
-        unread.insert(0, "the rest of a long forward")
-    return Content(text[:_FORWARD_LENGTH], unread[:_UNREAD_LIMIT])
+        parts.insert(0, Content("", ["the rest of a long forward"]))
+    return joined(text[:_FORWARD_LENGTH], parts)

@@ -1,20 +1,20 @@
 """One call to GitHub's API: retries, rate limits, and failures put into words."""
 
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
+from bot.forges.calls import Sleep, Transient, retried
+from bot.forges.checks import stream_end
+from bot.forges.etags import ETagCache, Tagged
 from bot.forges.forge import ForgeError
 
 T = TypeVar("T")
-Sleep = Callable[[float], Awaitable[None]]
 
-ATTEMPTS = 4
 LONGEST_WAIT = 120
 TIMEOUT = 30
 HEADERS = {
@@ -54,14 +54,6 @@ class Problem(BaseModel):
         return "; ".join(map(str, self.errors)) or self.message
 
 
-class Transient(Exception):
-    """A failure that may pass. `wait` is the time that GitHub asked for, if it did."""
-
-    def __init__(self, message: str, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.wait = wait
-
-
 class Api:
     """Calls made on behalf of one repo, which the error messages name."""
 
@@ -70,33 +62,49 @@ class Api:
         self.graphql_url = self.url.removesuffix("/v3") + "/graphql"
         self._http = http
         self._repo = repo
-        self._sleep = sleep
+        self._cache = ETagCache()
+        self.sleep = sleep
 
     async def call(self, shape: type[T], method: str, url: str, token: str, **options: Any) -> T:
         """Send a request that is safe to repeat, and parse the reply."""
-        retrying = AsyncRetrying(
-            retry=retry_if_exception_type(Transient),
-            stop=stop_after_attempt(ATTEMPTS),
-            wait=_pause,
-            sleep=self._sleep,
-            reraise=True,
-        )
+        return await retried(lambda n: self.attempt(shape, method, url, token, n, **options), self.sleep)
+
+    async def attempt(
+        self, shape: type[T], method: str, url: str, token: str, number: int, **options: Any
+    ) -> T:
+        """Send a request once. A GET is conditional, because a 304 costs no quota."""
+        adapter = TypeAdapter(shape)
+        key = f"{shape} {url} {options.get('params')}"
+        known = self._cache.get(key) if method == "GET" else None
+        headers = _headers(token) | ({"If-None-Match": known.etag} if known else {})
+        response = await self._send(method, url, headers, options)
+        if known and response.status_code == 304:
+            return adapter.validate_json(known.content)
+        self._check(response, token, number)
         try:
-            async for attempt in retrying:
-                with attempt:
-                    response = await self._send(method, url, token, options)
-                    self._check(response, token, attempt.retry_state.attempt_number)
-        except Transient as error:
-            raise ForgeError("unavailable", str(error)) from None
-        try:
-            return TypeAdapter(shape).validate_json(response.content)
+            reply = adapter.validate_json(response.content)
         except ValidationError:
             raise ForgeError(
                 "unavailable", f"{self.url} did not answer like GitHub's API. Check the repo's API address."
             ) from None
+        if method == "GET" and (etag := response.headers.get("ETag")):
+            # Only the fields that were read: a small part of what GitHub sends.
+            self._cache.put(key, Tagged(etag, adapter.dump_json(reply)))
+        return reply
 
-    async def _send(self, method: str, url: str, token: str, options: Mapping[str, Any]) -> httpx.Response:
-        headers = HEADERS | {"Authorization": f"Bearer {token}"}
+    async def log(self, url: str, token: str) -> str:
+        """The end of a log, which GitHub redirects to. Empty if it has expired or can't be had."""
+        try:
+            async with self._http.stream(
+                "GET", url, headers=_headers(token), follow_redirects=True, timeout=TIMEOUT
+            ) as response:
+                return await stream_end(response.aiter_bytes()) if response.is_success else ""
+        except httpx.RequestError:
+            return ""
+
+    async def _send(
+        self, method: str, url: str, headers: dict[str, str], options: Mapping[str, Any]
+    ) -> httpx.Response:
         try:
             # httpx drops Authorization when a redirect leaves the origin.
             return await self._http.request(
@@ -131,9 +139,10 @@ class Api:
             raise ForgeError(
                 "rights",
                 f"GitHub denied the bot on {self._repo} ({said}). "
-                "Ask a repo admin to give it write access to Contents and Pull requests.",
+                "Ask a repo admin to give it write access to Contents, Pull requests and Issues, "
+                "and read access to Actions and Commit statuses.",
             )
-        if status == 404:
+        if status in (404, 410):
             raise ForgeError(
                 "missing",
                 f"GitHub shows the bot no repo {self._repo}, or not this part of it. "
@@ -142,6 +151,10 @@ class Api:
         raise ForgeError(
             "refused", f"GitHub refused a request for {self._repo} ({said}). Fix that, then try again."
         )
+
+
+def _headers(token: str) -> dict[str, str]:
+    return HEADERS | {"Authorization": f"Bearer {token}"}
 
 
 def _is_rate_limited(response: httpx.Response, problem: Problem) -> bool:
@@ -162,10 +175,3 @@ def _rate_limit_wait(headers: httpx.Headers, attempt: int) -> float:
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(int(reset) - time.time(), 0) + 1
     return 60 * attempt
-
-
-def _pause(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    if isinstance(error, Transient) and error.wait is not None:
-        return error.wait
-    return 2.0 ** (state.attempt_number - 1)

@@ -2,82 +2,32 @@
 
 import asyncio
 import re
+import time
 from base64 import b64encode
-from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Sequence
 
 import httpx
-from pydantic import BaseModel
 
 from bot.forges.addresses import address, is_github
-from bot.forges.forge import Access, ForgeError, PullRequest
-from bot.forges.github.api import Api, Sleep
+from bot.forges.calls import Sleep
+from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
+from bot.forges.github import merging
+from bot.forges.github.api import Api
+from bot.forges.github.ci import Checks
+from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_title
 from bot.forges.github.login import App, Installation, Token
+from bot.forges.github.session import Session
+from bot.forges.github.shapes import Pull
 from bot.forges.text import cut
 
-T = TypeVar("T")
-
-TITLE_LIMIT = 256
-BODY_LIMIT = 65_536
 DRAFT_MARK = "[Draft] "
 # It leads the body, because the cut may fall inside a code block.
 SHORTENED = "_The end of this description was cut to fit GitHub's limit._\n\n"
 MUTATION = "mutation($id: ID!) { %s(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
 
 
-class User(BaseModel):
-    login: str
-
-
-class Repo(BaseModel):
-    owner: User
-    private: bool
-    archived: bool
-    permissions: dict[str, bool] = {}
-
-
-class End(BaseModel):
-    ref: str
-    sha: str
-
-
-class Pull(BaseModel):
-    number: int
-    node_id: str
-    html_url: str
-    state: Literal["open", "closed"]
-    draft: bool = False
-    merged_at: str | None
-    title: str
-    body: str | None
-    user: User | None
-    head: End
-    base: End
-    merge_commit_sha: str | None
-    updated_at: str
-    requested_reviewers: list[User] | None = None
-
-    def summary(self) -> PullRequest:
-        state: Literal["open", "merged", "closed"] = "merged" if self.merged_at else self.state
-        return PullRequest(
-            number=self.number,
-            url=self.html_url,
-            state=state,
-            draft=self.draft,
-            title=self.title,
-            body=self.body or "",
-            author=self.user.login if self.user else "ghost",
-            branch=self.head.ref,
-            base=self.base.ref,
-            head=self.head.sha,
-            merge_commit=self.merge_commit_sha if self.merged_at else None,
-            updated=f"{self.updated_at} {self.head.sha}",
-            ref=f"refs/pull/{self.number}/head",
-        )
-
-
 class GitHub:
-    """Keep one for each repo: it holds the App's current token."""
+    """Keep one for each repo: it holds the App's current token, and the caches that spare the quota."""
 
     def __init__(
         self,
@@ -87,6 +37,7 @@ class GitHub:
         api_url: str | None = None,
         *,
         sleep: Sleep = asyncio.sleep,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         where = address(url)
         if where is None or not re.fullmatch(r"\w[\w.-]*/(?!\.\.?$)[\w.-]+", where.path, re.ASCII):
@@ -96,16 +47,18 @@ class GitHub:
         usual = where.root.replace("://", "://api.") if is_github(url) else f"{where.root}/api/v3"
         self.url = f"{where.root}/{where.path}.git"
         self._root = where.root
-        self._api = Api(http, api_url or usual, where.path, sleep)
-        self._repo_url = f"{self._api.url}/repos/{where.path}"
-        self._login = Installation(login, self._api, where.path) if isinstance(login, App) else login
+        api = Api(http, api_url or usual, where.path, sleep)
+        self._login = Installation(login, api, where.path) if isinstance(login, App) else login
+        self._session = Session(api, self._login, where.path)
+        self._conversation = Conversation(self._session, clock)
+        self._checks = Checks(self._session, clock)
 
     async def git_config(self) -> dict[str, str]:
-        basic = b64encode(f"x-access-token:{await self._token()}".encode()).decode()
+        basic = b64encode(f"x-access-token:{await self._session.token()}".encode()).decode()
         return {f"http.{self._root}/.extraHeader": f"Authorization: Basic {basic}", "credential.helper": ""}
 
     async def access(self) -> Access:
-        repo = await self._call(Repo, "GET", self._repo_url)
+        repo = await self._session.repo()
         if isinstance(self._login, Installation):
             # The repo's `permissions` describe a user's role, and an App has none.
             can_push = (await self._login.grant()).can_publish
@@ -116,7 +69,7 @@ class GitHub:
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         """Open the branch's PR, or update the open one. That keeps its base: a person may have moved it."""
         # After a transfer the old URL still works, but the search needs the new owner.
-        owner = (await self._call(Repo, "GET", self._repo_url)).owner.login
+        owner = (await self._session.repo()).owner.login
         head = f"{owner}:{branch}"
         pull = await self._find(head)
         if pull is None:
@@ -129,23 +82,40 @@ class GitHub:
         return (await self._update(pull, title, body, draft)).summary()
 
     async def pull_request(self, number: int) -> PullRequest | None:
-        try:
-            return (await self._call(Pull, "GET", f"{self._repo_url}/pulls/{number}")).summary()
-        except ForgeError as error:
-            if error.kind != "missing":
-                raise
-        # Losing sight of the whole repo is a 404 too, and must not pass for "no such PR".
-        await self._call(Repo, "GET", self._repo_url)
-        return None
+        pull = await self._session.find(Pull, f"/pulls/{number}")
+        return pull.summary() if pull else None
+
+    async def open_pulls(self) -> list[PullRequest]:
+        # Oldest first, so that a new PR spoils the cache for the last page alone.
+        pulls = self._session.each(list[Pull], "/pulls", state="open", sort="created", direction="asc")
+        return [pull.summary() async for pull in pulls]
+
+    async def feedback(self, number: int) -> list[Comment]:
+        return await self._conversation.feedback(number)
+
+    async def ci(self, commit: str, *, logs: bool = False) -> Ci:
+        return await self._checks.ci(commit, logs)
+
+    async def comment(self, number: int, text: str, *, key: str) -> None:
+        await self._conversation.comment(number, text, key)
+
+    async def merge(self, number: int, commit: str) -> str:
+        return await merging.merge(self._session, number, commit)
+
+    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
+        return await self._conversation.open_ticket(title, body, key)
+
+    async def issue(self, number: int) -> Issue | None:
+        return await self._conversation.issue(number)
 
     async def request_reviewers(self, number: int, logins: Sequence[str]) -> list[str]:
         # One call each, because GitHub refuses a whole list for one bad login.
         return [login for login in dict.fromkeys(logins) if not await self._request_review(number, login)]
 
     async def _request_review(self, number: int, login: str) -> bool:
-        url = f"{self._repo_url}/pulls/{number}/requested_reviewers"
+        url = f"/pulls/{number}/requested_reviewers"
         try:
-            pull = await self._call(Pull, "POST", url, json={"reviewers": [login]})
+            pull = await self._session.call(Pull, "POST", url, json={"reviewers": [login]})
         except ForgeError as error:
             if error.kind != "refused":
                 raise
@@ -154,13 +124,13 @@ class GitHub:
 
     async def _find(self, head: str) -> Pull | None:
         search = {"head": head, "state": "open"}
-        pulls = await self._call(list[Pull], "GET", f"{self._repo_url}/pulls", params=search)
+        pulls = await self._session.call(list[Pull], "GET", "/pulls", params=search)
         return pulls[0] if pulls else None
 
     async def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull:
         fields = {"head": branch, "base": base, "draft": draft, **_fitted(title, body)}
         try:
-            return await self._call(Pull, "POST", f"{self._repo_url}/pulls", json=fields)
+            return await self._session.call(Pull, "POST", "/pulls", json=fields)
         except ForgeError as error:
             if not (draft and _has_no_drafts(error)):
                 raise
@@ -174,8 +144,8 @@ class GitHub:
                 if not _has_no_drafts(error):
                     raise
                 title = DRAFT_MARK + title
-        url = f"{self._repo_url}/pulls/{pull.number}"
-        pull = await self._call(Pull, "PATCH", url, json=_fitted(title, body))
+        url = f"/pulls/{pull.number}"
+        pull = await self._session.call(Pull, "PATCH", url, json=_fitted(title, body))
         # Last, so that the reviewers whom this notifies find the new text.
         if pull.draft and not draft:
             await self._mutate("markPullRequestReadyForReview", pull)
@@ -183,23 +153,7 @@ class GitHub:
         return pull
 
     async def _mutate(self, name: str, pull: Pull) -> None:
-        request = {"query": MUTATION % name, "variables": {"id": pull.node_id}}
-        await self._call(dict[str, Any], "POST", self._api.graphql_url, json=request)
-
-    async def _call(self, shape: type[T], method: str, url: str, **options: Any) -> T:
-        token = await self._token()
-        try:
-            return await self._api.call(shape, method, url, token, **options)
-        except ForgeError as error:
-            if error.kind != "login" or not isinstance(self._login, Installation):
-                raise
-            self._login.forget(token)
-        return await self._api.call(shape, method, url, await self._token(), **options)
-
-    async def _token(self) -> str:
-        if isinstance(self._login, Installation):
-            return (await self._login.grant()).token
-        return self._login.checked()
+        await self._session.graphql(MUTATION % name, id=pull.node_id)
 
 
 def _has_no_drafts(error: ForgeError) -> bool:
@@ -208,9 +162,6 @@ def _has_no_drafts(error: ForgeError) -> bool:
 
 
 def _fitted(title: str, body: str) -> dict[str, str]:
-    title = " ".join(title.split())
-    if len(title) > TITLE_LIMIT:
-        title = cut(title, TITLE_LIMIT - 1) + "…"
     if len(body) > BODY_LIMIT:
         body = SHORTENED + cut(body, BODY_LIMIT - len(SHORTENED))
-    return {"title": title, "body": body}
+    return {"title": fitted_title(title), "body": body}

@@ -56,6 +56,7 @@ class App:
 
 class InstallationId(BaseModel):
     id: int
+    app_slug: str
 
 
 class Grant(BaseModel):
@@ -76,6 +77,7 @@ class Installation:
         self._api = api
         self._repo = repo
         self._grant: Grant | None = None
+        self._slug = ""
         self._renewing = asyncio.Lock()
 
     async def grant(self) -> Grant:
@@ -83,6 +85,11 @@ class Installation:
             if self._grant is None or self._grant.expires_at - datetime.now(UTC) < RENEW_BEFORE:
                 self._grant = await self._renew()
             return self._grant
+
+    async def author(self) -> str:
+        """The login that GitHub shows on the App's posts."""
+        await self.grant()
+        return f"{self._slug}[bot]"
 
     def forget(self, token: str) -> None:
         """Drop a rejected token, unless a parallel call has replaced it already."""
@@ -94,6 +101,7 @@ class Installation:
         found = await api.call(
             InstallationId, "GET", f"{api.url}/repos/{self._repo}/installation", self._app.signed()
         )
+        self._slug = found.app_slug
         return await api.call(
             Grant,
             "POST",

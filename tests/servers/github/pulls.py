@@ -1,10 +1,14 @@
 """GitHub's rules for pull requests. Each function changes the repo or raises the refusal."""
 
+from functools import partial
+from subprocess import CalledProcessError
+
 from aiohttp import web
 
 from tests.servers.github.replies import error
-from tests.servers.github.repo import BOT_LOGIN, Pull, git
+from tests.servers.github.repo import BOT_LOGIN, git
 
+METHOD_NAMES = {"squash": "Squash merges", "merge": "Merge commits", "rebase": "Rebase merges"}
 NO_DRAFTS = "Draft pull requests are not supported in this repository."
 
 
@@ -18,7 +22,7 @@ def check_text(fields):
             raise invalid(field=name, message=f"{name} is too long (maximum is {limit} characters)")
 
 
-def create(repo, fields):
+def create(repo, fields, author):
     for name in ("title", "head", "base"):
         if not fields.get(name):
             raise invalid(field=name, code="missing_field")
@@ -34,23 +38,57 @@ def create(repo, fields):
         raise invalid(message=f"A pull request already exists for {repo.owner}:{head}.")
     if not git(repo.path, "rev-list", f"{repo.tip(base)}..{repo.tip(head)}"):
         raise invalid(message=f"No commits between {base} and {head}")
-    number = len(repo.pulls) + 1
-    pull = Pull(
-        number, f"{repo.url}/pull/{number}", fields["title"], fields.get("body", ""), head, base, draft
-    )
-    repo.pulls.append(pull)
-    return pull
+    return repo.add_pull(head, fields["title"], author, fields.get("body", ""), base, draft)
+
+
+def in_state(issue, query):
+    return query.get("state", "open") in ("all", "open" if issue.state == "open" else "closed")
 
 
 def search(repo, query):
-    """Newest first. A head without its owner filters nothing."""
-    state, head = query.get("state", "open"), query.get("head", "")
+    """Newest first, unless asked otherwise. A head without its owner filters nothing."""
+    head = query.get("head", "")
     return [
         pull
-        for pull in reversed(repo.pulls)
-        if state in ("all", "open" if pull.state == "open" else "closed")
-        and (":" not in head or head == f"{repo.owner}:{pull.head}")
+        for pull in (repo.pulls if query.get("direction") == "asc" else reversed(repo.pulls))
+        if in_state(pull, query) and (":" not in head or head == f"{repo.owner}:{pull.head}")
     ]
+
+
+def unmet_rule(repo, pull):
+    """What branch protection has against a merge, or None."""
+    verdicts = {
+        review.author: review.state
+        for review in pull.reviews
+        if review.state not in ("COMMENTED", "PENDING") and repo.can_write(review.author or "")
+    }
+    if list(verdicts.values()).count("APPROVED") < repo.required_approvals:
+        return (
+            f"At least {repo.required_approvals} approving review is required by reviewers with write access."
+        )
+    return None
+
+
+def merge(repo, pull, fields):
+    method = fields.get("merge_method", "merge")
+    if pull.state != "open":
+        raise not_allowed("Pull Request is not mergeable")
+    if fields.get("sha", pull.sha) != pull.sha:
+        raise error(web.HTTPConflict, "Head branch was modified. Review and try the merge again.")
+    if pull.draft:
+        raise not_allowed("Pull Request is still a draft")
+    if method not in repo.merge_methods:
+        raise not_allowed(f"{METHOD_NAMES[method]} are not allowed on this repository.")
+    if not repo.admin and (rule := unmet_rule(repo, pull)):
+        raise not_allowed(rule)
+    try:
+        repo.merge(pull.number, method)
+    except CalledProcessError:
+        raise not_allowed("Pull Request has merge conflicts") from None
+
+
+def not_allowed(message):
+    return error(partial(web.HTTPMethodNotAllowed, "PUT", ["PUT"]), message)
 
 
 def update(pull, fields):

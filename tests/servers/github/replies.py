@@ -2,8 +2,7 @@
 
 import json
 import zlib
-
-from tests.servers.github.repo import BOT_LOGIN, git
+from datetime import datetime, timedelta
 
 TIME = "2026-01-01T00:00:00Z"
 DATES = {"created_at": TIME, "updated_at": TIME}
@@ -16,7 +15,8 @@ REPO_LINKS = """archive assignees blobs branches collaborators comments commits 
     subscription tags teams trees git ssh svn"""
 REPO_COUNTS = """forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count
     network_count subscribers_count"""
-REPO_FLAGS = "fork disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads"
+REPO_FLAGS = "fork disabled has_projects has_wiki has_pages has_discussions has_downloads"
+MERGE_FLAGS = {"squash": "allow_squash_merge", "merge": "allow_merge_commit", "rebase": "allow_rebase_merge"}
 PULL_LINKS = "comments commits diff issue patch review_comment review_comments statuses"
 PULL_RELATIONS = "comments commits statuses html issue review_comments review_comment self"
 PULL_COUNTS = "additions changed_files comments commits deletions review_comments"
@@ -30,24 +30,37 @@ def error(status, message, *errors, headers=None):
     return status(text=json.dumps(body), content_type="application/json", headers=headers)
 
 
+def stamp(tick):
+    return f"{datetime(2025, 1, 1) + timedelta(seconds=tick):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def page(items, query):
+    size, number = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+    return items[(number - 1) * size : number * size]
+
+
 def node_id(repo, pull):
     return f"PR_{repo.path.stem}_{pull.number}"
 
 
-def _resource(url, links):
+def resource(url, links):
     number = zlib.crc32(url.encode())
     identity = {"id": number, "node_id": f"N_{number}", "url": url, "html_url": url}
     return identity | {f"{name}_url": f"{url}/{name}" for name in links.split()}
 
 
 def user(root, login):
-    fields = {"login": login, "gravatar_id": "", "site_admin": False, "type": "User"}
-    return _resource(f"{root}/{login}", USER_LINKS) | fields
+    kind = "Bot" if login.endswith("[bot]") else "User"
+    fields = {"login": login, "gravatar_id": "", "site_admin": False, "type": kind}
+    return resource(f"{root}/{login}", USER_LINKS) | fields
 
 
 def repository(root, repo, push=False):
+    methods = {name: method in repo.merge_methods for method, name in MERGE_FLAGS.items()}
     return {
-        **_resource(repo.url, REPO_LINKS),
+        **(methods if repo.shows_merge_methods else {}),
+        "has_issues": repo.has_issues,
+        **resource(repo.url, REPO_LINKS),
         **DATES,
         **dict.fromkeys(REPO_COUNTS.split(), 0),
         **dict.fromkeys(REPO_FLAGS.split(), False),
@@ -58,9 +71,9 @@ def repository(root, repo, push=False):
         "private": repo.private,
         "archived": repo.archived,
         "clone_url": f"{repo.url}.git",
-        "default_branch": git(repo.path, "symbolic-ref", "--short", "HEAD"),
+        "default_branch": (repo.path / "HEAD").read_text().strip().removeprefix("ref: refs/heads/"),
         "pushed_at": TIME,
-        "permissions": {"admin": False, "pull": True, "push": push},
+        "permissions": {"admin": repo.admin, "pull": True, "push": push},
     }
 
 
@@ -68,11 +81,11 @@ def listed_pull(root, repo, pull):
     """A PR as lists show it, with no `merged` field."""
     home = {"repo": repository(root, repo), "user": user(root, repo.owner)}
 
-    def end(branch):
-        return home | {"label": f"{repo.owner}:{branch}", "ref": branch, "sha": repo.tip(branch) or "0" * 40}
+    def end(branch, sha):
+        return home | {"label": f"{repo.owner}:{branch}", "ref": branch, "sha": sha}
 
     return {
-        **_resource(pull.url, PULL_LINKS),
+        **resource(pull.url, PULL_LINKS),
         **DATES,
         **dict.fromkeys(["assignee", "milestone", "auto_merge"]),
         "_links": {name: {"href": pull.url} for name in PULL_RELATIONS.split()},
@@ -80,29 +93,31 @@ def listed_pull(root, repo, pull):
         "number": pull.number,
         "title": pull.title,
         "body": pull.body or None,
-        "head": end(pull.head),
-        "base": end(pull.base),
+        "head": end(pull.head, pull.sha),
+        "base": end(pull.base, repo.branches.get(pull.base, "0" * 40)),
         "draft": pull.draft,
         "state": "open" if pull.state == "open" else "closed",
         "closed_at": None if pull.state == "open" else TIME,
         "merged_at": TIME if pull.state == "merged" else None,
-        "merge_commit_sha": pull.merge_commit,
+        # Before the merge it is a trial commit.
+        "merge_commit_sha": pull.merge_commit or "7" * 40,
+        "updated_at": stamp(pull.updated),
         "requested_reviewers": [user(root, login) for login in pull.reviewers],
-        "user": user(root, BOT_LOGIN),
+        "user": user(root, pull.author),
         "author_association": "COLLABORATOR",
         "labels": [],
         "locked": False,
     }
 
 
-def full_pull(root, repo, pull):
+def full_pull(root, repo, pull, mergeable_state="unknown"):
     return {
         **listed_pull(root, repo, pull),
         **dict.fromkeys(PULL_COUNTS.split(), 0),
         "merged": pull.state == "merged",
         "merged_by": None,
         "mergeable": None,
-        "mergeable_state": "unknown",
+        "mergeable_state": mergeable_state,
         "maintainer_can_modify": False,
     }
 

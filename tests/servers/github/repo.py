@@ -1,13 +1,28 @@
-"""What the stand-in knows of a repo: a real bare repository and its pull requests."""
+"""What the stand-in knows of a repo, and what people do there: a real bare repository, PRs, issues and CI."""
 
+import hmac
+import itertools
+import json
 import os
 import subprocess
 import tempfile
+import uuid
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import httpx
+
 BOT_LOGIN = "octo-code-bot"
 GIT_ENV = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+REVIEW_STATES = {None: "COMMENTED", "approved": "APPROVED", "changes": "CHANGES_REQUESTED"}
+CONCLUSIONS = {"green": "success", "red": "failure", "pending": None, "cancelled": "cancelled"}
+# Serves as id and as clock: everything happens a second after the thing before.
+_ticks = itertools.count(1)
+
+
+def tick():
+    return next(_ticks)
 
 
 def git(folder, *args):
@@ -16,17 +31,59 @@ def git(folder, *args):
 
 
 @dataclass
-class Pull:
+class Remark:
+    author: str | None  # None once the account is deleted
+    body: str
+    id: int = field(default_factory=tick)
+
+
+@dataclass
+class LineRemark(Remark):
+    path: str = ""
+    line: int = 1
+
+
+@dataclass
+class Review(Remark):
+    state: str = "COMMENTED"
+    commit: str = ""
+    inline: list[LineRemark] = field(default_factory=list)
+
+
+@dataclass
+class Issue:
     number: int
     url: str
     title: str
     body: str
+    author: str = field(default=BOT_LOGIN, kw_only=True)
+    state: str = field(default="open", kw_only=True)  # or "closed", or for a PR "merged"
+    remarks: list[Remark] = field(default_factory=list, kw_only=True)
+    updated: int = field(default_factory=tick, kw_only=True)
+
+
+@dataclass
+class Pull(Issue):
     head: str
     base: str
     draft: bool
-    state: str = "open"  # or "merged" or "closed"
     reviewers: list[str] = field(default_factory=list)
     merge_commit: str | None = None
+    merge_method: str | None = None
+    sha: str = "0" * 40
+    reviews: list[Review] = field(default_factory=list)
+
+
+@dataclass
+class Job:
+    """An Actions job, alone in its workflow run."""
+
+    name: str
+    workflow: str
+    event: str
+    conclusion: str | None
+    log: str | None  # None once it has expired
+    id: int = field(default_factory=tick)
 
 
 @dataclass
@@ -39,7 +96,17 @@ class Repo:
     can_push: bool = True
     drafts: bool = True
     archived: bool = False
+    admin: bool = False  # the bot's token, which then passes branch protection
+    checks_readable: bool = True
+    has_issues: bool = True
+    required_approvals: int = 0
+    merge_methods: tuple[str, ...] = ("squash", "merge", "rebase")
+    shows_merge_methods: bool = True
     pulls: list[Pull] = field(default_factory=list)
+    issues: list[Issue] = field(default_factory=list)
+    jobs: dict[str, list[Job]] = field(default_factory=lambda: defaultdict(list))
+    statuses: dict[str, dict[str, tuple[str, str]]] = field(default_factory=lambda: defaultdict(dict))
+    branches: dict[str, str] = field(default_factory=dict)
 
     @property
     def owner(self):
@@ -52,16 +119,92 @@ class Repo:
         except subprocess.CalledProcessError:
             return None
 
-    def merge(self, number):
-        """Squash-merge, as the button does. The branch stays."""
-        pull = self.pulls[number - 1]
+    def sync(self):
+        """Notice pushes, also those made straight into the folder, and move refs/pull/N/head."""
+        listing = git(self.path, "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+        self.branches = dict(line.split() for line in listing.splitlines())
+        for pull in self.pulls:
+            if pull.state == "open" and self.branches.get(pull.head, pull.sha) != pull.sha:
+                pull.sha, pull.updated = self.branches[pull.head], tick()
+                git(self.path, "update-ref", f"refs/pull/{pull.number}/head", pull.sha)
+
+    def numbered(self, number):
+        """The PR or issue, or None. They share one run of numbers."""
+        return next((each for each in [*self.pulls, *self.issues] if each.number == number), None)
+
+    def can_write(self, login):
+        return login.lower() in map(str.lower, [BOT_LOGIN, *self.collaborators])
+
+    def add_issue(self, title, body, author="reporter"):
+        number = len(self.pulls) + len(self.issues) + 1
+        self.issues.append(Issue(number, f"{self.url}/issues/{number}", title, body, author=author))
+        return self.issues[-1]
+
+    def add_pull(self, branch, title, author, body="", base="main", draft=False):
+        number = len(self.pulls) + len(self.issues) + 1
+        pull = Pull(number, f"{self.url}/pull/{number}", title, body, branch, base, draft, author=author)
+        self.pulls.append(pull)
+        self.sync()
+        assert branch in self.branches, f"push {branch} first"
+        return pull
+
+    def comment(self, number, author, body):
+        target = self.numbered(number)
+        target.remarks.append(Remark(author, body))
+        target.updated = tick()
+        return target.remarks[-1]
+
+    def comments(self, number):
+        return [remark.body for remark in self.numbered(number).remarks]
+
+    def review(self, number, author, body, verdict=None, inline=(), pending=False):
+        self.sync()
+        pull = self.numbered(number)
+        notes = [LineRemark(author, text, path=path, line=line) for path, line, text in inline]
+        state = "PENDING" if pending else REVIEW_STATES[verdict]
+        pull.reviews.append(Review(author, body, state=state, commit=pull.sha, inline=notes))
+        pull.updated = tick()
+        return pull.reviews[-1]
+
+    def dismiss(self, review):
+        review.state = "DISMISSED"
+
+    def set_ci(self, commit, state, log="", name="test", workflow=None, event="pull_request"):
+        """Run a job again, or for the first time. Its workflow has its name, unless one is given."""
+        self.jobs[commit].append(Job(name, workflow or name, event, CONCLUSIONS[state], log))
+
+    def set_status(self, commit, state, name="jenkins", description=""):
+        """Report as a CI server outside GitHub does."""
+        self.statuses[commit][name] = (CONCLUSIONS[state] or "pending", description)
+
+    def merge(self, number, method="squash"):
+        """As the button does. The branch stays."""
+        self.sync()
+        pull = self.numbered(number)
         assert pull.state == "open", f"PR {number} is {pull.state}"
         with tempfile.TemporaryDirectory() as clone:
             git(clone, "clone", "--branch", pull.base, self.path, ".")
-            git(clone, "merge", "--squash", f"origin/{pull.head}")
-            git(clone, "commit", "--allow-empty", "-m", f"{pull.title} (#{number})")
-            git(clone, "push", "origin", pull.base)
-        pull.state, pull.merge_commit = "merged", self.tip(pull.base)
+            if method == "rebase":
+                git(clone, "rebase", pull.base, pull.sha)
+            else:
+                git(clone, "merge", "--squash" if method == "squash" else "--no-ff", "--no-commit", pull.sha)
+                git(clone, "commit", "--allow-empty", "-m", f"{pull.title} (#{number})")
+            git(clone, "push", "origin", f"HEAD:{pull.base}")
+        pull.state, pull.merge_commit, pull.merge_method = "merged", self.tip(pull.base), method
+        pull.updated = tick()
 
     def close(self, number):
-        self.pulls[number - 1].state = "closed"
+        target = self.numbered(number)
+        target.state, target.updated = "closed", tick()
+
+    async def send_webhook(self, url, secret, event="pull_request"):
+        """Deliver a signed event that holds little more than the repo's name. Returns the response."""
+        body = json.dumps({"action": "synchronize", "repository": {"full_name": self.name}}).encode()
+        headers = {
+            "Content-Type": "application/json",
+            "X-GitHub-Event": event,
+            "X-GitHub-Delivery": str(uuid.uuid4()),
+            "X-Hub-Signature-256": "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest(),
+        }
+        async with httpx.AsyncClient(trust_env=False) as http:
+            return await http.post(str(url), content=body, headers=headers)

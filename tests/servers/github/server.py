@@ -1,5 +1,6 @@
 """The stand-in's routes, logins and faults."""
 
+import hashlib
 import re
 import secrets
 import time
@@ -17,26 +18,14 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.servers.github import pulls, replies
+from tests.servers.github.ci import CiRoutes
+from tests.servers.github.conversation import ConversationRoutes
+from tests.servers.github.operations import OPERATIONS
 from tests.servers.github.replies import error
-from tests.servers.github.repo import Repo, git
+from tests.servers.github.repo import BOT_LOGIN, Pull, Repo, git
 from tests.servers.github.smart_http import serve_git
 
 APP_ID = 4242
-REPO = "/api/v3/repos/{owner}/{name}"
-GIT = "/{owner}/{name}/{service:info/refs|git-upload-pack|git-receive-pack}"
-# The names are those that `fail` takes and `calls` lists.
-OPERATIONS = {
-    "get_repo": ("GET", REPO),
-    "list_pulls": ("GET", REPO + "/pulls"),
-    "create_pull": ("POST", REPO + "/pulls"),
-    "get_pull": ("GET", REPO + r"/pulls/{number:\d+}"),
-    "update_pull": ("PATCH", REPO + r"/pulls/{number:\d+}"),
-    "request_reviewers": ("POST", REPO + r"/pulls/{number:\d+}/requested_reviewers"),
-    "get_installation": ("GET", REPO + "/installation"),
-    "create_token": ("POST", "/api/v3/app/installations/{id}/access_tokens"),
-    "graphql": ("POST", "/api/graphql"),
-    "git": ("*", GIT),
-}
 DRAFT_MUTATIONS = {"convertPullRequestToDraft": True, "markPullRequestReadyForReview": False}
 
 
@@ -46,13 +35,14 @@ class AppToken:
     expires_at: datetime
 
 
-class GitHubServer:
+class GitHubServer(ConversationRoutes, CiRoutes):
     """Runs on the test's event loop, so a test must not block while a client talks to it."""
 
     def __init__(self, folder):
         self.url = None
         self.token = f"ghp_{secrets.token_hex(18)}"
         self.calls = []
+        self.quota_used = 0
         self.app_tokens = {}
         self.app_token_life = timedelta(hours=1)
         self._folder = Path(folder) / "github"
@@ -60,13 +50,18 @@ class GitHubServer:
         self._faults = defaultdict(list)
         self._token_expired = False
         self._app_key = None
+        self._logs = {}
+        self._storage_url = None
 
     @asynccontextmanager
     async def serve(self):
-        app = web.Application(middlewares=[self._inject_faults], client_max_size=256 * 2**20)
+        app = web.Application(middlewares=[self._meter, self._inject_faults], client_max_size=256 * 2**20)
         for name, (method, path) in OPERATIONS.items():
             app.router.add_route(method, path, getattr(self, f"_{name}"), name=name)
-        async with TestServer(app, host="127.0.0.1") as server:
+        storage = web.Application()
+        storage.router.add_get("/{id}", self._stored_log)
+        async with TestServer(app, host="127.0.0.1") as server, TestServer(storage, host="127.0.0.1") as logs:
+            self._storage_url = f"http://127.0.0.1:{logs.port}"
             self.url = f"http://127.0.0.1:{server.port}"
             yield self
 
@@ -112,6 +107,21 @@ class GitHubServer:
         self._faults[operation] += [how] * times
 
     @web.middleware
+    async def _meter(self, request, handler):
+        """Every API call costs quota, refusals too, but a 304. An ETag holds for one token only."""
+        if request.match_info.route.name == "git":
+            return await handler(request)
+        self.quota_used += 1
+        response = await handler(request)
+        if request.method == "GET" and response.status == 200:
+            digest = hashlib.sha256(request.headers["Authorization"].encode() + response.body).hexdigest()
+            response.headers["ETag"] = f'W/"{digest}"'
+            if request.headers.get("If-None-Match") == response.headers["ETag"]:
+                self.quota_used -= 1
+                return web.Response(status=304)
+        return response
+
+    @web.middleware
     async def _inject_faults(self, request, handler):
         operation = request.match_info.route.name
         self.calls.append(operation)
@@ -142,6 +152,9 @@ class GitHubServer:
             web.HTTPUnauthorized, "Bad credentials", headers={"WWW-Authenticate": 'Basic realm="GitHub"'}
         )
 
+    def _author(self, request):
+        return BOT_LOGIN if self._caller(request) == self.token else "octo-code[bot]"
+
     def _check_app(self, request):
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         try:
@@ -170,12 +183,19 @@ class GitHubServer:
             raise error(web.HTTPForbidden, "Write access to repository not granted.")
         return repo
 
-    def _pull(self, request, write=False):
+    def _numbered(self, request, write=False):
         repo = self._repo(request, self._caller(request), write)
-        number = int(request.match_info["number"])
-        if not 1 <= number <= len(repo.pulls):
+        found = repo.numbered(int(request.match_info["number"]))
+        if found is None:
             raise error(web.HTTPNotFound, "Not Found")
-        return repo, repo.pulls[number - 1]
+        return repo, found
+
+    def _pull(self, request, write=False):
+        repo, pull = self._numbered(request, write)
+        if not isinstance(pull, Pull):
+            raise error(web.HTTPNotFound, "Not Found")
+        repo.sync()
+        return repo, pull
 
     def _app_permissions(self, repos):
         level = "write" if all(repo.can_push for repo in repos) else "read"
@@ -189,16 +209,24 @@ class GitHubServer:
 
     async def _list_pulls(self, request):
         repo = self._repo(request, self._caller(request))
-        found = pulls.search(repo, request.query)
+        repo.sync()
+        found = replies.page(pulls.search(repo, request.query), request.query)
         return web.json_response([replies.listed_pull(self.url, repo, pull) for pull in found])
 
     async def _create_pull(self, request):
         repo = self._repo(request, self._caller(request), write=True)
-        pull = pulls.create(repo, await request.json())
+        pull = pulls.create(repo, await request.json(), self._author(request))
         return web.json_response(replies.full_pull(self.url, repo, pull), status=201)
 
     async def _get_pull(self, request):
-        return web.json_response(replies.full_pull(self.url, *self._pull(request)))
+        repo, pull = self._pull(request)
+        state = "blocked" if pulls.unmet_rule(repo, pull) else "clean"
+        return web.json_response(replies.full_pull(self.url, repo, pull, state))
+
+    async def _merge_pull(self, request):
+        repo, pull = self._pull(request, write=True)
+        pulls.merge(repo, pull, await request.json())
+        return web.json_response({"sha": pull.merge_commit, "merged": True, "message": "Merged"})
 
     async def _update_pull(self, request):
         repo, pull = self._pull(request, write=True)
@@ -256,4 +284,6 @@ class GitHubServer:
         _, repo = self._named_repo(request)
         anonymous = repo and not repo.private and not write and "Authorization" not in request.headers
         token = None if anonymous else self._caller(request)
-        return await serve_git(request, self._repo(request, token, write))
+        repo = self._repo(request, token, write)
+        repo.sync()
+        return await serve_git(request, repo)

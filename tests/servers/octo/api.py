@@ -3,7 +3,11 @@
 import base64
 import json
 import uuid
+from urllib.parse import quote
 
+from aiohttp import web
+
+from tests.servers.octo import cards
 from tests.servers.octo.chat import DM, GROUP, THREAD, bare
 
 OK = {"status": 200}
@@ -16,6 +20,9 @@ REFUSALS = {
     "not_friend": (403, "bot is not a friend of this user"),
     "message_edit_forbidden": (403, "只能编辑自己发送的消息"),
     "message_not_found": (404, "消息不存在"),
+    "card_invalid": (400, "数据格式有误"),
+    "card_disabled": (400, "数据格式有误"),
+    "file_type_unsupported": (400, "不支持的文件类型"),
     "user_not_found": (404, "用户不存在"),
 }
 
@@ -88,7 +95,42 @@ def set_commands(octo, fields):
     return OK
 
 
+def card_profile(octo, fields):
+    if octo.mode == "old":
+        raise web.HTTPNotFound
+    config = {"card_enabled": True, "display_enabled": True, "interaction_enabled": True}
+    return {
+        "enabled": octo.cards,
+        "card_version": "1.5",
+        "profiles": ["octo/v1", "octo/v2"],
+        "config": config,
+    }
+
+
+def check_card(octo, payload):
+    """Old servers take any payload."""
+    if payload.get("type") == 17 and octo.mode == "new":
+        if not octo.cards:
+            raise Refusal("card_disabled")
+        if not cards.is_valid(payload):
+            raise Refusal("card_invalid")
+
+
+def upload(octo, fields):
+    file = field(fields, "file", web.FileField)
+    with file.file as stream:
+        content = stream.read()
+    if not file.filename.endswith((".txt", ".md", ".json", ".zip", ".png", ".jpg", ".pdf")):
+        raise Refusal("file_type_unsupported")
+    return {"url": octo.add_file(file.filename, content), "name": file.filename, "size": len(content)}
+
+
+def download(octo, fields):
+    raise web.HTTPFound(f"{octo.storage_url}/file/preview/{quote(fields['path'])}")
+
+
 def send_message(octo, fields):
+    check_card(octo, field(fields, "payload", dict))
     payload = json.dumps(field(fields, "payload", dict))
     # Numbers in a payload pass through float64.
     rounded = json.loads(payload, parse_int=lambda digits: int(float(digits)))
@@ -105,10 +147,15 @@ def edit(octo, fields):
     if sent is None:
         raise Refusal("message_edit_forbidden")
     try:
-        text = json.loads(content)["content"]
-    except (ValueError, KeyError, TypeError):
+        payload = json.loads(content)
+        text = cards.text_of(payload)
+    except (ValueError, KeyError, AttributeError):
         # Accepted, but no client shows it.
         return OK
+    if (payload.get("type") == 17) != (sent.payload.get("type") == 17):
+        raise Refusal("card_invalid")
+    check_card(octo, payload)
+    sent.actions = payload.get("card", {}).get("actions", [])
     if text != sent.text:
         sent.versions.append(text)
     return OK
@@ -202,5 +249,8 @@ ROUTES = {
     "createThread": ("POST", "groups/{group}/threads", create_thread),
     "listThreads": ("GET", "groups/{group}/threads", list_threads),
     "members": ("GET", "groups/{group}/members", members),
+    "cardProfile": ("GET", "card/profile", card_profile),
+    "upload": ("POST", "file/upload", upload),
+    "download": ("GET", "file/download/{path:.+}", download),
     "userInfo": ("GET", "user/info", user_info),
 }

@@ -7,7 +7,10 @@ import re
 import time
 import uuid
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from urllib.parse import quote as url_quote
+
+from tests.servers.octo.cards import text_of
 
 DM, GROUP, THREAD = 1, 2, 5
 
@@ -21,6 +24,13 @@ class Sent:
     channel_type: int
     payload: dict
     versions: list[str]
+    actions: list[dict] = field(default_factory=list)
+    file: tuple[str, bytes] | None = None
+
+    @property
+    def buttons(self):
+        """The titles of those that the card has now."""
+        return [action["title"] for action in self.actions]
 
     @property
     def text(self):
@@ -65,6 +75,9 @@ class Chat:
         self.history = defaultdict(list)
         self.queue = []
         self.sent = []
+        self.cards = False
+        self.files = {}
+        self._clicks = set()
         # Too long for a float, as real ids are.
         self._ids = itertools.count(2_071_000_000_000_000_001)
         self._event_ids = itertools.count(1001, 3)
@@ -110,6 +123,38 @@ class Chat:
             self._enqueue(event)
         return event
 
+    def click(self, uid, sent, title):
+        """Press a button and return the event. Octo drops a repeat, and all clicks where cards are off.
+
+        A button that has been taken away still works, as on a screen that has not caught up.
+        """
+        offered = [action for action in sent.payload["card"]["actions"] if action["title"] == title]
+        assert offered, f"The card never had a button {title!r}. It has {sent.buttons}"
+        data = {
+            "message_id": sent.id,
+            # Some revisions name the bot as a DM's channel.
+            "channel_id": self.bot_uid if sent.channel_type == DM else sent.channel_id,
+            "channel_type": sent.channel_type,
+            "action_id": offered[0]["id"],
+            "data": offered[0].get("data"),
+            "inputs": None,
+            "operator_uid": uid,
+            "client_token": uuid.uuid4().hex,
+            "acted_at": int(time.time()),
+        }
+        event = {"event_id": next(self._event_ids), "event_type": "card_action", "event_data": data}
+        claim = (sent.id, data["action_id"], uid)
+        if self.cards and self.mode == "new" and claim not in self._clicks:
+            self._clicks.add(claim)
+            self._enqueue(event)
+        return event
+
+    def add_file(self, name, content):
+        """Store a file, and return the relative URL that a payload would carry."""
+        url = f"file/preview/chat/{uuid.uuid4().hex}/{url_quote(name)}"
+        self.files[url] = content
+        return url
+
     def redeliver(self, event):
         """Queue the same message again, under a new event id."""
         self._enqueue({**event, "event_id": next(self._event_ids)})
@@ -149,8 +194,11 @@ class Chat:
         if channel_type == THREAD and not any(t.channel_id == channel for t in self.threads):
             return next(self._ids)
         message = self.store(self.bot_uid, payload, bare(channel))
-        text = payload.get("content", "")
-        self.sent.append(Sent(str(message["message_id"]), channel, channel_type, payload, [text]))
+        sent = Sent(str(message["message_id"]), channel, channel_type, payload, [text_of(payload)])
+        sent.actions = payload.get("card", {}).get("actions", [])
+        if payload.get("type") == 8:
+            sent.file = (payload["name"], self.files[payload["url"]])
+        self.sent.append(sent)
         if channel_type != DM:
             event = self._event(message, channel)
             if self._wakes_bot(event["message"]):

@@ -5,6 +5,7 @@ import uuid
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import quote
 
 from aiohttp import web
 
@@ -26,6 +27,8 @@ class OctoServer(Chat):
         super().__init__(mode)
         self.token = f"bf_{uuid.uuid4().hex}"
         self.url = None
+        self.storage_url = None
+        self.storage_requests = []
         self.commands = []
         self.calls = []
         self.holding = False
@@ -38,12 +41,16 @@ class OctoServer(Chat):
         app = web.Application(client_max_size=2 * 1024 * 1024)
         for route, (method, path, _) in ROUTES.items():
             app.router.add_route(method, f"/api/v1/bot/{path}", partial(self._handle, route))
+        app.router.add_get("/{path:file/preview/.+}", self._stored_file)
         # A killed bot's long poll must end, or it would keep the only hold.
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
         await runner.setup()
         try:
             await web.TCPSite(runner, "127.0.0.1", 0).start()
             self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/api"
+            # Files are kept on another port, as they are on another host.
+            await web.TCPSite(runner, "127.0.0.1", 0).start()
+            self.storage_url = f"http://127.0.0.1:{runner.addresses[1][1]}"
             self._serving = True
             yield self
         finally:
@@ -60,6 +67,13 @@ class OctoServer(Chat):
 
     def heal(self):
         self._faults.clear()
+
+    async def _stored_file(self, request):
+        self.storage_requests.append(request.headers)
+        content = self.files.get(quote(request.match_info["path"]))
+        if content is None:
+            raise web.HTTPNotFound
+        return web.Response(body=content)
 
     async def _handle(self, route, request):
         if "threads" in request.path and not self.has_threads:
@@ -98,6 +112,8 @@ class OctoServer(Chat):
         return web.json_response(answer)
 
     async def _fields(self, request):
+        if request.content_type == "multipart/form-data":
+            return dict(await request.post())
         try:
             body = await request.json() if await request.read() else {}
             return {**body, **request.query, **request.match_info}

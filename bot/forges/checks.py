@@ -1,0 +1,58 @@
+"""From a commit's checks to one verdict, and from a job's log to the part worth reading."""
+
+import re
+from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bot.forges.forge import Ci, CiFailure
+
+Result = Literal["passed", "failed", "running", "cancelled"]
+
+MOST_FAILURES = 10
+LOG_LINES = 150
+LOG_LENGTH = 8_000
+RAW_LOG_BYTES = 2**20
+ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]")
+
+
+class Check(BaseModel):
+    name: str
+    url: str
+    result: Result
+    summary: str = ""
+    """What the check says of itself. It stands in where there is no log."""
+    job: int | None = None
+    run: int | None = None
+    """Given in place of `job` when the check is a whole run of several jobs."""
+
+
+async def judged(checks: Sequence[Check], read_log: Callable[[Check], Awaitable[str]] | None) -> Ci:
+    results = {check.result for check in checks}
+    if not results:
+        return Ci(state="none")
+    if results == {"passed"}:
+        return Ci(state="green")
+    if "running" in results or "failed" not in results:
+        return Ci(state="pending")
+    failures = []
+    for check in [check for check in checks if check.result == "failed"][:MOST_FAILURES]:
+        log = log_tail(await read_log(check) or check.summary) if read_log else ""
+        failures.append(CiFailure(name=check.name, url=check.url, log=log))
+    return Ci(state="red", failures=failures)
+
+
+async def stream_end(chunks: AsyncIterable[bytes]) -> str:
+    """The end of a log of any size, without holding the rest."""
+    kept = bytearray()
+    async for chunk in chunks:
+        kept += chunk
+        del kept[:-RAW_LOG_BYTES]
+    return kept.decode("utf-8-sig", "replace")
+
+
+def log_tail(log: str) -> str:
+    """The last lines as a terminal would leave them: no colours, and only a progress bar's last frame."""
+    lines = [line.rstrip("\r").rpartition("\r")[2] for line in log.rstrip().split("\n")[-LOG_LINES:]]
+    return ESCAPES.sub("", "\n".join(lines))[-LOG_LENGTH:]

@@ -1,0 +1,73 @@
+"""Merging a PR within the repo's own rules."""
+
+import re
+
+from pydantic import BaseModel
+
+from bot.forges.calls import Transient, retried
+from bot.forges.forge import ForgeError
+from bot.forges.github.session import Session
+from bot.forges.github.shapes import Pull
+
+# A branch's rules can forbid a method that the repo allows, and the refusal has no code of its own.
+WRONG_METHOD = re.compile(r"(?:merges|merge commits) are not allowed|merge method", re.IGNORECASE)
+
+
+class Merged(BaseModel):
+    sha: str
+
+
+async def merge(session: Session, number: int, commit: str) -> str:
+    path = f"/pulls/{number}"
+    pull = await session.call(Pull, "GET", path)
+    if not pull.merged_at:
+        try:
+            return await _merge_open(session, number, commit)
+        except ForgeError as error:
+            # A merge whose answer was lost makes its own retry fail.
+            if error.kind not in ("refused", "unavailable"):
+                raise
+            pull = await session.call(Pull, "GET", path)
+            if not pull.merged_at:
+                raise
+    if pull.head.sha != commit or not pull.merge_commit_sha:
+        raise ForgeError(
+            "refused",
+            f"#{number} was already merged at {pull.head.sha[:7]}, not at {commit[:7]}. "
+            f"Check what went in at {pull.html_url}.",
+        )
+    return pull.merge_commit_sha
+
+
+async def _merge_open(session: Session, number: int, commit: str) -> str:
+    repo = await session.repo()
+    if repo.permissions.get("admin"):
+        await retried(lambda _: _check_rules(session, number), session.api.sleep)
+    allowed = {
+        "squash": repo.allow_squash_merge,
+        "merge": repo.allow_merge_commit,
+        "rebase": repo.allow_rebase_merge,
+    }
+    refusal = ForgeError("refused", "The repo allows no way of merging. Ask a repo admin to turn one on.")
+    for method in filter(allowed.get, allowed):
+        fields = {"sha": commit, "merge_method": method}
+        try:
+            return (await session.call(Merged, "PUT", f"/pulls/{number}/merge", json=fields)).sha
+        except ForgeError as error:
+            if not WRONG_METHOD.search(error.message):
+                raise
+            refusal = error
+    raise refusal
+
+
+async def _check_rules(session: Session, number: int) -> None:
+    """GitHub lets an admin's token merge past branch protection without a word."""
+    pull = await session.call(Pull, "GET", f"/pulls/{number}")
+    if pull.state == "open" and pull.mergeable_state == "unknown":
+        raise Transient(f"GitHub is still working out whether #{number} can merge. Try again in a minute.")
+    if pull.state == "open" and pull.mergeable_state in ("blocked", "behind"):
+        raise ForgeError(
+            "refused",
+            f"GitHub says that #{number} is {pull.mergeable_state}: the branch's rules are not met. "
+            f"See what is missing at {pull.html_url}, then try again.",
+        )
