@@ -1,5 +1,6 @@
 """Reading what the probes wrote. Code under test could write there too, so none of it is trusted."""
 
+import os
 from itertools import islice
 from pathlib import Path
 
@@ -22,7 +23,10 @@ class Line(BaseModel):
 
 
 def read_reports(home: Path, folder: Path) -> list[Report]:
-    reports, left = [], MAX_BYTES
+    reports: list[Report] = []
+    left = MAX_BYTES
+    if not Path(os.path.realpath(folder)).is_relative_to(home.resolve()):
+        return []
     paths = list(islice(folder.glob("*.jsonl"), MAX_FILES + 1))
     for path in sorted(paths):
         data = read_inside(home, path, left) or b""

@@ -32,7 +32,8 @@ module.exports.attach = () => {
   Module._load = function (request) {
     const loaded = load.apply(this, arguments);
     if (request !== "jest-config" || !loaded.readConfigs) return loaded;
-    return { ...loaded, __esModule: true, readConfigs: async (...args) => watched(args[0], await loaded.readConfigs(...args)) };
+    const readConfigs = async (...args) => watched(args[0], await loaded.readConfigs(...args));
+    return { ...loaded, __esModule: true, readConfigs };
   };
 };
 

@@ -18,12 +18,19 @@ if [ -n "$OCTO_CODE_REPORTS" ]; then
     case $octo_program in
         go | cargo)
             case " $* " in *" test "* | *" t "*)
-                exec "$OCTO_CODE_PYTHON" -I -S "$octo_kit/octo_probes/wrap.py" "${octo_program}_test" "$@"
+                exec "$OCTO_CODE_PYTHON" -I -S "$octo_kit/octo_probes/wrap.py" "$octo_program" "$@"
             esac ;;
         node)
             case $NODE_OPTIONS in
                 *"$octo_kit"*) ;;
                 *) export NODE_OPTIONS="--require \"$octo_kit/octo_probes/node.cjs\" $NODE_OPTIONS" ;;
+            esac
+            # The usual case, which `node_runner.cjs` would otherwise start a second node for.
+            case "$* $NODE_OPTIONS" in
+                *--test-reporter*) ;;
+                "--test "*)
+                    set -- "--test-reporter=$octo_kit/octo_probes/node_usual.cjs" --test-reporter-destination=stdout \
+                        "--test-reporter=$octo_kit/octo_probes/node_runner.cjs" --test-reporter-destination=stdout "$@" ;;
             esac ;;
         *)
             case ":$PYTHONPATH:" in

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 
 const { report, installed, hidesReporters } = globalThis[Symbol.for("octo-code.vitest")];
@@ -8,8 +9,9 @@ export default class Reporter {
     this.vitest = vitest;
     if (!hidesReporters) return;
     // Naming ours on the command line replaced those in the repo's config, so start them here.
-    const configured = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat();
-    const theirs = await Promise.all((configured.length ? configured : ["default"]).map((each) => create(vitest, each)));
+    const configured = await reportersOf((vitest.vite ?? vitest.server).config);
+    const entries = configured.length ? configured : ["default"];
+    const theirs = await Promise.all(entries.map((entry) => create(vitest, entry)));
     vitest.reporters = [...theirs, ...vitest.reporters];
     await Promise.all(theirs.map((reporter) => reporter.onInit?.(vitest)));
   }
@@ -28,6 +30,21 @@ export default class Reporter {
     }
     report.end();
   }
+}
+
+async function reportersOf({ test, configFile, mode }) {
+  const entries = [test?.reporters ?? []].flat();
+  if (!entries.some(isOurs)) return entries;
+  // Since Vitest 5 the command line's are written over them, and only the file still has them.
+  if (!configFile) return [];
+  const vite = await import(pathToFileURL(createRequire(`${installed}/`).resolve("vite")).href);
+  const { config } = await vite.loadConfigFromFile({ command: "serve", mode }, configFile);
+  return [config.test?.reporters ?? []].flat();
+}
+
+function isOurs(entry) {
+  const [name] = [entry].flat();
+  return typeof name === "string" && name.endsWith("/vitest_reporter.mjs");
 }
 
 function walk(task, titles, file) {

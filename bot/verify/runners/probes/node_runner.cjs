@@ -2,32 +2,33 @@
 const { resolve } = require("path");
 const reports = require("./report.cjs");
 
+const OUTSIDE = "(outside any test)";
 const { env, execArgv } = process;
 
 module.exports = async function* (events) {
   const report = reports.open(env.OCTO_CODE_NODE_TEST);
   const titles = [];
-  let reported = false; // by the file whose events are coming now
-  let lastFile;
+  let lastFile; // of the last test that ended
   for await (const { type, data } of events) {
     if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
+    // The summary's first line. With --test-force-exit, node exits before its last.
+    if (type === "test:diagnostic" && !data.file && data.message.startsWith("tests ")) report.end();
     if (type !== "test:pass" && type !== "test:fail") continue;
     const error = data.details?.error;
     // A file stands in for its tests when it has none, or fails outside them.
     if (data.nesting === 0 && resolve(data.name) === data.file) {
-      if (error && reported && lastFile === data.file) report.test(["(outside any test)"], "failed", data.file, describe(error));
+      if (error && lastFile === data.file) report.test([OUTSIDE], "failed", data.file, describe(error));
       else if (error) report.unloaded(data.file);
       if (error?.signal) report.cut();
       continue;
     }
-    [reported, lastFile] = [true, data.file];
+    lastFile = data.file;
     if (data.details?.type === "suite" && (!error || error.failureType === "subtestsFailed")) continue;
     const excused = [data.skip, data.todo, data.expectFailure].some((mark) => mark !== undefined && mark !== false);
     const status = excused ? "skipped" : error ? "failed" : "passed";
     const file = data.file?.startsWith("file:") ? require("url").fileURLToPath(data.file) : data.file;
     report.test([...titles.slice(0, data.nesting), data.name], status, file, error && describe(error));
   }
-  report.end();
 };
 
 function describe(error) {
@@ -35,15 +36,19 @@ function describe(error) {
   return cause.message === undefined ? String(cause) : `${cause.name}: ${cause.message}`;
 }
 
-// Reporters are fixed before any script runs, and NODE_OPTIONS can't add one without knowing the others.
-module.exports.restart = () => {
+module.exports.attach = () => {
   const path = reports.claim("node");
   if (!path) return;
+  env.OCTO_CODE_NODE_TEST = path;
+  if (!execArgv.some((arg) => arg.endsWith("/octo_probes/node_runner.cjs"))) restart();
+};
+
+// Reporters are fixed before any script runs, and NODE_OPTIONS can't add one without knowing the others.
+function restart() {
   const given = [...(env.NODE_OPTIONS ?? "").split(/\s+/), ...execArgv];
   const count = (option) => given.filter((arg) => arg.split("=")[0] === option).length;
-  const usual = parseInt(process.versions.node) >= 23 || process.stdout.isTTY ? "spec" : "tap";
   const ours = [
-    ...(count("--test-reporter") ? [] : [`--test-reporter=${usual}`]),
+    ...(count("--test-reporter") ? [] : [`--test-reporter=${__dirname}/node_usual.cjs`]),
     ...(count("--test-reporter-destination") ? [] : ["--test-reporter-destination=stdout"]),
     `--test-reporter=${__filename}`,
     "--test-reporter-destination=stdout",
@@ -51,11 +56,11 @@ module.exports.restart = () => {
   const { status, signal } = require("child_process").spawnSync(
     process.execPath,
     [...execArgv, ...ours, ...process.argv.slice(1)],
-    { stdio: "inherit", env: { ...env, OCTO_CODE_NODE_TEST: path } },
+    { stdio: "inherit" },
   );
   if (signal) process.kill(process.pid, signal);
   process.exit(status ?? 1);
-};
+}
 
 // Each file has a process of its own, and one that calls process.exit(0) counts as passed.
 module.exports.watchFile = () => {
