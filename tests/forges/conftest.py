@@ -45,10 +45,15 @@ def waits():
 
 
 @pytest.fixture
-def connect(http, waits):
+def sleep(waits):
     async def sleep(seconds):
         waits.append(seconds)
 
+    return sleep
+
+
+@pytest.fixture
+def connect(http, sleep):
     return lambda url, login, client=http, **options: GitHub(url, login, client, sleep=sleep, **options)
 
 

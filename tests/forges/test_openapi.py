@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 from openapi_schema_validator import OAS30Validator
 
-from bot.forges import App, ForgeError
-from tests.servers.github.server import OPERATIONS
+from bot.forges import App, ForgeError, Token
+from tests.servers.github.operations import OPERATIONS
 
 FILE = Path(__file__).parents[2] / ".tools" / "github-openapi.json"
+# What fine-grained tokens are reported to get.
+UNDESCRIBED = {(403, "checks/list-for-ref")}
 
 
 @pytest.fixture
@@ -42,7 +44,8 @@ def check_body(spec, described, content):
     OAS30Validator(schema | {"components": spec["components"]}).validate(body)
     # The schemas allow extra keys, so a misspelt one has to be looked for.
     if isinstance(body, dict):
-        assert body.keys() <= resolved(spec, schema)["properties"].keys()
+        choices = schema.get("oneOf", [schema])
+        assert any(body.keys() <= resolved(spec, choice)["properties"].keys() for choice in choices)
 
 
 async def test_every_rest_exchange_matches_the_description(spec, http, connect, github, repo, publish):
@@ -50,14 +53,31 @@ async def test_every_rest_exchange_matches_the_description(spec, http, connect, 
 
     async def record(response):
         await response.aread()
-        responses.append(response)
+        if str(response.url).startswith(f"{github.url}/"):
+            responses.append(response)
 
     http.event_hooks["response"] = [record]
     forge = connect(repo.url, App(*github.add_app()))
     await publish(forge, draft=True)
     await publish(forge)
     await forge.request_reviewers(1, ["bob", "stranger"])
-    repo.merge(1)
+    repo.review(1, "bob", "No", "changes", inline=[("a", 1, "Why?")])
+    repo.review(1, "bob", "Unsent", pending=True)
+    await forge.comment(1, "Done", key="k")
+    await connect(repo.url, Token(github.token)).feedback(1)
+    await forge.open_ticket("Redesign", "Why", key="k")
+    await forge.open_ticket("Redesign", "Why", key="k")
+    await forge.issue(1)
+    [pull] = await forge.open_pulls()
+    repo.set_status(pull.head, "green")
+    repo.set_ci(pull.head, "red", log="boom")
+    await forge.ci(pull.head, logs=True)
+    repo.checks_readable = False
+    await forge.ci(pull.head, logs=True)
+    with pytest.raises(ForgeError):
+        await forge.merge(1, "0" * 40)
+    repo.merge_methods, repo.shows_merge_methods = ("merge",), False
+    await forge.merge(1, pull.head)
     await forge.pull_request(1)
     await forge.pull_request(9)
     with pytest.raises(ForgeError):
@@ -72,11 +92,15 @@ async def test_every_rest_exchange_matches_the_description(spec, http, connect, 
         if request.url.path == "/api/graphql":
             continue
         operation = operation_for(spec, request)
-        parameters = {each["name"]: each for each in (resolved(spec, p) for p in operation["parameters"])}
+        listed = [resolved(spec, each) for each in operation.get("parameters", [])]
+        parameters = {each["name"]: each for each in listed}
         for name, value in request.url.params.items():
-            OAS30Validator(parameters[name]["schema"]).validate(value)
+            schema = parameters[name]["schema"]
+            OAS30Validator(schema).validate(int(value) if schema["type"] == "integer" else value)
         if request.content:
             check_body(spec, operation["requestBody"], request.content)
+        if response.status_code == 304 or (response.status_code, operation["operationId"]) in UNDESCRIBED:
+            continue
         described = resolved(spec, operation["responses"][str(response.status_code)])
         if "content" in described:
             check_body(spec, described, response.content)

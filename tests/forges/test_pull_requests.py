@@ -2,12 +2,13 @@ import asyncio
 
 import pytest
 
-from bot.forges import ForgeError, PullRequest, Token
+from bot.forges import ForgeError, Token
 from tests.servers.github.repo import git
 
 
 async def test_publishing_opens_a_pull_request(publish, repo):
-    assert await publish() == PullRequest(number=1, url=f"{repo.url}/pull/1", state="open", draft=False)
+    opened = await publish()
+    assert (opened.number, opened.url, opened.state, opened.draft) == (1, f"{repo.url}/pull/1", "open", False)
     [pull] = repo.pulls
     assert (pull.head, pull.base, pull.title, pull.body) == ("feat/a", "main", "Add a", "Why")
 

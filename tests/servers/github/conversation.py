@@ -17,6 +17,7 @@ class ConversationRoutes:
         if self._caller(request) != self.token:
             raise error(web.HTTPForbidden, "Resource not accessible by integration")
         profile = dict.fromkeys(PROFILE_BLANKS.split()) | dict.fromkeys(PROFILE_COUNTS.split(), 0)
+        profile["user_view_type"] = "public"
         return web.json_response(replies.user(self.url, self._author(request)) | DATES | profile)
 
     async def _get_permission(self, request):
