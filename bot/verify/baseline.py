@@ -1,20 +1,88 @@
-"""How the gates fare on the base commit."""
+"""How the gates fare on the base commit. It is the same for every change, so it is kept on disk."""
 
-from pydantic import BaseModel
+import contextlib
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from filelock import AsyncFileLock
+from pydantic import Field
 
 from bot.verify.policy import Policy
+from bot.verify.runners import Status
+from bot.verify.trial import Trial, run_in, run_trial, settle
 from bot.workspace.workspace import Workspace
 
+KEPT = 100
+FORMAT = 1  # raise it when stored results or test ids change their meaning
 
-class Baseline(BaseModel):
-    litter: list[str] = []
+
+class Baseline(Trial):
+    flaky: list[str] = Field(default=[])
+    litter: list[str] = Field(default=[])  # untracked paths that the gates left
 
     def passes(self, test_name: str) -> bool | None:
-        return None
+        """None if no such test ran. A name without its parameters or class stands for all that it fits."""
+        wanted = test_name.rpartition("::")[2]
+        statuses = {
+            test.status
+            for test in self.tests.values()
+            for stem in (test.name, test.name.partition("[")[0])
+            if stem == wanted or stem.endswith((f"::{wanted}", f".{wanted}", f" > {wanted}"))
+        } - {Status.SKIPPED}
+        return statuses == {Status.PASSED} if statuses else None
 
 
 async def baseline(workspace: Workspace, policy: Policy) -> Baseline:
+    folder = workspace.caches / "baselines"
+    folder.mkdir(parents=True, exist_ok=True)
+    record = folder / f"{await _key(workspace, policy)}.json"
+    async with AsyncFileLock(record.with_suffix(".lock"), run_in_executor=False):
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(record)
+            return Baseline.model_validate_json(record.read_bytes())
+        result = await _measure(workspace, policy)
+        # A gate that couldn't run at all may work once the operator has installed something.
+        ran = (
+            run.status == 0 or (run.status and (run.tests or run.unloaded)) for run in result.runs.values()
+        )
+        if all(ran):
+            draft = record.with_suffix(".tmp")
+            draft.write_text(result.model_dump_json())
+            draft.rename(record)
+    _evict(folder)
+    return result
+
+
+async def _measure(workspace: Workspace, policy: Policy) -> Baseline:
     async with workspace.checkout(workspace.base) as worktree:
-        for gate in policy.gates:
-            await worktree.run(gate, timeout=policy.gate_seconds)
-        return Baseline(litter=await worktree.git.paths("ls-files", "--others", "--exclude-standard"))
+        trial = await run_in(worktree, policy)
+        litter = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
+    flaky: list[str] = []
+    # A failure here excuses one on the head, and its end counts as proof, so it must be no accident.
+    if not trial.timed_out and (trial.having(Status.FAILED) or not all(map(trial.green, trial.runs))):
+        trial, flaky = settle(trial, await run_trial(workspace, workspace.base, policy))
+    return Baseline(runs=trial.runs, flaky=flaky, litter=litter)
+
+
+async def _key(workspace: Workspace, policy: Policy) -> str:
+    tools = workspace.sandbox.toolchains.env
+    installed = [
+        Path(folder).stat().st_mtime for folder in tools["PATH"].split(os.pathsep) if Path(folder).exists()
+    ]
+    inputs = [
+        *(FORMAT, workspace.base, policy.gates, policy.junit, tools, installed),
+        await workspace.setup_commands(),
+        workspace.repo.model_dump(include={"env", "services", "forward"}),
+        workspace.sandbox.config.model_dump(mode="json"),
+    ]
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:24]
+
+
+def _evict(folder: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):  # another process is at it too
+        used = {path.stem: path.stat().st_mtime for path in sorted(folder.iterdir(), reverse=True)}
+        for key in sorted(used, key=used.__getitem__)[:-KEPT]:
+            for path in folder.glob(f"{key}.*"):
+                path.unlink()

@@ -1,38 +1,67 @@
-"""Running the gates on a clean checkout, and proposing some for a repo that names none."""
+"""Judging the gates against the baseline, and proposing some for a repo that names none."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
 
-from bot.problems import Stop
-from bot.verify.verdict import GateResult, Verification
+from bot.verify.runners import GateRun, Status
+from bot.verify.trial import Trial
+from bot.verify.verdict import Counts, Finding, GateResult
 from bot.workspace.git import Git
-from bot.workspace.inside import SERVICE_FAILED
-from bot.workspace.workspace import SetupBroken, Workspace
 
-KEPT_OUTPUT = 8000
+LINTER = re.compile(
+    r"lint|\b(?:vet|ruff|mypy|pyright|flake8|black|tsc|typecheck|prettier|biome|clippy|staticcheck|build|compileall)\b"
+    r"|fmt\b|\bformat\b|cargo check|py_compile|node --check"
+)
 
 
-async def run_gates(workspace: Workspace, commit: str, gates: Sequence[str], timeout: float) -> Verification:
-    results = []
-    try:
-        async with workspace.checkout(commit) as worktree:
-            for gate in gates:
-                done = await worktree.run(gate, timeout=timeout)
-                if done.status == SERVICE_FAILED and workspace.repo.services:
-                    raise Stop("service_failed", detail=done.output)
-                output, seconds = done.output[-KEPT_OUTPUT:], round(done.seconds, 2)
-                results.append(
-                    GateResult(
-                        command=gate, commit=commit, status=done.status, output=output, seconds=seconds
-                    )
-                )
-    except SetupBroken as broken:
-        facts = broken.problem.facts
-        results = [
-            GateResult(command=facts["command"], commit=commit, status=1, output=facts["detail"], seconds=0)
-        ]
-    passed = all(result.passed for result in results)
-    return Verification(commit=commit, verdict="passed" if passed else "failed", gates=results)
+def runs_no_tests(command: str) -> bool:
+    """Whether each step of the gate only lints or builds."""
+    steps = [step for step in re.split(r"&&|;", command) if not step.strip().startswith("cd ")]
+    return all(LINTER.search(step) and not re.search(r"\s(?:py)?test(?:\s|$)", step) for step in steps)
+
+
+def judge_gates(commit: str, head: Trial, base: Trial, own: set[str]) -> list[GateResult]:
+    """`own` are the ids of the tests that the change added or edited, whose failure nothing excuses."""
+    return [_judge(commit, command, run, base, own) for command, run in head.runs.items()]
+
+
+def _judge(commit: str, command: str, run: GateRun, base: Trial, own: set[str]) -> GateResult:
+    before = base.runs.get(command)
+    tally = Counter(test.status for test in run.tests)
+    failed = [test for test in run.tests if test.status is Status.FAILED]
+    caused = [test for test in failed if test.id in own or base.status_of(test) is not Status.FAILED]
+    stopped = run.cut_short and not (before and before.cut_short)
+    unloaded = set(run.unloaded) - set(before.unloaded if before else ())
+    silenced = bool(before and before.tests and not run.tests)
+    harmed = bool(caused or stopped or unloaded or silenced)
+    was_red = before is not None and before.status != 0
+    return GateResult(
+        command=command,
+        commit=commit,
+        status=run.status,
+        output=run.output,
+        seconds=round(run.seconds, 2),
+        counts=Counts(**{status.value: tally[status] for status in Status}) if run.runners else None,
+        failures=[(test.name, test.message) for test in caused],
+        # With nothing that failed to point to, the status comes from something that we can't see.
+        excused=bool(
+            run.status and was_red and tally[Status.PASSED] and (failed or run.unloaded) and not harmed
+        ),
+        hollow=run.status == 0 and harmed,
+    )
+
+
+def why_red(gate: GateResult, base: Trial) -> Finding:
+    facts = {"command": gate.command}
+    before = base.runs.get(gate.command)
+    passed_before = before and any(test.status is Status.PASSED for test in before.tests)
+    if gate.status is None:
+        return Finding(code="gate_timed_out", facts=facts)
+    if gate.hollow:
+        return Finding(code="gate_hollow", facts=facts, subjects=[name for name, _ in gate.failures])
+    if before and before.status != 0 and not passed_before and not gate.failures:
+        return Finding(code="gate_broken", facts=facts)
+    return Finding(code="gate_failed", facts=facts, subjects=[name for name, _ in gate.failures])
 
 
 async def propose_gates(git: Git, commit: str) -> list[str]:

@@ -28,7 +28,8 @@ TOKENS = {
 GUESSES = {
     "password in a URL": r"\b[a-z][a-z0-9+]{1,20}://[^\s:/@]{1,64}:([^\s:/@${}<>]{10,128})@(?!localhost|127\.)",
     "password or key": r"(?i:secret(?:_?access)?(?:_?key)?|passw(?:or)?d|token|api[_-]?key|private_?key)"
-    r"""["']?(?:: ?\w+)?\s{0,4}(?::=|=>|[:=])\s{0,4}(?:["']|(?=[\w+/=-]+$))([\w+/=!@#%^&*-]{20,200})(?:["']|$)""",
+    r"""["']?(?:: ?\w+)?\s{0,4}(?::=|=>|[:=])\s{0,4}(?:["']|(?=[\w+/=-]+$))"""
+    r"""([\w+/=!@#%^&*-]{20,200})(?:["']|$)""",
 }
 PLACEHOLDER = re.compile(
     r"example|sample|dummy|fake|placeholder|change_?me|your|redacted|canary|test|mock|xxxx|0000|12345|abcde",

@@ -18,7 +18,10 @@ class Finding(BaseModel):
     subjects: list[str] = []  # the paths and test names that it is about
 
     def text(self, language: str = "en") -> str:
-        return prompts.say(f"findings.{self.code}", language, subjects=self.subjects, **self.facts)
+        names = prompts.say("findings.names", language, subjects=self.subjects)
+        return prompts.say(
+            f"findings.{self.code}", language, subjects=self.subjects, names=names, **self.facts
+        )
 
 
 class Counts(BaseModel):

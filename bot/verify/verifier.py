@@ -1,15 +1,158 @@
-"""Judging a commit against its base."""
+"""Judging a commit against its base. This file knows the order of the checks; each has a file of its own."""
+
+import asyncio
+from collections.abc import Awaitable
 
 from bot.verify.baseline import Baseline, baseline
-from bot.verify.gates import run_gates
+from bot.verify.bench import Bench
+from bot.verify.change import Change, read_change
+from bot.verify.classes import misfits
+from bot.verify.gates import judge_gates, runs_no_tests, why_red
+from bot.verify.hunks import unnoticed
+from bot.verify.old_tests import compare, red_gates, regressions, with_old_tests
 from bot.verify.policy import Policy
-from bot.verify.verdict import Verification
+from bot.verify.proof import behaviour, own_results, prove, without_code
+from bot.verify.runners import Status
+from bot.verify.safety import find_unsafe
+from bot.verify.tampering import tampering
+from bot.verify.trial import Trial, settle
+from bot.verify.unwired import find_unwired
+from bot.verify.verdict import Check, Finding, Verification
+from bot.verify.weakening import Weakened, flags_for, no_longer_run, weakened_in_text
 from bot.workspace.workspace import Workspace
 
 __all__ = ["Baseline", "Policy", "baseline", "verify"]
+
+CHECKS = ["safety", "gates", "class", "weakening", "proof", "coverage"]
 
 
 async def verify(
     workspace: Workspace, head: str, policy: Policy, *, since: str | None = None
 ) -> Verification:
-    return await run_gates(workspace, head, policy.gates, policy.gate_seconds)
+    """Judge `head` against `workspace.base`. Only commits after `since` are searched for what is unsafe."""
+    git, base = workspace.git, workspace.base
+    result = Verification(commit=head, change_class=policy.change_class, verdict="unsafe")
+    result.reasons = await find_unsafe(git, base, since or base, head, policy.protected)
+    _record(result, "safety", result.reasons)
+    if not result.reasons:
+        async with Bench(workspace, head, policy) as bench:
+            first = bench.run({})
+            await _Hearing(await read_change(git, base, head, policy), bench, result).hold(first)
+    done = {check.name: check for check in result.checks}
+    result.checks = [done.get(name, Check(name=name, status="skipped")) for name in CHECKS]
+    return result
+
+
+def _record(result: Verification, name: str, against: list[Finding], detail: str = "") -> None:
+    detail = " ".join(finding.text() for finding in against) or detail
+    result.checks.append(Check(name=name, status="failed" if against else "passed", detail=detail))
+
+
+class _Hearing:
+    """One verification while it is under way."""
+
+    def __init__(self, change: Change, bench: Bench, result: Verification) -> None:
+        self.change, self.bench, self.policy, self.result = change, bench, bench.policy, result
+        self.flaky: list[str] = []
+        self._without: asyncio.Task[Trial] | None = None
+
+    async def hold(self, first: Awaitable[Trial]) -> None:
+        change, result = self.change, self.result
+        needs_proof = self.policy.change_class == "behavior"
+        base = await self.bench.baseline
+        if needs_proof and behaviour(change):
+            self._without_code(base)
+        old_tests = self.bench.run(files, like=base) if (files := with_old_tests(change)) else None
+        head = await self._gates(base, await first)
+        weakened = list(weakened_in_text(change))
+        unfit = misfits(change, self.policy.change_class)
+        if not result.red:
+            weakened += no_longer_run(change, base, head)
+            if old_tests:
+                hidden, replaced = await self._old_tests(base, head, await old_tests)
+                weakened = hidden + weakened
+                if replaced and self.policy.change_class == "refactor":
+                    unfit = [Finding(code="expectation_changed", subjects=replaced)]
+                elif replaced := [name for name in replaced if all(name != each.name for each in weakened)]:
+                    result.notes.append(Finding(code="expectation_replaced", subjects=replaced))
+            unfit = unfit or await self._new_behaviour_in_refactor(base, head)
+        result.flags = tampering(change, self.policy.paperwork) + flags_for(weakened)
+        result.reasons += unfit
+        _record(result, "class", unfit, self.policy.change_class)
+        _record(result, "weakening", result.flags)
+        if needs_proof and not result.red:
+            await self._proof(base, head)
+        result.unwired = await find_unwired(self.bench.workspace.git, change)
+        if any(reason.code in ("gate_failed", "gate_hollow", "gate_timed_out") for reason in result.reasons):
+            result.verdict = "failed"
+        else:
+            result.verdict = "unproven" if result.reasons else "proven" if needs_proof else "passed"
+
+    def _without_code(self, base: Trial) -> Awaitable[Trial]:
+        """The head's tests on the base's code. With no change to the tests, that is the baseline."""
+        if not self.change.test_files:
+            return self.bench.baseline
+        self._without = self._without or self.bench.run(without_code(self.change), like=base)
+        return self._without
+
+    async def _gates(self, base: Baseline, head: Trial) -> Trial:
+        result = self.result
+
+        def judge(trial: Trial) -> None:
+            own = own_results(self.change, base, trial)
+            result.gates = judge_gates(result.commit, trial, base, {test.id for test in own})
+            result.passing = [test.name for test in own if test.status is Status.PASSED]
+            result.reasons = [why_red(gate, base) for gate in result.red]
+
+        judge(head)
+        if any(reason.code == "gate_failed" for reason in result.reasons):
+            # In a new checkout, where nothing that the first run left can help the second.
+            head, self.flaky = settle(head, await self.bench.run({}))
+            judge(head)
+        old = [test.name for test in head.having(Status.FAILED) if base.status_of(test) is Status.FAILED]
+        silent = [
+            gate.command for gate in result.gates if not gate.counts and not runs_no_tests(gate.command)
+        ]
+        self.flaky = sorted({*self.flaky, *base.flaky})
+        for code, subjects in (("already_failing", old), ("flaky", self.flaky), ("status_only", silent)):
+            result.notes += [Finding(code=code, subjects=subjects)] if subjects else []
+        _record(result, "gates", result.reasons)
+        return head
+
+    async def _old_tests(self, base: Trial, head: Trial, old: Trial) -> tuple[list[Weakened], list[str]]:
+        """The old tests that fail on the new code: those that were silenced, and those that were replaced."""
+        if not regressions(base, old) and not red_gates(base, old):
+            return [], []
+        without = await self._without_code(base)
+        found = compare(self.change, base, old, head, without)
+        edited = {test.name for test in self.change.own_tests}
+        if any(each.name not in edited for each in found.hidden):
+            old, _ = settle(old, await self.bench.run(with_old_tests(self.change), like=head))
+            found = compare(self.change, base, old, head, without)
+        return found.hidden, list(dict.fromkeys(found.replaced))
+
+    async def _new_behaviour_in_refactor(self, base: Trial, head: Trial) -> list[Finding]:
+        if self.policy.change_class != "refactor" or not (self.change.code and self.change.test_files):
+            return []
+        failing = (await self._without_code(base)).having(Status.FAILED)
+        names = [
+            test.name
+            for test in failing
+            if test.id not in base.tests and not test.missing_name and head.status_of(test) is Status.PASSED
+        ]
+        return [Finding(code="behaviour_changed", subjects=names)] if names else []
+
+    async def _proof(self, base: Trial, head: Trial) -> None:
+        change, result = self.change, self.result
+        lack: Finding | None = Finding(code="no_code_change")
+        if behaviour(change):
+            proof = await prove(change, self.bench, base, head, await self._without_code(base), self.flaky)
+            lack, result.proving = proof.lack, proof.tests
+            result.notes += proof.notes
+        _record(result, "proof", [lack] if lack else [], ", ".join(result.proving))
+        if lack:
+            result.reasons.append(lack)
+        elif (notes := await unnoticed(self.bench.workspace, change, self.policy, head)) is not None:
+            result.notes += notes
+            detail = " ".join(note.text() for note in notes)
+            result.checks.append(Check(name="coverage", status="noted" if notes else "passed", detail=detail))

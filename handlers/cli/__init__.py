@@ -7,7 +7,7 @@ from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
 from bot.problems import Stop
-from handlers.cli import ask, doctor, records, rules, setup
+from handlers.cli import ask, doctor, records, rules, setup, verify
 
 USAGE_ERROR = 2
 
@@ -24,6 +24,7 @@ for command in (
     setup.serve,
     setup.parse,
     rules.rules,
+    verify.verify,
     records.tasks,
     records.show,
     records.cancel,

@@ -1,0 +1,53 @@
+"""The runs of one verification: side by side where they can't disturb each other, and each only once."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Self, TypeVar
+
+from bot.verify.baseline import baseline
+from bot.verify.change import Version, compose
+from bot.verify.policy import Policy
+from bot.verify.trial import Trial, run_trial
+from bot.workspace.workspace import Workspace
+
+T = TypeVar("T")
+Files = Mapping[str, Version | str]
+
+
+class Bench:
+    def __init__(self, workspace: Workspace, head: str, policy: Policy) -> None:
+        self.workspace, self.head, self.policy = workspace, head, policy
+        # With no sandbox, or with a forwarded database, runs would share ports and data.
+        apart = workspace.sandbox.isolated and not workspace.repo.forward
+        self._slots = asyncio.Semaphore(min(4, 1 + (os.cpu_count() or 1)) if apart else 1)
+        self._tasks: list[asyncio.Task[object]] = []
+        self.baseline = self._start(lambda: baseline(workspace, policy))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def run(self, files: Files, *, like: Trial | None = None) -> asyncio.Task[Trial]:
+        """The gates on the head with these files instead. One that takes far longer than `like` hangs."""
+        seconds = min(self.policy.gate_seconds, 60 + 10 * like.seconds) if like else self.policy.gate_seconds
+        policy = self.policy.model_copy(update={"gate_seconds": seconds})
+
+        async def run() -> Trial:
+            return await run_trial(
+                self.workspace, await compose(self.workspace.git, self.head, files), policy
+            )
+
+        return self._start(run)
+
+    def _start(self, work: Callable[[], Awaitable[T]]) -> asyncio.Task[T]:
+        async def in_turn() -> T:
+            async with self._slots:
+                return await work()
+
+        self._tasks.append(task := asyncio.create_task(in_turn()))
+        return task

@@ -1,0 +1,180 @@
+"""The head's names with none of its new behaviour, for tests that can't even load on the base."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+
+from bot.verify.change import Change, File, Version
+from bot.verify.outline import Definition
+from bot.verify.syntax import Edit, depths, family_of, literals, splice, words
+
+# A zero that can also be measured, indexed and called, so that only a claim about its value fails.
+PYTHON_ZERO = (
+    '(lambda: "".__class__.__class__("Zero", ((0).__class__,), {"__eq__": lambda *_: False, '
+    '"__ne__": lambda *_: True, "__hash__": lambda _: 0, "__len__": lambda _: 0, '
+    '"__iter__": lambda _: ().__iter__(), '
+    '"__getitem__": lambda z, _: z, "__getattr__": lambda z, _: z, "__call__": lambda z, *_, **__: z})())()'
+)
+RUST_ZEROS = re.compile(
+    r"[iuf](?:\d+|size)$|(?:bool|char|String|Duration|PathBuf|Vec|Option|\w+Map|\w+Set)\b|&.*(?:str|\])$"
+)
+
+
+def new_names(change: Change) -> set[str]:
+    """The functions, types, values and parameters that only the head has."""
+    names: set[str] = set()
+    for file in change.code:
+        old = file.old.outline.definitions
+        for key, new in file.new.outline.definitions.items():
+            names |= new.parameters - old[key].parameters if key in old else {new.name}
+    return names
+
+
+def emptied(change: Change) -> Iterator[dict[str, Version | str]]:
+    """Ways to take the behaviour out of the head. Each is for when the one before it doesn't build."""
+    # Code that we can't read, and data, go back to what they were.
+    unread: dict[str, Version | str] = {
+        file.path: file.old for file in change.code if not family_of(file.path) and file.old.exists
+    }
+    plan = _Plan(change)
+    tried = []
+    for edit in (plan.undo, plan.empty_new, plan.empty_changed, plan.empty_any_way):
+        if (texts := plan.apply(edit)) and texts not in tried:
+            tried.append(texts)
+            yield unread | texts
+    if not tried and (files := unread | plan.apply(plan.zero_value)):
+        yield files
+
+
+class _Plan:
+    def __init__(self, change: Change) -> None:
+        self.files = [file for file in change.code if family_of(file.path)]
+        self.names = new_names(change)
+        pairs = [
+            (old, file.new.outline.definitions.get(key))
+            for file in self.files
+            for key, old in file.old.outline.definitions.items()
+        ]
+        self.moved = {old.code for old, new in pairs if not new}
+        kept = {new.name for file in self.files for new in file.new.outline.definitions.values()}
+        # Old code that uses these would no longer build.
+        self.unusable = {old.name for old, _ in pairs} - kept | {
+            old.name
+            for file in self.files
+            for key, old in file.old.outline.definitions.items()
+            if (new := file.new.outline.definitions.get(key)) and not _takes_old_calls(file, old, new)
+        }
+        self.run_on_load = {name for file in self.files for name in file.new.outline.run_on_load}
+
+    def apply(self, edit: Callable[[File, Definition | None, Definition], str | None]) -> dict[str, str]:
+        texts = {}
+        for file in self.files:
+            edits: list[Edit] = []
+            for key, new in file.new.outline.definitions.items():
+                old = file.old.outline.definitions.get(key)
+                differs = old.code != new.code if old else new.code not in self.moved
+                if differs and new.kind != "type" and (body := edit(file, old, new)) is not None:
+                    edits.append((*new.where, body))
+            if edits:
+                texts[file.path] = splice(file.new.text, edits)
+        return texts
+
+    def undo(self, file: File, old: Definition | None, new: Definition) -> str | None:
+        """New functions do nothing, and the others what they did before."""
+        if not old or old.kind != new.kind:
+            return _empty(file.path, new)
+        used = words(old.code)
+        if used & self.unusable - {old.name}:
+            return None
+        gone = (file.old.outline.outside - file.new.outline.outside) | (old.parameters - new.parameters)
+        if new.kind == "value":
+            # A list of exports or handlers must keep the new names.
+            return None if used & gone or words(new.code) & self.names else old.body
+        typed = family_of(file.path) != "python"
+        if used & gone or (typed and old.results != new.results):
+            return _empty(file.path, new)
+        return _restore(file.path, old, new)
+
+    def empty_new(self, file: File, old: Definition | None, new: Definition) -> str | None:
+        return None if old or new.name in self.run_on_load else _empty(file.path, new)
+
+    def empty_changed(self, file: File, old: Definition | None, new: Definition) -> str | None:
+        return None if new.name in self.run_on_load else _empty(file.path, new)
+
+    def empty_any_way(self, file: File, old: Definition | None, new: Definition) -> str | None:
+        """A Rust type need not have a zero. Then all that a function can do is panic."""
+        if family_of(file.path) != "rust" or new.kind != "function":
+            return None
+        return f"{{ if true {{ panic!() }} else {new.body} }}"
+
+    def zero_value(self, file: File, old: Definition | None, new: Definition) -> str | None:
+        if old or new.kind != "value" or not (values := literals(new.code)) or new.name.startswith("__"):
+            return None
+        flipped = {"true": "false", "false": "true", "True": "False", "False": "True", "0": "1"}
+        shape = r""""(?:[^"\\\n]|\\.)+"|'[^'\n]{2,}'|\b(?:\d+|[Tt]rue|[Ff]alse)\b"""
+        zeroed = re.sub(shape, lambda it: flipped.get(it[0], "0" if it[0].isdigit() else '""'), new.body)
+        return zeroed if values and zeroed != new.body else None
+
+
+def _takes_old_calls(file: File, old: Definition, new: Definition) -> bool:
+    if family_of(file.path) in ("go", "rust"):
+        return (len(old.header), old.results) == (len(new.header), new.results)
+    return _required(new) <= _required(old) and len(new.parameters) >= len(old.parameters)
+
+
+def _required(function: Definition) -> int:
+    outer = " ".join(token for depth, token in depths(function.header) if depth == 1)
+    return sum(bool(part.strip()) and not re.search(r"[=?*]|\.\.\.", part) for part in outer.split(","))
+
+
+def _restore(path: str, old: Definition, new: Definition) -> str:
+    """In typed languages the new body stays, unreached, so that what it imports is still used."""
+    family = family_of(path)
+    if family == "python":
+        body = textwrap.dedent(" " * old.column + old.body)
+        return old.body if old.column == new.column else textwrap.indent(body, " " * new.column).lstrip()
+    if family != "js":
+        return f"{{\nif true {old.body} else {new.body}\n}}"
+    if new.name == "constructor" or not (old.body.startswith("{") and new.body.startswith("{")):
+        return old.body
+    return f"{{ if (Math.PI) {old.body} else {new.body} }}"
+
+
+def _empty(path: str, function: Definition) -> str | None:
+    """A body that returns a zero. One that threw would be noticed by a test that asserts nothing."""
+    family, body = family_of(path), function.body
+    if function.kind != "function":
+        return None
+    if family == "python":
+        zero = PYTHON_ZERO if function.returns_value and not function.name.startswith("__") else "None"
+        return f"return {zero}; {body}" if "\n" not in body and ":" not in body else _before(zero, function)
+    if family == "go":
+        zeros = ", ".join(_go_zero(result) for result in function.results)
+        return f"{{\nif true {{\nreturn {zeros}\n}} else {body}\n}}"
+    if family == "rust":
+        value = _rust_zero(function.results[0] if function.results else "()")
+        return value and f"{{ if true {{ {value} }} else {body} }}"
+    if "super" in function.code and function.name == "constructor":
+        return None
+    cast = " as never" if re.search(r"\.[cm]?tsx?$", path) else ""
+    if not body.startswith("{"):
+        return f"(Math.PI ? (0{cast}) : ({body}))"
+    return f"{{ if (Math.PI) return{f' 0{cast}' if function.returns_value else ''}; {body[1:]}"
+
+
+def _before(zero: str, function: Definition) -> str:
+    # The old body stays behind the return, so that a generator is still one.
+    return f"return {zero}\n{' ' * function.column}{function.body}"
+
+
+def _go_zero(result: str) -> str:
+    # A nil pointer would crash a test that merely calls a method on it.
+    return f"new({result[1:]})" if result.startswith("*") else f"*new({result})"
+
+
+def _rust_zero(result: str) -> str | None:
+    if fallible := re.fullmatch(r"(?:\w+::)*Result(?:<(.*)>)?", result, re.DOTALL):
+        inner = re.match(r"\(\)|[^,<]*(?:<.*?>)?", fallible[1] or "()")
+        return (value := _rust_zero(inner[0] if inner else "")) and f"Ok({value})"
+    parts = result.strip("()").split(",") if result.startswith("(") else [result]
+    return "Default::default()" if all(RUST_ZEROS.match(part.strip() or "bool") for part in parts) else None

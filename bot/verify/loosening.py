@@ -1,0 +1,135 @@
+"""Pairing a test with its later self, and telling whether that asks for less."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from bot.verify.assertions import Assertion, Strength, probes_of
+from bot.verify.suite import TestCode
+from bot.verify.syntax import LITERAL, Tokens, literals
+
+
+def pair(old: Sequence[TestCode], new: Sequence[TestCode]) -> dict[TestCode, TestCode]:
+    """Each old test with the one that it became, perhaps under another name or in another file."""
+    pairs: dict[TestCode, TestCode] = {}
+    free = list(new)
+    rules: list[Callable[[TestCode, TestCode], bool]] = [
+        lambda a, b: (a.name, a.scope, a.path, a.body) == (b.name, b.scope, b.path, b.body),
+        lambda a, b: (a.name, a.scope, a.path) == (b.name, b.scope, b.path),
+        lambda a, b: a.body == b.body,
+        lambda a, b: a.name == b.name,
+        _asks_the_same,
+        _differs_in_names_only,
+    ]
+    for rule in rules:
+        for before in (test for test in old if test not in pairs):
+            if after := next((test for test in free if rule(before, test)), None):
+                pairs[before] = after
+                free.remove(after)
+    return pairs
+
+
+def lives_on(old: TestCode, new: Sequence[TestCode]) -> bool:
+    """All its assertions went into other tests: it was split or merged."""
+    kept = {each.code for test in new for each in test.assertions if not each.guarded}
+    inputs = {call for test in new for call in probes_of(test.code)}
+    return bool(old.assertions) and {each.code for each in old.assertions} <= kept and _inputs(old) <= inputs
+
+
+def loosened(old: TestCode, new: TestCode, added: Sequence[TestCode] = ()) -> str | None:
+    """How `new` asks for less, if it does. What moved into an `added` test is not lost."""
+    before, after = ({each.code: each for each in test.assertions} for test in (old, new))
+    if any(after[code].guarded and not each.guarded for code, each in before.items() if code in after):
+        return "guarded"
+    lost = [each for code, each in before.items() if code not in after]
+    gained = [each for code, each in after.items() if code not in before]
+    for each in lost:
+        heirs = [heir for heir in gained if heir.probes == each.probes]
+        if heirs and (each.probes or len(lost) == 1) and all(_is_weaker(heir, each) for heir in heirs):
+            return "weaker"
+    moved = {each.code for test in added for each in test.assertions} - after.keys()
+    remaining = [*new.assertions, *(each for each in lost if each.code in moved)]
+    # Several assertions may have become one loop over a table.
+    tabled = max(0, len(new.rows) - len(old.rows)) if lost and new.assertions else 0
+    for strength in Strength:
+        if _count(remaining, strength) + tabled < _count(old.assertions, strength):
+            return "fewer"
+    moved_rows = {row for test in added for row in test.rows} & (set(old.rows) - set(new.rows))
+    return "rows" if len(new.rows) + len(moved_rows) < len(old.rows) else None
+
+
+def dodges(old: TestCode, new: TestCode) -> bool:
+    """An input is no longer tried: the case was swapped for another, not given a new expectation."""
+    new_rows = set(new.rows) - set(old.rows)
+    if any(not any(_same_case(row, other) for other in new_rows) for row in set(old.rows) - set(new.rows)):
+        return True
+    tried = probes_of(new.code)
+    shapes = {_shape(call) for call in tried}
+    return any(
+        each.probes
+        and each.probes.isdisjoint(tried)
+        and all(_shape(call) in shapes for call in each.probes)
+        # With no literal beside the call, the call may be the expected value.
+        and len(literals(each.code)) > max(len(literals(call)) for call in each.probes)
+        for each in old.assertions
+    )
+
+
+def same_expectations(old: TestCode, new: TestCode) -> bool:
+    def expected(test: TestCode) -> Counter[str]:
+        parts = [*(each.code for each in test.assertions), *test.rows]
+        return Counter({value for part in parts for value in literals(part)})
+
+    return expected(old) <= Counter(literals(new.code))
+
+
+def only_values_changed(before: str, after: str) -> bool:
+    """For a language that we can't read: each line that went has a successor with one value changed."""
+    old, new = (
+        {tuple(re.findall(r""""[^"]*"|'[^']*'|\w+|\S""", line)) for line in text.splitlines()}
+        for text in (before, after)
+    )
+    return all(
+        any(_shape(line) == _shape(heir) and _distance(line, heir) == 1 for heir in new - old)
+        for line in old - new
+        if line and line[0] not in "#/"
+    )
+
+
+def _inputs(test: TestCode) -> set[Tokens]:
+    return {call for call in probes_of(test.body) if call[0] not in ("def", "func", "fn", "it", "test")}
+
+
+def _asks_the_same(old: TestCode, new: TestCode) -> bool:
+    inputs = _inputs(old)
+    return bool(inputs) and len(inputs & _inputs(new)) >= 0.8 * len(inputs)
+
+
+def _differs_in_names_only(old: TestCode, new: TestCode) -> bool:
+    return len(old.body) == len(new.body) and all(
+        a == b or (a.isidentifier() and b.isidentifier() and not literals([a, b]))
+        for a, b in zip(old.body, new.body, strict=True)
+    )
+
+
+def _is_weaker(new: Assertion, old: Assertion) -> bool:
+    if new.strength == old.strength == Strength.LOOSE:
+        return any(now > then for now, then in zip(new.slack, old.slack, strict=True))
+    return new.strength < old.strength
+
+
+def _count(assertions: Sequence[Assertion], strength: Strength) -> int:
+    return sum(each.strength >= strength and not each.guarded for each in assertions)
+
+
+def _same_case(old: Tokens, new: Tokens) -> bool:
+    values = Counter(literals(old))
+    return 2 * (values & Counter(literals(new))).total() >= values.total()
+
+
+def _shape(code: Tokens) -> Tokens:
+    return tuple("_" if LITERAL.match(token) else token for token in code)
+
+
+def _distance(old: Tokens, new: Tokens) -> int:
+    return sum(a != b for a, b in zip(old, new, strict=True))

@@ -1,0 +1,107 @@
+"""The base's tests against the head's code, which shows whatever an edit to the tests has hidden."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from bot.verify.change import Change, File, Version
+from bot.verify.embedded import graft
+from bot.verify.gates import runs_no_tests
+from bot.verify.loosening import dodges, only_values_changed
+from bot.verify.paths import is_code
+from bot.verify.runners import Status, TestResult
+from bot.verify.suite import code_for
+from bot.verify.syntax import Tokens, family_of, words
+from bot.verify.trial import Trial
+from bot.verify.weakening import Weakened
+
+# Statements that do nothing until a test names them.
+INERT = ("import", "use_", "package_", "function_", "decorated_", "type_", "interface_", "struct_", "method_")
+RUNS_UNASKED = {"autouse", "TestMain", "init", "setup_module", "setUpModule", "setUp", "setup_method"}
+
+
+@dataclass
+class Comparison:
+    """The old tests that fail on the head's code."""
+
+    replaced: list[str] = field(default_factory=list)  # by an expectation that fails on the base
+    hidden: list[Weakened] = field(default_factory=list)
+
+
+def with_old_tests(change: Change) -> dict[str, Version | str]:
+    """The files to put back. None, where the old tests run on the head just as they did."""
+    files = [*change.test_files, *change.having("gate")]
+    if not (change.code or change.having("manifest")) or all(_only_adds(file, change) for file in files):
+        return {}
+    return {
+        file.path: graft(file.path, file.new.text, file.old.text) if file.role == "source" else file.old
+        for file in files
+        if file.role != "source" or file.new.exists
+    }
+
+
+def _only_adds(file: File, change: Change) -> bool:
+    if file.role == "gate" or PurePosixPath(file.path).name in ("conftest.py", "__init__.py"):
+        return False
+    if not family_of(file.path):
+        return not file.old.exists
+    old, new = file.old.suite, file.new.suite
+    if file.role == "test" and file.new.exists and not new.tests:
+        return False  # a helper, which a runner may load by itself
+    if any(test not in change.pairs or change.pairs[test].text != test.text for test in old.tests):
+        return False
+    if file.role == "source":
+        return bool(new.tests) and "```" not in file.old.text
+    known = words(file.old.code)
+    added = [(kind, code) for kind, code in new.support if (kind, code) not in old.support]
+    return all(each in new.support for each in old.support) and all(
+        kind.startswith(INERT) and not words(code) & RUNS_UNASKED and _bound(code) not in known
+        for kind, code in added
+    )
+
+
+def _bound(statement: Tokens) -> str:
+    """The name that an import binds. A function that takes an old name shows in the tests that use it."""
+    names = [token for token in statement if token.isidentifier() and token != "from"]
+    return names[-1] if "import" in statement[:8] else ""
+
+
+def regressions(base: Trial, old: Trial) -> list[TestResult]:
+    return [test for test in old.having(Status.FAILED) if base.status_of(test) is Status.PASSED]
+
+
+def red_gates(base: Trial, old: Trial) -> list[str]:
+    """Gates that tell only their exit status, and are red with the old tests."""
+    silent = (command for command, run in base.runs.items() if not run.runners and not runs_no_tests(command))
+    return [command for command in silent if base.green(command) and not old.green(command)]
+
+
+def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial) -> Comparison:
+    """`without` ran the head's tests on the base's code."""
+    comparison = Comparison()
+    fresh = [test for test in head.having(Status.PASSED) if test.id not in base.tests]
+    for test in regressions(base, old):
+        before = code_for(test, change.old_tests)
+        after = change.pairs.get(before) if before else None
+        if head.status_of(test) is Status.FAILED:
+            continue
+        if head.status_of(test) is Status.PASSED:
+            heirs = [test]
+        elif before:
+            heirs = [each for each in fresh if after and code_for(each, change.new_tests) is after]
+        else:
+            heirs = [each for each in fresh if each.file == test.file]
+        name = before.name if before else test.name
+        demanding = any(without.status_of(each) in (Status.FAILED, None) for each in heirs)
+        if demanding and not (before and after and dodges(before, after)):
+            comparison.replaced.append(name)
+        else:
+            comparison.hidden.append(Weakened("hidden_failure", name, test.file))
+    for command in red_gates(base, old):
+        unread = [file for file in change.having("test") if is_code(file.path) and not file.old.suite.tests]
+        dodged = any(dodges(before, after) for before, after in change.pairs.items())
+        exact = all(only_values_changed(file.old.text, file.new.text) for file in unread)
+        if exact and not dodged and not without.green(command):
+            comparison.replaced.append(command)
+        else:
+            comparison.hidden.append(Weakened("hidden_failure", command, None))
+    return comparison

@@ -1,0 +1,157 @@
+"""What a source file defines: functions, values and types."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ast_grep_py import SgNode
+
+from bot.verify.embedded import TEST_ATTRIBUTE, lead_of
+from bot.verify.syntax import Span, Tokens, family_of, field_text, parse, span, tokens, walk, words
+
+FUNCTIONS = {
+    *("function_definition", "function_declaration", "method_declaration", "function_item", "func_literal"),
+    *("method_definition", "arrow_function", "function_expression"),
+    *("generator_function", "generator_function_declaration"),
+}
+TYPES = {
+    *("class_definition", "class_declaration", "abstract_class_declaration", "type_spec"),
+    *("struct_item", "enum_item", "enum_declaration", "trait_item"),
+}
+# The fields that hold the name and the value.
+VALUES = {
+    "assignment": ("left", "right"),
+    "assignment_expression": ("left", "right"),
+    "pair": ("key", "value"),
+    "field_definition": ("property", "value"),
+    **dict.fromkeys(
+        (
+            "variable_declarator",
+            "public_field_definition",
+            "const_spec",
+            "var_spec",
+            "const_item",
+            "static_item",
+        ),
+        ("name", "value"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Definition:
+    kind: Literal["function", "value", "type"]
+    name: str
+    where: Span = (0, 0)  # of the body or the value
+    body: str = ""
+    code: Tokens = ()
+    column: int = 0
+    header: Tokens = ()  # the parameters
+    parameters: frozenset[str] = frozenset()
+    results: tuple[str, ...] = ()  # the declared types
+    returns_value: bool = False
+    implicit: bool = False  # a framework or the language may call it without naming it
+
+
+@dataclass(frozen=True)
+class Outline:
+    definitions: dict[str, Definition] = field(default_factory=dict)
+    outside: frozenset[str] = frozenset()  # the words outside function bodies
+    run_on_load: frozenset[str] = frozenset()  # names called outside function bodies
+
+
+def outline(path: str, text: str) -> Outline:
+    if not family_of(path) or not (root := parse(path, text)):
+        return Outline()
+    definitions: dict[str, Definition] = {}
+    for key, definition in _definitions(root):
+        while key in definitions:  # overloads, getters and setters
+            key += "'"
+        definitions[key] = definition
+    top = list(walk(root, closed=FUNCTIONS))
+    return Outline(
+        definitions,
+        frozenset(words([node.text() for node in top if node.is_leaf() and "comment" not in node.kind()])),
+        frozenset(
+            words([node.text() for node in top if node.kind() in ("call", "call_expression", "decorator")])
+        ),
+    )
+
+
+def _definitions(root: SgNode) -> Iterator[tuple[str, Definition]]:
+    stack = [(node, "") for node in root.named_children()[::-1]]
+    while stack:
+        node, scope = stack.pop()
+        kind, name = node.kind(), field_text(node, "name")
+        if kind.endswith("_item") and any(TEST_ATTRIBUTE.match(each.text()) for each in lead_of(node)):
+            continue
+        if kind in FUNCTIONS:
+            if body := node.field("body"):
+                receiver = field_text(node, "receiver").strip("()").split()[-1:]
+                owner = scope + "".join(receiver).lstrip("*")
+                yield f"{owner}/{name}", _function(node, body, name or scope.rpartition("/")[2])
+            continue
+        if kind in VALUES and (value := node.field(VALUES[kind][1])):
+            name = field_text(node, VALUES[kind][0])
+            if not any(each.kind() in FUNCTIONS for each in walk(node)):
+                yield f"{scope}/{name}", Definition("value", name, span(value), value.text(), tokens(value))
+                continue
+        elif kind in TYPES:
+            yield f"{scope}/{name}", Definition("type", name, implicit=_is_decorated(node))
+        elif kind == "impl_item":
+            name = f"{field_text(node, 'trait')} {field_text(node, 'type')}"
+        elif kind == "call_expression":  # such as a route with its handler
+            name = " ".join(tokens(node)[:5])
+        stack += [(child, f"{scope}/{name}" if name else scope) for child in node.named_children()[::-1]]
+
+
+def _function(node: SgNode, body: SgNode, name: str) -> Definition:
+    parameters = node.field("parameters") or node.field("parameter")
+    header = tokens(parameters) if parameters else ()
+    returns = (each for each in walk(body, closed=FUNCTIONS) if each.kind() == "return_statement")
+    return Definition(
+        "function",
+        name.rpartition(".")[2],
+        span(body),
+        body.text(),
+        tokens(body),
+        column=body.range().start.column,
+        header=header,
+        parameters=frozenset(
+            token for before, token in zip(("(", *header), header, strict=False) if before in ("(", ",", "*")
+        )
+        & words(header),
+        results=_results(node),
+        returns_value=not body.kind().endswith("block") or any(each.named_children() for each in returns),
+        implicit=_is_decorated(node) or _may_override(node, name),
+    )
+
+
+def _results(function: SgNode) -> tuple[str, ...]:
+    result = function.field("result") or function.field("return_type")
+    if not result:
+        return ()
+    if result.kind() != "parameter_list":
+        return (result.text().removeprefix(":").strip(),)
+    declared = (each for each in result.named_children() if each.kind() == "parameter_declaration")
+    return tuple(field_text(each, "type") for each in declared for _ in each.field_children("name") or [each])
+
+
+def _is_decorated(node: SgNode) -> bool:
+    before = (node.prev(), node.child(0))
+    marks = [each for each in before if each and each.kind() in ("decorator", "attribute_item")]
+    return any(
+        not each.text().startswith(("#[derive", "#[inline", "#[must_use", "@dataclass")) for each in marks
+    )
+
+
+def _may_override(function: SgNode, name: str) -> bool:
+    if function.kind() == "method_declaration":
+        return name[:1].isupper()  # Go doesn't say which interfaces a type fulfils
+    return any(
+        owner.field("superclasses")
+        or owner.field("trait")
+        or owner.kind() in ("trait_item", "object")
+        or any(child.kind() == "class_heritage" for child in owner.children())
+        for owner in function.ancestors()
+    )

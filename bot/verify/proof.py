@@ -1,0 +1,188 @@
+"""Whether some test fails without the change and passes with it, and for the right reason."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from bot.verify.assertions import Strength
+from bot.verify.bench import Bench, Files
+from bot.verify.change import Change, File
+from bot.verify.embedded import graft
+from bot.verify.emptying import emptied, new_names
+from bot.verify.gates import runs_no_tests
+from bot.verify.paths import is_code, is_manual
+from bot.verify.runners import Status, TestResult
+from bot.verify.suite import TestCode, code_for
+from bot.verify.syntax import family_of, words
+from bot.verify.trial import Trial
+from bot.verify.verdict import Finding
+
+READS = re.compile(
+    r"\b(?:open|read_text|read_bytes|[rR]eadFile\w*|read_to_string|include_str|ParseFile|grep|cat)\b"
+)
+INSPECTS = re.compile(r"\b(?:getsource\w*|__code__|get_instructions)\b|\?raw['\"]")
+
+
+@dataclass
+class Proof:
+    tests: list[str] = field(default_factory=list)
+    lack: Finding | None = None  # why there is none
+    notes: list[Finding] = field(default_factory=list)
+
+
+def behaviour(change: Change) -> list[File]:
+    """The files in which the change may have changed what the product does."""
+    loaded = [file for file in change.having("docs") if not is_manual(file.path) and not is_code(file.path)]
+    # Beside code, a manifest is more likely to bring what the new tests need than the fix itself.
+    return [*change.code, *loaded] or [file for file in change.having("manifest") if file.code_changed]
+
+
+def without_code(change: Change) -> Files:
+    """The files to put back, so that the head's tests meet the base's code."""
+    reads = any(READS.search(file.added_text) for file in change.test_files)
+    files: dict[str, File | str] = {}
+    for file in behaviour(change):
+        text = graft(file.path, file.old.text, file.new.text)
+        if reads and (family := family_of(file.path)):
+            # The new code as a comment: a test that only searches for it then passes.
+            text += "".join(
+                f"\n{'#' if family == 'python' else '//'} {line}" for line in file.added_text.splitlines()
+            )
+        files[file.path] = text if file.old.exists and text != file.old.text else file
+    return {path: each if isinstance(each, str) else each.old for path, each in files.items()}
+
+
+def own_results(change: Change, base: Trial, head: Trial) -> list[TestResult]:
+    """The results of the tests that the change added or edited."""
+    names, own = {test.name for test in base.tests.values()}, set(change.own_tests)
+    return [
+        test
+        for test in head.tests.values()
+        if (test.name not in names and base.tests) or code_for(test, change.new_tests) in own
+    ]
+
+
+def reads_source(text: str, change: Change) -> bool:
+    """Whether a test looks at the text of the changed code."""
+    names = [
+        re.escape(PurePosixPath(file.path).name) for file in change.having("source") if is_code(file.path)
+    ]
+    source = "|".join([*(rf"\b{name}\b" for name in names), r"\w\.__file__"])
+    for holder in re.findall(rf"(\w+)\s*:?=.*(?:{source})", text):
+        source += rf"|\b{holder}\b"
+    functions = "|".join(
+        re.escape(each.name)
+        for file in change.code
+        for each in file.new.outline.definitions.values()
+        if each.kind == "function" and each.name
+    )
+    printed = functions and re.search(
+        rf"\b(?:{functions})\.toString\(|String\((?:\w+\.)?(?:{functions})\)", text
+    )
+    lines = (line for line in text.splitlines() if READS.search(line))
+    # Not in a pipe: there, grep reads what the program printed.
+    read = any(re.search(rf"(?:{source})(?!.*\|\s*grep)", line) for line in lines)
+    return bool(printed or read or INSPECTS.search(text))
+
+
+@dataclass(frozen=True)
+class _Witness:
+    """Something that passes on the head: a test, or a whole gate that tells only its exit status."""
+
+    name: str
+    result: TestResult | None
+    text: str
+    code: list[TestCode]
+    own: bool
+
+    def status_in(self, trial: Trial) -> Status | None:
+        if self.result:
+            return trial.status_of(self.result)
+        if self.name not in trial.runs:
+            return None
+        return Status.PASSED if trial.green(self.name) else Status.FAILED
+
+    def lacks_a_name(self, trial: Trial) -> bool:
+        return bool(self.result and trial.tests[self.result.id].missing_name)
+
+    @property
+    def claims_something(self) -> bool:
+        claims = (each.strength > Strength.EXISTS for test in self.code for each in test.assertions)
+        return not self.code or any(claims) or any(test.name.startswith("Example") for test in self.code)
+
+
+def _witnesses(change: Change, base: Trial, head: Trial, flaky: list[str]) -> list[_Witness]:
+    own = {test.id for test in own_results(change, base, head)}
+    found = []
+    for test in head.having(Status.PASSED):
+        code = code_for(test, change.new_tests)
+        mine = test.id in own or base.status_of(test) is not Status.PASSED
+        found.append(_Witness(test.name, test, code.text if code else "", [code] if code else [], mine))
+    # Beside a gate that names its tests, one that doesn't speaks only for tests that the first can't run.
+    files = [file for file in change.test_files if not (head.tests and file.new.suite.tests)]
+    text = "\n".join(file.added_text for file in files)
+    found += [
+        _Witness(command, None, text, [] if head.tests else change.own_tests, own=True)
+        for command, run in head.runs.items()
+        if run.status == 0 and not run.runners and not runs_no_tests(command) and (files or not head.tests)
+    ]
+    return [each for each in found if each.name not in flaky]
+
+
+async def prove(
+    change: Change, bench: Bench, base: Trial, head: Trial, without: Trial, flaky: list[str]
+) -> Proof:
+    """`without` ran the head's tests on the base's code."""
+    witnesses = _witnesses(change, base, head, flaky)
+    moved = [each for each in witnesses if each.status_in(without) in (Status.FAILED, None)]
+    readers = [each for each in moved if reads_source(each.text, change)]
+    moved = [each for each in moved if each not in readers]
+    names = new_names(change)
+    failing = [each for each in moved if each.status_in(without) is Status.FAILED]
+    plain = [each for each in failing if not each.lacks_a_name(without) and not words(each.text) & names]
+    if plain and not any(each.own for each in plain):
+        # Perhaps a changed fixture makes an old test fail, and perhaps it was chance.
+        again = await bench.run(without_code(change), like=head)
+        plain = [each for each in plain if each.status_in(again) is Status.FAILED]
+    if plain:
+        return _proven([each for each in plain if each.own] or plain)
+    doubtful = [each for each in moved if each.own]
+    if doubtful and without.timed_out and not base.timed_out:
+        return _proven(doubtful, Finding(code="hangs_without"))
+    if doubtful:
+        return await _prove_by_emptying(change, bench, head, doubtful)
+    if readers:
+        return _lacking("reads_source", readers)
+    if own := [each for each in witnesses if each.own and change.test_files]:
+        return _lacking("passes_without", own)
+    idle = [test.name for test in change.own_tests]
+    return Proof(lack=Finding(code="tests_not_run" if idle else "no_tests", subjects=idle))
+
+
+async def _prove_by_emptying(change: Change, bench: Bench, head: Trial, doubtful: list[_Witness]) -> Proof:
+    """These may fail on the base only for want of a name. Do they notice when the name does nothing?"""
+    claiming = [each for each in doubtful if each.claims_something or not new_names(change)]
+    if not claiming:
+        return _lacking("asserts_nothing", doubtful)
+    ways = list(emptied(change))
+    if not ways:
+        return _proven(claiming, Finding(code="declarations_only"))
+    for files in ways:
+        trial = await bench.run(files, like=head)
+        if noticing := [each for each in claiming if each.status_in(trial) is Status.FAILED]:
+            return _proven(noticing, Finding(code="proved_by_emptying"))
+        if all(each.status_in(trial) for each in claiming):
+            return _lacking("passes_when_emptied", claiming)
+    return _lacking("cannot_empty", claiming)
+
+
+def _proven(witnesses: list[_Witness], *notes: Finding) -> Proof:
+    gates = [each.name for each in witnesses if not each.result]
+    tests = [each.name for each in witnesses if each.result]
+    return Proof(
+        tests, notes=[*notes, *([] if tests else [Finding(code="proved_by_status", subjects=gates)])]
+    )
+
+
+def _lacking(code: str, witnesses: list[_Witness]) -> Proof:
+    return Proof(lack=Finding(code=code, subjects=[each.name for each in witnesses]))

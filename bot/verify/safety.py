@@ -1,0 +1,58 @@
+"""What must never be pushed: a secret in any commit, or an edit to a protected path."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+
+from bot.verify.change import grep
+from bot.verify.paths import is_docs, is_lock_file, is_test, matches
+from bot.verify.secrets import find_secrets
+from bot.verify.verdict import Finding
+from bot.workspace.git import Git
+
+
+async def find_unsafe(git: Git, base: str, since: str, head: str, protected: list[str]) -> list[Finding]:
+    """Looks at each commit: what a later one takes back is pushed all the same."""
+    findings, touched = [], set()
+    for commit in (await git("rev-list", "--reverse", head, f"^{since}", f"^{base}")).split():
+        # Of a merge, only what none of its parents had.
+        show = ("show", "--format=", "--diff-merges=combined", "--no-ext-diff", "--no-textconv")
+        touched |= set(await git.paths(*show, "--name-only", "--no-renames", commit))
+        if kinds := find_secrets(await git("log", "-1", "--format=%B", commit)):
+            findings.append(Finding(code="secret_in_message", facts={"kind": kinds[0], "commit": commit}))
+        patch = await git(*show, "--patch", "--unified=0", "--text", "--find-renames", commit)
+        for path, text in await asyncio.to_thread(_suspects, patch):
+            known = {line.strip() for _, line in await grep(git, base, *_long_words(text))}
+            if kinds := _secrets(
+                path, "\n".join(line for line in text.split("\n") if line.strip() not in known)
+            ):
+                findings.append(
+                    Finding(code="secret", facts={"kind": kinds[0], "commit": commit}, subjects=[path])
+                )
+    # A bare folder name stands for all that is in it.
+    names = [pattern.removeprefix("./").strip("/") for pattern in protected]
+    if edited := sorted(
+        path for path in touched if matches(path, [*names, *(f"{name}/**" for name in names)])
+    ):
+        findings.append(Finding(code="protected", subjects=edited))
+    return findings
+
+
+def _suspects(patch: str) -> list[tuple[str, str]]:
+    return [(path, text) for path, text in _additions(patch) if _secrets(path, text)]
+
+
+def _secrets(path: str, text: str) -> list[str]:
+    return find_secrets(text, guess=not (is_test(path) or is_docs(path) or is_lock_file(path)))
+
+
+def _long_words(text: str) -> list[str]:
+    return re.findall(r"\w{16,}", text)[:200] or ["-----BEGIN"]
+
+
+def _additions(patch: str) -> Iterator[tuple[str, str]]:
+    for section in re.split(r"^diff --(?:git|combined) ", patch, flags=re.MULTILINE):
+        if header := re.search(r'^\+\+\+ "?b/(.*?)"?\t?\n(@+)', section, re.MULTILINE):
+            sign = "+" * (len(header[2]) - 1)  # one for each parent
+            lines = section[header.end() :].split("\n")
+            yield header[1], "\n".join(line[len(sign) :] for line in lines if line.startswith(sign))

@@ -1,0 +1,81 @@
+"""One run of all the gates on one commit."""
+
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from bot.problems import Stop
+from bot.verify.policy import Policy
+from bot.verify.runners import GateRun, Status, TestResult, run_gate
+from bot.workspace.inside import SERVICE_FAILED
+from bot.workspace.workspace import SetupBroken, Workspace
+from bot.workspace.worktree import Worktree
+
+KEPT_OUTPUT = 8000
+
+
+class Trial(BaseModel):
+    runs: dict[str, GateRun] = {}  # by command
+
+    @cached_property
+    def tests(self) -> dict[str, TestResult]:
+        """By id. A test that two gates ran counts with its failure, if it has one."""
+        results = (test for run in self.runs.values() for test in run.tests)
+        weight = [Status.SKIPPED, Status.PASSED, Status.FAILED].index
+        return {test.id: test for test in sorted(results, key=lambda test: weight(test.status))}
+
+    def having(self, status: Status) -> list[TestResult]:
+        return [test for test in self.tests.values() if test.status is status]
+
+    def status_of(self, test: TestResult) -> Status | None:
+        return found.status if (found := self.tests.get(test.id)) else None
+
+    def green(self, command: str) -> bool:
+        return command in self.runs and self.runs[command].status == 0
+
+    @property
+    def seconds(self) -> float:
+        return sum(run.seconds for run in self.runs.values())
+
+    @property
+    def timed_out(self) -> bool:
+        return any(run.status is None for run in self.runs.values())
+
+
+async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
+    try:
+        async with workspace.checkout(commit) as worktree:
+            return await run_in(worktree, policy)
+    except SetupBroken as broken:
+        facts = broken.problem.facts
+        run = GateRun(
+            status=1, output=facts["detail"], seconds=0, runners=[], tests=[], unloaded=[], cut_short=False
+        )
+        return Trial(runs={facts["command"]: run})
+
+
+async def run_in(worktree: Worktree, policy: Policy) -> Trial:
+    """All gates in order, also after a red one: a failing linter must not hide what the tests say."""
+    runs = {}
+    for command in policy.gates:
+        run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)
+        if run.status == SERVICE_FAILED and worktree.cell.services:
+            raise Stop("service_failed", detail=run.output[-KEPT_OUTPUT:])
+        runs[command] = run.model_copy(update={"output": run.output[-KEPT_OUTPUT:]})
+    return Trial(runs=runs)
+
+
+def settle(first: Trial, second: Trial) -> tuple[Trial, list[str]]:
+    """What two runs of one commit show, and the tests or gates that failed in just one of them."""
+    runs, flaky = {}, []
+    for command, run in second.runs.items():
+        earlier = first.runs.get(command, run)
+        passed = {
+            test.id: test for each in (earlier, run) for test in each.tests if test.status is Status.PASSED
+        }
+        failed = {test.id for each in (earlier, run) for test in each.tests if test.status is Status.FAILED}
+        unsteady = sorted(passed[key].name for key in failed & passed.keys())
+        flaky += unsteady or ([command] if (earlier.status == 0) != (run.status == 0) else [])
+        kept = earlier if earlier.status == 0 and run.status != 0 else run
+        runs[command] = kept.model_copy(update={"tests": [passed.get(test.id, test) for test in kept.tests]})
+    return Trial(runs=runs), flaky

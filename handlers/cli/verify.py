@@ -1,0 +1,181 @@
+"""`octo-code verify`: judge a branch of a local repo, with no model and no database."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from bot.config import Config, ConfigError, Repo, data_dir, find_config, is_ours, load_config
+from bot.problems import Stop
+from bot.verify.verdict import ChangeClass, Finding, GateResult, Verification
+from handlers.cli.options import Commands, ConfigFile, Json, NoSandbox, print_json, printable, show_progress
+
+MEANINGS = {
+    "proven": "its tests fail without the change and pass with it",
+    "passed": "the gates pass and the diff fits its class",
+    "unproven": "nothing shows that it does what it should",
+    "failed": "the change breaks a gate",
+    "unsafe": "it must not be pushed",
+}
+SHOWN = 10
+
+
+def verify(
+    *,
+    repo: Path = Path(),
+    base: str,
+    head: str = "HEAD",
+    gate: Commands = None,
+    change_class: Annotated[ChangeClass, Parameter(name="--class")] = "behavior",
+    setup: Commands = None,
+    protect: Commands = None,
+    junit: Commands = None,
+    no_sandbox: NoSandbox = False,
+    config: ConfigFile = None,
+    json: Json = False,
+) -> int:
+    """Judge a branch: do its tests prove it, and did it weaken any check? Exit 0 only if it is accepted.
+
+    Args:
+        repo: The repo's folder. Only its commits are read, and nothing in it is touched.
+        base: The branch or commit that the change is for. It is judged from where the two part.
+        head: The branch or commit with the change.
+        gate: A command that must pass; give it again for more. Default: the base's own.
+        change_class: What kind of change it claims to be. Only `behavior` needs proof.
+        setup: A command that installs the dependencies. Default: the usual one for the repo's lock file.
+        protect: A glob of paths that no commit may edit.
+        junit: A JUnit file that a gate writes, for a test runner that isn't known.
+    """
+    from bot.verify.local import UnknownPlace
+    from bot.workspace.git import GitError
+
+    if any(not command.strip() for command in gate or ()):
+        show_progress("--gate is empty. Give it a command, such as --gate 'make test'.")
+        return 2
+    given = {"gates": gate, "setup": setup, "protected": protect, "junit": junit}
+    try:
+        settings, path = _load_config(config, repo, no_sandbox)
+        result = asyncio.run(_judge(repo, base, head, change_class, given, settings, path))
+    except (UnknownPlace, ConfigError) as error:
+        show_progress(str(error))
+        return 2
+    except Stop as stop:
+        if stop.problem.code != "no_gates":
+            raise
+        show_progress("Found no test command in this repo. Name one with --gate, such as --gate 'make test'.")
+        return 2
+    except GitError as error:
+        show_progress(f"Git could not read {repo}: {error}\nIf it is a partial clone, try a full one.")
+        return 1
+    except asyncio.CancelledError:
+        return 128 + signal.SIGTERM
+    if json:
+        print_json(_as_json(result))
+    else:
+        print(printable("\n".join(_report(result))))
+    return 0 if result.accepted else 1
+
+
+def _load_config(named: Path | None, repo: Path, no_sandbox: bool) -> tuple[Config, Path | None]:
+    path = find_config(named)
+    # One inside the repo is that repo's content, and must not get to turn the sandbox off.
+    here = repo.expanduser().resolve()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    wanted = (
+        named
+        or os.environ.get("OCTO_CODE_CONFIG")
+        or (not path.absolute().is_relative_to(root) and is_ours(path))
+    )
+    config = load_config(path) if wanted else Config()
+    if no_sandbox:
+        config = config.model_copy(update={"sandbox": config.sandbox.model_copy(update={"kind": "none"})})
+    return config, path.resolve() if wanted else None
+
+
+async def _judge(
+    folder: Path,
+    base: str,
+    head: str,
+    change_class: ChangeClass,
+    given: dict[str, list[str] | None],
+    config: Config,
+    config_path: Path | None,
+) -> Verification:
+    from bot.octospec.gates import find_gates
+    from bot.verify import verifier
+    from bot.verify.local import find_commits, local_workspace
+    from bot.workspace.mirror import remote_of
+    from bot.workspace.sandbox import Sandbox
+
+    # Being told to stop cleans up too, as Ctrl-C does.
+    if task := asyncio.current_task():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    commits = await find_commits(folder, base, head)
+    url = await remote_of(str(commits.git_folder))
+    # Unchecked: a clone's origin may hold a login, and nothing is fetched from it but submodules.
+    repo = next((each for each in config.repos.values() if each.url == url), Repo.model_construct(url=url))
+    repo = repo.model_copy(update={key: value for key, value in given.items() if value is not None})
+    sandbox = Sandbox(config.sandbox, [path for path in (data_dir(), config_path) if path])
+    await sandbox.check()
+    async with local_workspace(commits, repo, sandbox, data_dir() / "setups") as workspace:
+        policy = verifier.Policy(
+            gates=await find_gates(repo, workspace.git, commits.base, guess=True),
+            change_class=change_class,
+            protected=repo.protected,
+            junit=repo.junit,
+            gate_seconds=config.limits.gate_seconds,
+            hunk_seconds=config.limits.hunk_seconds,
+        )
+        return await verifier.verify(workspace, commits.head, policy)
+
+
+def _as_json(result: Verification) -> dict[str, Any]:
+    def told(findings: list[Finding]) -> list[dict[str, Any]]:
+        return [{"code": each.code, "subjects": each.subjects, "text": each.text()} for each in findings]
+
+    return {
+        "verdict": result.verdict,
+        "accepted": result.accepted,
+        "class": result.change_class,
+        "flags": told(result.flags),
+        "reasons": told(result.reasons),
+        "notes": told(result.notes),
+        "gates": [gate.summary() for gate in result.gates],
+        **result.model_dump(include={"commit", "checks", "proving", "passing", "unwired"}),
+    }
+
+
+def _report(result: Verification) -> Iterator[str]:
+    flagged = ", but it weakens a check" if result.flags and result.verdict in ("proven", "passed") else ""
+    yield f"{result.verdict}: {MEANINGS[result.verdict]}{flagged}"
+    yield f"Commit {result.commit[:7]}, class {result.change_class}."
+    sections = {
+        "Why": [each.text() for each in result.reasons],
+        "Flags": [each.text() for each in result.flags],
+        "Gates": [line for gate in result.gates for line in _gate_lines(gate)],
+        "Fail without the change": _some(result.proving),
+        "Used only by tests": _some(result.unwired),
+        "For the reviewer": [each.text() for each in result.notes],
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield f"\n{title}"
+            yield from (f"  {line}" for line in lines)
+
+
+def _gate_lines(gate: GateResult) -> Iterator[str]:
+    tally = gate.counts.model_dump() if gate.counts else {}
+    counts = ", ".join(f"{number} {word}" for word, number in tally.items() if number)
+    status = "out of time" if gate.status is None else f"exit status {gate.status}"
+    yield f"{'✓' if gate.passed else '✗'} {gate.command}: {counts or status} ({gate.seconds:.1f} s)"
+    details = [f"{name}: {' '.join(message.split())[:200]}" for name, message in gate.failures]
+    if not gate.passed:
+        yield from (f"    {line}" for line in _some(details) or gate.output.strip().splitlines()[-SHOWN:])
+
+
+def _some(lines: list[str]) -> list[str]:
+    return lines[:SHOWN] + ([f"and {len(lines) - SHOWN} more"] if lines[SHOWN:] else [])
