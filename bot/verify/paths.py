@@ -5,8 +5,8 @@ from wcmatch import glob
 CI_FILES = """.github/{workflows,actions}/** .{gitea,forgejo}/{workflows,actions}/** .gitlab-ci.y{,a}ml
 .gitlab/ci/** .circleci/** .buildkite/** .woodpecker/** .woodpecker.y{,a}ml .drone.yml .travis.yml
 **/Jenkinsfile azure-pipelines.y{,a}ml bitbucket-pipelines.yml .ci/**"""
-TESTS =
-"""**/{test,tests,Tests,e2e,testdata,test_data,test-data,testutil,testutils,fixtures,golden,snapshots}/**
+TESTS = """
+**/{test,tests,Tests,e2e,testdata,test_data,test-data,testutil,testutils,fixtures,golden,snapshots}/**
 **/__{tests,mocks,snapshots,fixtures}__/** spec/** **/{conftest,test,tests,test_*}.py
 **/{test,tests,*_tests}.rs **/*[._]test.* **/*.{spec,test-d,e2e-spec}.{,c,m}[jt]s{,x}
 **/{test,tests,test-*,*-test}.{,c,m}[jt]s **/*_spec.rb **/{test,tests,test[_-]*}.sh
