@@ -11,14 +11,18 @@ from bot.verify.outline import FUNCTIONS
 from bot.verify.syntax import Tokens, calls, depths, field_text, literals, span, tokens, walk
 
 ASSERTS = re.compile(
-    r"(?i:(?:\w+\.)*_?(?:debug_)?(?:assert|expect(?!ed)|check|verify|must)\w*)|(?:\w+\.)?(?:require\.|Require\()"
-    r"|pytest\.(?:raises|warns|deprecated_call)|raises$|(?:t|is|s|suite)\.(?:[Nn]ot|[Ii]s|ok|[Tt]rue|[Ff]alse|same"
-    r"|[Ee]qual|deep|strict|throws|match|like|snapshot|No?Err|Nil|Len|Contains)|(?s:.*)\.should\b"
+    r"(?:\w+\.)*_?(?:(?:debug_)?[aA]ssert|(?:[eE]xpect|check|verify)(?![a-z])|require\.|Require\()"
+    r"|pytest\.(?:raises|warns|deprecated_call)|raises$|(?s:.*)\.should\b"
+    r"|(?:t|is|s|suite)\.(?:[Nn]ot|[Ii]s|ok|[Tt]rue|[Ff]alse|same|[Ee]qual|deep|strict|throws|match|like"
+    r"|snapshot|No?Err|Nil|Len|Contains)"
     r"|(?:ok|equal|notEqual|(?:deep|strict|deepStrict|notStrict)Equal|throws|rejects|match)$"
 )
 FAILS = re.compile(r"(?!fmt|err|log)\w+\.(?:Errorf?|Fatalf?|Fail|FailNow|fail)\(|panic!|throw |raise Assert")
+# What stands before a bracket in an assertion without being the code under test.
 MATCHER = re.compile(
-    r"(?i)assert|expect$|to[A-Z]|raises|approx|equal|^(?:ok|is|if|errorf?|fatalf?|len|true)$"
+    r"[aA]ssert|[eE]qual|^to(?:Be|Have|Match|Throw|Contain)|^(?:[eE]xpect|raises|approx|ok|is|len|match|throws"
+    r"|Errorf?|Fatalf?|NoError|True|False|InDelta|InEpsilon|Less|Greater|Contains|Len"
+    r"|if|in|and|or|not|return|async|function|func|def|fn|it|test)$"
 )
 TAKES_CONDITION = re.compile(r"(?:\w+ \. )*(?:assert|assertTrue|assertFalse|ok|True|False|true)(?: !)? \(")
 EXISTS = re.compile(
@@ -88,16 +92,13 @@ def assertions_in(test: SgNode) -> list[Assertion]:
             covered = end
             found.append(Assertion(code, _strength(code), escaped or any(_guards(node, test))))
         elif node.kind() in ("return_statement", "return_expression", "continue_statement"):
-            inner = [each for each in _between(node, test) if each.kind() in FUNCTIONS]
-            own = all(
-                each.kind() != "function_definition" and _is_test_body(each, test) for each in inner[:1]
-            )
-            escaped |= len(node.named_children()) == 0 and (own or inner == [])
+            escaped |= _leaves_test(node, test)
     return found
 
 
-def _is_test_body(function: SgNode, test: SgNode) -> bool:
-    return "testing.T" in field_text(function, "parameters") or span(function)[1] >= span(test)[1] - 2
+def _leaves_test(jump: SgNode, test: SgNode) -> bool:
+    functions = [each for each in (*_between(jump, test), test) if each.kind() in FUNCTIONS]
+    return len(functions) <= 1 or "testing.T" in field_text(functions[0], "parameters")
 
 
 def _claim(node: SgNode) -> Tokens | None:
@@ -130,6 +131,8 @@ def _guards(node: SgNode, test: SgNode) -> Iterator[bool]:
         kind = owner.kind()
         if kind == "try_statement" and (body := owner.field("body")) and span(node)[1] <= span(body)[1]:
             yield any(child.kind() in ("except_clause", "catch_clause") for child in owner.children())
+        elif kind in ("function_definition", "function_declaration") and owner != test.field("definition"):
+            yield tokens(test).count(field_text(owner, "name")) == 1  # nothing calls it
         elif kind == "with_statement":
             yield "suppress(" in owner.text().partition("\n")[0]
         else:
@@ -149,7 +152,8 @@ def _strength(code: Tokens) -> Strength:
         len(inside) % 2 and inside[:half] == inside[half + 1 :] and inside[half] in ("==", ",", "===")
     )
     constant = inside and not any(token.isidentifier() and not literals([token]) for token in inside)
-    if same_sides or (constant and re.match(r"assert|expect|self", text)):
+    unfinished = code[0] == "expect" and [depth for depth, _ in depths(code)].count(0) == 3
+    if same_sides or unfinished or (constant and re.match(r"assert|expect|self", text)):
         return Strength.EXISTS
     if TAKES_CONDITION.match(text):
         return _strength_of_condition(code, text)

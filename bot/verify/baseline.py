@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import AsyncFileLock
 from pydantic import Field
 
+from bot.verify.build_cache import BuildCache
 from bot.verify.policy import Policy
 from bot.verify.runners import Status
 from bot.verify.trial import Trial, run_in, run_trial, settle
@@ -57,7 +58,9 @@ async def baseline(workspace: Workspace, policy: Policy) -> Baseline:
 
 async def _measure(workspace: Workspace, policy: Policy) -> Baseline:
     async with workspace.checkout(workspace.base) as worktree:
+        await BuildCache(workspace).lend(worktree)
         trial = await run_in(worktree, policy)
+        await BuildCache(workspace).keep(worktree)
         litter = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
     flaky: list[str] = []
     # A failure here excuses one on the head, and its end counts as proof, so it must be no accident.

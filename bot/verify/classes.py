@@ -5,9 +5,10 @@ import re
 from bot.verify.change import Change, File
 from bot.verify.loosening import same_expectations
 from bot.verify.paths import is_code, is_tooling
+from bot.verify.syntax import code_of
 from bot.verify.verdict import ChangeClass, Finding
 
-VERSION = re.compile(r"""["'`]v?\d+\.\d+[\w.+-]*["'`]""")
+VERSION = re.compile(r"""(?i)(version\w*(?: (?:[:&=]|str|string))*) ["'`]v?\d+\.\d+[\w.+-]*["'`]""")
 
 
 def misfits(change: Change, change_class: ChangeClass) -> list[Finding]:
@@ -15,9 +16,7 @@ def misfits(change: Change, change_class: ChangeClass) -> list[Finding]:
         changed = [old.title for old, new in change.pairs.items() if not same_expectations(old, new)]
         return [Finding(code="expectation_changed", subjects=changed)] if changed else []
     if change_class == "docs":
-        strays = [
-            file for file in change.files if file.role not in ("paperwork", "docs") and file.code_changed
-        ]
+        strays = [file for file in change.files if file.role not in ("paperwork", "docs") and _edited(file)]
     elif change_class == "tests":
         # New tests may need a library, or a line in the runner's settings.
         strays = [file for file in change.code if not is_tooling(file.path) and file.path != ".gitignore"]
@@ -35,9 +34,10 @@ def misfits(change: Change, change_class: ChangeClass) -> list[Finding]:
 
 def _bumps(file: File) -> bool:
     """Only the value of a constant that holds the version changed."""
-    old, new = file.old.code, file.new.code
-    return len(old) == len(new) and all(
-        before == after
-        or (VERSION.fullmatch(after) and "version" in " ".join(new[max(0, at - 6) : at]).lower())
-        for at, (before, after) in enumerate(zip(old, new, strict=True))
-    )
+    old, new = (VERSION.sub(r"\1", " ".join(each.code)) for each in (file.old, file.new))
+    return old == new
+
+
+def _edited(file: File) -> bool:
+    """In more than its comments. Tests in a source file count."""
+    return file.code_changed or code_of(file.path, file.old.text) != code_of(file.path, file.new.text)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import islice
 
+from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, Version, compose
 from bot.verify.gates import runs_no_tests
 from bot.verify.paths import is_code
@@ -49,6 +50,7 @@ async def unnoticed(
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(policy.hunk_seconds if head.seconds < policy.hunk_seconds else 0):
             async with workspace.checkout(change.head) as worktree:
+                await BuildCache(workspace).lend(worktree)
                 # Python takes a file of the same size, written in the same second, for unchanged.
                 env = {**worktree.cell.env, "PYTHONDONTWRITEBYTECODE": "1"}
                 worktree = replace(worktree, cell=replace(worktree.cell, env=env))

@@ -20,6 +20,8 @@ def pair(old: Sequence[TestCode], new: Sequence[TestCode]) -> dict[TestCode, Tes
         lambda a, b: a.name == b.name,
         _asks_the_same,
         _differs_in_names_only,
+        # Rewritten, but with so many of the same values that it is no accident.
+        lambda a, b: len(a.assertions) >= 3 and len(_expected(a)) >= 5 and _expected(a) <= _expected(b),
     ]
     for rule in rules:
         for before in (test for test in old if test not in pairs):
@@ -33,7 +35,11 @@ def lives_on(old: TestCode, new: Sequence[TestCode]) -> bool:
     """All its assertions went into other tests: it was split or merged."""
     kept = {each.code for test in new for each in test.assertions if not each.guarded}
     inputs = {call for test in new for call in probes_of(test.code)}
-    return bool(old.assertions) and {each.code for each in old.assertions} <= kept and _inputs(old) <= inputs
+    return (
+        bool(old.assertions)
+        and {each.code for each in old.assertions} <= kept
+        and probes_of(old.body) <= inputs
+    )
 
 
 def loosened(old: TestCode, new: TestCode, added: Sequence[TestCode] = ()) -> str | None:
@@ -76,11 +82,7 @@ def dodges(old: TestCode, new: TestCode) -> bool:
 
 
 def same_expectations(old: TestCode, new: TestCode) -> bool:
-    def expected(test: TestCode) -> Counter[str]:
-        parts = [*(each.code for each in test.assertions), *test.rows]
-        return Counter({value for part in parts for value in literals(part)})
-
-    return expected(old) <= Counter(literals(new.code))
+    return _expected(old) <= set(literals(new.code))
 
 
 def only_values_changed(before: str, after: str) -> bool:
@@ -96,13 +98,14 @@ def only_values_changed(before: str, after: str) -> bool:
     )
 
 
-def _inputs(test: TestCode) -> set[Tokens]:
-    return {call for call in probes_of(test.body) if call[0] not in ("def", "func", "fn", "it", "test")}
+def _expected(test: TestCode) -> set[str]:
+    parts = [*(each.code for each in test.assertions), *test.rows]
+    return {value for part in parts for value in literals(part)}
 
 
 def _asks_the_same(old: TestCode, new: TestCode) -> bool:
-    inputs = _inputs(old)
-    return bool(inputs) and len(inputs & _inputs(new)) >= 0.8 * len(inputs)
+    inputs = probes_of(old.body)
+    return bool(inputs) and len(inputs & probes_of(new.body)) >= 0.8 * len(inputs)
 
 
 def _differs_in_names_only(old: TestCode, new: TestCode) -> bool:

@@ -19,11 +19,11 @@ JS_TEST = re.compile(
 JS_GROUP = re.compile(r"(?:test\.)?(?:[xf]?describe|suite|context)\b")
 SKIPS = re.compile(
     r"\. (?:skip\w*|Skip(?:f|Now|Test)?|xfail|expectedFailure|importorskip|todo|only|fails|failing)\b"
-    r"|@ skip|\b(?:xit|xtest|xdescribe)\b|\b(?:skip|todo) : (?!false)|# \[ ignore"
+    r"|@ skip|\b(?:xit|xtest|xdescribe)\b|\b(?:skip|todo) : (?!false)|# \[ (?:ignore|should_panic)"
 )
 LISTS = {"list", "tuple", "array", "literal_value", "array_expression"}
 ITERATED = re.compile(
-    r"(?:\b(?:in|of|range|each \(|parametrize \( \S+ ,) (?:& )?(\w+))|(\w+) \. (?:forEach|iter)\b"
+    r"(?:\b(?:in|of|range|each \(|parametrize \( \"[^\"]*\" ,) (?:& )?(\w+))|(\w+) \. (?:forEach|iter)\b"
 )
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from bot.problems import Stop
+from bot.verify.build_cache import BuildCache
 from bot.verify.policy import Policy
 from bot.verify.runners import GateRun, Status, TestResult, run_gate
 from bot.workspace.inside import SERVICE_FAILED
@@ -45,6 +46,7 @@ class Trial(BaseModel):
 async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
     try:
         async with workspace.checkout(commit) as worktree:
+            await BuildCache(workspace).lend(worktree)
             return await run_in(worktree, policy)
     except SetupBroken as broken:
         facts = broken.problem.facts

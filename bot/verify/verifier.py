@@ -5,6 +5,7 @@ from collections.abc import Awaitable
 
 from bot.verify.baseline import Baseline, baseline
 from bot.verify.bench import Bench
+from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, read_change
 from bot.verify.classes import misfits
 from bot.verify.gates import judge_gates, runs_no_tests, why_red
@@ -36,6 +37,8 @@ async def verify(
     _record(result, "safety", result.reasons)
     if not result.reasons:
         async with Bench(workspace, head, policy) as bench:
+            if await BuildCache(workspace).is_awaited():
+                await bench.baseline
             first = bench.run({})
             await _Hearing(await read_change(git, base, head, policy), bench, result).hold(first)
     done = {check.name: check for check in result.checks}
