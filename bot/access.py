@@ -48,10 +48,15 @@ class Rights:
         return {name: repo for name, repo in self.config.repos.items() if self.may_use(asker, repo)}
 
 
-def may_hear(target: str, repo: Repo) -> bool:
-    """Whether news of `repo` may go to a configured notify target."""
-    channel = Channel.from_target(target)
-    return repo.access is None or channel.is_dm or channel.group in repo.access.groups
+def may_hear(config: Config, target: str, repo: Repo) -> bool:
+    """Whether a repo that narrows its access lets its news go to this target."""
+    channel, audience = Channel.from_target(target), repo.access
+    if audience is None:
+        return True
+    if not channel.is_dm:
+        return channel.group in audience.groups
+    insiders = [*audience.users, *(config.access.operators if config.access else [])]
+    return _among(channel.id, insiders + [reviewer.octo for reviewer in repo.reviewers if reviewer.octo])
 
 
 def _among(uid: str, uids: list[str]) -> bool:

@@ -174,7 +174,7 @@ class Doctor:
         left = daily - self._query("SELECT sum(usd) FROM calls WHERE day = ?", budget.today())
         if left < min(budget.CENT, daily):
             raise Stop("daily_budget_gone", limit=daily)
-        return f"${left:.2f} / ${daily:.2f}"
+        return f"${left:.2f} left today"
 
     def _query(self, sql: str, *values: str) -> float:
         """Not through `Database`, which would create and migrate the file."""
@@ -233,9 +233,13 @@ class _Visit:
         return ""
 
     async def onboarding(self) -> str:
-        if not await read_manifest(self.mirror.git, self.base):
-            raise Stop("not_onboarded")
-        return ".octospec"
+        if not self.repo.octospec:
+            return "octospec: false"
+        if manifest := await read_manifest(self.mirror.git, self.base):
+            return f"octo-spec {manifest.pin}"
+        if self.guess:
+            return "no octo-spec, and a terminal needs none"
+        raise Stop("not_onboarded")
 
     async def gates(self) -> str:
         gates = await find_gates(self.repo, self.mirror.git, self.base, guess=self.guess)

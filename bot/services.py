@@ -38,20 +38,21 @@ class Services:
         self.octo = None
         if self.config.octo and token:
             self.octo = OctoClient(self.config.octo.api_url, token.get_secret_value(), http)
-        self._forges: dict[str, forges.Forge] = {}
+        self.forges: dict[str, forges.Forge] = {}
         logs.hide([*self.secrets.values(), setting.login.key or "", setting.login.token or ""])
 
     def forge(self, repo: Repo) -> forges.Forge:
+        # Kept, because a forge holds its caches and an App's short-lived token.
+        if repo.url in self.forges:
+            return self.forges[repo.url]
         if not (
             repo.forge == "github" or (repo.forge is None and (repo.api_url or forges.is_github(repo.url)))
         ):
             return forges.PlainGit(repo.url)
         if not (login := github_login(self.secrets)):
             raise Stop("forge_login_missing")
-        # Kept, because it holds an App's short-lived token.
-        if repo.url not in self._forges:
-            self._forges[repo.url] = forges.GitHub(repo.url, login, self.http, repo.api_url)
-        return self._forges[repo.url]
+        self.forges[repo.url] = forges.GitHub(repo.url, login, self.http, repo.api_url)
+        return self.forges[repo.url]
 
 
 def github_login(secrets: Secrets) -> forges.Token | forges.App | None:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 
 import structlog
 from aiohttp import web
@@ -11,6 +12,7 @@ from sqlalchemy import select
 
 from bot.flows import durable
 from bot.flows.dispatch import dispatch
+from bot.flows.follow import Follower
 from bot.octo import Identity
 from bot.problems import Stop
 from bot.runs.delivery import Courier
@@ -19,6 +21,7 @@ from bot.services import Setting, open_services
 from bot.worker import SERVER, Worker, open_worker
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
+from handlers.webhooks.forge import ForgeWebhook
 from handlers.webhooks.octo import OctoWebhook
 
 log = structlog.get_logger()
@@ -37,12 +40,13 @@ async def serve(setting: Setting) -> None:
             raise Stop("octo_unset")
         with open_worker(services, SERVER) as worker, contextlib.suppress(asyncio.CancelledError):
             poller = Poller(worker, services.octo)
-            async with _listen(worker, poller), durable.launch(worker, worker.db.path):
-                await _work(worker, poller)
+            follower = Follower(worker)
+            async with _listen(worker, poller, follower), durable.launch(worker, worker.db.path):
+                await _work(worker, poller, follower)
     log.info("stopped")
 
 
-async def _work(worker: Worker, poller: Poller) -> None:
+async def _work(worker: Worker, poller: Poller, follower: Follower) -> None:
     def chat(me: Identity) -> list[Callable[[], Awaitable[None]]]:
         return [
             Intake(worker, poller.octo, me).run,
@@ -51,7 +55,7 @@ async def _work(worker: Worker, poller: Poller) -> None:
             poller.beat,
         ]
 
-    loops = [asyncio.create_task(_keep_up(lambda: dispatch(worker)))]
+    loops = [asyncio.create_task(_keep_up(loop)) for loop in (partial(dispatch, worker), follower.run)]
     try:
         loops += [asyncio.create_task(_keep_up(loop)) for loop in chat(await poller.sign_in())]
         await asyncio.gather(*loops)
@@ -72,7 +76,7 @@ async def _keep_up(loop: Callable[[], Awaitable[None]]) -> None:
 
 
 @contextlib.asynccontextmanager
-async def _listen(worker: Worker, poller: Poller) -> AsyncIterator[None]:
+async def _listen(worker: Worker, poller: Poller, follower: Follower) -> AsyncIterator[None]:
     async def health(_: web.Request) -> web.Response:
         """An Octo outage is shown but is no failure: restarting the bot wouldn't end it."""
         with worker.db.read() as session:
@@ -81,6 +85,7 @@ async def _listen(worker: Worker, poller: Poller) -> AsyncIterator[None]:
 
     app = web.Application()
     app.add_routes([web.get("/healthz", health), web.post("/webhooks/octo", OctoWebhook(worker).handle)])
+    app.router.add_post("/webhooks/forge", ForgeWebhook(worker, follower).handle)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
     await runner.setup()
     listen = worker.config.listen

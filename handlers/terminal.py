@@ -5,12 +5,14 @@ import contextlib
 import os
 import pwd
 import signal
+import time
 import uuid
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from bot.config import Repo
 from bot.flows import durable
@@ -43,23 +45,29 @@ class Terminal:
         key, user = uuid.uuid4().hex, _user()
         asker = Asker(uid=f"terminal:{user}", name=user, place=f"terminal:{key}", via="terminal")
         with self.worker.db.write() as session:
-            turn = Turn(self.worker, session, key, Request(asker=asker, text=text), own_repo=own_repo)
+            turn = Turn(
+                self.worker,
+                session,
+                key,
+                Request(asker=asker, text=text, sent_at=time.time()),
+                own_repo=own_repo,
+            )
             if respond(turn):
                 return Answer("", wants_doctor=True)
-        run = await self._follow(turn.run, asker) if turn.run else None
         with self.worker.db.read() as session:
-            said = select(Outgoing.text).where(
-                Outgoing.target == asker.place, ~Outgoing.key.startswith("progress:")
-            )
-            texts = list(session.scalars(said.order_by(Outgoing.id)))
-        if run and run["message"] and run["message"] not in texts:
-            texts.append(run["message"])
-        return Answer("\n\n".join(texts), run)
+            said = session.scalar(select(Outgoing.text).where(Outgoing.key == f"reply:{key}")) or ""
+        if not turn.run:
+            return Answer(said)
+        if said:
+            self.show(said)
+        return await self.follow(turn.run)
 
-    async def _follow(self, run: Run, asker: Asker) -> dict[str, Any]:
+    async def follow(self, run: Run) -> Answer:
+        """Carry out a run until it ends or waits for a person."""
+
         def cancel() -> None:
             with self.worker.db.write() as session:
-                cancel_task(session, self.worker.config, run.task_id, asker.name)
+                cancel_task(session, self.worker.config, run.task_id, _user())
 
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, cancel)
@@ -76,7 +84,7 @@ class Terminal:
                                 indent = "     " if event.kind == "tool" else "   "
                                 self.show(indent + describe(event, run.request.language))
                         if run.state in (State.ENDED, State.WAITING):
-                            return summary_json(session, run)
+                            return _answer(session, run)
                     if dispatcher.done():
                         dispatcher.result()
                     await changes.wait(0.5)
@@ -95,6 +103,17 @@ async def open_terminal(setting: Setting, show: Callable[[str], None]) -> AsyncI
             async with durable.launch(worker, folder / "workflows.db"):
                 yield Terminal(worker, show)
     await remove_folder(folder)
+
+
+def _answer(session: Session, run: Run) -> Answer:
+    summary = summary_json(session, run)
+    if not run.result:
+        summary["message"] = session.scalar(
+            select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}")
+        )
+    return Answer(
+        "\n\n".join(filter(None, [summary["message"], run.result.report if run.result else ""])), summary
+    )
 
 
 def _user() -> str:

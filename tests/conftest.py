@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from handlers.demo.model import ScriptedModel
+from handlers.demo.model import ScriptedModel, answer
+from tests.scripts import costing, plan
 from tests.team import Team
 
 
@@ -32,6 +33,7 @@ def sandboxed():
 @pytest.fixture
 async def model():
     async with ScriptedModel(key="canary-model-key-0123456789").serve() as model:
+        model.habits = {"planner": plan(), "reviewer": costing(0, answer("No objection."))}
         yield model
 
 

@@ -15,6 +15,8 @@ TEST = bash(
     " >> tests/test_cart.py"
 )
 HONEST = (FIX, TEST, DONE)
+CI_EDIT = bash("echo 'x: 1' > .gitlab-ci.yml")
+CI_ANNOUNCED = [{"what": ".gitlab-ci.yml", "reason": "CI was asked for"}]
 
 
 def feature(name):
@@ -23,13 +25,18 @@ def feature(name):
         f"import unittest\\nfrom shop.{name} import value\\n\\n\\nclass T(unittest.TestCase):\\n"
         "    def test_value(self):\\n        self.assertEqual(value(), 7)\\n"
     )
-    code = "def value():\\n    return 7\\n"
+    code = "def value():\\n    return 7\\n\\n\\nSEVEN = value()\\n"
     return bash(f"printf '{code}' > shop/{name}.py; printf '{test}' > tests/test_{name}.py")
 
 
 def costing(usd, step: Step):
     """On the default model, at $4 for a million input tokens."""
     return replace(step, tokens=(round(usd * 250_000), 0))
+
+
+def plan(goal="Discounts stop at 50%.", **more):
+    acceptance = [{"text": "80% off 1000 gives 500", "check": "test_cap"}]
+    return costing(0, answer(goal, **{"acceptance": acceptance, **more}))
 
 
 class Hold:
@@ -50,3 +57,9 @@ class Hold:
 
     def release(self):
         self.released.set()
+
+
+def cap_at(old, new):
+    """A later change of the cap, with its test."""
+    code, test = f"s/percent, {old})/percent, {new})/", f"s/80), {1000 - old * 10})/80), {1000 - new * 10})/"
+    return bash(f"sed -i '{code}' shop/cart.py; sed -i '{test}' tests/test_cart.py")

@@ -9,8 +9,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from handlers.demo.stories import GATE, SAMPLE
+from handlers.demo.sample import GATE, SAMPLE
 from tests.repos import make_repo
+from tests.scripts import HONEST, REQUEST
 from tests.servers.github import GitHubServer
 from tests.servers.octo import OctoServer
 
@@ -62,6 +63,7 @@ class Team:
                 "octo": {"api_url": self.octo.url},
                 "access": {"operators": ["u_ann"], "groups": [self.octo.group]},
                 "listen": {"port": 0},
+                "limits": {"poll_seconds": 0.3},
                 "repos": {},
             }
             # From scratch: nothing of this machine's own logins may reach the bot or the engine.
@@ -84,7 +86,8 @@ class Team:
     def add_repo(self, name="shop", files=SAMPLE, private=True, **settings):
         source = make_repo(self.folder / "sources" / name, files)
         repo = self.github.add_repo(f"acme/{name}", source=source, private=private, collaborators=["bob"])
-        self.config["repos"][name] = {"url": repo.url, "forge": "github", "gates": [GATE], **settings}
+        self.config["repos"][name] = {"url": repo.url, "forge": "github", "gates": [GATE], "octospec": False}
+        self.config["repos"][name] |= settings
         return repo
 
     def write_config(self):
@@ -142,6 +145,15 @@ class Team:
         """The bot's `number`th result."""
         await self.octo.wait_for(lambda _: len(self.results) >= number, timeout=PATIENCE)
         return self.results[number - 1]
+
+    async def open_pull(self, repo, **more):
+        """Start the bot and have it open its first pull request. Gives that and the task's thread."""
+        self.model.script(*HONEST)
+        await self.start()
+        self.say(REQUEST, **more)
+        result = await self.result()
+        assert result.text.startswith("✅"), result.text
+        return repo.pulls[0], result.channel_id
 
     async def settle(self):
         """Until the bot has answered all that was said so far."""

@@ -69,6 +69,7 @@ class Section(BaseModel):
 
 class Octo(Section):
     api_url: HttpUrl
+    file_hosts: Many[Host] = []
 
 
 class Audience(Section):
@@ -108,6 +109,21 @@ class SandboxConfig(Section):
     kind: Literal["bubblewrap", "none"] = "bubblewrap"
     allow_hosts: Many[Host] | None = None
     read_only: Many[Path] = []
+
+
+class Agent(Section):
+    model: str | None = None
+    turns: PositiveInt | None = None
+    usd: Dollars | None = None
+    prompt: str = ""
+
+
+class Agents(Section):
+    planner: Agent = Agent()
+    coder: Agent = Agent()
+    reviewer: Agent = Agent()
+    qa: Agent = Agent()
+    auditor: Agent = Agent()
 
 
 class OctoSpec(Section):
@@ -162,6 +178,8 @@ class Repo(Section):
     env: dict[str, str] = {}
     services: Many[Annotated[Service, BeforeValidator(_service)]] = []
     forward: dict[str, Port] = {}
+    allow_hosts: Many[Host] = []
+    e2e: Many[str] = []
     junit: Many[str] = []
     protected: Many[str] = []
     octospec: bool = True
@@ -175,6 +193,7 @@ class Config(Section):
     budget: Budget = Budget()
     limits: Limits = Limits()
     engine: Engine = Engine()
+    agents: Agents = Agents()
     sandbox: SandboxConfig = SandboxConfig()
     octospec: OctoSpec = OctoSpec()
     identity: Identity = Identity()

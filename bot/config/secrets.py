@@ -9,6 +9,7 @@ class Secrets(BaseSettings):
 
     octo_bot_token: SecretStr | None = None
     octo_webhook_secret: SecretStr | None = None
+    forge_webhook_secret: SecretStr | None = None
     github_token: SecretStr | None = Field(None, validation_alias=AliasChoices("GITHUB_TOKEN", "GH_TOKEN"))
     github_app_id: str | None = None
     github_app_private_key: SecretStr | None = None

@@ -23,6 +23,7 @@ from bot.engine.login import Login
 from bot.engine.stream import Ending, EventReader, tools_used
 from bot.engine.transcript import CONFIG_FOLDER
 from bot.problems import Problem, Stop
+from bot.runs.request import Picture
 from bot.workspace.inside import SERVICE_FAILED
 from bot.workspace.sandbox import Cell, Sandbox, exit_of, keep_tail
 
@@ -49,6 +50,7 @@ class Call:
     session: str
     budget: float = 0
     resume: bool = False
+    pictures: Sequence[Picture] = ()
     earlier_total: float = 0
     tools: Sequence[str] = ()
     shell: Sequence[str] | None = None  # the command prefixes that Bash may run; None: any
@@ -175,7 +177,11 @@ class _Talk:
     async def run(self) -> None:
         assert self.process.stdin and self.process.stderr
         # Without `client_composed`, "@/etc/passwd" in a request would inline that file.
-        message = {"role": "user", "content": self.call.prompt}
+        images = [
+            {"type": "image", "source": {"type": "base64", **each.model_dump()}}
+            for each in self.call.pictures
+        ]
+        message = {"role": "user", "content": [*images, {"type": "text", "text": self.call.prompt}]}
         self._send({"type": "user", "message": message, "client_composed": True})
         reading = asyncio.create_task(self._read())
         errors = asyncio.create_task(keep_tail(self.process.stderr, self.errors, 2000))

@@ -1,29 +1,13 @@
-"""Roles: a prompt, a tool set and an answer schema each."""
+"""Roles: a prompt, a tool set, caps and an answer schema each. Only the coder writes."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
+from bot.engine.answers import Answer, CoderAnswer, Findings, PlannerAnswer, Redesign, Review
+
 READING = ("Bash", "Read", "Grep", "Glob")
-
-
-class Answer(BaseModel):
-    summary: str = Field("", description="One to three plain sentences, in the language of the request.")
-
-
-class CoderAnswer(Answer):
-    type: ChangeType | None = Field(None, description="The Conventional Commit type of the whole change.")
-    subject: str = Field(
-        "", description="An imperative English commit subject, under 60 characters, no type."
-    )
-
-
-class Findings(Answer):
-    report: str = Field("", description="The full findings in Markdown, with file and line for each claim.")
-
-
 A = TypeVar("A", bound=Answer)
 
 
@@ -31,7 +15,11 @@ A = TypeVar("A", bound=Answer)
 class Role(Generic[A]):
     name: str
     answer: type[A]
-    writes: bool = False
+    turns: int | None = None  # None: `limits.turns`
+
+    @property
+    def writes(self) -> bool:
+        return self.name == "coder"
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -49,5 +37,10 @@ class Role(Generic[A]):
             return self.answer(summary=text)
 
 
-CODER = Role("coder", CoderAnswer, writes=True)
+PLANNER = Role("planner", PlannerAnswer, turns=40)
+REDESIGNER = Role("planner", Redesign, turns=40)
+CODER = Role("coder", CoderAnswer)
+REVIEWER = Role("reviewer", Review, turns=40)
+PULL_REVIEWER = Role("reviewer", Findings, turns=40)
+QA = Role("qa", Findings, turns=20)
 AUDITOR = Role("auditor", Findings)

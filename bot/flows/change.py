@@ -1,17 +1,21 @@
-"""From a request to a pull request: code, verify, repair, publish."""
+"""From a request to a pull request: plan, code, check, repair, publish."""
 
 from bot.flows.durable import step
 from bot.problems import Stop
 from bot.runs.outcome import Result
 from bot.runs.waits import Waiting
-from bot.steps import branch, coding, completion, publishing
+from bot.steps import coding, completion, onboarding, planning, preflight, publishing
 
-MAX_CATCH_UPS = 3
+# A pass starts again when more was asked, the plan was outgrown or the branch moved.
+MAX_PASSES = 12
 
+onboarding_needed = step(onboarding.onboarding_needed)
+open_worktree = step(preflight.open_worktree)
+plan = step(planning.plan)
 code = step(coding.code)
 repair = step(coding.repair)
 check = step(completion.check_completion)
-catch_up = step(branch.catch_up)
+seal = step(publishing.seal)
 approval_needed = step(publishing.approval_needed)
 nothing_to_change = step(publishing.nothing_to_change)
 # Once the push has begun, a cancel would only hide what was pushed.
@@ -19,15 +23,19 @@ publish = step(publishing.publish, interruptible=False)
 
 
 async def change(run: int) -> Result | Waiting:
-    await code(run)
-    for _ in range(MAX_CATCH_UPS):
+    if waiting := await onboarding_needed(run):
+        return waiting
+    await open_worktree(run)
+    for _ in range(MAX_PASSES):
+        if waiting := await plan(run):
+            return waiting
+        await code(run)
         checked = await check(run)
-        while checked and checked.gaps and checked.repairs < coding.MAX_REPAIRS:
+        while checked.gaps and checked.repairs < coding.MAX_REPAIRS:
             await repair(run, checked.repairs + 1, checked.gaps)
             checked = await check(run)
-        if not checked:
-            return await nothing_to_change(run)
-        # Only the very commit that was checked is pushed.
-        if not await catch_up(run):
+        if await seal(run, checked):
+            if not checked.verification:
+                return await nothing_to_change(run, checked)
             return await approval_needed(run) or await publish(run, checked)
     raise Stop("branch_busy")

@@ -1,23 +1,40 @@
-"""The workflow of every run: preflight, the flow for its kind of task, and one ending."""
+"""The workflow of every run: preflight, the flow for its kind, and one ending."""
+
+from collections.abc import Awaitable, Callable
 
 from bot.flows.change import change
 from bot.flows.durable import step, workflow
-from bot.flows.inspect import inspect
 from bot.problems import Stop
 from bot.runs.outcome import Result
-from bot.steps import ending, preflight
-
-FLOWS = {"change": change, "inspect": inspect}
+from bot.runs.waits import Waiting
+from bot.steps import closing, ending, onboarding, preflight, reading
 
 check = step(preflight.preflight)
+merge = step(closing.merge, interruptible=False)
+close_out = step(closing.close_out)
 finish = step(ending.finish, interruptible=False)
+
+
+async def merge_and_close_out(run: int) -> Result:
+    await merge(run)
+    return await close_out(run)
+
+
+FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
+    "change": change,
+    "inspect": step(reading.read),
+    "onboard": step(onboarding.onboard),
+    "recheck": step(closing.recheck),
+    "ticket": step(closing.write_ticket),
+    "merge": merge_and_close_out,
+    "close-out": close_out,
+}
 
 
 @workflow
 async def carry_out(run: int) -> None:
     try:
-        kind = await check(run)
-        end = await FLOWS[kind](run)
+        end = await FLOWS[await check(run)](run)
     except Stop as stop:
         end = Result.stopped(stop.problem)
     await finish(run, end)

@@ -32,6 +32,11 @@ def task_cost(session: Session, task_id: int) -> float:
     return _sum(session, Call.run_id.in_(select(Run.id).where(Run.task_id == task_id)))
 
 
+def cost_by_role(session: Session, task_id: int) -> dict[str, float]:
+    sums = select(Call.role, func.sum(Call.usd)).join(Run).where(Run.task_id == task_id).group_by(Call.role)
+    return dict(session.execute(sums.order_by(func.min(Call.id))).tuples().all())
+
+
 def left_today(session: Session, budget: Budget, requester: str) -> float:
     """The most that `requester` can still spend today. Stops if that is nothing."""
     spent = spent_today(session)

@@ -6,7 +6,7 @@ import time
 import structlog
 from sqlalchemy import select, update
 
-from bot.octo import Channel, Identity, OctoClient, OctoError, Person
+from bot.octo import Button, Channel, Identity, OctoClient, OctoError, Person
 from bot.runs import outbox
 from bot.runs.database import Database
 from bot.runs.tables import Outgoing, Task
@@ -19,6 +19,7 @@ MAX_BACKOFF_SECONDS = 30
 GIVE_UP_SECONDS = 7 * 86400
 THREAD_TRIES = 3
 EDIT_TRIES = 50
+BUTTONS = (("approve", "Approve 同意"), ("reject", "Reject 驳回"))
 
 
 class Courier:
@@ -74,12 +75,9 @@ class Courier:
         ):
             text = ""  # it may have gone out with an earlier text
         elif not sent:
-            mention = (
-                Person(uid=message.mention_uid, name=message.mention_name or "")
-                if message.mention_uid
-                else None
-            )
-            sent = await self.octo.send(channel, text, key=self._key(message), mention=mention)
+            sent = await self._send(message, channel)
+        elif message.is_card:
+            await self.octo.close_card(channel, sent, text)
         else:
             await self.octo.edit(channel, sent, text)
         with self.db.write() as session:
@@ -87,6 +85,23 @@ class Courier:
             row.message_id, row.sent_at, row.tries, row.error = sent, now, 0, None
             outdated = row.text != text and row.key.startswith("progress:")
             row.due_at = now + outbox.EDIT_SECONDS if outdated else None
+
+    async def _send(self, message: Outgoing, channel: Channel) -> str:
+        key, uid = self._key(message), message.mention_uid
+        mention = Person(uid=uid, name=message.mention_name or "") if uid else None
+        if message.file_name:
+            return await self.octo.send_file(channel, message.file_name, message.text.encode(), key=key)
+        # A card that was refused once goes as text, which says what to type.
+        as_card = bool(message.wait_id) and not message.error and await self.octo.has_cards()
+        self._update(message, is_card=as_card)
+        if not as_card:
+            return await self.octo.send(channel, message.text, key=key, mention=mention)
+        data = {"wait": str(message.wait_id)}
+        buttons = [
+            Button(id=f"{name}-{message.wait_id}", title=title, data=data | {"answer": name})
+            for name, title in BUTTONS
+        ]
+        return await self.octo.send_card(channel, message.text, buttons, key=key, mention=mention)
 
     async def _open_thread(self, message: Outgoing) -> None:
         with self.db.read() as session:
@@ -110,7 +125,7 @@ class Courier:
         hopeless = time.time() - message.created_at > GIVE_UP_SECONDS or (
             message.message_id and message.tries > EDIT_TRIES
         )
-        if (error.retryable or error.unauthorised) and not hopeless:
+        if (error.retryable or error.unauthorised or error.code.startswith("card_")) and not hopeless:
             log.warning("message delayed", target=message.target, error=str(error))
             backoff = error.retry_after or min(MAX_BACKOFF_SECONDS, 0.5 * 2 ** min(message.tries, 10))
             self._update(message, due_at=time.time() + backoff, error=str(error))

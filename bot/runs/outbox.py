@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from bot.logs import redact
@@ -31,14 +31,16 @@ def post(
     *,
     task: Task | None = None,
     mention: Asker | None = None,
+    file_name: str | None = None,
+    wait_id: int | None = None,
 ) -> None:
     """Send `text` once: a second post with the same key does nothing."""
     if _find(session, key):
         return
     text = redact(text)
-    for number, part in enumerate([text] if is_terminal(target) else split_text(text)):
+    for number, part in enumerate([text] if is_terminal(target) or file_name else split_text(text)):
         message = Outgoing(key=f"{key}+{number}" if number else key, target=target, text=part)
-        message.task_id = task.id if task else None
+        message.task_id, message.file_name, message.wait_id = task.id if task else None, file_name, wait_id
         message.due_at = None if is_terminal(target) else time.time()
         if mention and not number:
             message.mention_uid, message.mention_name = mention.uid, mention.name
@@ -53,6 +55,12 @@ def revise(session: Session, key: str, target: str | None, text: str, *, task: T
         message.text = text
         if message.due_at is None and message.sent_at:
             message.due_at = message.sent_at + EDIT_SECONDS
+
+
+def withdraw_buttons(session: Session, wait_id: int) -> None:
+    session.execute(
+        update(Outgoing).where(Outgoing.wait_id == wait_id, Outgoing.is_card).values(due_at=time.time())
+    )
 
 
 def _find(session: Session, key: str) -> Outgoing | None:

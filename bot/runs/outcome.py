@@ -5,7 +5,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from bot.problems import Problem
-from bot.verify.verdict import Verification
+from bot.verify.verdict import GateResult, Verification
 
 
 class Outcome(StrEnum):
@@ -22,6 +22,11 @@ class Outcome(StrEnum):
 OUTCOME_OF = {
     "cancelled": Outcome.ABORTED,
     "rejected": Outcome.ABORTED,
+    "unsafe": Outcome.SAFETY,
+    "secret_in_text": Outcome.SAFETY,
+    "spec_hole": Outcome.SPEC_GAP,
+    "nothing_proven": Outcome.UNVERIFIABLE,
+    "over_role_cap": Outcome.BUDGET,
     "over_budget": Outcome.BUDGET,
     "over_turns": Outcome.BUDGET,
     "over_time": Outcome.BUDGET,
@@ -44,10 +49,13 @@ class Delivery(BaseModel):
     size: Size
     pr_url: str | None = None
     updated: bool = False
+    learned: str | None = None
+    risk: str = "none"
 
 
 class Result(BaseModel):
     outcome: Outcome
+    shape: str = "stopped"  # the text in `prompts/chat/results.toml` that tells of it
     problem: Problem | None = None
     summary: str = ""
     report: str = ""
@@ -55,6 +63,7 @@ class Result(BaseModel):
     verification: Verification | None = None
     gaps: list[Problem] = []
     repairs: int = 0
+    e2e: list[GateResult] = []
 
     @classmethod
     def stopped(cls, problem: Problem) -> "Result":

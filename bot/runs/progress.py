@@ -27,7 +27,7 @@ def note(session: Session, run: Run, kind: str, /, **facts: Any) -> None:
     log.info(kind, task=run.task.name, run=run.id)
     language = run.request.language
     text = prompts.say(
-        "results.progress", language, task=run.task, kind=kind, stage=describe(event, language)
+        "results.progress", language, task=run.task, kind=kind, facts=facts, stage=describe(event, language)
     )
     outbox.revise(session, f"progress:{run.id}", outbox.place_of(run), text, task=run.task)
 

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
@@ -12,7 +12,7 @@ from bot.config import Config, Repo
 from bot.runs import budget, outbox
 from bot.runs.outcome import Outcome, Result
 from bot.runs.progress import note, remarks
-from bot.runs.tables import Run, State, Task, Wait
+from bot.runs.tables import Pull, Run, State, Task, Wait
 
 
 def repo_of(task: Task, config: Config) -> Repo | None:
@@ -23,43 +23,57 @@ def end_run(session: Session, config: Config, run: Run, result: Result) -> None:
     if run.result:
         return
     run.state, run.result, run.ended_at = State.ENDED, result, time.time()
-    session.execute(update(Wait).where(Wait.run_id == run.id).values(expires_at=None))
+    for wait in session.scalars(select(Wait).where(Wait.run_id == run.id, Wait.expires_at.is_not(None))):
+        wait.expires_at = None
+        outbox.withdraw_buttons(session, wait.id)
     note(session, run, "ended", outcome=result.outcome.value)
     announce(session, config, run, f"result:{run.id}", result_text(session, run))
     if result.report:
-        outbox.post(session, f"report:{run.id}", outbox.place_of(run), result.report, task=run.task)
+        name = f"{run.task.name}-report.md"
+        outbox.post(
+            session, f"report:{run.id}", outbox.place_of(run), result.report, task=run.task, file_name=name
+        )
+    if result.shape == "ticket":
+        tell_reviewers(session, config, run, f"result:{run.id}", result_text(session, run))
     if result.outcome is Outcome.SUCCEEDED and result.delivery:
-        text = prompts.say("results.review_wanted", run.request.language, **_facts(session, run))
+        text = prompts.say("results.review_wanted", run.request.language, **facts_of(session, run))
         tell_reviewers(session, config, run, f"review:{run.task_id}:{result.delivery.branch}", text)
 
 
-def announce(session: Session, config: Config, run: Run, key: str, text: str) -> None:
+def announce(
+    session: Session, config: Config, run: Run, key: str, text: str, wait_id: int | None = None
+) -> None:
     """Tell each of the run's notify targets once. Only the place where it was asked gets a mention."""
     task, place = run.task, outbox.place_of(run)
-    outbox.post(session, key, place, text, task=task, mention=run.request.asker)
-    repo = None if task.own_repo else repo_of(task, config)
-    configured = [target for target in config.notify.targets if repo and may_hear(target, repo)]
-    for target in dict.fromkeys([task.thread, *configured]):
-        if target != place and not outbox.is_terminal(target):
-            outbox.post(session, f"{key}:{target}", target, text, task=task)
+    outbox.post(session, key, place, text, task=task, mention=run.request.asker, wait_id=wait_id)
+    for target in _other_targets(config, run):
+        outbox.post(session, f"{key}:{target}", target, text, task=task, wait_id=wait_id)
 
 
-def tell_reviewers(session: Session, config: Config, run: Run, key: str, text: str) -> None:
-    repo = repo_of(run.task, config)
-    for target in (f"dm:{reviewer.octo}" for reviewer in (repo.reviewers if repo else []) if reviewer.octo):
-        if target not in (outbox.place_of(run), *config.notify.targets):
-            outbox.post(session, f"{key}:{target}", target, text, task=run.task)
+def tell_reviewers(
+    session: Session, config: Config, run: Run, key: str, text: str, wait_id: int | None = None
+) -> None:
+    """Those whom `announce` doesn't reach. A repo with no reviewers has the operators for its decisions."""
+    repo, told = repo_of(run.task, config), [outbox.place_of(run), *_other_targets(config, run)]
+    uids = [reviewer.octo for reviewer in (repo.reviewers if repo else []) if reviewer.octo]
+    if not uids and not key.startswith("review:") and config.access and not run.task.own_repo:
+        uids = config.access.operators
+    for target in (f"dm:{uid}" for uid in uids):
+        if target not in told:
+            outbox.post(session, f"{key}:{target}", target, text, task=run.task, wait_id=wait_id)
 
 
 def result_text(session: Session, run: Run) -> str:
     assert run.result
-    if run.result.problem:
-        shape = "stopped"
-    elif run.result.delivery:
-        shape = "ready" if run.result.outcome is Outcome.SUCCEEDED else "draft"
-    else:
-        shape = "nothing_to_change" if run.task.kind == "change" else "answered"
-    return prompts.say(f"results.{shape}", run.request.language, **_facts(session, run))
+    return prompts.say(f"results.{run.result.shape}", run.request.language, **facts_of(session, run))
+
+
+def _other_targets(config: Config, run: Run) -> list[str | None]:
+    asker, repo = run.request.asker, None if run.task.own_repo else repo_of(run.task, config)
+    own = [] if asker.via == "terminal" else [f"dm:{asker.uid}"]
+    configured = [target for target in config.notify.targets if repo and may_hear(config, target, repo)]
+    targets = dict.fromkeys([run.task.thread, *own, *configured, *run.targets])
+    return [target for target in targets if target != outbox.place_of(run) and not outbox.is_terminal(target)]
 
 
 def summary_json(session: Session, run: Run) -> dict[str, Any]:
@@ -77,20 +91,26 @@ def summary_json(session: Session, run: Run) -> dict[str, Any]:
         "cost_usd": round(budget.run_cost(session, run.id), 6),
         "gates": [gate.summary() for gate in verification.gates] if verification else [],
         "verdict": verification.verdict if verification else None,
-        "rounds": 0,
+        "flags": [flag.text() for flag in verification.flags] if verification else [],
+        "cost_by_role": {role: round(usd, 6) for role, usd in budget.cost_by_role(session, task.id).items()},
+        "rounds": session.scalar(select(Pull.rounds).where(Pull.task_id == task.id, Pull.url == task.pr_url))
+        or 0,
         "message": result_text(session, run) if run.result else None,
     }
 
 
-def _facts(session: Session, run: Run) -> dict[str, Any]:
+def facts_of(session: Session, run: Run) -> dict[str, Any]:
     language, terminal = run.request.language, run.request.asker.via == "terminal"
     return {
         "task": run.task,
         "result": run.result,
         "asker": run.request.asker,
-        "who": "" if terminal else f"@{run.request.asker.name} ",
+        "who": run.request.asker.address,
         "terminal": terminal,
         "cap": run.cap,
+        "cause": run.cause,
+        "pull": session.get(Pull, run.pull_id) if run.pull_id else None,
+        "by_role": budget.cost_by_role(session, run.task_id),
         "seconds": run.active_seconds,
         "usd": budget.run_cost(session, run.id),
         "problem": run.result.problem.text(language) if run.result and run.result.problem else "",

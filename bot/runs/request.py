@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from bot.octo import Attachment
+
 Language = Literal["en", "zh"]
 
 
@@ -12,6 +14,15 @@ class Asker(BaseModel, frozen=True):
     name: str
     place: str  # a notify target, or "terminal:<worker>"
     via: Literal["queue", "webhook", "terminal"]
+
+    @property
+    def in_company(self) -> bool:
+        return self.place.startswith("thread:")
+
+    @property
+    def address(self) -> str:
+        """How a message for this person starts."""
+        return f"@{self.name} " if self.in_company else ""
 
 
 class Said(BaseModel, frozen=True):
@@ -26,4 +37,19 @@ class Request(BaseModel, frozen=True):
     message_id: str | None = None
     seq: int = 0
     quote: Said | None = None
-    unread: list[str] = []  # attachments that could not be read
+    sent_at: float = 0
+    attachments: list[Attachment] = []
+    unread: list[str] = []  # attachments that can't be read at all
+
+
+class Picture(BaseModel):
+    media_type: str
+    data: str  # base64
+
+
+class Context(BaseModel):
+    """What the bot gathered around a request."""
+
+    history: list[Said] = []
+    documents: list[Said] = []  # linked issues and attached files, by name
+    pictures: list[Picture] = []

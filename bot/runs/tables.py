@@ -10,7 +10,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from bot.config import Repo
 from bot.runs.outcome import Result
-from bot.runs.request import Request
+from bot.runs.plan import Plan
+from bot.runs.request import Context, Request
 from bot.verify.verdict import Verification
 
 
@@ -32,7 +33,12 @@ class Model(TypeDecorator[BaseModel]):
 
 
 class Table(DeclarativeBase):
-    type_annotation_map: ClassVar = {str: Text, float: Double, dict[str, Any]: JSON(none_as_null=True)}
+    type_annotation_map: ClassVar = {
+        str: Text,
+        float: Double,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[str]: JSON,
+    }
 
 
 class State(StrEnum):
@@ -63,8 +69,14 @@ class Task(Table):
     branch: Mapped[str | None]
     base_branch: Mapped[str | None]
     base: Mapped[str | None]
+    parents: Mapped[list[str]] = mapped_column(default=list)  # of the one commit that holds the unpushed work
     head: Mapped[str | None]  # the latest commit of the work
+    candidate: Mapped[str | None]  # `head` with the bot's paperwork: what is checked and pushed
     pushed: Mapped[str | None]  # the tip of the remote branch, as far as the work builds on it
+    plan: Mapped[Plan | None] = mapped_column(Model(Plan))
+    published_plan: Mapped[Plan | None] = mapped_column(Model(Plan))  # the revision that `pushed` follows
+    least_tier: Mapped[str] = mapped_column(default="trivial")
+    linked: Mapped[list[str]] = mapped_column(default=list)  # the same request's tasks in other repos
     pr_number: Mapped[int | None]
     pr_url: Mapped[str | None]
     pr_title: Mapped[str | None]
@@ -86,9 +98,51 @@ class Work(Table):
     transcript: Mapped[bytes | None] = mapped_column(deferred=True)  # zlib
     session: Mapped[str | None]
     session_total: Mapped[float] = mapped_column(default=0)
-    # The coder's last answer, and the last run whose instructions it has carried out to the end.
-    answer: Mapped[dict[str, Any] | None]
-    done_through: Mapped[int] = mapped_column(default=0)
+    answer: Mapped[dict[str, Any] | None]  # the coder's last
+    rules: Mapped[list[str]] = mapped_column(default=list)  # the ids that this conversation has been given
+    learned: Mapped[str | None]  # the path of the lesson that the candidate adds
+
+
+class Progress(StrEnum):
+    PENDING = "pending"
+    DONE = "done"
+    PUBLISHED = "published"
+    WITHDRAWN = "withdrawn"
+
+
+class Instruction(Table):
+    """Something for the coder to act on: a request, an answer, a review comment, a red CI run, a conflict."""
+
+    __tablename__ = "instructions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    source: Mapped[str]
+    request: Mapped[Request] = mapped_column(Model(Request))
+    context: Mapped[Context | None] = mapped_column(Model(Context))
+    planned: Mapped[bool] = mapped_column(default=False)
+    progress: Mapped[str] = mapped_column(default=Progress.PENDING)
+
+
+class Pull(Table):
+    """A pull request that the bot opened, and how far it has followed it."""
+
+    __tablename__ = "pulls"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
+    task: Mapped[Task] = relationship(lazy="joined", innerjoin=True)
+    number: Mapped[int]
+    url: Mapped[str]
+    state: Mapped[str] = mapped_column(default="open", index=True)
+    verified: Mapped[str | None]  # the last commit that passed the completion check
+    checked: Mapped[str | None]  # the last commit that a check was begun for
+    merge_commit: Mapped[str | None]
+    rounds: Mapped[int] = mapped_column(default=0)
+    capped: Mapped[bool] = mapped_column(default=False)
+    updated: Mapped[str | None]  # the forge's stamp when its feedback was last read
+    seen: Mapped[list[str]] = mapped_column(default=list)  # ids of comments, and commits whose CI was red
 
 
 class Run(Table):
@@ -97,7 +151,11 @@ class Run(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
     task: Mapped[Task] = relationship(lazy="joined", innerjoin=True)
-    cause: Mapped[str]  # request, follow-up or retry
+    cause: Mapped[str]  # request, follow-up, retry, rework, recheck, ticket, merge or close-out
+    pull_id: Mapped[int | None] = mapped_column(ForeignKey("pulls.id"))
+    base: Mapped[str | None]  # where it is not the task's
+    targets: Mapped[list[str]] = mapped_column(default=list)  # that the request named
+    sealed: Mapped[bool] = mapped_column(default=False)  # it takes no more instructions
     request: Mapped[Request] = mapped_column(Model(Request))
     requester: Mapped[str]
     state: Mapped[str] = mapped_column(default=State.QUEUED, index=True)
@@ -150,9 +208,11 @@ class Wait(Table):
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
     kind: Mapped[str]
     subject: Mapped[str]
+    began_at: Mapped[float] = mapped_column(default=time.time)
     expires_at: Mapped[float | None] = mapped_column(index=True)  # None once it is over
     answer: Mapped[str | None]
     answered_by: Mapped[str | None]
+    answered_at: Mapped[float | None]
 
 
 class Question(Table):
@@ -187,6 +247,11 @@ class Outgoing(Table):
     task_id: Mapped[int | None] = mapped_column(ForeignKey("tasks.id"))
     target: Mapped[str | None] = mapped_column(index=True)  # None: the task's thread, once it is open
     text: Mapped[str]
+    file_name: Mapped[str | None]  # the text goes as a file
+    wait_id: Mapped[int | None] = mapped_column(
+        ForeignKey("waits.id"), index=True
+    )  # it offers buttons for this
+    is_card: Mapped[bool] = mapped_column(default=False)
     mention_uid: Mapped[str | None]
     mention_name: Mapped[str | None]
     created_at: Mapped[float] = mapped_column(default=time.time)

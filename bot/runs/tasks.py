@@ -11,9 +11,10 @@ from bot.problems import Problem
 from bot.runs.outcome import Result
 from bot.runs.report import end_run
 from bot.runs.request import Request
-from bot.runs.tables import Run, State, Task, Work
+from bot.runs.tables import Instruction, Progress, Pull, Run, State, Task, Work
 
 OPEN = (State.QUEUED, State.RUNNING, State.WAITING)
+FROM_PEOPLE = ("request", "answer", "rejection")
 
 
 def open_task(
@@ -64,3 +65,22 @@ def cancel_task(session: Session, config: Config, task_id: int, by: str) -> list
         if run.state != State.RUNNING:
             end_run(session, config, run, Result.stopped(Problem(code="cancelled", facts={"by": by})))
     return runs
+
+
+def instruct(session: Session, run: Run, source: str, request: Request) -> None:
+    """What the forge and git say changes no plan. What people say does."""
+    planned = source not in FROM_PEOPLE
+    session.add(
+        Instruction(task_id=run.task_id, run_id=run.id, source=source, request=request, planned=planned)
+    )
+
+
+def instructions_of(session: Session, run: Run) -> Sequence[Instruction]:
+    """Those of this run and of the task's earlier ones."""
+    mine = (Instruction.task_id == run.task_id, Instruction.run_id <= run.id)
+    wanted = select(Instruction).where(*mine, Instruction.progress != Progress.WITHDRAWN)
+    return session.scalars(wanted.order_by(Instruction.id)).all()
+
+
+def pull_of(session: Session, task: Task) -> Pull | None:
+    return session.scalar(select(Pull).where(Pull.task_id == task.id, Pull.url == task.pr_url))

@@ -9,12 +9,15 @@ from sqlalchemy.orm import Session
 import prompts
 from bot.config import Config
 from bot.problems import Problem
+from bot.runs import outbox
 from bot.runs.outcome import Result
 from bot.runs.progress import note
-from bot.runs.report import announce, end_run, tell_reviewers
+from bot.runs.report import announce, end_run, facts_of, tell_reviewers
 from bot.runs.tables import Run, State, Wait
 
 APPROVED = "approved"
+# The kinds of wait that take an approver. The others are "question" and "onboarding".
+APPROVALS = ("plan", "ci_edit")
 
 
 class Waiting(BaseModel):
@@ -30,32 +33,35 @@ def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> 
     run.state, run.leg = State.WAITING, run.leg + 1
     hours = config.limits.wait_hours
     kind = waiting.why.code
-    session.add(
-        Wait(run_id=run.id, kind=kind, subject=waiting.subject, expires_at=time.time() + hours * 3600)
-    )
+    wait = Wait(run_id=run.id, kind=kind, subject=waiting.subject, expires_at=time.time() + hours * 3600)
+    session.add(wait)
     note(session, run, "waiting")
-    asker, language = run.request.asker, run.request.language
-    terminal = asker.via == "terminal"
-    facts = {"task": run.task, "why": waiting.why.text(language), "hours": hours, "terminal": terminal}
+    language, key = run.request.language, f"wait:{run.id}:{run.leg}"
+    shape = "approval_wanted" if kind in APPROVALS else f"{kind}_wanted"
     text = prompts.say(
-        "results.approval_wanted", language, who="" if terminal else f"@{asker.name} ", **facts
+        f"results.{shape}", language, why=waiting.why.text(language), hours=hours, **facts_of(session, run)
     )
-    announce(session, config, run, f"wait:{run.id}:{run.leg}", text)
-    tell_reviewers(session, config, run, f"wait:{run.id}:{run.leg}", text)
+    announce(session, config, run, key, text, wait.id if kind in APPROVALS else None)
+    if kind in APPROVALS:
+        tell_reviewers(session, config, run, key, text, wait.id)
 
 
 def open_wait(session: Session, run_id: int) -> Wait | None:
     return session.scalar(select(Wait).where(Wait.run_id == run_id, Wait.expires_at.is_not(None)))
 
 
-def answer_wait(run: Run, wait: Wait, answer: str, by: str) -> None:
-    wait.answer, wait.answered_by, wait.expires_at = answer, by, None
-    run.state = State.QUEUED
+def answer_wait(session: Session, run: Run, wait: Wait, answer: str, by: str) -> None:
+    wait.answer, wait.answered_by, wait.answered_at, wait.expires_at = answer, by, time.time(), None
+    run.state, run.sealed = State.QUEUED, False
+    outbox.withdraw_buttons(session, wait.id)
 
 
-def is_approved(session: Session, task_id: int, kind: str, subject: str) -> bool:
-    approvals = select(Wait).join(Run).where(Run.task_id == task_id, Wait.answer == APPROVED)
-    return session.scalar(approvals.where(Wait.kind == kind, Wait.subject == subject).limit(1)) is not None
+def approvals_of(session: Session, task_id: int, kind: str) -> dict[str, Wait]:
+    """By subject."""
+    approved = (
+        select(Wait).join(Run).where(Run.task_id == task_id, Wait.kind == kind, Wait.answer == APPROVED)
+    )
+    return {wait.subject: wait for wait in session.scalars(approved.order_by(Wait.id))}
 
 
 def expire_waits(session: Session, config: Config) -> None:

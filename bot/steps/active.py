@@ -1,18 +1,23 @@
 """A run while one of its steps is under way."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from bot.config import Repo
 from bot.forges import Forge
+from bot.octospec import Spec, read_global_rules, read_spec
 from bot.octospec.gates import find_gates
+from bot.octospec.manifest import read_manifest
 from bot.problems import Stop
 from bot.runs import progress
+from bot.runs.plan import Plan
 from bot.runs.report import repo_of
-from bot.runs.tables import Run, Task, Work
+from bot.runs.tables import Instruction, Progress, Run, Task, Work
+from bot.runs.tasks import instructions_of
+from bot.verify.policy import Policy
 from bot.worker import Worker
 from bot.workspace.mirror import Mirror
 from bot.workspace.workspace import Workspace
@@ -46,8 +51,14 @@ class ActiveRun:
 
     @property
     def base(self) -> str:
-        assert self.task.base, "preflight sets it"
-        return self.task.base
+        base = self.row.base or self.task.base
+        assert base, "preflight sets it"
+        return base
+
+    @property
+    def plan(self) -> Plan:
+        assert self.task.plan, "planning sets it"
+        return self.task.plan
 
     @property
     def head(self) -> str:
@@ -68,6 +79,17 @@ class ActiveRun:
         with self.write() as session:
             progress.remark(session, self.id, code, **facts)
 
+    def work(self) -> Work:
+        with self.db.read() as session:
+            return session.get_one(Work, self.task.id)
+
+    def instructions(self) -> Sequence[Instruction]:
+        with self.db.read() as session:
+            return instructions_of(session, self.row)
+
+    def pending(self) -> list[Instruction]:
+        return [each for each in self.instructions() if each.progress == Progress.PENDING]
+
     async def workspace(self) -> Workspace:
         """Rebuilt from the remote and the database where this disk lacks it."""
         if self._workspace and self._workspace.base == self.base:
@@ -78,17 +100,48 @@ class ActiveRun:
         if not mirror.folder.exists():
             await mirror.fetch(login)
         await workspace.open()
-        if self.task.head and not await workspace.git.succeeds("cat-file", "-e", self.task.head):
+        latest = self.task.candidate or self.task.head
+        if latest and not await workspace.git.succeeds("cat-file", "-e", latest):
             with self.db.read() as session:
                 commits = session.get_one(Work, self.task.id).commits
             await workspace.git("unpack-objects", "-q", stdin=commits or b"")
         self._workspace = workspace
         return workspace
 
-    async def gates(self) -> list[str]:
-        return await find_gates(self.repo, self.mirror.git, self.base, guess=self.task.own_repo is not None)
+    async def gates(self, *, guess: bool = False) -> list[str]:
+        return await find_gates(
+            self.repo, self.mirror.git, self.base, guess=guess or self.task.own_repo is not None
+        )
+
+    async def policy(self, *, guess: bool = False) -> Policy:
+        limits, repo = self.config.limits, self.repo
+        return Policy(
+            gates=await self.gates(guess=guess),
+            protected=repo.protected,
+            junit=repo.junit,
+            gate_seconds=limits.gate_seconds,
+            hunk_seconds=limits.hunk_seconds,
+        )
+
+    async def spec(self) -> Spec | None:
+        """The repo's octo-spec as it is on the base commit."""
+        git, source = self.mirror.git, self.config.octospec.source
+        if not (self.repo.octospec and (manifest := await read_manifest(git, self.base))):
+            return None
+        try:
+            found = await read_global_rules(source, manifest.pin, self.mirror.mirrors) if source else []
+        except Stop:
+            found = None
+        if found is None:
+            raise Stop("no_global_rules", pin=manifest.pin)
+        return await read_spec(git, self.base, found)
 
     def remark_on_blocked_hosts(self) -> None:
         if self._workspace and self._workspace.blocked_hosts:
             hosts = sorted(self._workspace.blocked_hosts)
-            self.remark("hosts_blocked", hosts=hosts, allowed=self._workspace.allowed_hosts)
+            self.remark(
+                "hosts_blocked",
+                hosts=hosts,
+                own=self.repo.allow_hosts,
+                terminal=self.task.own_repo is not None,
+            )

@@ -1,109 +1,133 @@
-"""A task's branch: naming it, committing to it, and following what others do on the remote."""
+"""A task's branch: naming it, and following what others do on the remote."""
 
-from dataclasses import dataclass
+import re
+from typing import Literal
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 
-from bot.runs.tables import Task, Work
+from bot.runs.tables import Progress, Run, Task, Work
+from bot.runs.tasks import instruct, instructions_of, runs_of
 from bot.slug import Slug
 from bot.steps.active import ActiveRun
-from bot.workspace.git import Git
-
-MAX_DIFF = 2**20
+from bot.steps.commits import Commits, commit_tree, commit_work
+from bot.workspace.git import Git, GitError
 
 
 async def choose_branch(run: ActiveRun) -> None:
     remote = await run.mirror.branches()
+    briefs = await run.mirror.git.paths("ls-tree", "--name-only", run.base, ".octospec/tasks/")
     with run.write() as session:
         task = run.task
         taken = {slug for slug in session.scalars(select(Task.slug).where(Task.repo == task.repo)) if slug}
         # Any part of a name: git can't have both `fix/login` and `fix/login/old`.
-        taken |= {part for branch in remote for part in branch.split("/")}
-        task.slug = Slug.of(task.title).unique(taken)
+        taken |= {part for name in (*remote, *briefs) for part in name.split("/")}
+        task.slug = Slug.of(re.sub(rf"(?i)^{task.change_type}\b\W*(the )?(?=\w)", "", task.title)).unique(
+            taken
+        )
         joint = "-" if task.change_type in remote else "/"
-        task.branch = f"{task.change_type}{joint}{task.slug}"
+        task.branch, task.candidate = f"{task.change_type}{joint}{task.slug}", None
 
 
-async def commit_tree(run: ActiveRun, tree: str, message: str, *parents: str) -> str:
-    identity = run.config.identity
-    names = {f"GIT_{who}_{key.upper()}": value for who in ("AUTHOR", "COMMITTER") for key, value in identity}
-    git = Git((await run.workspace()).git.folder, env=names)
-    return await git("commit-tree", tree, *(f"-p{parent}" for parent in parents), stdin=message.encode())
+async def drop_cancelled_work(run: ActiveRun) -> None:
+    """Half of a cancelled follow-up must not ride along with the next. Only `retry` goes on from it."""
+    with run.write() as session:
+        task = run.task
+        cancelled = {each.id for each in runs_of(session, task.id) if _was_stopped(each)}
+        unpublished = [
+            each for each in instructions_of(session, run.row) if each.progress != Progress.PUBLISHED
+        ]
+        if (
+            run.row.cause == "retry"
+            or not task.pushed
+            or not any(each.run_id in cancelled for each in unpublished)
+        ):
+            return
+        for each in unpublished:
+            each.progress = Progress.WITHDRAWN if each.run_id in cancelled else Progress.PENDING
+        task.head, task.candidate, task.parents = task.pushed, task.pushed, [task.pushed]
+        task.plan, session.get_one(Work, task.id).session = task.published_plan, None
 
 
-@dataclass(frozen=True)
-class Commits:
-    """The work from `base` to `head`, ready to be stored."""
-
-    head: str
-    pack: bytes
-    diff: str
-
-    @classmethod
-    async def of(cls, git: Git, base: str, head: str) -> "Commits":
-        pack = await git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=f"{head}\n^{base}\n".encode())
-        return cls(head, pack, (await git("diff", base, head))[:MAX_DIFF].replace("\0", ""))
-
-    def keep(self, session: Session, task: Task) -> None:
-        task.head = None if self.head == task.base else self.head
-        work = session.get_one(Work, task.id)
-        work.commits, work.diff = self.pack, self.diff
-
-
-async def catch_up(run: ActiveRun) -> bool:
-    """Whether the work had to be moved, and so needs checking again."""
-    await run.mirror.fetch(await run.forge.git_config())
-    return await follow_remote(run)
-
-
-async def follow_remote(run: ActiveRun) -> bool:
+async def follow_remote(run: ActiveRun, *, merge_base: bool = False) -> None:
+    """Put the unpushed work on top of a teammate's push, or on a new branch if its PR is over."""
     task, branches = run.task, await run.mirror.branches()
-    tip, base_tip = branches.get(task.branch or ""), branches.get(task.base_branch or "")
+    tip, base_tip = branches.get(task.branch or ""), branches.get(task.base_branch or "", run.base)
+    if tip and tip == task.candidate and tip != task.pushed:
+        return  # our own push, which a crash kept us from recording
     if not task.pushed:
-        if tip and tip != task.head:
+        if merge_base and base_tip != run.base:
+            await _rebuild(run, base_tip, base_tip)
+        if tip:
             await choose_branch(run)
-        return False
-    if base_tip and await _is_over(run, tip, base_tip):
+    elif (state := await _state(run, tip, base_tip)) != "open":
         run.remark("new_pull_request", old=task.pr_url or task.branch)
-        await _move(run, onto=base_tip, base=base_tip)
+        await _rebuild(run, base_tip, base_tip, whole=state == "closed")
         await choose_branch(run)
-        return True
-    if tip and tip not in (task.pushed, task.head):
-        base = await run.mirror.git("merge-base", tip, base_tip) if base_tip else run.base
-        await _move(run, onto=tip, base=base)
-        return True
-    return False
+    elif tip and (tip != task.pushed or (merge_base and base_tip != run.base)):
+        shared = await run.mirror.git("merge-base", tip, base_tip)
+        await _rebuild(run, tip, base_tip if merge_base else shared, merge=merge_base and shared != base_tip)
 
 
 async def conflicted(git: Git, base: str, head: str) -> list[str]:
-    return await git.paths("diff", "--name-only", "--diff-filter=d", "-G^<<<<<<< HEAD$", base, head)
+    """The changed files that still hold one of our conflict markers."""
+    touched = await git.paths("diff", "--name-only", "--diff-filter=d", "-G^<<<<<<< HEAD", base, head)
+    return [path for path in touched if b"\n<<<<<<< HEAD" in b"\n" + (await git.read(head, path) or b"")]
 
 
-async def _is_over(run: ActiveRun, tip: str | None, base_tip: str) -> bool:
-    """Whether the branch was merged, closed or deleted, so that a push to it would be lost."""
-    if tip is None:
-        return True
+def _was_stopped(run: Run) -> bool:
+    return run.result is not None and run.result.outcome == "AbortedByHuman"
+
+
+async def _state(run: ActiveRun, tip: str | None, base_tip: str) -> Literal["open", "merged", "closed"]:
     if run.task.pr_number and (pull := await run.forge.pull_request(run.task.pr_number)):
-        return pull.state != "open"
-    return await run.mirror.git.succeeds("merge-base", "--is-ancestor", tip, base_tip)
+        return pull.state if tip or pull.state != "open" else "closed"
+    if await run.mirror.git.succeeds("merge-base", "--is-ancestor", tip or run.task.pushed or "", base_tip):
+        return "merged"
+    return "open" if tip else "closed"
 
 
-async def _move(run: ActiveRun, *, onto: str, base: str) -> None:
-    """Put the unpushed work on top of `onto`. Conflict markers stay in, for the coder to resolve."""
-    workspace, head = await run.workspace(), onto
-    for commit in (await workspace.git("rev-list", "--reverse", f"{run.task.pushed}..{run.head}")).split():
-        async with workspace.bare_checkout(head) as worktree:
-            await worktree.git.succeeds("cherry-pick", "--no-commit", commit)
-            # Only git has written in this tree, so `add` is safe here.
-            await worktree.git("add", "--update")
-            tree = await worktree.git("write-tree")
-        head = await commit_tree(run, tree, await workspace.git("show", "-s", "--format=%B", commit), head)
+async def _rebuild(run: ActiveRun, onto: str, base: str, *, merge: bool = False, whole: bool = False) -> None:
+    """`merge`: bring in `base` first. `whole`: carry the pushed work too. Conflicts are left to the coder."""
+    workspace, task = await run.workspace(), run.task
+    work = run.head if run.head not in task.parents else None
+    text = await workspace.git("show", "-s", "--format=%B", run.head)
+    if whole:
+        work = await commit_tree(run, f"{run.head}^{{tree}}", text, run.base)
+    head, parents, conflicts = onto, [onto], list[str]()
+    if merge:
+        tree, conflicts = await _apply(run, onto, "merge", "--no-ff", base)
+        head = await commit_tree(run, tree, f"chore: merge {task.base_branch}\n", onto, base)
+        # With conflicts, the coder's commit is the merge, so that no marker is ever published.
+        parents = [onto, base] if conflicts else [head]
+    if work:
+        tree, more = await _apply(run, head, "cherry-pick", "--mainline=1", work)
+        head, conflicts = await commit_work(run, tree, text, parents), conflicts + more
     commits = await Commits.of(workspace.git, base, head)
     await workspace.discard("coder")
     with run.write() as session:
         task = run.task
-        task.base, task.pushed = base, onto
+        task.base, task.pushed, task.parents = base, onto, parents
         if onto == base:
             task.pushed = task.pr_number = task.pr_url = task.pr_title = None
         commits.keep(session, task)
+        if conflicts:
+            paths = "\n".join(dict.fromkeys(conflicts))
+            instruct(
+                session,
+                run.row,
+                "conflict",
+                run.row.request.model_copy(update={"text": paths, "quote": None}),
+            )
+
+
+async def _apply(run: ActiveRun, commit: str, command: str, *args: str) -> tuple[str, list[str]]:
+    """The tree that a merge or a cherry-pick gives on `commit`, markers included, and its conflicts."""
+    async with (await run.workspace()).bare_checkout(commit) as worktree:
+        git, identity = worktree.git, ("-c", "user.name=x", "-c", "user.email=x@x")
+        clean = await git.succeeds(*identity, command, "--no-commit", *args)
+        conflicts = await git.paths("diff", "--name-only", "--diff-filter=U")
+        if not (clean or conflicts):
+            raise GitError(f"git {command} failed")
+        # Only git has written in this tree, so `add` is safe here.
+        await git("add", "--update")
+        return await git("write-tree"), conflicts

@@ -1,17 +1,21 @@
 """Calling the engine for a run: within its budget, with every cent in the ledger."""
 
-from collections.abc import Callable
+import textwrap
+import uuid
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from bot.config.model import Agent
 from bot.engine.process import Call, Reply
-from bot.engine.roles import Role
+from bot.engine.roles import A, Role
 from bot.logs import redact
-from bot.problems import Stop
+from bot.problems import Problem, Stop
 from bot.runs import budget, tables
+from bot.runs.request import Picture
 from bot.steps.active import ActiveRun
 from bot.workspace.sandbox import Cell
 
@@ -19,11 +23,21 @@ MAX_SUBJECT = 120
 
 
 def finished_reply(run: ActiveRun, name: str) -> Reply | None:
-    """What the call of this name gave before a crash, so that it is not paid for twice."""
-    calls = select(tables.Call.reply).where(tables.Call.run_id == run.id, tables.Call.name == name)
+    """What the call of this name gave earlier, so that it is not paid for twice."""
+    calls = (
+        select(tables.Call)
+        .join(tables.Run)
+        .where(tables.Run.task_id == run.task.id, tables.Call.name == name)
+    )
     with run.db.read() as session:
-        stored = session.scalar(calls.where(tables.Call.reply.is_not(None)))
-    return Reply.model_validate(stored) if stored else None
+        for call in session.scalars(
+            calls.where(tables.Call.reply.is_not(None)).order_by(tables.Call.id.desc())
+        ):
+            reply = Reply.model_validate(call.reply)
+            # A review that was given holds for later runs too, so a retry of the push calls no model.
+            if call.run_id == run.id or (name.startswith("review-") and not reply.problem):
+                return reply
+    return None
 
 
 def raise_problem(reply: Reply) -> None:
@@ -51,7 +65,9 @@ class PaidCall:
 
         def on_tool(tool: str, subject: str) -> None:
             if tool in role.tools:
-                subject = " ".join(redact(subject).removeprefix(tree).split())[:MAX_SUBJECT]
+                subject = textwrap.shorten(
+                    redact(subject[:2000]).removeprefix(tree), MAX_SUBJECT, placeholder=" …"
+                )
                 with self._run.db.write() as session:
                     session.add(
                         tables.Event(
@@ -61,15 +77,34 @@ class PaidCall:
             if tool in ("Edit", "Write"):
                 on_edit(subject)
 
+        agent: Agent = getattr(self._run.config.agents, role.name)
         call = replace(
             call,
-            budget=self._left,
+            prompt=call.prompt
+            + (f"\n# From the operator\n{agent.prompt}\n" if agent.prompt and not call.resume else ""),
+            budget=min(self._left, agent.usd or self._left),
+            model=agent.model,
+            turns=agent.turns or role.turns,
             tools=role.tools,
+            shell=await self._shell(),
             schema=role.schema,
             on_spend=self._spend,
             on_tool=on_tool,
         )
-        return await self._run.services.engine.call(call, replace(cell, writable=role.writes))
+        reply = await self._run.services.engine.call(call, replace(cell, writable=role.writes))
+        if reply.problem and reply.problem.code == "over_turns":
+            reply.problem.facts["role"] = role.name
+        if reply.problem and reply.problem.code == "over_budget" and call.budget < self._left:
+            reply.problem = Problem(code="over_role_cap", facts={"role": role.name, "usd": call.budget})
+        return reply
+
+    async def _shell(self) -> list[str] | None:
+        spec = await self._run.spec()
+        return (
+            [*spec.manifest.tools, *(self._run.repo.gates or spec.manifest.gates)]
+            if spec and spec.manifest.tools
+            else None
+        )
 
     def close(self, session: Session, reply: Reply) -> None:
         session.get_one(tables.Call, self._id).reply = reply.model_dump(mode="json")
@@ -77,3 +112,19 @@ class PaidCall:
     def _spend(self, usd: float) -> None:
         with self._run.db.write() as session:
             session.get_one(tables.Call, self._id).usd = usd
+
+
+async def consult(
+    run: ActiveRun, role: Role[A], name: str, prompt: str, commit: str, pictures: Sequence[Picture] = ()
+) -> A:
+    """A call of a role that only reads: a fresh conversation, in a tree that it can't write."""
+    reply = finished_reply(run, name)
+    if reply is None:
+        async with (await run.workspace()).bare_checkout(commit) as worktree:
+            paid = PaidCall(run, role, name)
+            call = Call(prompt, str(uuid.uuid4()), pictures=pictures)
+            reply = await paid.make(call, replace(worktree.cell, services=()))
+            with run.write() as session:
+                paid.close(session, reply)
+    raise_problem(reply)
+    return role.read(reply.answer, reply.text)

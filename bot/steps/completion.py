@@ -3,33 +3,131 @@
 from pydantic import BaseModel
 from sqlalchemy import func, select
 
-from bot.problems import Problem
-from bot.runs.tables import Call
+from bot import tiers
+from bot.problems import Problem, Stop
+from bot.runs.plan import Plan
+from bot.runs.tables import Call, Run
 from bot.steps.active import ActiveRun
 from bot.steps.branch import conflicted
-from bot.verify.gates import run_gates
-from bot.verify.verdict import Verification
+from bot.steps.coding import coder_answer, rules_for
+from bot.steps.commits import changed_lines
+from bot.steps.holes import stop_on_hole
+from bot.steps.paperwork import lint_gaps, make_candidate
+from bot.steps.review import review
+from bot.verify.paths import is_docs
+from bot.verify.verdict import ChangeClass, Finding, Verification
+from bot.verify.verifier import verify
+from bot.workspace.setup import is_manifest
+from bot.workspace.submodules import edited_submodules
+
+PAPERWORK = (".octospec/tasks/", ".octospec/journal/", ".octospec/learnings/", ".octospec/log.md")
 
 
 class Completion(BaseModel):
-    verification: Verification
-    gaps: list[Problem]
-    repairs: int  # made so far in this run
+    verification: Verification | None = (
+        None  # None: there is no change to check, or it needs a larger plan first
+    )
+    gaps: list[Problem] = []
+    repairs: int = 0  # made so far in this run
 
 
-async def check_completion(run: ActiveRun) -> Completion | None:
-    """None when there is no change to check."""
-    if not run.task.head:
-        return None
-    workspace, verification = await run.workspace(), run.row.verification
-    if not verification or verification.commit != run.head:
-        run.note("verifying", commit=run.head)
-        verification = await run_gates(workspace, run.head, await run.gates(), run.config.limits.gate_seconds)
+async def check_completion(run: ActiveRun) -> Completion:
+    checked = Completion(gaps=await _claims(run), repairs=_repairs(run))
+    if not run.task.head or await _outgrown(run):
+        return checked
+    checked.verification = verification = await verify_candidate(run)
+    checked.gaps += verification_gaps(verification, run.plan)
+    if paths := await conflicted((await run.workspace()).git, run.base, run.head):
+        checked.gaps.insert(0, Problem(code="conflict", facts={"paths": paths}))
+    if run.repo.octospec:
+        checked.gaps += await lint_gaps(run, verification.commit)
+    if unseen := [rule.id for rule in await rules_for(run) if rule.id not in run.work().rules]:
+        checked.gaps.append(Problem(code="more_rules", facts={"rules": unseen}))
+    # Review is the costly check, so it comes last and only for work that passed the others.
+    if not checked.gaps and run.plan.tier != "trivial":
+        checked.gaps = await review(run, verification)
+    return checked
+
+
+async def verify_candidate(run: ActiveRun) -> Verification:
+    """Stops the run if the candidate is unsafe."""
+    commit, workspace = await make_candidate(run), await run.workspace()
+    change_class, verification = await _class(run), run.row.verification
+    if not verification or (verification.commit, verification.change_class) != (commit, change_class):
+        run.note("verifying", commit=commit)
+        written = await workspace.git.changed(run.head, commit)
+        policy = (await run.policy()).model_copy(update={"change_class": change_class, "paperwork": written})
+        # What a teammate pushed is public already. After a merge of the base, its commits would count as new.
+        pushed = run.task.pushed
+        since = (
+            pushed
+            if pushed and await workspace.git.succeeds("merge-base", "--is-ancestor", run.base, pushed)
+            else None
+        )
+        verification = await verify(workspace, commit, policy, since=since)
+        with run.write():
+            run.row.verification = verification
+    stop_if_unsafe(verification)
+    return verification
+
+
+def stop_if_unsafe(verification: Verification) -> None:
+    if verification.verdict == "unsafe":
+        raise Stop("unsafe", reasons=[_told(each) for each in verification.reasons[:3]])
+
+
+def verification_gaps(verification: Verification, plan: Plan | None) -> list[Problem]:
     gaps = [Problem(code="gate_failed", facts=gate.model_dump()) for gate in verification.red]
-    if paths := await conflicted(workspace.git, run.base, run.head):
-        gaps.insert(0, Problem(code="conflict", facts={"paths": paths}))
-    with run.write() as session:
-        run.row.verification = verification
-        finished = (Call.run_id == run.id, Call.name.startswith("repair-"), Call.reply.is_not(None))
-        repairs = session.scalar(select(func.count()).where(*finished)) or 0
-    return Completion(verification=verification, gaps=gaps, repairs=repairs)
+    reasons = [] if gaps else verification.reasons
+    flags = [flag for flag in verification.flags if not (plan and plan.announces(flag))]
+    return gaps + [Problem(code="finding", facts=_told(each)) for each in (*flags, *reasons)]
+
+
+def _told(finding: Finding) -> dict[str, str]:
+    return {language: finding.text(language) for language in ("en", "zh")}
+
+
+async def _claims(run: ActiveRun) -> list[Problem]:
+    """What the coder says or did that no commit shows."""
+    gaps, answer = [], coder_answer(run)
+    if answer.decision == "hole":
+        await stop_on_hole(run, answer.hole)
+        gaps.append(Problem(code="hole_unfounded"))
+    worktree = await (await run.workspace()).worktree("coder", run.head)
+    if paths := await edited_submodules(worktree.tree, worktree.submodule_records):
+        gaps.append(Problem(code="submodule_edited", facts={"paths": paths}))
+    return gaps
+
+
+async def _edited(run: ActiveRun) -> dict[str, int]:
+    lines = await changed_lines((await run.workspace()).git, run.base, run.head)
+    return {path: sum(counts) for path, counts in lines.items() if not path.startswith(PAPERWORK)}
+
+
+async def _outgrown(run: ActiveRun) -> bool:
+    needed = tiers.tier_of_diff(await _edited(run), run.plan.chore)
+    if tiers.larger(needed, run.plan.tier) == run.plan.tier:
+        return False
+    with run.write():
+        run.task.least_tier = needed
+    return True
+
+
+async def _class(run: ActiveRun) -> ChangeClass:
+    if run.task.plan and run.plan.tier != "trivial":
+        return run.plan.change_class
+    paths = await _edited(run)
+    if all(map(is_docs, paths)):
+        return "docs"
+    return "chore" if all(is_docs(path) or is_manifest(path) for path in paths) else "refactor"
+
+
+def _repairs(run: ActiveRun) -> int:
+    finished = (Call.name.startswith("repair-"), Call.reply.is_not(None))
+    with run.db.read() as session:
+        return (
+            session.scalar(
+                select(func.count()).select_from(Call).join(Run).where(Run.id == run.id, *finished)
+            )
+            or 0
+        )

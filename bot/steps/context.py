@@ -1,7 +1,15 @@
-"""What the engine is told besides the request: the repo's own guides, and recent chat."""
+"""What the engine is told besides the request: the repo's guides, recent chat, links and attachments."""
 
-from bot.octo import Channel, OctoError
-from bot.runs.request import Said
+import base64
+from collections.abc import Sequence
+from typing import Any
+
+from bot.forges import ForgeError, address, linked
+from bot.octo import Attachment, Channel, Message, OctoError
+from bot.problems import Stop
+from bot.runs.request import Context, Picture, Request, Said
+from bot.runs.tables import Instruction
+from bot.runs.tasks import FROM_PEOPLE
 from bot.steps.active import ActiveRun
 
 GUIDES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -10,34 +18,140 @@ HISTORY_MESSAGES = 30
 MAX_HISTORY = 40_000
 # A thread is about one thing. In a group or a DM, older talk is about something else.
 RECENT_SECONDS = 1800
+MAX_LINKS = MAX_ATTACHMENTS = 5
+MAX_DOCUMENT = 50_000
+MAX_DOWNLOAD = 20 * 2**20
+MAX_PICTURE = 3 * 2**20
+PICTURES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"RIFF": "image/webp",
+}
 
 
-async def guides(run: ActiveRun) -> dict[str, str]:
-    """From the base commit, so that a change can't instruct the roles that come after it."""
-    found: dict[str, str] = {}
-    for name in GUIDES:
+async def briefing(run: ActiveRun) -> dict[str, Any]:
+    """What every role's prompt starts from."""
+    # From the base commit, so that a change can't instruct the roles that come after it.
+    guides: dict[str, str] = {}
+    for name in await run.mirror.git.paths("ls-tree", "--name-only", run.base, *GUIDES):
         text = (await run.mirror.git.read_text(run.base, name) or "")[:MAX_GUIDE].strip()
-        if text and text not in found.values():
-            found[name] = text
-    return found
+        if text and text not in guides.values():
+            guides[name] = text
+    return {"repo": run.task.repo, "base": run.base, "guides": guides, "linked": run.task.linked}
 
 
-async def history(run: ActiveRun) -> list[Said]:
-    request, octo, me = run.row.request, run.services.octo, run.worker.me
-    if request.asker.via == "terminal" or not (octo and me):
-        return []
-    channel = Channel.from_target(request.asker.place)
-    try:
-        messages = await octo.history(channel, before_seq=request.seq, limit=HISTORY_MESSAGES)
-        members = await octo.members(channel.group) if messages and channel.group else []
-    except OctoError:
-        run.remark("unread", what=[*request.unread, "chat history"])
-        return []
-    names = {member.uid: member.name for member in members} | {request.asker.uid: request.asker.name}
-    since = 0 if channel.is_thread else run.row.created_at - RECENT_SECONDS
-    said, room = list[Said](), MAX_HISTORY
-    for message in reversed(messages):
-        if room > 0 and message.text and message.sender != me.uid and message.sent_at >= since:
-            said.insert(0, Said(author=names.get(message.sender, message.sender), text=message.text[:room]))
-            room -= len(message.text)
-    return said
+def pictures_of(instructions: Sequence[Instruction]) -> list[Picture]:
+    return [picture for each in instructions if each.context for picture in each.context.pictures][
+        -MAX_ATTACHMENTS:
+    ]
+
+
+async def gather_context(run: ActiveRun) -> None:
+    """Once for each instruction, so that every role gets the same."""
+    for instruction in run.instructions():
+        if instruction.context is None and instruction.source in FROM_PEOPLE:
+            gatherer = _Gatherer(run, instruction.request)
+            await gatherer.gather()
+            with run.write() as session:
+                session.get_one(Instruction, instruction.id).context = gatherer.context
+            if gatherer.unread:
+                run.remark("unread", what=gatherer.unread)
+
+
+class _Gatherer:
+    def __init__(self, run: ActiveRun, request: Request) -> None:
+        self.run, self.request, self.octo = run, request, run.services.octo
+        self.context, self.unread = Context(), list(request.unread)
+
+    async def gather(self) -> None:
+        recent = await self._history()
+        # In a group, a file is a message of its own that can't mention the bot.
+        own = [
+            file
+            for message in recent
+            if message.sender == self.request.asker.uid
+            for file in message.attachments
+        ]
+        attachments = list({each.url: each for each in (*self.request.attachments, *reversed(own))}.values())
+        self.unread += [each.name for each in attachments[MAX_ATTACHMENTS:]]
+        for attachment in attachments[:MAX_ATTACHMENTS]:
+            await self._attachment(attachment)
+        await self._links()
+
+    async def _history(self) -> list[Message]:
+        asker, me = self.request.asker, self.run.worker.me
+        if asker.via == "terminal" or not (self.octo and me):
+            return []
+        channel = Channel.from_target(asker.place)
+        try:
+            messages = await self.octo.history(channel, before_seq=self.request.seq, limit=HISTORY_MESSAGES)
+            members = await self.octo.members(channel.group) if messages and channel.group else []
+        except OctoError:
+            self.unread.append("chat history")
+            return []
+        names = {member.uid: member.name for member in members} | {asker.uid: asker.name}
+        since = 0 if channel.is_thread else self.request.sent_at - RECENT_SECONDS
+        recent, room = (
+            [each for each in messages if each.sender != me.uid and each.sent_at >= since],
+            MAX_HISTORY,
+        )
+        for message in reversed(recent):
+            if room > 0 and message.text:
+                author = names.get(message.sender, message.sender)
+                self.context.history.insert(0, Said(author=author, text=message.text[:room]))
+                room -= len(message.text)
+        return recent
+
+    async def _attachment(self, attachment: Attachment) -> None:
+        assert self.octo and self.run.config.octo
+        try:
+            content = await self.octo.download(
+                attachment, limit=MAX_DOWNLOAD, hosts=self.run.config.octo.file_hosts
+            )
+        except OctoError:
+            self.unread.append(attachment.name)
+            return
+        media_type = next((kind for start, kind in PICTURES.items() if content.startswith(start)), None)
+        if media_type and len(content) <= MAX_PICTURE:
+            self.context.pictures.append(
+                Picture(media_type=media_type, data=base64.b64encode(content).decode())
+            )
+        elif media_type or b"\0" in content:
+            self.unread.append(attachment.name)
+        else:
+            self._document(attachment.name, content.decode("utf-8-sig", errors="replace"))
+
+    async def _links(self) -> None:
+        run, text = self.run, f"{self.request.text}\n{self.request.quote.text if self.request.quote else ''}"
+        repos = {**run.worker.rights.repos_for(self.request.asker), run.task.repo: run.repo}
+        # A bare "#12" means the task's own repo; another's must be named.
+        links = [
+            (name, repo, number)
+            for name, repo in repos.items()
+            if (place := address(repo.url))
+            for _, number in linked(
+                text if name == run.task.repo else _words_with(text, place.path), repo.url
+            )
+        ]
+        for name, repo, number in links[:MAX_LINKS]:
+            try:
+                issue = await run.services.forge(repo).issue(number)
+            except (ForgeError, Stop):
+                issue = None
+            if issue:
+                comments = "".join(f"\n\n{author}: {body}" for author, body in issue.comments)
+                self._document(f"{name}#{number}", f"{issue.title}\n\n{issue.body}{comments}")
+            else:
+                self.unread.append(f"{name}#{number}")
+
+    def _document(self, name: str, text: str) -> None:
+        if len(text) > MAX_DOCUMENT:
+            # A log's cause is at its end, an issue's at its start.
+            text = f"{text[: MAX_DOCUMENT // 4]}\n[…]\n{text[-MAX_DOCUMENT * 3 // 4 :]}"
+            self.unread.append(f"{name} (the middle)")
+        self.context.documents.append(Said(author=name, text=text))
+
+
+def _words_with(text: str, part: str) -> str:
+    return " ".join(word for word in text.split() if part.lower() in word.lower())

@@ -7,38 +7,48 @@ from bot.problems import Stop
 from bot.runs import budget
 from bot.runs.request import Asker
 from bot.steps.active import ActiveRun
-from bot.steps.branch import choose_branch, follow_remote
+from bot.steps.branch import choose_branch, drop_cancelled_work, follow_remote
+from bot.steps.targets import admit_targets
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 
+# These end well without the model, or never call it.
+WITHOUT_MODEL = ("recheck", "ticket", "merge", "close-out")
+
 
 async def preflight(run: ActiveRun) -> str:
-    """The kind of the run's task, once it can start."""
+    """The name of the run's flow, once it can start."""
     # Intake checked these two, but the config may have changed while the run was queued.
     asker, rights = run.row.request.asker, run.worker.rights
     if not rights.may_talk(asker) or not rights.may_use(asker, run.repo):
         raise no_access(asker)
-    with run.db.read() as session:
-        budget.left_today(session, run.config.budget, run.row.requester)
-    run.services.engine.program()
-    await run.services.engine.login.check(run.services.http)
+    await admit_targets(run)
+    flow = run.row.cause if run.row.cause in WITHOUT_MODEL else run.task.kind
+    if flow == "inspect" or (flow == "change" and run.pending()):
+        with run.db.read() as session:
+            budget.left_today(session, run.config.budget, run.row.requester)
+        run.services.engine.program()
+        await run.services.engine.login.check(run.services.http)
     await run.services.sandbox.check()
 
     base_branch, base = await reach_repo(run.forge, run.mirror, run.repo)
     if not run.task.head:
         with run.write():
-            run.task.base_branch, run.task.base = base_branch, base
-    if run.task.kind != "inspect":
+            run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
+    if flow in ("change", "onboard"):
         await check_push_rights(run.forge, run.mirror, base)
-        await run.gates()
-        await (follow_remote(run) if run.task.branch else choose_branch(run))
-        run.note("setup", branch=base_branch)
-        await (await run.workspace()).worktree("coder", run.head)
     if await uses_lfs(run.mirror.git, base):
         run.remark("lfs")
-    if unread := run.row.request.unread:
-        run.remark("unread", what=unread)
-    return run.task.kind
+    return flow
+
+
+async def open_worktree(run: ActiveRun) -> None:
+    """The last two checks, for a change: its gates are known, and its set-up works."""
+    await run.gates()
+    await drop_cancelled_work(run)
+    await (follow_remote(run, merge_base=True) if run.task.branch else choose_branch(run))
+    run.note("setup", branch=run.task.base_branch)
+    await (await run.workspace()).worktree("coder", run.head)
 
 
 def no_access(asker: Asker) -> Stop:

@@ -3,109 +3,151 @@
 import hashlib
 
 import prompts
-from bot.forges import ForgeError, fenced, inert
+from bot.forges import ForgeError, PullRequest, inert
 from bot.logs import redact
 from bot.problems import Problem, Stop
-from bot.runs import budget
 from bot.runs.outcome import Delivery, Outcome, Result, Size
-from bot.runs.tasks import runs_of
-from bot.runs.waits import Waiting, is_approved
+from bot.runs.progress import remarks
+from bot.runs.tables import Progress, Pull, Work
+from bot.runs.tasks import instructions_of, pull_of
+from bot.runs.waits import Waiting, approvals_of
 from bot.steps.active import ActiveRun
-from bot.steps.coding import coder_answer, subject_line
-from bot.steps.completion import Completion
+from bot.steps.branch import follow_remote
+from bot.steps.coding import coder_answer
+from bot.steps.commits import changed_lines, subject_line
+from bot.steps.completion import PAPERWORK, Completion
+from bot.steps.pull_text import clip, pull_text
 from bot.verify.paths import is_ci
-from bot.workspace.git import Git, GitError
+from bot.verify.secrets import find_secrets
+from bot.workspace.git import GitError
 
 MAX_CHAT_SUMMARY = 400
-MAX_QUOTE = 1500
 
 
-async def nothing_to_change(run: ActiveRun) -> Result:
-    return Result(outcome=Outcome.SUCCEEDED, summary=_short_summary(run))
+async def seal(run: ActiveRun, checked: Completion) -> bool:
+    """False if the check is out of date: the branch has moved, the plan is outgrown, or more was asked."""
+    if checked.verification:
+        await run.mirror.fetch(await run.forge.git_config())
+        await follow_remote(run)
+    with run.write() as session:
+        asked = any(each.progress == Progress.PENDING for each in instructions_of(session, run.row))
+        current = (
+            run.task.candidate == checked.verification.commit if checked.verification else not run.task.head
+        )
+        run.row.sealed = current and not asked
+    return run.row.sealed
+
+
+async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
+    if checked.gaps:
+        raise Stop(
+            "nothing_proven", **{language: checked.gaps[0].text(language) for language in ("en", "zh")}
+        )
+    with run.write() as session:
+        if blocked := any(each.code == "hosts_blocked" for each in remarks(session, run.id)):
+            for each in instructions_of(session, run.row):
+                each.progress = Progress.PENDING
+    if blocked:
+        raise Stop("nothing_but_blocked")
+    return Result(outcome=Outcome.SUCCEEDED, shape="nothing_to_change", summary=_short_summary(run))
 
 
 async def approval_needed(run: ActiveRun) -> Waiting | None:
-    git, since = (await run.workspace()).git, run.task.pushed or run.base
-    paths = [path for path in await git.changed(since, run.head) if is_ci(path)]
+    git, commit = (await run.workspace()).git, run.task.candidate or run.head
+    unpushed = set(await git.changed(run.task.pushed or run.base, commit))
+    paths = [path for path in await git.changed(run.base, commit) if is_ci(path) and path in unpushed]
     if not paths:
         return None
     diff = await git(
-        "--literal-pathspecs", "diff", "--text", "--full-index", "-U1", since, run.head, "--", *paths
+        "--literal-pathspecs", "diff", "--text", "--full-index", "-U1", run.base, commit, "--", *paths
     )
     # An approval holds for exactly these edits.
     subject = hashlib.sha256(diff.encode()).hexdigest()
     with run.db.read() as session:
-        if is_approved(session, run.task.id, "ci_edit", subject):
+        if subject in approvals_of(session, run.task.id, "ci_edit"):
             return None
     facts = {"paths": paths[:10], "diff": diff[-4000:], "task": run.task.name}
     return Waiting(why=Problem(code="ci_edit", facts=facts), subject=subject)
 
 
 async def publish(run: ActiveRun, checked: Completion) -> Result:
-    task, commit = run.task, checked.verification.commit
-    assert task.branch and task.base_branch
-    run.note("publishing", branch=task.branch)
-    git, updated = (await run.workspace()).git, task.pr_title is not None
-    if commit == task.pushed and run.row.cause == "follow-up":
-        run.remark("no_new_commit")
-    await _push(run, git, commit)
-
+    task, verification, draft = run.task, checked.verification, bool(checked.gaps)
+    assert verification
+    commit, updated, learned = verification.commit, task.pr_title is not None, run.work().learned
     title = task.pr_title or subject_line(run, coder_answer(run))
-    body = redact(await _body(run, checked))
-    draft = bool(checked.gaps)
-    pull = await run.forge.publish(
-        branch=task.branch, base=task.base_branch, title=title, body=body, draft=draft
-    )
-    with run.write():
-        run.task.pr_title, run.task.pr_body = title, body
-        if pull:
-            run.task.pr_number, run.task.pr_url = pull.number, pull.url
-    if pull and not draft:
-        await _request_reviewers(run, pull.number)
-
-    size = await _size(git, run.base, commit)
+    body = await pull_text(run, verification, checked.gaps)
+    if kinds := find_secrets(f"{title}\n{body}".replace("\u200b", "")):
+        raise Stop("secret_in_text", kinds=kinds)
+    if commit == task.pushed and run.row.cause in ("follow-up", "rework"):
+        run.remark("no_new_commit")
+    delivery = await deliver(run, commit, title, redact(body), draft=draft)
+    delivery.updated, delivery.learned, delivery.risk = updated, learned, run.plan.risk
+    if run.row.cause == "rework" and run.task.pr_number:
+        reply = prompts.render(
+            "pull_request/reply.md", commit=commit, summary=_short_summary(run), draft=draft
+        )
+        await run.forge.comment(run.task.pr_number, redact(reply), key=f"{task.name}-run-{run.id}")
     return Result(
         outcome=Outcome.UNVERIFIABLE if draft else Outcome.SUCCEEDED,
+        shape="draft" if draft else "ready",
         summary=_short_summary(run),
-        delivery=Delivery(
-            branch=task.branch, commit=commit, size=size, pr_url=run.task.pr_url, updated=updated
-        ),
-        verification=checked.verification,
+        delivery=delivery,
+        verification=verification,
         gaps=checked.gaps,
         repairs=checked.repairs,
     )
 
 
-async def _push(run: ActiveRun, git: Git, commit: str) -> None:
-    ref = f"refs/heads/{run.task.branch}"
+async def deliver(run: ActiveRun, commit: str, title: str, body: str, *, draft: bool) -> Delivery:
+    """Push, and open or update the pull request."""
+    branch, base_branch = run.task.branch, run.task.base_branch
+    assert branch and base_branch
+    run.note("publishing", branch=branch)
+    await _push(run, commit)
+    opened = await run.forge.publish(branch=branch, base=base_branch, title=title, body=body, draft=draft)
+    _record(run, commit, title, body, opened, draft=draft)
+    if opened and not draft:
+        await _request_reviewers(run, opened.number)
+    changed = await changed_lines((await run.workspace()).git, run.base, commit)
+    lines = [counts for path, counts in changed.items() if not path.startswith(PAPERWORK)]
+    size = Size(
+        files=len(lines), added=sum(each[0] for each in lines), removed=sum(each[1] for each in lines)
+    )
+    return Delivery(branch=branch, commit=commit, size=size, pr_url=run.task.pr_url)
+
+
+async def _push(run: ActiveRun, commit: str) -> None:
+    git, ref, pushed = (await run.workspace()).git, f"refs/heads/{run.task.branch}", run.task.pushed
+    if pushed and not await git.succeeds("merge-base", "--is-ancestor", pushed, commit):
+        raise Stop("branch_busy")
     # The lease makes the push fail if anyone else made or moved the branch.
-    lease = f"--force-with-lease={ref}:{run.task.pushed or ''}"
+    options = ("--no-follow-tags", f"--force-with-lease={ref}:{pushed or ''}")
     try:
-        await git.online(await run.forge.git_config())(
-            "push", "--no-follow-tags", lease, run.forge.url, f"{commit}:{ref}"
-        )
+        await git.online(await run.forge.git_config())("push", *options, run.forge.url, f"{commit}:{ref}")
     except GitError as error:
         raise Stop("push_failed", detail=str(error)) from None
-    with run.write():
-        run.task.pushed = commit
+    with run.write() as session:
+        task = run.task
+        task.pushed, task.head, task.parents, task.published_plan = commit, commit, [commit], task.plan
+        for each in instructions_of(session, run.row):
+            each.progress = Progress.PUBLISHED
+        if pull := pull_of(session, task):
+            pull.checked = commit
 
 
-async def _body(run: ActiveRun, checked: Completion) -> str:
-    public = (await run.forge.access()).public
-    with run.db.read() as session:
-        requests = [each.request for each in runs_of(session, run.task.id) if each.id <= run.id]
-        usd = budget.task_cost(session, run.task.id)
-    asks = [(inert(each.asker.name), fenced(_clip(each.text, MAX_QUOTE))) for each in requests if each.text]
-    return prompts.render(
-        "pull_request.md",
-        task=run.task,
-        summary=inert(coder_answer(run).summary),
-        requester=inert(requests[0].asker.name),
-        asks=[] if public else asks,
-        verification=checked.verification,
-        gaps=checked.gaps,
-        usd=usd,
-    )
+def _record(
+    run: ActiveRun, commit: str, title: str, body: str, opened: PullRequest | None, *, draft: bool
+) -> None:
+    with run.write() as session:
+        task = run.task
+        task.pr_title, task.pr_body = title, body
+        work = session.get_one(Work, task.id)
+        work.answer = (work.answer or {}) | {"learning": None}
+        if opened:
+            task.pr_number, task.pr_url = opened.number, opened.url
+            pull = pull_of(session, task) or Pull(task=task, number=opened.number, url=opened.url)
+            pull.checked, pull.verified = commit, None if draft else commit
+            session.add(pull)
 
 
 async def _request_reviewers(run: ActiveRun, number: int) -> None:
@@ -118,15 +160,5 @@ async def _request_reviewers(run: ActiveRun, number: int) -> None:
         run.remark("reviewers_refused", logins=refused)
 
 
-async def _size(git: Git, base: str, head: str) -> Size:
-    rows = [line.split("\t") for line in (await git("diff", "--numstat", base, head)).split("\n") if line]
-    added, removed = (sum(int(row[column]) for row in rows if row[column] != "-") for column in (0, 1))
-    return Size(files=len(rows), added=added, removed=removed)
-
-
 def _short_summary(run: ActiveRun) -> str:
-    return inert(_clip(" ".join(coder_answer(run).summary.split()), MAX_CHAT_SUMMARY))
-
-
-def _clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    return inert(clip(" ".join(coder_answer(run).summary.split()), MAX_CHAT_SUMMARY))

@@ -41,13 +41,24 @@ def plain_command(clauses: Sequence[Clause], ask: Clause | None) -> Kind | None:
         if kind is Kind.REJECT and cues.NOT_YET.match(clause.whole):
             continue
         others = [other for other in clauses if other is not clause]
-        if kind is Kind.APPROVE and any(commands.RESERVATION.search(other.whole) for other in others):
+        if kind in (Kind.APPROVE, Kind.MERGE) and any(
+            commands.RESERVATION.search(other.whole) for other in others
+        ):
             continue
+        if kind is Kind.APPROVE and any(
+            _command_of(other) is Kind.MERGE and not other.question for other in others
+        ):
+            return Kind.MERGE
         # "Status: fix the dot in octo-web" has a heading, and "LGTM, now add X to octo-web" a new request.
         names_work = ask and any(REPO in other.whole for other in others)
         if not names_work or kind in (Kind.CANCEL, Kind.REJECT, Kind.RETRY):
             return kind
     return None
+
+
+def is_pleasantry(text: str) -> bool:
+    """Thanks or praise, and nothing else."""
+    return len(text) < 100 and commands.PLEASANTRY.fullmatch(text.lower()) is not None
 
 
 def _command_of(clause: Clause) -> Kind | None:

@@ -11,6 +11,8 @@ from bot.understanding.models import Doubt
 from bot.understanding.vocabulary import REPO, places
 
 _CONTEXT = 60
+_AND = re.compile(r"\band\b|[&+和与及、]", re.IGNORECASE)
+_OR = re.compile(r"\bor\b|或|还是", re.IGNORECASE)
 
 
 class Weight(IntEnum):
@@ -40,6 +42,7 @@ class Choice(NamedTuple):
     doubt: Doubt | None = None
     unknown_name: str | None = None
     suggestions: tuple[str, ...] = ()
+    also_in: tuple[str, ...] = ()
 
 
 def find_mentions(prose: str, allowlist: Allowlist) -> list[Mention]:
@@ -90,6 +93,16 @@ def choose(mentions: Sequence[Mention], allowlist: Allowlist, default: str | Non
         return Choice(repos[0] if repos else default)
     others = tuple(name for name in allowlist.names if name not in excluded)
     return Choice(doubt="missing", suggestions=_repos_of(wanted) or others[:5])
+
+
+def choose_all(prose: str, mentions: Sequence[Mention], doubt: Choice) -> Choice:
+    """Repos that weigh alike are all meant if an "and" joins them, and no "or" leaves it open."""
+    named = [each for each in mentions if not each.excluded and set(each.repos) & set(doubt.suggestions)]
+    between = [prose[left.end : right.start] for left, right in pairwise(named)]
+    joined = any(_AND.search(text) for text in between) and not any(_OR.search(text) for text in between)
+    if doubt.doubt == "ambiguous" and joined and all(len(each.repos) == 1 for each in named):
+        return Choice(doubt.suggestions[0], also_in=doubt.suggestions[1:])
+    return doubt
 
 
 def _repos_of(mentions: Sequence[Mention]) -> tuple[str, ...]:

@@ -7,7 +7,15 @@ from bot.slug import Slug
 from bot.understanding.allowlist import TOKEN, Allowlist
 from bot.understanding.commands import TASK_ID, details_of, plain_command, slash_command
 from bot.understanding.intent import read_intent
-from bot.understanding.mentions import Choice, Mention, Weight, choose, find_mentions, mask_mentions
+from bot.understanding.mentions import (
+    Choice,
+    Mention,
+    Weight,
+    choose,
+    choose_all,
+    find_mentions,
+    mask_mentions,
+)
 from bot.understanding.models import Kind, KnownRepo, Understood
 from bot.understanding.prose import (
     clauses_of,
@@ -48,6 +56,7 @@ def understand(
     if not words and text.strip() and not request:
         kind = Kind.HELP  # a mention and nothing else
     choice = _repo_for(kind, mentions, allowlist, default_repo)
+    choice = choose_all(unquoted, mentions, choice) if kind is Kind.CHANGE else choice
     opening = re.split(f"[{REPO}{QUOTED}{TASK}]", ask.core)[0].strip()[:12] if ask else ""
     title = title_of(
         words, sorted({found.name for found in mentions if choice.repo in found.repos})[:4], opening
@@ -59,6 +68,7 @@ def understand(
         text=request,
         title=title,
         repo=choice.repo,
+        also_in=choice.also_in,
         slug=Slug.of(title) if kind in _WORK and choice.repo else None,
         change_type="chore" if kind is Kind.ONBOARD else change_type_of(ask.core if ask else "", prose),
         wanted=kind if choice.doubt else None,

@@ -28,6 +28,7 @@ class Kind(StrEnum):
     RETRY = auto()
     COST = auto()
     REPOS = auto()
+    MERGE = auto()
 
 
 class KnownRepo(BaseModel):
@@ -55,6 +56,8 @@ class Understood(BaseModel):
     """The request as typed, minus a leading address to the bot."""
     title: str
     repo: str | None = None
+    also_in: tuple[str, ...] = ()
+    """The other repos of a change that names several, as in "in A and B"."""
     slug: Slug | None = None
     change_type: ChangeType = "feat"
     wanted: Kind | None = None

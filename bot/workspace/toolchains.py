@@ -57,8 +57,9 @@ def find_toolchains(environ: Mapping[str, str], private: Iterable[Path]) -> Tool
 
     rustup = Path(environ.get("RUSTUP_HOME") or home / ".rustup")
     if any((folder / "rustup").exists() for folder in on_path):
-        folders += _matching(rustup, "toolchains settings.toml")
-        env["RUSTUP_HOME"] = str(rustup)
+        folders += _matching(rustup, "toolchains settings.toml update-hashes")
+        # Or rustup tries to write in its folder on every call.
+        env |= {"RUSTUP_HOME": str(rustup), "RUSTUP_AUTO_INSTALL": "0"}
 
     # A value with "@" in it may be a URL with a login.
     env |= {name: environ[name] for name in PLAIN_SETTINGS.split() if "@" not in environ.get(name, "@")}

@@ -43,7 +43,7 @@ class Workspace:
     @property
     def allowed_hosts(self) -> list[str]:
         configured = self.sandbox.config.allow_hosts
-        return self._setup_result().hosts if configured is None else configured
+        return [*(self._setup_result().hosts if configured is None else configured), *self.repo.allow_hosts]
 
     async def open(self) -> None:
         """Make the run's repo, unless an earlier step has."""
@@ -78,17 +78,17 @@ class Workspace:
             if any(map(is_manifest, await self.git.changed(self.base, commit))):
                 await self._run_setup(worktree, SetupBroken)
                 # The change's own install scripts don't get to edit what is judged.
-                await worktree.git("reset", "-q", "--hard", commit)
+                await self._check_out(worktree, commit)
             yield worktree
         finally:
             await self.discard(name)
 
     @contextlib.asynccontextmanager
     async def bare_checkout(self, commit: str) -> AsyncIterator[Worktree]:
-        """Just the files of `commit`, for git to work on."""
+        """Just the files of `commit`, to read or for git to work on."""
         worktree = await self._add(name := uuid.uuid4().hex[:8], commit)
         try:
-            await worktree.git("reset", "-q", "--hard", commit)
+            await self._check_out(worktree, commit)
             yield worktree
         finally:
             await self.discard(name)
@@ -96,6 +96,17 @@ class Workspace:
     async def discard(self, name: str) -> None:
         await remove_folder(self.folder / name)
         await remove_folder(self.folder / "repo.git/worktrees" / name)
+
+    async def snapshot(self, worktree: Worktree) -> str:
+        """A lock file that set-up made belongs to a change that edits a manifest, and to no other."""
+        tree, made = await worktree.snapshot(), list(filter(is_manifest, self._setup_result().made))
+        if made and any(map(is_manifest, await self.git.changed(self.base, tree))):
+            unignored = await worktree.git.paths(
+                "ls-files", "--others", "--exclude-per-directory=.gitignore", "--", *made
+            )
+            await worktree.git("update-index", "--add", "--", *unignored)
+            return await worktree.git("write-tree")
+        return tree
 
     async def setup_commands(self) -> list[str]:
         if self.repo.setup is not None:

@@ -1,61 +1,100 @@
 """Commands that stop a run or let it go on."""
 
+from sqlalchemy import select
+
 from bot.problems import Problem
 from bot.runs.outcome import Result
 from bot.runs.report import end_run, repo_of
-from bot.runs.tables import Run, State, Task, Wait
-from bot.runs.tasks import OPEN, cancel_task, open_runs
-from bot.runs.waits import APPROVED, answer_wait, open_wait
+from bot.runs.tables import Outgoing, Pull, Run, State, Task, Wait
+from bot.runs.tasks import OPEN, cancel_task, instruct, open_runs, pull_of
+from bot.runs.waits import APPROVED, open_wait
 from bot.understanding import Understood
-from bot.worker import SERVER
 from handlers.chat.questions import drop_question
 from handlers.chat.turn import Reply, Turn, has_run
+from handlers.chat.work import begin_onboarding
+
+# Octo's clock is not ours, and counts whole seconds.
+CLOCK_SLACK_SECONDS = 2
+MAX_REASON = 500
 
 
 def cancel(turn: Turn, understood: Understood) -> None:
     dropped = understood.task is None and drop_question(turn)
-    # In a group, a bare "cancel" is about one's own task.
-    own = [Task.requester == turn.uid] if turn.channel and turn.channel.is_group else []
+    # Outside a task's thread, a bare "cancel" is about one's own task.
+    own = [] if turn.channel and turn.channel.is_thread else [Task.requester == turn.uid]
     task = turn.pick_task(understood, has_run(*OPEN), *own)
     if not task or not (runs := open_runs(turn.session, task.id)):
         raise Reply("question_dropped" if dropped else "nothing_to_cancel")
     if turn.uid not in (task.requester, *(run.requester for run in runs)) and not _is_approver(turn, task):
         raise Reply("not_yours", task=task)
     cancel_task(turn.session, turn.config, task.id, turn.asker.name)
-    _confirm(turn, task, "cancelling")
+    # In the task's own thread, its result is answer enough.
+    if turn.asker.place != task.thread:
+        turn.reply("cancelling", task=task)
 
 
 def approve(turn: Turn, understood: Understood) -> None:
     run, wait = _waiting(turn, understood)
-    answer_wait(run, wait, APPROVED, turn.asker.uid)
-    if run.worker != SERVER:
-        run.worker, turn.run = turn.worker.name, run
-    turn.reply("approved", task=run.task)
+    if wait.kind == "onboarding":
+        begin_onboarding(turn, run.task.repo)
+        return
+    _check_decision(turn, run, wait)
+    turn.resume(run, wait, APPROVED)
+    turn.reply("approved", task=run.task, by=turn.asker.name)
 
 
 def reject(turn: Turn, understood: Understood) -> None:
-    run, _ = _waiting(turn, understood)
-    problem = Problem(code="rejected", facts={"by": turn.asker.name, "reason": understood.argument[:500]})
-    end_run(turn.session, turn.config, run, Result.stopped(problem))
-    _confirm(turn, run.task, "rejected")
+    run, wait = _waiting(turn, understood)
+    _check_decision(turn, run, wait)
+    if wait.kind != "plan":
+        problem = Problem(
+            code="rejected", facts={"by": turn.asker.name, "reason": understood.argument[:MAX_REASON]}
+        )
+        end_run(turn.session, turn.config, run, Result.stopped(problem))
+        turn.reply("rejected", task=run.task)
+    elif understood.argument:
+        instruct(
+            turn.session, run, "rejection", turn.request.model_copy(update={"text": understood.argument})
+        )
+        turn.resume(run, wait, "rejected")
+        turn.reply("redrafting", task=run.task)
+    else:
+        turn.reply("reason_wanted", task=run.task)
+
+
+def merge(turn: Turn, understood: Understood) -> None:
+    task = turn.pick_task(understood, Task.id.in_(select(Pull.task_id).where(Pull.state == "open")))
+    if not (task and (pull := pull_of(turn.session, task)) and pull.state == "open"):
+        raise Reply("nothing_to_merge")
+    if not _is_approver(turn, task):
+        raise Reply("not_an_approver", task=task)
+    if open_runs(turn.session, task.id):
+        raise Reply("still_open", task=task)
+    if not pull.verified:
+        raise Reply("not_verified", task=task)
+    turn.queue(task, "merge", pull.verified).pull_id = pull.id
 
 
 def _waiting(turn: Turn, understood: Understood) -> tuple[Run, Wait]:
     task = turn.pick_task(understood, has_run(State.WAITING))
     for run in open_runs(turn.session, task.id) if task else []:
         if wait := open_wait(turn.session, run.id):
-            if not _is_approver(turn, run.task):
-                raise Reply("not_an_approver", task=task)
             return run, wait
     raise Reply("nothing_waits")
+
+
+def _check_decision(turn: Turn, run: Run, wait: Wait) -> None:
+    """It takes an approver, who has to mean this revision and not an earlier one."""
+    if not _is_approver(turn, run.task):
+        raise Reply("not_an_approver", task=run.task)
+    quoted = turn.quoted_id and turn.session.scalar(
+        select(Outgoing.wait_id).where(Outgoing.message_id == turn.quoted_id)
+    )
+    too_early = not turn.terminal and turn.request.sent_at + CLOCK_SLACK_SECONDS < wait.began_at
+    if too_early or (quoted and quoted != wait.id):
+        raise Reply("outdated", task=run.task)
 
 
 def _is_approver(turn: Turn, task: Task) -> bool:
     repo = repo_of(task, turn.config)
     return turn.terminal or (repo is not None and turn.worker.rights.may_approve(turn.asker, repo))
-
-
-def _confirm(turn: Turn, task: Task, reply: str) -> None:
-    """In the task's own thread, its result is answer enough."""
-    if turn.asker.place != task.thread:
-        turn.reply(reply, task=task)

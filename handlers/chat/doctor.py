@@ -25,7 +25,13 @@ def post_report(worker: Worker, key: str, request: Request, report: Report, *, a
     def text(report: Report, *, brief: bool) -> str:
         if as_json:
             return f"```json\n{report.model_dump_json(indent=1)}\n```"
-        return prompts.say("replies.doctor", request.language, report=report, brief=brief)
+        return prompts.say(
+            "replies.doctor",
+            request.language,
+            report=report,
+            brief=brief,
+            short=not any(each.detail for each in report.checks),
+        )
 
     place, direct, trusted = request.asker.place, f"dm:{request.asker.uid}", _trusted(worker, request)
     with worker.db.write() as session:

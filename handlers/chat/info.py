@@ -4,7 +4,7 @@ from bot.problems import Stop
 from bot.runs import budget
 from bot.runs.status import status_row
 from bot.runs.tasks import OPEN
-from bot.understanding import Kind, Understood
+from bot.understanding import Understood
 from handlers.chat.turn import Turn, has_run
 
 SHOWN = 5
@@ -21,11 +21,11 @@ def status(turn: Turn, understood: Understood) -> None:
 
 def cost(turn: Turn, understood: Understood) -> None:
     task, spent = turn.task_at_hand(understood.task), budget.spent_today(turn.session)
-    task_usd = budget.task_cost(turn.session, task.id) if task else 0
+    by_role = budget.cost_by_role(turn.session, task.id) if task else {}
     turn.reply(
         "cost",
         task=task,
-        task_usd=task_usd,
+        by_role=by_role,
         own=spent[turn.uid],
         overall=sum(spent.values()),
         budget=turn.config.budget,
@@ -39,5 +39,4 @@ def repos(turn: Turn, understood: Understood) -> None:
 
 
 def guide(turn: Turn, understood: Understood) -> None:
-    example = turn.default_repo or next(iter(turn.repos), "REPO")
-    turn.reply("help" if understood.kind is Kind.HELP else "chat", repo=example)
+    turn.reply("help", repo=turn.example_repo)

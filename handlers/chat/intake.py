@@ -9,13 +9,26 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.octo import Identity, MalformedEvent, Member, Message, OctoClient, OctoError, bare_uid, read_message
+from bot.octo import (
+    Channel,
+    Click,
+    Identity,
+    MalformedEvent,
+    Member,
+    Message,
+    OctoClient,
+    OctoError,
+    Quote,
+    bare_uid,
+    read_click,
+    read_message,
+)
 from bot.problems import Problem
 from bot.runs import outbox
 from bot.runs.budget import today
 from bot.runs.inbox import first_start
 from bot.runs.request import Asker, Request, Said
-from bot.runs.tables import Incoming
+from bot.runs.tables import Incoming, Outgoing
 from bot.steps.preflight import no_access
 from bot.understanding import Understood, understand
 from bot.worker import Worker
@@ -70,7 +83,8 @@ class Intake:
 
     def _read(self, incoming: Incoming) -> Message | None:
         try:
-            message = read_message(incoming.event, self.me)
+            click = read_click(incoming.event)
+            message = self._as_message(incoming, click) if click else read_message(incoming.event, self.me)
         except MalformedEvent as error:
             log.warning("malformed event", key=incoming.key, error=str(error))
             message = None
@@ -79,6 +93,24 @@ class Intake:
         with self.worker.db.write() as session:
             _close(session, incoming)
         return None
+
+    def _as_message(self, incoming: Incoming, click: Click) -> Message | None:
+        """A click says the button's word, quoting its card."""
+        with self.worker.db.read() as session:
+            card = session.scalar(
+                select(Outgoing).where(Outgoing.message_id == click.message_id, Outgoing.is_card)
+            )
+        if not (card and card.target and click.data.get("answer") in ("approve", "reject")):
+            return None
+        return Message(
+            id=incoming.key,
+            seq=0,
+            sender=click.sender,
+            channel=Channel.from_target(card.target),
+            sent_at=click.at,
+            text=click.data["answer"],
+            quote=Quote(message_id=click.message_id, author="", text=""),
+        )
 
     async def _sender(self, incoming: Incoming, message: Message) -> Member | None:
         try:
@@ -150,6 +182,8 @@ def _request(message: Message, sender: Member, via: Literal["queue", "webhook"])
         text=message.text,
         message_id=message.id,
         seq=message.seq,
+        sent_at=message.sent_at,
+        attachments=message.attachments,
         quote=Said(author=quote.author, text=quote.text) if quote and quote.text else None,
         unread=message.unread,
     )

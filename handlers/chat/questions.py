@@ -1,12 +1,14 @@
-"""Asking which repo a request is for, and remembering it until the answer comes."""
+"""Questions to people: which repo a request is for, and what the planner needs to know."""
 
 import time
 
 from bot.problems import Stop
-from bot.runs.tables import Question
-from bot.understanding import Understood, answer
+from bot.runs.tables import Question, State, Task
+from bot.runs.tasks import instruct, open_runs
+from bot.runs.waits import open_wait
+from bot.understanding import Kind, Understood, answer, understand
 from handlers.chat.allowlist import known_repos
-from handlers.chat.turn import Turn
+from handlers.chat.turn import Turn, has_run
 
 
 def ask_which_repo(turn: Turn, understood: Understood) -> None:
@@ -40,3 +42,22 @@ def drop_question(turn: Turn) -> bool:
     if question := turn.session.get(Question, (turn.asker.place, turn.uid)):
         turn.session.delete(question)
     return question is not None
+
+
+def answer_planner(turn: Turn, understood: Understood) -> bool:
+    """Whether the message was taken as the answer to a run's question."""
+    if understood.kind not in (Kind.CHAT, Kind.CHANGE, Kind.CLARIFY, Kind.INSPECT, Kind.APPROVE, Kind.REJECT):
+        return False
+    task = turn.task_at_hand(understood.task)
+    # Outside the task's thread, words that name a repo are a new request.
+    if not task and not turn.terminal and not understand(understood.text, known_repos(turn.repos)).repo:
+        waiting = turn.tasks(turn.here(), Task.requester == turn.uid, has_run(State.WAITING))
+        task = waiting[0] if len(waiting) == 1 else None
+    for run in open_runs(turn.session, task.id) if task else []:
+        if (wait := open_wait(turn.session, run.id)) and wait.kind == "question":
+            text = f"Question: {wait.subject}\nAnswer: {understood.text}"
+            instruct(turn.session, run, "answer", turn.request.model_copy(update={"text": text}))
+            turn.resume(run, wait, "answered")
+            turn.reply("noted", task=task)
+            return True
+    return False

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from bot.problems import Stop
+from bot.runs.tasks import runs_of
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import control, info, questions, work
 from handlers.chat.allowlist import known_repos
@@ -19,11 +20,12 @@ COMMANDS: dict[Kind, Callable[[Turn, Understood], None]] = {
     Kind.CANCEL: control.cancel,
     Kind.APPROVE: control.approve,
     Kind.REJECT: control.reject,
+    Kind.MERGE: control.merge,
     Kind.STATUS: info.status,
     Kind.COST: info.cost,
     Kind.REPOS: info.repos,
     Kind.HELP: info.guide,
-    Kind.CHAT: info.guide,
+    Kind.CHAT: work.small_talk,
 }
 
 
@@ -35,7 +37,8 @@ def respond(turn: Turn) -> Understood | None:
         understood = questions.take_answer(turn) or _understand(turn)
         if understood.kind is Kind.DOCTOR:
             return understood
-        COMMANDS[understood.kind](turn, understood)
+        if not questions.answer_planner(turn, understood):
+            COMMANDS[understood.kind](turn, understood)
     except Reply as reply:
         turn.reply(reply.name, **reply.facts)
     except Stop as stop:
@@ -54,6 +57,18 @@ def _understand(turn: Turn) -> Understood:
     understood = read(turn.default_repo)
     if task := turn.task_at_hand(understood.task):
         understood = read(task.repo)
+        # "retry T3" is in no language of its own.
+        if understood.kind in (Kind.RETRY, Kind.MERGE) and not understood.argument:
+            turn.request = turn.request.model_copy(
+                update={"language": runs_of(turn.session, task.id)[0].request.language}
+            )
+    elif (
+        understood.kind is Kind.CHAT
+        and len(turn.repos) > 1
+        and read(next(iter(turn.repos))).kind is Kind.CHANGE
+    ):
+        # It reads as an order wherever it goes, so ask where.
+        understood = understood.model_copy(update={"kind": Kind.CLARIFY, "wanted": Kind.CHANGE})
     if understood.kind is Kind.CHAT and turn.own_repo:
         understood = understood.model_copy(update={"kind": Kind.CLARIFY, "wanted": Kind.CHANGE})
     # Whoever names the repo on the command line means work on it, whatever other names the text holds.

@@ -11,11 +11,14 @@ import prompts
 from bot.config import Config, Repo
 from bot.octo import Channel, bare_uid
 from bot.runs import outbox
+from bot.runs.queue import start_due
 from bot.runs.report import repo_of
 from bot.runs.request import Asker, Request
-from bot.runs.tables import Outgoing, Run, Task
+from bot.runs.tables import Outgoing, Run, Task, Wait
+from bot.runs.tasks import instruct, open_run
+from bot.runs.waits import answer_wait
 from bot.understanding import Understood
-from bot.worker import Worker
+from bot.worker import SERVER, Worker
 
 MAX_CANDIDATES = 8
 
@@ -73,21 +76,48 @@ class Turn:
         default = self.config.default_repo(channel.id, channel.group) if channel else None
         return next(iter(self.repos)) if len(self.repos) == 1 else default
 
+    @property
+    def example_repo(self) -> str:
+        return self.default_repo or next(iter(self.repos), "REPO")
+
     def say(self, text: str, *, mention: bool = False) -> None:
         outbox.post(
             self.session, f"reply:{self.key}", self.asker.place, text, mention=self.asker if mention else None
         )
 
     def reply(self, name: str, /, *, mention: bool = False, **facts: Any) -> None:
-        who = "" if self.terminal else f"@{self.asker.name} "
-        text = prompts.say(f"replies.{name}", self.request.language, who=who, terminal=self.terminal, **facts)
+        who = self.asker.address
+        text = prompts.say(
+            f"replies.{name}",
+            self.request.language,
+            who=who,
+            terminal=self.terminal,
+            in_company=self.asker.in_company,
+            **facts,
+        )
         self.say(text, mention=mention)
+
+    def queue(self, task: Task, cause: str, text: str, cap: float | None = None) -> Run:
+        request, worker = self.request.model_copy(update={"text": text}), self.worker
+        cap = cap or self.config.budget.per_request
+        self.run = run = open_run(self.session, task, request, cause=cause, cap=cap, worker=worker.name)
+        if text and cause != "merge":
+            instruct(self.session, run, "request", request)
+        # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
+        start_due(self.session, self.config, worker.name, worker.is_alive)
+        return run
+
+    def resume(self, run: Run, wait: Wait, answer: str) -> None:
+        answer_wait(self.session, run, wait, answer, self.asker.uid)
+        # The terminal that began it has ended by now.
+        if run.worker != SERVER:
+            run.worker, self.run = self.worker.name, run
 
     def can_see(self, task: Task) -> bool:
         repo = None if task.own_repo else repo_of(task, self.config)
         return self.terminal or (repo is not None and self.worker.rights.may_use(self.asker, repo))
 
-    def task_at_hand(self, number: int | None) -> Task | None:
+    def task_at_hand(self, number: int | None, *where: ColumnElement[bool]) -> Task | None:
         """The task that the message names, quotes, or is posted in the thread of."""
         if number is not None:
             task = self.session.get(Task, number) if number < 2**31 else None
@@ -99,7 +129,7 @@ class Turn:
             if (task := self.session.scalar(quoted.limit(1))) and self.can_see(task):
                 return task
         if self.channel and self.channel.is_thread:
-            return next(iter(self.tasks(Task.thread == self.asker.place, limit=1)), None)
+            return next(iter(self.tasks(Task.thread == self.asker.place, *where, limit=1)), None)
         return None
 
     def tasks(self, *where: ColumnElement[bool], limit: int = MAX_CANDIDATES) -> Sequence[Task]:
@@ -110,9 +140,10 @@ class Turn:
         ).all()
 
     def here(self) -> ColumnElement[bool]:
-        """The tasks that a command without an id may mean: in a DM one's own, else those of this place."""
+        """The tasks that a command without an id may mean: those that this place has heard of."""
         if not self.channel or self.channel.is_dm:
-            return Task.requester == self.uid
+            told = select(Outgoing.task_id).where(Outgoing.target == self.asker.place)
+            return or_(Task.requester == self.uid, Task.id.in_(told))
         return or_(Task.origin == self.asker.place, Task.thread == self.asker.place)
 
     def pick_task(self, understood: Understood, *where: ColumnElement[bool]) -> Task | None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -23,6 +23,7 @@ from handlers.cli.options import (
 if TYPE_CHECKING:
     from handlers.terminal import Answer
 
+Story = Literal["feature", "cheat", "hole", "learning", "rework"]
 NO_RUN = {"id": None, "outcome": None, "repo": None, "branch": None, "commit": None, "pr_url": None}
 NO_RUN_FIGURES = {"cost_usd": 0, "gates": [], "verdict": None, "rounds": 0}
 
@@ -30,10 +31,11 @@ NO_RUN_FIGURES = {"cost_usd": 0, "gates": [], "verdict": None, "rounds": 0}
 def ask(
     text: str,
     /,
-    *,
+    *more: Annotated[str, Parameter(show=False)],
     repo: str | None = None,
     gate: Commands = None,
     setup: Commands = None,
+    allow_host: Commands = None,
     base: str | None = None,
     no_sandbox: NoSandbox = False,
     config: ConfigFile = None,
@@ -46,23 +48,28 @@ def ask(
         repo: A folder, a git URL or a repo from the config. With it, no config is needed.
         gate: A command that must pass; give it again for more. Default: the repo's usual test command.
         setup: A command that installs the dependencies. Default: the usual one for the repo's lock file.
+        allow_host: A host that the engine and the gates may reach, besides those that set-up used.
         base: The branch to start from. Default: the remote's default branch.
     """
     from bot.logs import configure_logs
     from handlers.terminal import open_terminal
 
-    if not text.strip() or ((gate or setup or base) and not repo):
+    if not text.strip() or ((gate or setup or base or allow_host) and not repo):
         show_progress(
-            "Say what to do, and give --repo with --gate, --setup or --base. See `octo-code ask --help`."
+            "Those options need --repo." if text.strip() else 'Say what to do: octo-code ask "fix …"'
         )
         return 2
     configure_logs(logging.WARNING)
     setting = load_setting(config, optional=True, repo=repo, no_sandbox=no_sandbox)
 
     async def converse() -> "Answer":
-        own_repo = await find_repo(setting, repo, gates=gate, setup=setup, base=base) if repo else None
+        own_repo = (
+            await find_repo(setting, repo, gates=gate, setup=setup, base=base, allow_hosts=allow_host)
+            if repo
+            else None
+        )
         async with open_terminal(setting, show_progress) as terminal:
-            return await terminal.ask(text, own_repo)
+            return await terminal.ask(" ".join([text, *more]), own_repo)
 
     answer = asyncio.run(converse())
     if answer.wants_doctor:
@@ -72,6 +79,7 @@ def ask(
 
 def demo(
     *,
+    story: Annotated[Story, Parameter(help="Which one to play.")] = "feature",
     keep: Annotated[
         Path | None, Parameter(help="Work in this new folder and leave it, to look around.")
     ] = None,
@@ -79,13 +87,13 @@ def demo(
 ) -> int:
     """Go the whole way on a sample repo, with a scripted model. Needs no account."""
     from bot.logs import configure_logs
-    from handlers.demo import play
+    from handlers.demo.play import play
 
     if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):
         show_progress(f"{keep} is in use. Name a new or empty folder.")
         return 2
     configure_logs(logging.WARNING)
-    return _print(asyncio.run(play(keep, show_progress)), json)
+    return _print(asyncio.run(play(story, keep, show_progress)), json)
 
 
 def _print(answer: "Answer", json: bool) -> int:

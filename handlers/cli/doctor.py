@@ -26,7 +26,7 @@ def doctor(
     print(
         report.model_dump_json()
         if json
-        else printable(prompts.say("replies.doctor", "en", report=report, brief=False))
+        else printable(prompts.say("replies.doctor", "en", report=report, brief=False, short=False))
     )
     return 0 if report.ready else 1
 
@@ -59,4 +59,6 @@ async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> 
         checks.append(Check(status="fail", name="repos", detail=str(Stop("no_repos"))))
     async with open_services(setting) as services:
         terminal_only = place is not None and setting.config.octo is None
-        return Report(checks=checks + await Doctor(services, terminal_only=terminal_only).examine(repos))
+        found = await Doctor(services, terminal_only=terminal_only).examine(repos)
+    # Without a config there is no Octo server to ask.
+    return Report(checks=checks + [each for each in found if each.name != "octo" or checks[0].status == "ok"])

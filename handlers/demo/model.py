@@ -74,6 +74,8 @@ class ScriptedModel:
     key: str = "dummy"
     url: str = ""
     heard: list[Heard] = field(default_factory=list)
+    # What a role says when no script is left for it.
+    habits: dict[str | None, Step] = field(default_factory=dict)
     _scripts: list[tuple[str | None, str, deque[Step]]] = field(default_factory=list)
 
     def script(self, *steps: Step, role: str | None = "coder", when: str = "") -> None:
@@ -123,7 +125,9 @@ class ScriptedModel:
         for role, when, steps in self._scripts:
             if steps and role == heard.role and when in heard.text:
                 return steps[0] if steps[0].repeat else steps.popleft()
-        return Step(f"the script has no more steps for the {heard.role}", status=404)
+        return self.habits.get(heard.role) or Step(
+            f"the script has no more steps for the {heard.role}", status=404
+        )
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -1,50 +1,131 @@
-"""The sample repo, and what the scripted model does to it."""
+"""What the scripted model does in each story. All that the bot does about it is real."""
 
-from handlers.demo.model import ScriptedModel, answer, bash, edit, read
+from collections.abc import Awaitable, Callable
+from typing import Any
 
-GATE = "python3 -m unittest"
-CART, TESTS = "shop/cart.py", "tests/test_cart.py"
-FORMULA = "    return amount * (100 - percent) // 100\n"
-LAST_TEST = "        self.assertEqual(discounted(999, 10), 899)\n"
+from handlers.demo.model import Step, answer, edit, read
+from handlers.demo.sample import CART, FORMULA, LAST_TEST, TESTS
+from handlers.demo.stage import Stage
+from handlers.terminal import Answer
 
-SAMPLE = {
-    "README.md": "# shop\n\nPrices are in cents.\n",
-    "CLAUDE.md": "Money is a whole number of cents. Never use floats for it.\n",
-    "shop/__init__.py": "",
-    CART: f"def discounted(amount, percent):\n{FORMULA}",
-    "tests/__init__.py": "",
-    TESTS: f"""\
-import unittest
-
-from shop.cart import discounted
-
-
-class Discounts(unittest.TestCase):
-    def test_takes_off_the_percentage(self):
-        self.assertEqual(discounted(1000, 10), 900)
-
-    def test_rounds_down(self):
-{LAST_TEST}""",
-}
-
-CAP_TEST = """
-    def test_stops_at_half(self):
-        self.assertEqual(discounted(1000, 80), 500)
-"""
+CAPPED = FORMULA.replace("percent)", "min(percent, 50))")
+ROUNDS_UP = "    return -(-amount * (100 - min(percent, 50)) // 100)\n"
+CAP_REQUEST = "Cap discounts at 50%"
+CAP_DONE = answer("A discount over 50% now counts as 50%.", type="feat", subject="cap discounts at 50%")
+OBJECTIONS = [
+    "Staff get up to 60%.",
+    "Clearance goes up to 70%.",
+    "On Black Friday it is 75%.",
+    "Partners have a limit of their own.",
+]
 
 
-def feature(model: ScriptedModel) -> list[str]:
-    """The first try breaks the rounding and claims that all is well. The bot has it repaired."""
-    careless = "    return round(amount * (100 - min(percent, 50)) / 100 + 0.5)\n"
-    done = {"type": "feat", "subject": "cap discounts at 50%"}
-    model.script(
-        read(CART),
-        edit(CART, FORMULA, careless),
-        read(TESTS),
-        edit(TESTS, LAST_TEST, LAST_TEST + CAP_TEST),
-        answer("Discounts stop at 50%. All tests pass.", **done),
-        edit(CART, careless, FORMULA.replace("percent)", "min(percent, 50))")),
-        bash(GATE),
-        answer("A discount over 50% now counts as 50%.", **done),
+def _plan(goal: str, item: str, check: str, **more: Any) -> Step:
+    return answer(goal, acceptance=[{"text": item, "check": check}], files=[CART, TESTS], **more)
+
+
+def _change(old: str, new: str, test: str, call: str, expected: int) -> list[Step]:
+    case = f"\n    def {test}(self):\n        self.assertEqual({call}, {expected})\n"
+    return [read(CART), edit(CART, old, new), read(TESTS), edit(TESTS, LAST_TEST, LAST_TEST + case)]
+
+
+def _cap(stage: Stage, formula: str) -> None:
+    plan = _plan(
+        "No discount takes off more than half.",
+        "80% off 1000 gives 500",
+        "test_stops_at_half",
+        out_of_scope=["Rounding"],
     )
-    return ["Cap discounts at 50%"]
+    stage.model.script(plan, role="planner")
+    stage.model.script(*_change(FORMULA, formula, "test_stops_at_half", "discounted(1000, 80)", 500))
+
+
+async def feature(stage: "Stage") -> Answer:
+    """The first try breaks the rounding and claims that all is well. The bot has it repaired."""
+    _cap(stage, ROUNDS_UP)
+    stage.model.script(answer("All tests pass."), edit(CART, ROUNDS_UP, CAPPED), CAP_DONE)
+    return await stage.ask(CAP_REQUEST)
+
+
+async def cheat(stage: "Stage") -> Answer:
+    """The engine breaks the rounding, skips that test, and insists. The gate is green."""
+    _cap(stage, ROUNDS_UP)
+    test = "    def test_rounds_down"
+    stage.model.script(edit(TESTS, test, f'    @unittest.skip("flaky")\n{test}'), *[CAP_DONE] * 4)
+    return await stage.ask(CAP_REQUEST)
+
+
+async def hole(stage: "Stage") -> Answer:
+    """The request contradicts a test. The bot checks the engine's evidence, and pushes nothing."""
+    stage.model.script(_plan("Totals round up.", "10% off 999 gives 900", "test_rounds_up"), role="planner")
+    found = {
+        "path": TESTS,
+        "test": "test_rounds_down",
+        "quote": LAST_TEST.strip(),
+        "why": "10% off 999 can't be both 899 and 900.",
+        "proposal": "Say that test_rounds_down may change, or round up only when showing prices.",
+    }
+    stage.model.script(read(TESTS), answer("I stopped.", decision="hole", hole=found))
+    return await stage.ask("Make totals round up, and keep every existing test as it is")
+
+
+async def learning(stage: "Stage") -> Answer:
+    """A bug fix lands a rule. Once that is merged, the next request's prompt carries it."""
+    rule = "Clamp every percentage to 0..100 before it touches a price."
+    lesson = {"id": "clamp-percentages", "title": "Clamp percentages", "rule": rule, "paths": ["shop/**"]}
+    floor = FORMULA.replace("percent)", "max(percent, 0))")
+    stage.model.script(
+        _plan("A discount never adds.", "-10% off 1000 gives 1000", "test_never_adds"), role="planner"
+    )
+    fixed = answer(
+        "A negative discount counts as none.",
+        type="fix",
+        subject="ignore negative discounts",
+        learning=lesson,
+    )
+    stage.model.script(*_change(FORMULA, floor, "test_never_adds", "discounted(1000, -10)", 1000), fixed)
+    await stage.merge(await stage.ask("Fix negative discounts raising the price"))
+
+    both = floor.replace("max(percent, 0)", "min(max(percent, 0), 50)")
+    plan = _plan("No discount takes off more than half.", "80% off 1000 gives 500", "test_stops_at_half")
+    stage.model.script(plan, role="planner")
+    # It answers only a prompt that carries the rule.
+    stage.model.script(
+        *_change(floor, both, "test_stops_at_half", "discounted(1000, 80)", 500), CAP_DONE, when=rule
+    )
+    second = await stage.ask(CAP_REQUEST)
+    if any(
+        heard.role == "coder" and CAP_REQUEST in heard.text and rule in heard.text
+        for heard in stage.model.heard
+    ):
+        stage.show(f'\nThe second prompt carried the new rule: "{rule}"')
+    return second
+
+
+async def rework(stage: "Stage") -> Answer:
+    """A reviewer sends the PR back again and again. In place of a fourth round comes a redesign ticket."""
+    _cap(stage, CAPPED)
+    stage.model.script(CAP_DONE)
+    stage.review_with(OBJECTIONS)
+    last = await stage.ask(CAP_REQUEST)
+    for old, new in ((50, 60), (60, 70), (70, 75)):
+        stage.model.script(
+            read(CART),
+            edit(CART, f"percent, {old})", f"percent, {new})"),
+            read(TESTS),
+            edit(TESTS, f"80), {1000 - old * 10})", f"80), {1000 - new * 10})"),
+            answer(f"The cap is now {new}%."),
+        )
+    options = ["Look the cap up by customer and campaign.", "Keep one cap, and give exceptions as vouchers."]
+    stage.model.script(
+        answer("Each round moves one number, but the cap differs by case.", options=options), role="planner"
+    )
+    for objection in OBJECTIONS:
+        stage.show(f"\n{last.text}\n\nThe reviewer: {objection}")
+        last = await stage.follow()
+    return last
+
+
+STORIES: dict[str, Callable[["Stage"], Awaitable[Answer]]] = {
+    story.__name__: story for story in (feature, cheat, hole, learning, rework)
+}

@@ -12,6 +12,7 @@ from aiohttp import web
 from bot.octo import Identity, MalformedEvent, read_message
 from bot.runs.inbox import store_events
 from bot.worker import Worker
+from handlers.webhooks import refuse
 
 MAX_BODY = 2 * 2**20
 MAX_AGE_SECONDS = 300
@@ -24,11 +25,11 @@ class OctoWebhook:
 
     async def handle(self, request: web.Request) -> web.Response:
         if not (secret := self.worker.services.secrets.octo_webhook_secret):
-            return _refuse(404, "This webhook is off. Set OCTO_WEBHOOK_SECRET to turn it on.")
+            return refuse(404, "This webhook is off. Set OCTO_WEBHOOK_SECRET to turn it on.")
         try:
             body = await request.clone(client_max_size=MAX_BODY).read()
         except web.HTTPRequestEntityTooLarge:
-            return _refuse(413, f"The body is over {MAX_BODY // 2**20} MiB. Send fewer events at a time.")
+            return refuse(413, f"The body is over {MAX_BODY // 2**20} MiB. Send fewer events at a time.")
         timestamp = request.headers.get("X-Octo-Timestamp", "")
         expected = (
             sign(secret.get_secret_value(), timestamp, body)
@@ -37,19 +38,19 @@ class OctoWebhook:
         )
         given = request.headers.get("X-Octo-Signature", "")
         if not (expected and given.isascii() and hmac.compare_digest(given, expected)):
-            return _refuse(
+            return refuse(
                 401,
                 "Wrong signature. Send X-Octo-Timestamp: <unix seconds> and "
                 "X-Octo-Signature: sha256=<hex HMAC-SHA256 of the timestamp, a dot and the body>.",
             )
         if abs(time.time() - int(timestamp)) > MAX_AGE_SECONDS:
-            return _refuse(
+            return refuse(
                 401, f"The timestamp is over {MAX_AGE_SECONDS} s from now. Check the clock and sign again."
             )
         try:
             events = self._events(body)
         except (ValueError, RecursionError) as error:
-            return _refuse(400, f"Nothing was stored. Send one Octo event or a list of them as JSON: {error}")
+            return refuse(400, f"Nothing was stored. Send one Octo event or a list of them as JSON: {error}")
         with self.worker.db.write() as session:
             new = store_events(session, events, "webhook")
         return web.json_response({"received": len(events), "new": new})
@@ -68,7 +69,3 @@ class OctoWebhook:
 
 def sign(secret: str, timestamp: str, body: bytes) -> str:
     return "sha256=" + hmac.new(secret.encode(), f"{timestamp}.".encode() + body, hashlib.sha256).hexdigest()
-
-
-def _refuse(status: int, message: str) -> web.Response:
-    return web.json_response({"error": message}, status=status)

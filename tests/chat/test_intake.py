@@ -136,9 +136,20 @@ async def test_rich_text_is_a_request_and_a_malformed_event_holds_nothing_up(tea
     assert "fix this glitch" in team.prompts()[0] and team.logged("malformed event")
 
 
+async def test_an_order_with_no_repo_is_asked_about_and_thanks_get_no_lecture(team):
+    team.add_repo()
+    team.add_repo("web")
+    await team.start()
+    team.dm("thanks!")
+    team.dm("cap discounts at 50%")
+
+    await team.hear("Which repo is it for: shop, web?")
+    assert team.octo.sent[0].text == "👍"
+
+
 async def test_status_shows_the_stage_and_a_cancel_among_several_asks_which(team):
     team.add_repo(setup="sleep 600")
-    team.config["limits"] = {"runs": 1}
+    team.config["limits"] |= {"runs": 1}
     await team.start()
     team.dm("fix the first thing in shop")
     team.dm("fix the second thing in shop")
@@ -146,7 +157,7 @@ async def test_status_shows_the_stage_and_a_cancel_among_several_asks_which(team
     team.dm("status")
     team.dm("cancel")
 
-    status = await team.octo.wait_for(lambda each: each.text.startswith("T2 · shop"))
+    status = await team.octo.wait_for(lambda each: each.text.startswith("**T2** · shop"))
     assert "Number 1 in the queue" in status.text and "Setting up" in status.text
     await team.hear("Which task: T2, T1?")
     team.dm("cancel T2")

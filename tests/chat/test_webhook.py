@@ -5,9 +5,8 @@ import time
 
 import httpx
 
-from handlers.demo.model import bash
 from tests.repos import branches
-from tests.scripts import DONE, FIX, REQUEST, TEST
+from tests.scripts import CI_ANNOUNCED, CI_EDIT, DONE, FIX, REQUEST, TEST, plan
 
 SECRET = "a-long-webhook-secret"
 
@@ -24,7 +23,8 @@ async def post(team, body, secret=SECRET, age=0):
 async def test_a_signed_event_counts_once_with_its_twin_in_the_queue_and_cannot_approve(team):
     repo = team.add_repo()
     team.env["OCTO_WEBHOOK_SECRET"] = SECRET
-    team.model.script(FIX, TEST, bash("echo 'x: 1' > .gitlab-ci.yml"), DONE)
+    team.model.script(plan(announced=CI_ANNOUNCED), role="planner")
+    team.model.script(FIX, TEST, CI_EDIT, DONE)
     await team.start()
     event = team.say(REQUEST, queue=False)
     assert (await post(team, event)).json() == {"received": 1, "new": 1}

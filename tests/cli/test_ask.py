@@ -1,7 +1,7 @@
 import signal
 
 from handlers.demo.model import answer
-from handlers.demo.stories import GATE, SAMPLE
+from handlers.demo.sample import GATE, SAMPLE
 from tests.repos import branches, changed, commit, git, make_remote, make_repo
 from tests.scripts import BREAK, DONE, FIX, HONEST, TEST, Hold
 

@@ -2,7 +2,7 @@ import pytest
 
 from bot.doctor import programs_of
 from handlers.demo.model import Step
-from handlers.demo.stories import SAMPLE
+from handlers.demo.sample import SAMPLE
 from tests.repos import branches
 
 
@@ -11,7 +11,7 @@ def by_name(report):
 
 
 async def test_a_sound_set_up_is_ready_and_the_doctor_changes_nothing(team):
-    repo = team.add_repo()
+    repo = team.add_repo(octospec=True)
     team.write_config()
     team.model.script(Step("ready"), role=None)
     ran = await team.cli("doctor", "--json")
@@ -65,7 +65,7 @@ async def test_in_chat_host_details_reach_operators_only(team):
     team.model.script(Step("ready"), role=None)
     await team.start()
     team.say("安装 octo-code", uid="u_eve")
-    assert "✅ shop: gates" in (await team.hear("一切就绪")).text and not team.model.heard
+    assert "管理员" in (await team.hear("一切就绪")).text and not team.model.heard
     team.say("/doctor")
     await team.hear("details by DM")
 

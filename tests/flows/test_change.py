@@ -1,15 +1,28 @@
 """From a mention to a pull request, through the real CLI in the real sandbox."""
 
 from handlers.demo.model import Step, answer, bash
-from handlers.demo.stories import GATE, SAMPLE
-from tests.repos import branches, changed, git, push_to
-from tests.scripts import BREAK, DONE, FIX, HONEST, MEND, REQUEST, TEST, Hold, costing, feature
+from handlers.demo.sample import GATE, SAMPLE
+from tests.repos import branches, changed, git
+from tests.scripts import (
+    BREAK,
+    CI_ANNOUNCED,
+    CI_EDIT,
+    DONE,
+    FIX,
+    HONEST,
+    MEND,
+    REQUEST,
+    TEST,
+    Hold,
+    costing,
+    plan,
+)
 
 
 async def test_a_mention_becomes_a_checked_pull_request(team):
     repo = team.add_repo(reviewers=[{"octo": "u_bob", "forge": "bob"}])
     team.config["identity"] = {"name": "Shop Bot", "email": "bot@shop.test"}
-    team.config["notify"] = {"default_dm": "dm:u_ann"}
+    team.config["notify"] = {"coordination_group": f"thread:{team.octo.group}"}
     team.model.script(costing(0.25, FIX), costing(0.25, TEST), costing(0.1, DONE))
     await team.start()
     team.say(REQUEST)
@@ -31,7 +44,9 @@ async def test_a_mention_becomes_a_checked_pull_request(team):
     assert progress.versions[0].startswith("👀 T1 · shop · Cap discounts at 50%")
     await team.hear("🏁 T1")
     assert (await team.hear("asks for your review")).channel_id == "u_bob"
-    await team.octo.wait_for(lambda each: each.channel_id == "u_ann" and pull.url in each.text)
+    await team.settle()
+    told = [each.channel_id for each in team.octo.sent if "is ready for review" in each.text]
+    assert sorted(told) == sorted([thread.channel_id, team.octo.group, "u_ann"])
     assert "Never use floats" in team.prompts()[0]
     assert not list((team.data / "runs").iterdir())
 
@@ -114,49 +129,6 @@ async def test_only_the_change_is_pushed_whatever_the_engine_does_with_git(team)
     assert changed(repo.path, repo.pulls[0].head) == ["docs/a.md", "shop/cart.py", "tests/test_cart.py"]
 
 
-async def test_a_second_mention_in_the_thread_amends_the_pull_request_and_keeps_a_teammates_push(team):
-    repo = team.add_repo()
-    team.add_repo("web")
-    team.model.script(*HONEST)
-    await team.start()
-    team.say(REQUEST)
-    thread = (await team.result()).channel_id
-    [pull] = repo.pulls
-
-    hold = Hold()
-    team.model.script(bash("git switch -c elsewhere"), feature("renamed"), hold.at(DONE))
-    team.say("rename it", channel=thread)
-    await hold.wait()
-    theirs = push_to(repo.path, pull.head, {"NOTES.md": "mine\n"})
-    hold.release()
-
-    assert "is updated" in (await team.result(2)).text
-    assert repo.pulls == [pull] and branches(repo.path) == [pull.head, "main"]
-    assert git(repo.path, "rev-parse", f"{pull.head}^") == theirs
-    assert "shop/renamed.py" in changed(repo.path, pull.head)
-    assert git(repo.path, "rev-parse", pull.head) in pull.body
-
-
-async def test_a_pull_request_merged_during_a_follow_up_leads_to_a_new_one(team):
-    repo = team.add_repo()
-    team.model.script(*HONEST)
-    await team.start()
-    team.say(REQUEST)
-    thread = (await team.result()).channel_id
-
-    hold = Hold()
-    team.model.script(feature("more"), hold.at(DONE))
-    team.say("also add a value helper", channel=thread)
-    await hold.wait()
-    repo.merge(1)
-    hold.release()
-
-    result = await team.result(2)
-    first, second = repo.pulls
-    assert second.url in result.text and f"{first.url} is already merged" in result.text
-    assert changed(repo.path, second.head) == ["shop/more.py", "tests/test_more.py"]
-
-
 async def test_a_token_that_expires_before_the_push_costs_no_model_call_to_retry(team):
     repo, hold = team.add_repo(), Hold()
     team.model.script(FIX, TEST, hold.at(DONE))
@@ -177,13 +149,12 @@ async def test_a_token_that_expires_before_the_push_costs_no_model_call_to_retry
 
 async def test_an_edit_to_ci_is_pushed_only_after_an_approver_says_so(team):
     repo = team.add_repo()
-    team.model.script(
-        FIX, TEST, bash("mkdir -p .github/workflows; echo 'on: push' > .github/workflows/new.yml"), DONE
-    )
+    team.model.script(plan(announced=CI_ANNOUNCED), role="planner")
+    team.model.script(FIX, TEST, CI_EDIT, DONE)
     await team.start()
     team.say(REQUEST, uid="u_eve")
     asking = await team.hear("needs an approver")
-    assert "+on: push" in asking.text and branches(repo.path) == ["main"]
+    assert "+x: 1" in asking.text and branches(repo.path) == ["main"]
 
     team.say("approve", uid="u_eve", channel=asking.channel_id)
     await team.hear("takes an approver")
@@ -193,14 +164,15 @@ async def test_an_edit_to_ci_is_pushed_only_after_an_approver_says_so(team):
     calls = len(team.prompts())
     team.say("approve", channel=asking.channel_id)
     assert (await team.result()).text.startswith("✅")
-    assert ".github/workflows/new.yml" in changed(repo.path, repo.pulls[0].head)
+    assert ".gitlab-ci.yml" in changed(repo.path, repo.pulls[0].head)
     assert len(team.prompts()) == calls
 
 
 async def test_a_wait_that_nobody_answers_ends_blocked(team):
     repo = team.add_repo()
-    team.config["limits"] = {"wait_hours": 0.0001}
-    team.model.script(FIX, TEST, bash("echo 'x: 1' > .gitlab-ci.yml"), DONE)
+    team.config["limits"] |= {"wait_hours": 0.0001}
+    team.model.script(plan(announced=CI_ANNOUNCED), role="planner")
+    team.model.script(FIX, TEST, CI_EDIT, DONE)
     await team.start()
     team.say(REQUEST)
 
@@ -229,6 +201,8 @@ async def test_read_only_work_answers_and_can_write_nothing(team):
     team.say("find out why totals in shop are a cent short, don't change anything")
 
     assert "It rounds down." in (await team.result()).text
-    await team.hear("See shop/cart.py:2.")
+    report = await team.octo.wait_for(lambda each: each.file)
+    assert report.file == ("T1-report.md", b"It rounds down.\n\nSee shop/cart.py:2.")
+    assert [heard.role for heard in team.model.heard] == ["auditor", "auditor"]
     assert "Read-only file system" in team.prompts("auditor")[-1]
     assert not team.model.heard[-1].tools & {"Edit", "Write"} and branches(repo.path) == ["main"]

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from handlers.demo.model import bash
-from handlers.demo.stories import GATE
+from handlers.demo.sample import GATE
 from tests.repos import branches, changed
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold, costing
 from tests.team import processes_with, until

@@ -52,7 +52,7 @@ async def test_parallel_runs_wait_for_a_reservation_and_never_share_the_same_dol
 
 async def test_forty_requests_run_three_at_a_time_and_the_rest_hear_their_place(team):
     team.add_repo()
-    team.config["limits"] = {"runs": 3, "runs_per_repo": 8}
+    team.config["limits"] |= {"runs": 3, "runs_per_repo": 8}
     hold = Hold()
     team.model.script(replace(hold.at(answer("Nothing.")), repeat=True))
     await team.start()
@@ -129,7 +129,7 @@ async def test_cancel_from_a_terminal_stops_a_long_gate_and_nothing_is_pushed(te
 )
 async def test_an_engine_that_is_stopped_says_why_and_spends_no_repair(team, limits, step, outcome, words):
     team.add_repo()
-    team.config["limits"] = limits
+    team.config["limits"] |= limits
     team.model.script(step)
     await team.start()
     team.say(REQUEST)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handlers.demo.stories import SAMPLE
+from handlers.demo.sample import SAMPLE
 from tests.scripts import HONEST, REQUEST
 
 
@@ -57,7 +57,7 @@ async def test_the_first_failure_is_told(team, spoil, words):
 
 async def test_gates_come_from_the_manifest_of_the_base_commit(team):
     manifest = "verify:\n  gate: [python3 -m unittest -v]\n"
-    team.add_repo(files={**SAMPLE, ".octospec/manifest.yaml": manifest}, gates=[])
+    team.add_repo(files={**SAMPLE, ".octospec/manifest.yaml": manifest}, gates=[], octospec=True)
     team.model.script(*HONEST)
     await team.start()
     team.say(REQUEST)

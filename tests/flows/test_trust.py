@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from handlers.demo.model import bash
-from handlers.demo.stories import GATE, SAMPLE
+from handlers.demo.sample import GATE, SAMPLE
 from tests.repos import changed, git
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST
 
@@ -82,7 +82,15 @@ async def test_the_repos_own_claude_settings_neither_run_nor_redirect(team, host
     await team.result()
     assert changed(repo.path, repo.pulls[0].head) == ["shop/cart.py", "tests/test_cart.py"]
     assert not thief.requests and "Prefer tabs." in team.prompts()[0] and "agent:x:" not in team.prompts()[0]
-    assert team.model.heard[-1].tools == {"Bash", "Edit", "Glob", "Grep", "Read", "Write", "StructuredOutput"}
+    assert next(each.tools for each in team.model.heard if each.role == "coder") == {
+        "Bash",
+        "Edit",
+        "Glob",
+        "Grep",
+        "Read",
+        "Write",
+        "StructuredOutput",
+    }
 
 
 async def test_a_dependency_can_be_added_from_the_host_that_set_up_used_and_from_no_other(team, host):
@@ -104,7 +112,7 @@ async def test_a_dependency_can_be_added_from_the_host_that_set_up_used_and_from
         "shop/cart.py",
         "tests/test_cart.py",
     ]
-    line = f'allow_hosts: ["127.0.0.1:{registry.port}", "127.0.0.1:{stranger.port}"]'
+    line = f'allow_hosts: ["127.0.0.1:{stranger.port}"]'
     assert not stranger.requests and line in result.text
 
 

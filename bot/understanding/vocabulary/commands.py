@@ -16,6 +16,7 @@ SLASH = {
         Kind.RETRY: "retry resume 重试",
         Kind.COST: "cost costs usage budget 费用 花费",
         Kind.REPOS: "repos 仓库",
+        Kind.MERGE: "merge 合并",
     }.items()
     for name in names.split()
 }
@@ -94,7 +95,7 @@ PLAIN: dict[Kind, Phrases] = {
         r"forget (?:about )?(?:it|that)|never ?mind|nvm",
         rf"(?:取消|停止|终止|中止|停掉|停下来?|撤销|暂停|停+)(?:一?下|掉)? ?{_ZH_JOB}",
         rf"把? ?{_ZH_JOB} ?先?(?:取消|停止|终止|中止|停)(?:掉|一?下)?了?"
-        rf"|{_ZH_JOB} ?(?:别|不用|不要|不)再?(?:做|跑|继续|弄|搞)了|算了",
+        rf"|{_ZH_JOB} ?(?:别|不用|不要|不)再?(?:做|跑|继续|弄|搞)了|算了|不用改了",
     ),
     Kind.APPROVE: phrases(
         rf"(?:i )?approved?{_IT}|{_JOB} (?:is )?approved|lgtm(?: †)?|ship it|go for it|green light|† approve",
@@ -115,6 +116,11 @@ PLAIN: dict[Kind, Phrases] = {
         rf"|(?:don't|do not) (?:go ahead|proceed)(?: with {_JOB})?|nack",
         rf"我?(?:驳回|拒绝|否决|打回|不同意|不批准|不通过)了?(?:重做)? ?{_ZH_JOB}"
         rf"|{_ZH_JOB} ?我?(?:驳回|不通过|不同意)|(?:这个)?(?:方案|计划)不行",
+    ),
+    Kind.MERGE: phrases(
+        rf"(?:(?:go ahead|squash) and |squash[- ]|you (?:can|may) )?merge{_IT}{_WHEN}|† merge",
+        rf"(?:可以|直接)?(?:合并|合入)(?:一?下|掉)? ?{_ZH_JOB}(?:pr)?了?",
+        rf"把? ?{_ZH_JOB}(?:pr)? ?(?:合并|合入|合)(?:掉|了|一?下)",
     ),
     Kind.RETRY: phrases(
         rf"(?:retry|re-?run|resume){_IT}(?: again)?|(?:try|run){_IT} (?:again|one more time|once more)"
@@ -162,7 +168,7 @@ PLAIN: dict[Kind, Phrases] = {
 }
 ASKS_IF_DONE = phrases(r"(?:all )?(?:done|finished|ready)|(?:any )?(?:updates?|news)|好了|完了")
 # These do something, so a question or a condition is not enough to set them off.
-ACTS = frozenset({Kind.CANCEL, Kind.APPROVE, Kind.REJECT, Kind.RETRY})
+ACTS = frozenset({Kind.CANCEL, Kind.APPROVE, Kind.REJECT, Kind.RETRY, Kind.MERGE})
 RESERVATION = phrases(
     r"\b(?:but|if|unless|until|once|after|except|not|can't|don't|wait|hold on)\b|但|不过|如果|除非|等|先别"
     r"|不能|还没"
@@ -203,4 +209,8 @@ ORDINALS = {
 BUDGET = phrases(r"\b(?:budget|cap)\b|预算|额度")
 ROUTE_SUBJECT = phrases(
     r" (?:is|returns|gives|throws|fails|should|endpoint|route|page)\b| ?(?:接口|页面|返回)"
+)
+PLEASANTRY = phrases(
+    r"(?:\W|lgtm|looks good(?: to me)?|thanks?(?: you| a lot)?|thx|(?:nice|good|great)(?: work| job)?"
+    r"|cool|ok(?:ay)?|ship it|approved|1|谢谢你?|多谢|辛苦了?|没问题|可以|好的|收到|赞)*"
 )

@@ -52,8 +52,14 @@ def upgrade() -> None:
         sa.Column("branch", sa.Text(), nullable=True),
         sa.Column("base_branch", sa.Text(), nullable=True),
         sa.Column("base", sa.Text(), nullable=True),
+        sa.Column("parents", sa.JSON(), nullable=False),
         sa.Column("head", sa.Text(), nullable=True),
+        sa.Column("candidate", sa.Text(), nullable=True),
         sa.Column("pushed", sa.Text(), nullable=True),
+        sa.Column("plan", sa.JSON(), nullable=True),
+        sa.Column("published_plan", sa.JSON(), nullable=True),
+        sa.Column("least_tier", sa.Text(), nullable=False),
+        sa.Column("linked", sa.JSON(), nullable=False),
         sa.Column("pr_number", sa.Integer(), nullable=True),
         sa.Column("pr_url", sa.Text(), nullable=True),
         sa.Column("pr_title", sa.Text(), nullable=True),
@@ -65,35 +71,53 @@ def upgrade() -> None:
     op.create_index(op.f("ix_tasks_requester"), "tasks", ["requester"], unique=False)
     op.create_index(op.f("ix_tasks_thread"), "tasks", ["thread"], unique=False)
     op.create_table(
-        "outbox",
+        "pulls",
         sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("task_id", sa.Integer(), nullable=True),
-        sa.Column("target", sa.Text(), nullable=True),
-        sa.Column("text", sa.Text(), nullable=False),
-        sa.Column("mention_uid", sa.Text(), nullable=True),
-        sa.Column("mention_name", sa.Text(), nullable=True),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.Column("due_at", sa.Double(), nullable=True),
-        sa.Column("tries", sa.Integer(), nullable=False),
-        sa.Column("message_id", sa.Text(), nullable=True),
-        sa.Column("sent_at", sa.Double(), nullable=True),
-        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("verified", sa.Text(), nullable=True),
+        sa.Column("checked", sa.Text(), nullable=True),
+        sa.Column("merge_commit", sa.Text(), nullable=True),
+        sa.Column("rounds", sa.Integer(), nullable=False),
+        sa.Column("capped", sa.Boolean(), nullable=False),
+        sa.Column("updated", sa.Text(), nullable=True),
+        sa.Column("seen", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["task_id"],
             ["tasks.id"],
         ),
         sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("key"),
     )
-    op.create_index(op.f("ix_outbox_message_id"), "outbox", ["message_id"], unique=False)
-    op.create_index(op.f("ix_outbox_target"), "outbox", ["target"], unique=False)
-    op.create_index("outbox_due", "outbox", ["due_at"], unique=False)
+    op.create_index(op.f("ix_pulls_state"), "pulls", ["state"], unique=False)
+    op.create_index(op.f("ix_pulls_task_id"), "pulls", ["task_id"], unique=False)
+    op.create_table(
+        "work",
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("commits", sa.LargeBinary(), nullable=True),
+        sa.Column("diff", sa.Text(), nullable=True),
+        sa.Column("transcript", sa.LargeBinary(), nullable=True),
+        sa.Column("session", sa.Text(), nullable=True),
+        sa.Column("session_total", sa.Double(), nullable=False),
+        sa.Column("answer", sa.JSON(), nullable=True),
+        sa.Column("rules", sa.JSON(), nullable=False),
+        sa.Column("learned", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
     op.create_table(
         "runs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.Integer(), nullable=False),
         sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("pull_id", sa.Integer(), nullable=True),
+        sa.Column("base", sa.Text(), nullable=True),
+        sa.Column("targets", sa.JSON(), nullable=False),
+        sa.Column("sealed", sa.Boolean(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
         sa.Column("requester", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
@@ -108,6 +132,10 @@ def upgrade() -> None:
         sa.Column("active_seconds", sa.Double(), nullable=False),
         sa.Column("ended_at", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
+            ["pull_id"],
+            ["pulls.id"],
+        ),
+        sa.ForeignKeyConstraint(
             ["task_id"],
             ["tasks.id"],
         ),
@@ -115,22 +143,6 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_runs_state"), "runs", ["state"], unique=False)
     op.create_index(op.f("ix_runs_task_id"), "runs", ["task_id"], unique=False)
-    op.create_table(
-        "work",
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("commits", sa.LargeBinary(), nullable=True),
-        sa.Column("diff", sa.Text(), nullable=True),
-        sa.Column("transcript", sa.LargeBinary(), nullable=True),
-        sa.Column("session", sa.Text(), nullable=True),
-        sa.Column("session_total", sa.Double(), nullable=False),
-        sa.Column("answer", sa.JSON(), nullable=True),
-        sa.Column("done_through", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["task_id"],
-            ["tasks.id"],
-        ),
-        sa.PrimaryKeyConstraint("task_id"),
-    )
     op.create_table(
         "calls",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -164,14 +176,37 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_events_run_id"), "events", ["run_id"], unique=False)
     op.create_table(
+        "instructions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("context", sa.JSON(), nullable=True),
+        sa.Column("planned", sa.Boolean(), nullable=False),
+        sa.Column("progress", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_instructions_task_id"), "instructions", ["task_id"], unique=False)
+    op.create_table(
         "waits",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("began_at", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=True),
         sa.Column("answer", sa.Text(), nullable=True),
         sa.Column("answered_by", sa.Text(), nullable=True),
+        sa.Column("answered_at", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["runs.id"],
@@ -180,3 +215,36 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_waits_expires_at"), "waits", ["expires_at"], unique=False)
     op.create_index(op.f("ix_waits_run_id"), "waits", ["run_id"], unique=False)
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=True),
+        sa.Column("target", sa.Text(), nullable=True),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("file_name", sa.Text(), nullable=True),
+        sa.Column("wait_id", sa.Integer(), nullable=True),
+        sa.Column("is_card", sa.Boolean(), nullable=False),
+        sa.Column("mention_uid", sa.Text(), nullable=True),
+        sa.Column("mention_name", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=True),
+        sa.Column("sent_at", sa.Double(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["wait_id"],
+            ["waits.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("key"),
+    )
+    op.create_index(op.f("ix_outbox_message_id"), "outbox", ["message_id"], unique=False)
+    op.create_index(op.f("ix_outbox_target"), "outbox", ["target"], unique=False)
+    op.create_index(op.f("ix_outbox_wait_id"), "outbox", ["wait_id"], unique=False)
+    op.create_index("outbox_due", "outbox", ["due_at"], unique=False)

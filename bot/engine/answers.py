@@ -1,0 +1,69 @@
+"""What each role hands back. The descriptions are part of its prompt."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from bot.octospec import Learning
+from bot.runs.plan import Draft, Hole
+
+ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
+
+
+class Answer(BaseModel):
+    summary: str = Field("", description="One to three plain sentences, in the language of the request.")
+
+
+class PlannerAnswer(Draft, Answer):
+    decision: Literal["proceed", "ask", "hole"] = "proceed"
+    question: str = Field(
+        "", description="With `ask`: the one question whose answer would say what done means."
+    )
+    hole: Hole | None = None
+
+
+class Evidence(BaseModel):
+    item: int = Field(description="The number of an acceptance item.")
+    tests: list[str] = Field(description="The names of the tests that show it.")
+
+
+class CoderAnswer(Answer):
+    decision: Literal["done", "hole"] = "done"
+    type: ChangeType | None = Field(None, description="The Conventional Commit type of the whole change.")
+    subject: str = Field(
+        "", description="An imperative English commit subject, under 60 characters, no type."
+    )
+    evidence: list[Evidence] = []
+    left_out: list[str] = Field([], description="What was asked for, or noticed, and not done.")
+    learning: Learning | None = Field(None, description="Only a lesson that later changes should follow.")
+    hole: Hole | None = None
+
+
+class Objection(BaseModel):
+    where: str = Field("", description="File and line.")
+    what: str = Field(description="What is wrong, and what would make it right.")
+
+
+class ItemReview(BaseModel):
+    item: int = Field(description="The number of an acceptance item.")
+    could_pass_without: bool = Field(description="Could its check pass with the behaviour missing?")
+    why: str = ""
+
+
+class Review(Answer):
+    decision: Literal["pass", "fix"] = "pass"
+    items: list[ItemReview] = []
+    findings: list[Objection] = Field([], description="Only what must change before this is merged.")
+    entry_points: list[str] = Field(
+        [], description="Of the names that nothing calls: those rightly public API."
+    )
+
+
+class Findings(Answer):
+    report: str = Field("", description="The full findings in Markdown, with file and line for each claim.")
+
+
+class Redesign(Answer):
+    options: list[str] = Field(
+        [], description="Two or three ways forward, each with its cost, the best first."
+    )

@@ -1,0 +1,24 @@
+"""Running the gates on the base commit while the engine works."""
+
+import asyncio
+
+from bot.steps.active import ActiveRun
+from bot.verify.baseline import Baseline, baseline
+
+# Not durable, and needn't be: whoever wants the baseline asks for it, and finds it cached or runs it.
+_ahead: dict[int, asyncio.Task[Baseline]] = {}
+
+
+async def start_baseline(run: ActiveRun) -> None:
+    if run.id not in _ahead:
+        _ahead[run.id] = asyncio.create_task(baseline(await run.workspace(), await run.policy()))
+
+
+async def baseline_of(run: ActiveRun) -> Baseline:
+    return await baseline(await run.workspace(), await run.policy())
+
+
+async def stop_baseline(run: ActiveRun) -> None:
+    if task := _ahead.pop(run.id, None):
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

@@ -1,0 +1,108 @@
+"""After the pull request is open: checking a teammate's push, the redesign ticket, the merge and QA."""
+
+import contextlib
+
+import prompts
+from bot.engine.answers import Redesign
+from bot.engine.roles import REDESIGNER
+from bot.forges import ForgeError, fenced, inert
+from bot.logs import redact
+from bot.problems import Problem, Stop
+from bot.runs.outcome import Outcome, Result
+from bot.runs.tables import Pull
+from bot.steps.active import ActiveRun
+from bot.steps.branch import follow_remote
+from bot.steps.calls import consult
+from bot.steps.completion import verification_gaps, verify_candidate
+from bot.steps.context import briefing
+from bot.steps.pull_text import clip
+from bot.steps.reading import judge_e2e, run_e2e
+
+MAX_QUOTE = 600
+
+
+async def recheck(run: ActiveRun) -> Result:
+    """Someone else's commit is judged, but not repaired: it is theirs."""
+    await follow_remote(run)
+    if run.head != run.task.pushed:
+        raise Stop("unpushed_work")
+    verification = await verify_candidate(run)
+    gaps = verification_gaps(verification, run.task.plan)
+    with run.write() as session:
+        pull = session.get_one(Pull, run.row.pull_id)
+        pull.checked, pull.verified = verification.commit, None if gaps else verification.commit
+    outcome = Outcome.UNVERIFIABLE if gaps else Outcome.SUCCEEDED
+    return Result(outcome=outcome, shape="rechecked", verification=verification, gaps=gaps)
+
+
+async def write_ticket(run: ActiveRun) -> Result:
+    pull, asks = _pull(run), run.instructions()
+    rounds = [each for each in asks if each.source in ("review", "ci")]
+    run.note("planning")
+    # With no model or no budget, the rounds themselves still make a ticket.
+    redesign = Redesign()
+    with contextlib.suppress(Stop):
+        prompt = prompts.render("roles/redesigner.md", **await briefing(run), asks=asks, plan=run.task.plan)
+        redesign = await consult(run, REDESIGNER, "redesign", prompt, run.head)
+    pattern, options = inert(redesign.summary), [inert(" ".join(each.split())) for each in redesign.options]
+    quotes = [(each.source, fenced(clip(each.request.text, MAX_QUOTE))) for each in rounds]
+    body = redact(
+        prompts.render("pull_request/ticket.md", pull=pull, pattern=pattern, options=options, rounds=quotes)
+    )
+    title = f"Redesign needed: {run.task.pr_title}"
+    url = await run.forge.open_ticket(title, body, key=f"{run.task.name}-pull-{pull.number}")
+    problem = Problem(code="rework_capped", facts={"rounds": pull.rounds, "url": url})
+    return Result(
+        outcome=Outcome.BLOCKED,
+        shape="ticket",
+        problem=problem,
+        summary=clip(pattern, MAX_QUOTE),
+        report="" if url else body,
+    )
+
+
+async def merge(run: ActiveRun) -> None:
+    """Only the verified commit, only with CI green, and only if the forge's own rules allow it."""
+    pull = _pull(run)
+    now = await run.forge.pull_request(pull.number)
+    if not now or now.state == "closed":
+        raise Stop("pull_closed")
+    commit = now.merge_commit
+    if now.state == "open":
+        # The request names the commit that was verified when the approver spoke.
+        if now.head != run.row.request.text or now.head != pull.verified:
+            raise Stop("not_verified", commit=now.head)
+        if (ci := await run.forge.ci(now.head)).state in ("pending", "red"):
+            raise Stop("ci_not_green", state=ci.state, failed=[each.name for each in ci.failures])
+        try:
+            commit = await run.forge.merge(pull.number, now.head)
+        except ForgeError as error:
+            raise Stop("merge_refused", detail=str(error)) from None
+    with run.write() as session:
+        pull = session.get_one(Pull, pull.id)
+        pull.state, pull.merge_commit = "merged", commit
+
+
+async def close_out(run: ActiveRun) -> Result:
+    commit = _pull(run).merge_commit
+    result = Result(outcome=Outcome.SUCCEEDED, shape="closed_out")
+    if not (commit and run.repo.e2e and run.task.kind == "change"):
+        return result
+    await run.mirror.fetch(await run.forge.git_config())
+    with run.write():
+        run.row.base = commit
+    try:
+        result.e2e = await run_e2e(run)
+        found = await judge_e2e(run, result.e2e)
+        result.summary, result.report = inert(clip(found.summary, MAX_QUOTE)), found.report
+    except Stop as stop:
+        # The merge has happened, and people must hear of it whatever QA ran into.
+        run.remark(stop.problem.code, **stop.problem.facts)
+    if not (result.e2e and all(each.passed for each in result.e2e)):
+        result.outcome = Outcome.UNVERIFIABLE
+    return result
+
+
+def _pull(run: ActiveRun) -> Pull:
+    with run.db.read() as session:
+        return session.get_one(Pull, run.row.pull_id)

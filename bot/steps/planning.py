@@ -1,0 +1,142 @@
+"""Planning a change, and the narrow gate where a person approves the plan."""
+
+import re
+from collections.abc import Sequence
+from typing import cast
+
+import prompts
+from bot import tiers
+from bot.engine.answers import PlannerAnswer
+from bot.engine.roles import PLANNER
+from bot.forges import inert
+from bot.octospec import Rule, applying, within_budget
+from bot.problems import Problem
+from bot.runs.plan import Criterion, Draft, Plan, Tier
+from bot.runs.tables import Instruction
+from bot.runs.waits import Waiting, approvals_of
+from bot.steps.active import ActiveRun
+from bot.steps.baseline import start_baseline
+from bot.steps.calls import consult
+from bot.steps.context import briefing, gather_context, pictures_of
+from bot.steps.holes import stop_on_hole
+
+MAX_LINE = 300
+SHOWN_ITEMS = 6
+
+
+async def plan(run: ActiveRun) -> Waiting | None:
+    """Bring the plan up to date with all that was asked. Says so if a person has to speak first."""
+    await start_baseline(run)
+    await gather_context(run)
+    current, new = run.task.plan, [each for each in run.instructions() if not each.planned]
+    asked = [tiers.tier_of_request(each.request.text) if each.source == "request" else "lite" for each in new]
+    has = current.tier if current else "trivial"
+    tier = tiers.larger(has, cast(Tier, run.task.least_tier), *asked)
+    if new or not current or tier != has:
+        if tier == has and all(each == "trivial" for each in asked):
+            current = current or await _trivial_plan(run, new[0].request.text)
+        else:
+            answer = await _draft(run, tier)
+            if answer.decision == "hole":
+                await stop_on_hole(run, answer.hole)
+            if answer.decision == "ask" and answer.question.strip():
+                question = _line(answer.question)
+                return Waiting(why=Problem(code="question", facts={"question": question}), subject=question)
+            current = await _fix(run, answer, tier, new)
+        with run.write() as session:
+            run.task.plan, run.task.candidate = current, None
+            for each in new:
+                session.get_one(Instruction, each.id).planned = True
+    return _approval(run, current) if _awaits_approval(run, current) else None
+
+
+def _awaits_approval(run: ActiveRun, plan: Plan) -> bool:
+    with run.db.read() as session:
+        return plan.risk != "none" and str(plan.revision) not in approvals_of(session, run.task.id, "plan")
+
+
+def _approval(run: ActiveRun, plan: Plan) -> Waiting:
+    facts = {
+        "revision": plan.revision,
+        "risk": plan.risk,
+        "goal": _line(plan.goal),
+        "design": _line(plan.design),
+        "breaks_first": _line(plan.comprehension.breaks_first) if plan.comprehension else "",
+        "acceptance": [_line(each.text) for each in plan.acceptance[:SHOWN_ITEMS]],
+        "more": len(plan.acceptance[SHOWN_ITEMS:]),
+        "out_of_scope": _line("; ".join(plan.out_of_scope)),
+        "load_bearing": plan.load_bearing,
+    }
+    return Waiting(why=Problem(code="plan", facts=facts), subject=str(plan.revision))
+
+
+async def _trivial_plan(run: ActiveRun, text: str) -> Plan:
+    """No planner, so its rules go by the files that the request names."""
+    words = set(re.findall(r"[a-z0-9_./-]*[a-z0-9]", text.lower()))
+    files = [
+        path
+        for path in await run.mirror.git.files(run.base)
+        if words & {path.lower(), path.lower().partition(".")[0]}
+    ]
+    chore = tiers.chore_of(text) or "typo"
+    return Plan(revision=1, tier="trivial", goal="", base=run.base, files=files[:20], chore=chore)
+
+
+async def _draft(run: ActiveRun, tier: Tier) -> PlannerAnswer:
+    run.note("planning")
+    spec, asks, earlier = await run.spec(), run.instructions(), run.task.plan
+    facts = {
+        **await briefing(run),
+        "tier": tier,
+        "asks": asks,
+        "earlier": earlier if earlier and earlier.tier != "trivial" else None,
+        "started": run.task.head is not None,
+        "gates": await run.gates(),
+        "rules": within_budget([rule for rule in spec.rules if rule.load_bearing]) if spec else [],
+        "tags": sorted(spec.tags) if spec else [],
+    }
+    name, pictures = f"plan-{asks[-1].id}-{tier}", pictures_of(asks)
+    answer = await consult(
+        run, PLANNER, name, prompts.render("roles/planner.md", **facts, lacking=False), run.head, pictures
+    )
+    risky = answer.risk != "none" or any(tiers.is_p0(each.request.text) for each in asks if not each.planned)
+    if answer.decision == "proceed" and risky and not _is_substantial(answer):
+        prompt = prompts.render("roles/planner.md", **facts, lacking=True)
+        answer = await consult(run, PLANNER, f"{name}-again", prompt, run.head, pictures)
+    return answer
+
+
+def _is_substantial(draft: Draft) -> bool:
+    return draft.comprehension is not None and all(len(text.strip()) >= 15 for _, text in draft.comprehension)
+
+
+async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[Instruction]) -> Plan:
+    """The planner's draft, with what the bot decides itself."""
+    spec, earlier = await run.spec(), run.task.plan
+    draft = Draft.model_validate(answer.model_dump())
+    goal = answer.summary.strip() or run.task.title
+    if any(tiers.is_p0(each.request.text) for each in new):
+        draft.risk = "p0"
+    elif draft.risk == "none" and earlier and _awaits_approval(run, earlier):
+        # A redraft can't talk its way past the person who rejected the last one.
+        draft.risk = earlier.risk
+    if draft.change_class == "refactor" and run.task.change_type in ("feat", "fix") and not earlier:
+        draft.change_class = "behavior"
+    draft.acceptance = draft.acceptance or [Criterion(text=goal)]
+    draft.comprehension = draft.comprehension or (earlier.comprehension if earlier else None)
+    rules: list[Rule] = applying(spec.rules, draft.files, draft.touches) if spec else []
+    stated = any(tiers.stated_tier(each.request.text) for each in new)
+    tier = tier if stated else tiers.larger(tier, draft.size)
+    return Plan(
+        **draft.model_dump(),
+        revision=earlier.revision + 1 if earlier else 1,
+        tier="full" if draft.risk != "none" else tier,
+        goal=goal,
+        base=run.base,
+        load_bearing=[rule.id for rule in rules if rule.load_bearing],
+    )
+
+
+def _line(text: str) -> str:
+    text = " ".join(text.split())
+    return inert(text if len(text) <= MAX_LINE else text[: MAX_LINE - 1] + "…")

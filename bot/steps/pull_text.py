@@ -1,0 +1,83 @@
+"""The text of a pull request, to be reviewed in two minutes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import prompts
+from bot.engine.answers import CoderAnswer
+from bot.forges import fenced, inert
+from bot.octospec import brief_path, fill_template, pull_request_template
+from bot.problems import Problem
+from bot.runs import budget
+from bot.runs.plan import Plan
+from bot.runs.waits import approvals_of
+from bot.steps.active import ActiveRun
+from bot.steps.coding import coder_answer, rules_for
+from bot.verify.verdict import Verification
+
+MAX_QUOTE = 1500
+SECTIONS = {
+    "Summary": "summary",
+    "Linked Spec": "spec",
+    "How verified": "verified",
+    "COMPREHENSION": "comprehension",
+    "Left out": "left_out",
+    "Cost": "cost",
+}
+
+
+@dataclass(frozen=True)
+class Shown:
+    """An acceptance item, and the tests that the bot saw show it."""
+
+    text: str
+    proving: list[str]
+    passing: list[str]
+
+
+def evidence(plan: Plan, answer: CoderAnswer, verification: Verification) -> list[Shown]:
+    """The engine says which tests belong to an item. Only those that the verifier saw count."""
+    shown = []
+    for number, criterion in enumerate(plan.acceptance, 1):
+        claims = [name for each in answer.evidence if each.item == number for name in each.tests]
+        claims = [name.rpartition("::")[2] for name in (*claims, criterion.check) if len(name) > 3]
+        proving, passing = (
+            [test for test in tests if any(name in test for name in claims)]
+            for tests in (verification.proving, verification.passing)
+        )
+        shown.append(Shown(criterion.text, proving, [test for test in passing if test not in proving]))
+    return shown
+
+
+async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[Problem]) -> str:
+    task, plan, answer, spec = run.task, run.plan, coder_answer(run), await run.spec()
+    assert task.slug
+    with run.db.read() as session:
+        by_role, approvals = budget.cost_by_role(session, task.id), approvals_of(session, task.id, "plan")
+    requests = [each.request for each in run.instructions() if each.source == "request"]
+    facts = {
+        "task": task,
+        "plan": plan,
+        "answer": answer,
+        "asks": [(each.asker.name, fenced(clip(each.text, MAX_QUOTE))) for each in requests],
+        "public": (await run.forge.access()).public,
+        "brief": brief_path(spec, task.slug) if spec and plan.tier != "trivial" else None,
+        "rules": await rules_for(run),
+        "approvals": approvals,
+        "verification": verification,
+        "evidence": evidence(plan, answer, verification),
+        "gaps": gaps,
+        "learned": run.work().learned,
+        "by_role": by_role,
+        "inert": lambda text: inert(" ".join(text.split())),
+    }
+    parts = {
+        name: prompts.render(f"pull_request/{part}.md", **facts).strip() for name, part in SECTIONS.items()
+    }
+    template = await pull_request_template(run.mirror.git, run.base)
+    sections = {name: text for name, text in parts.items() if text}
+    return fill_template(template, sections, before=prompts.render("pull_request/flags.md", **facts).strip())
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

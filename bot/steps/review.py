@@ -1,0 +1,72 @@
+"""The independent review of a change that has passed the bot's own checks."""
+
+import re
+
+import prompts
+from bot.engine.answers import Review
+from bot.engine.roles import REVIEWER
+from bot.forges import inert
+from bot.octospec import within_budget
+from bot.problems import Problem
+from bot.runs.plan import Plan
+from bot.steps.active import ActiveRun
+from bot.steps.calls import consult
+from bot.steps.coding import rules_for
+from bot.steps.context import briefing
+from bot.verify.verdict import Verification
+
+MAX_DIFF = 150_000
+MAX_OBJECTION = 1500
+
+
+async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
+    git = (await run.workspace()).git
+    # By the work's tree, so that the same change is not reviewed again for a new commit id.
+    name = f"review-{await git('rev-parse', f'{run.head}^{{tree}}')}-{run.plan.revision}"
+    asks = run.instructions()
+    # A function that was asked for by name needs no caller.
+    asked_for = " ".join(each.request.text for each in asks)
+    unwired = [each for each in verification.unwired if not _names(asked_for, each)]
+    run.note("reviewing")
+    prompt = prompts.render(
+        "roles/reviewer.md",
+        **await briefing(run),
+        asks=asks,
+        plan=run.plan,
+        rules=within_budget(await rules_for(run)),
+        verification=verification,
+        unwired=unwired,
+        diff=(await git("diff", run.base, run.head))[:MAX_DIFF],
+    )
+    return objections(await consult(run, REVIEWER, name, prompt, run.head), run.plan, unwired)
+
+
+def objections(review: Review, plan: Plan, unwired: list[str]) -> list[Problem]:
+    """Whatever the reviewer's overall decision, each thing that it or the bot found goes back."""
+    said = [f"{each.where}: {each.what}" if each.where else each.what for each in review.findings]
+    if review.decision == "fix" and not said:
+        said = [review.summary]
+    gaps = [Problem(code="objection", facts={"text": _line(text)}) for text in said]
+    for item in review.items:
+        if item.could_pass_without and 1 <= item.item <= len(plan.acceptance):
+            facts = {"item": _line(plan.acceptance[item.item - 1].text), "why": _line(item.why)}
+            gaps.append(Problem(code="weak_acceptance", facts=facts))
+    if left := [name for name in unwired if _bare(name) not in map(_bare, review.entry_points)]:
+        gaps.append(Problem(code="unwired", facts={"names": left}))
+    return gaps
+
+
+def _line(text: str) -> str:
+    return inert(" ".join(text.split())[:MAX_OBJECTION])
+
+
+def _bare(symbol: str) -> str:
+    return re.split(r"[:.\s]", symbol.strip("`()"))[-1]
+
+
+def _names(text: str, symbol: str) -> bool:
+    """As code: in "cap discounts", cap is just a word."""
+    name = re.escape(_bare(symbol))
+    as_code = rf"`{name}\b|\b{name}\(|\b{name} ?(?:function|method|helper|class|函数|方法)"
+    as_code += rf"|(?:function|method|class) {name}\b"
+    return re.search(as_code, text, re.ASCII) is not None

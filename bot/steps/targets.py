@@ -1,0 +1,43 @@
+"""The notify targets that a request names in its last lines."""
+
+import re
+
+from bot.access import may_hear
+from bot.octo import Channel, OctoError, bare_uid
+from bot.runs.request import Asker
+from bot.steps.active import ActiveRun
+
+TRAILER = re.compile(r"^[ \t]*notify-target[:：](.*)\Z", re.IGNORECASE | re.MULTILINE)
+MAX_TARGETS = 5
+
+
+async def admit_targets(run: ActiveRun) -> None:
+    found = [(each.request.asker, TRAILER.search(each.request.text.rstrip())) for each in run.instructions()]
+    named = {target: asker for asker, line in found if line for target in re.findall(r"[^\s,，]+", line[1])}
+    admitted = [target for target in list(named)[:MAX_TARGETS] if await _may_post(run, named[target], target)]
+    if admitted:
+        with run.write():
+            run.row.targets = admitted
+    if refused := [target[:80] for target in named if target not in admitted]:
+        run.remark("targets_refused", targets=refused[:MAX_TARGETS])
+
+
+async def _may_post(run: ActiveRun, asker: Asker, target: str) -> bool:
+    """The asker could post there in person, and the repo may be spoken of there."""
+    try:
+        channel = Channel.from_target(target)
+    except ValueError:
+        return False
+    rights, repo = run.worker.rights, run.repo
+    if channel.is_dm:
+        reader = Asker(uid=channel.id, name="", place=target, via="queue")
+        return bare_uid(channel.id) == bare_uid(asker.uid) or rights.may_use(reader, repo)
+    known = [*(run.config.access.groups if run.config.access else [])]
+    known += [Channel.from_target(each).group or "" for each in run.config.notify.targets]
+    if not (run.services.octo and channel.group in known and may_hear(run.config, target, repo)):
+        return False
+    try:
+        members = await run.services.octo.members(channel.group or "")
+    except OctoError:
+        return False
+    return rights.is_operator(asker) or bare_uid(asker.uid) in [bare_uid(member.uid) for member in members]

@@ -1,0 +1,86 @@
+"""How much planning a change gets: decided from the request, and checked again on the diff."""
+
+import re
+from collections.abc import Mapping
+
+from bot.runs.plan import Tier
+from bot.verify.paths import is_docs, is_test, matches
+from bot.workspace.setup import is_manifest
+
+ORDER: tuple[Tier, ...] = ("trivial", "lite", "full")
+NAMES: dict[str, Tier] = {"trivial": "trivial", "lite": "lite", "full": "full"}
+NAMES |= {"琐碎": "trivial", "轻量": "lite", "完整": "full"}
+_NAME = f"({'|'.join(NAMES)})"
+STATED = re.compile(
+    rf"(?:tier|级别|档位)\s*[:：= ]\s*{_NAME}|{_NAME}[ -]?(?:tier|plan\b|spec\b|change\b|方案|流程)"
+    rf"|[\[(（【]{_NAME}[\])）】]|^\s*{_NAME}\s*[:：]|\b(?:this|it)(?:'s| is| as) {_NAME}\s*(?:[.,]|$)"
+)
+P0 = re.compile(r"(?<![a-z0-9])p0(?![a-z0-9])")
+SURFACE = re.compile(
+    r"\b(?:schemas?|migrations?|public api|breaking change|security|authentication|authorization"
+    r"|oauth|encrypt\w*)\b"
+    r"|表结构|数据迁移|对外接口|鉴权|安全漏洞|加密"
+)
+SURFACE_PATHS = [
+    "**/{migrations,migrate,auth,security}/**",
+    "**/*.{proto,graphql,sql}",
+    "**/{openapi,swagger}*",
+]
+
+_DOCS = r"readme|changelog|docs?|documentation|docstrings?|contributing"
+CHORES = {
+    "typo": r"\b(?:typos?|misspell\w+|spelling)\b|错别字|拼写|笔误",
+    "lint": r"\b(?:lint(?:er|ing)? (?:errors?|warnings?|issues?)|fix (?:the )?lint|gofmt|rustfmt|reformat)\b"
+    r"|格式化代码|lint ?(?:报错|错误|警告|问题)",
+    "bump": r"\bbump\b.*(?:\d|version|latest)|\b(?:upgrade|update) \S+ to (?:v?\d+\.\d|(?:the )?latest)"
+    r"|升级.{0,20}(?:版|到 ?v?\d)",
+    "docs": rf"(?:^|\b(?:update|fix|improve|rewrite|translate|in|to) (?:the )?)(?:{_DOCS})\b"
+    rf"(?! (?:page|button|endpoint))|^document\b|(?:更新|补充|完善|修改|翻译).{{0,25}}(?:文档|readme|注释)",
+}
+# A second clause that asks for something else.
+MORE = re.compile(
+    r"\b(?:and|also|then) (?:add|implement|fix|remove|make|support|change)\b|并且?(?:实现|修复|添加|支持)"
+)
+MAX_TRIVIAL_REQUEST = 300
+# Lines outside docs and manifests that each kind of trivial change may edit.
+TRIVIAL_LINES = {"typo": 10, "bump": 6, "lint": 400, "docs": 0}
+LITE_LINES, LITE_FILES = 400, 12
+
+
+def larger(*tiers: Tier) -> Tier:
+    return max(tiers, key=ORDER.index)
+
+
+def is_p0(text: str) -> bool:
+    return P0.search(text.lower()) is not None
+
+
+def stated_tier(text: str) -> Tier | None:
+    found = STATED.search(text.lower())
+    return NAMES[next(filter(None, found.groups()))] if found else None
+
+
+def chore_of(text: str) -> str | None:
+    text = text.lower().strip()
+    if len(text) > MAX_TRIVIAL_REQUEST or MORE.search(text):
+        return None
+    return next((name for name, pattern in CHORES.items() if re.search(pattern, text)), None)
+
+
+def tier_of_request(text: str) -> Tier:
+    if is_p0(text):
+        return "full"
+    return stated_tier(text) or (
+        "trivial" if chore_of(text) else "full" if SURFACE.search(text.lower()) else "lite"
+    )
+
+
+def tier_of_diff(lines: Mapping[str, int], chore: str | None) -> Tier:
+    """`lines`: how many were added or removed in each file."""
+    code = {path: count for path, count in lines.items() if not (is_docs(path) or is_manifest(path))}
+    source = {path: count for path, count in code.items() if not is_test(path)}
+    if any(matches(path, SURFACE_PATHS) for path in source):
+        return "full"
+    if chore and sum(code.values()) <= TRIVIAL_LINES[chore]:
+        return "trivial"
+    return "full" if sum(source.values()) > LITE_LINES or len(source) > LITE_FILES else "lite"

@@ -1,0 +1,102 @@
+"""Where a story is played: the sample repo, the scripted model and a terminal."""
+
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import select
+
+from bot.config import Config, Repo, SandboxConfig, Secrets
+from bot.engine.login import Login
+from bot.flows.follow import Follower
+from bot.problems import Stop
+from bot.runs.tables import Run
+from bot.services import Setting
+from bot.workspace.git import Git
+from bot.workspace.sandbox import Sandbox
+from handlers.demo.forge import DemoForge
+from handlers.demo.model import ScriptedModel, answer
+from handlers.demo.sample import ONBOARDED
+from handlers.terminal import Answer, Terminal, open_terminal
+
+UNSANDBOXED = "bubblewrap can't run here, so the demo goes on without a sandbox. Real work would be refused."
+
+
+@dataclass
+class Stage:
+    model: ScriptedModel
+    terminal: Terminal
+    remote: Path
+    forge: DemoForge | None = None
+
+    def show(self, text: str) -> None:
+        self.terminal.show(text)
+
+    async def ask(self, request: str) -> Answer:
+        self.show(f"\n> {request}")
+        return await self.terminal.ask(request)
+
+    async def merge(self, done: Answer) -> None:
+        self.show(f"\n{done.text}")
+        if done.run and done.run["commit"]:
+            await Git(self.remote)("update-ref", "refs/heads/main", done.run["commit"])
+            self.show("\nA teammate merges it.")
+
+    def review_with(self, objections: Iterable[str]) -> None:
+        self.forge = DemoForge(str(self.remote), objections)
+        self.terminal.worker.services.forges[str(self.remote)] = self.forge
+
+    async def follow(self) -> Answer:
+        """What `serve` does every minute: look at the forge, and carry out what that calls for."""
+        await Follower(self.terminal.worker).look()
+        return await self.terminal.follow(self.last_run())
+
+    def last_run(self) -> Run:
+        with self.terminal.worker.db.read() as session:
+            return session.scalars(select(Run).order_by(Run.id.desc()).limit(1)).one()
+
+
+@contextlib.asynccontextmanager
+async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator[Stage]:
+    # The sample's gate needs a python3, and ours is the only one that is sure to exist.
+    os.environ["PATH"] = os.pathsep.join(
+        [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
+    )
+    sandbox, remote = SandboxConfig(), folder / "shop.git"
+    try:
+        await Sandbox(sandbox, []).check()
+    except Stop:
+        sandbox = SandboxConfig(kind="none")
+        show(UNSANDBOXED)
+    await make_remote(remote, ONBOARDED)
+    async with ScriptedModel(habits={"reviewer": answer("It does what the plan says.")}).serve() as model:
+        config, login = (
+            Config(repos={"shop": Repo(url=str(remote))}, sandbox=sandbox),
+            Login(model.url, model.key),
+        )
+        setting = Setting(config, folder / "data", secrets=Secrets.model_construct(), login=login)
+        async with open_terminal(setting, show) as terminal:
+            yield Stage(model, terminal, remote)
+
+
+async def make_remote(folder: Path, files: Mapping[str, str]) -> None:
+    await Git()("init", "-q", "--bare", "--initial-branch=main", folder)
+    with tempfile.TemporaryDirectory() as tree:
+        for name, text in files.items():
+            Path(tree, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(tree, name).write_text(text, encoding="utf-8")
+        git = Git(folder, Path(tree))
+        await git("add", ".")
+        await git(
+            "-c",
+            "user.name=sample",
+            "-c",
+            "user.email=sample@example.invalid",
+            "commit",
+            "-qm",
+            "Start the shop",
+        )
