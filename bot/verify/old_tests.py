@@ -1,12 +1,13 @@
 """The base's tests against the head's code, which shows whatever an edit to the tests has hidden."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from bot.verify.change import Change, File, Version
 from bot.verify.embedded import graft
 from bot.verify.gates import runs_no_tests
-from bot.verify.loosening import dodges, only_values_changed
+from bot.verify.loosening import dodges, only_values_changed, same_expectations
 from bot.verify.paths import is_code
 from bot.verify.runners import Status, TestResult
 from bot.verify.suite import code_for
@@ -16,6 +17,7 @@ from bot.verify.weakening import Weakened
 
 # Statements that do nothing until a test names them.
 INERT = ("import", "use_", "package_", "function_", "decorated_", "type_", "interface_", "struct_", "method_")
+OLD_SIGNATURE = re.compile(r"^TypeError: .*missing \d+ required")
 RUNS_UNASKED = {"autouse", "TestMain", "init", "setup_module", "setUpModule", "setUp", "setup_method"}
 
 
@@ -93,7 +95,10 @@ def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial
         name = before.name if before else test.name
         demanding = any(without.status_of(each) in (Status.FAILED, None) for each in heirs)
         if demanding and not (before and after and dodges(before, after)):
-            comparison.replaced.append(name)
+            # One that only called an old name or signature was adapted, and expects what it did.
+            adapted = test.missing_name or OLD_SIGNATURE.search(test.message)
+            if not (adapted and before and after and same_expectations(before, after)):
+                comparison.replaced.append(name)
         else:
             comparison.hidden.append(Weakened("hidden_failure", name, test.file))
     for command in red_gates(base, old):

@@ -147,7 +147,7 @@ async def prove(
     if plain:
         return _proven([each for each in plain if each.own] or plain)
     doubtful = [each for each in moved if each.own]
-    if doubtful and without.timed_out and not base.timed_out:
+    if doubtful and without.timed_out and without.seconds > 5 * head.seconds:
         return _proven(doubtful, Finding(code="hangs_without"))
     if doubtful:
         return await _prove_by_emptying(change, bench, head, doubtful)
