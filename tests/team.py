@@ -16,7 +16,7 @@ from tests.servers.github import GitHubServer
 from tests.servers.octo import OctoServer
 
 BIN = Path(sys.executable).parent
-PATIENCE = 120
+PATIENCE = int(os.environ.get("PATIENCE", 120))
 RESULT_MARKS = ("✅", "❌", "🛑")
 
 

@@ -166,7 +166,7 @@ def _service(value: Any) -> Any:
 
 class Repo(Section):
     url: Annotated[str, AfterValidator(_git_url)]
-    forge: Literal["github", "git"] | None = None
+    forge: Literal["github", "gitlab", "gitea", "forgejo", "git"] | None = None
     api_url: HttpUrl | None = None
     base: str | None = None
     aliases: Many[str] = []

@@ -11,6 +11,8 @@ class Secrets(BaseSettings):
     octo_webhook_secret: SecretStr | None = None
     forge_webhook_secret: SecretStr | None = None
     github_token: SecretStr | None = Field(None, validation_alias=AliasChoices("GITHUB_TOKEN", "GH_TOKEN"))
+    gitlab_token: SecretStr | None = None
+    gitea_token: SecretStr | None = Field(None, validation_alias=AliasChoices("GITEA_TOKEN", "FORGEJO_TOKEN"))
     github_app_id: str | None = None
     github_app_private_key: SecretStr | None = None
 
