@@ -44,7 +44,7 @@ async def unnoticed(
 ) -> list[Finding] | None:
     """None if there was no need to look: the proof has already undone a lone hunk."""
     hunks = await asyncio.to_thread(lambda: list(islice(hunks_of(change), MAX_HUNKS)))
-    if len(hunks) < 2 or policy.hunk_seconds <= 0:
+    if not hunks or len(hunks) == len(change.code) == 1 or policy.hunk_seconds <= 0:
         return None
     tried, unseen = 0, []
     with contextlib.suppress(TimeoutError):

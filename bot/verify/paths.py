@@ -5,8 +5,7 @@ from wcmatch import glob
 CI_FILES = """.github/{workflows,actions}/** .{gitea,forgejo}/{workflows,actions}/** .gitlab-ci.y{,a}ml
 .gitlab/ci/** .circleci/** .buildkite/** .woodpecker/** .woodpecker.y{,a}ml .drone.yml .travis.yml
 **/Jenkinsfile azure-pipelines.y{,a}ml bitbucket-pipelines.yml .ci/**"""
-TESTS = """
-**/{test,tests,Tests,e2e,testdata,test_data,test-data,testutil,testutils,fixtures,golden,snapshots}/**
+TESTS = """**/{test,tests,Tests,e2e,testdata,test_data,test-data,testutil,testutils}/**
 **/__{tests,mocks,snapshots,fixtures}__/** spec/** **/{conftest,test,tests,test_*}.py
 **/{test,tests,*_tests}.rs **/*[._]test.* **/*.{spec,test-d,e2e-spec}.{,c,m}[jt]s{,x}
 **/{test,tests,test-*,*-test}.{,c,m}[jt]s **/*_spec.rb **/{test,tests,test[_-]*}.sh
@@ -36,7 +35,9 @@ def is_ci(path: str) -> bool:
 
 def is_test(path: str) -> bool:
     """Tests, and what only they use: helpers, fixtures, snapshots."""
-    return matches(path, TESTS.split()) and not is_ci(path)
+    # A product may have a package of one of these names.
+    data = matches(path, ["**/{fixtures,golden,snapshots}/**"]) and not is_code(path)
+    return (data or matches(path, TESTS.split())) and not is_ci(path)
 
 
 def is_code(path: str) -> bool:
