@@ -20,7 +20,7 @@ from bot.flows.dispatch import dispatch, sweep
 from bot.runs.progress import describe, events_of
 from bot.runs.report import summary_json
 from bot.runs.request import Asker, Request
-from bot.runs.tables import Outgoing, Run, State
+from bot.runs.tables import Event, Outgoing, Run, State
 from bot.runs.tasks import cancel_task
 from bot.services import Setting, open_services
 from bot.worker import Worker, open_worker, worker_folder
@@ -74,7 +74,7 @@ class Terminal:
         self.show(f"👀 {run.task.name} · {run.task.repo} · {run.task.title}")
         dispatcher, seen = asyncio.create_task(dispatch(self.worker)), 0
         try:
-            with self.worker.db.watch() as changes:
+            with self.worker.db.watch(lambda row: isinstance(row, Event)) as changes:
                 while True:
                     with self.worker.db.read() as session:
                         run = session.get_one(Run, run.id)

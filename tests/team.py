@@ -6,10 +6,12 @@ import json
 import os
 import signal
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from handlers.demo.sample import GATE, SAMPLE
+from tests.launcher import launch
 from tests.repos import make_repo
 from tests.scripts import HONEST, REQUEST
 from tests.servers.github import GitHubServer
@@ -96,10 +98,7 @@ class Team:
     async def start(self):
         self.write_config()
         before = len(self.logged("signed in"))
-        with self.log.open("ab") as log:
-            self.process = await asyncio.create_subprocess_exec(
-                BIN / "octo-code", "serve", cwd=self.home, env=self.env, stdout=log, stderr=log
-            )
+        self.process = await launch(["serve"], self.home, self.env, out=self.log, err=self.log)
         await until(lambda: len(self.logged("signed in")) > before or self.process.returncode is not None)
         assert self.process.returncode is None, self.log.read_text()
         self.url = f"http://127.0.0.1:{self.logged('listening')[-1]['port']}"
@@ -117,15 +116,15 @@ class Team:
         lines = self.log.read_text().split("\n")[:-1] if self.log.exists() else []
         return [entry for line in lines if line[:1] == "{" and (entry := json.loads(line))["event"] == event]
 
-    async def spawn(self, *args, cwd=None):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
-        command = (BIN / "octo-code", *map(str, args))
-        return await asyncio.create_subprocess_exec(*command, cwd=cwd or self.home, env=self.env, **pipes)
+    async def spawn(self, *args, stdin=b"", cwd=None):
+        files = Path(tempfile.mkdtemp(dir=self.folder))
+        (files / "in").write_bytes(stdin)
+        streams = {"stdin": files / "in", "out": files / "out", "err": files / "err"}
+        return await launch(list(map(str, args)), cwd or self.home, self.env, **streams)
 
-    async def cli(self, *args, stdin=b"", cwd=None):
-        process = await self.spawn(*args, cwd=cwd)
-        out, err = await process.communicate(stdin)
-        return Ran(process.returncode, out.decode(), err.decode())
+    async def cli(self, *args, **more):
+        process = await self.spawn(*args, **more)
+        return Ran(await process.wait(), process.out.read_text(), process.err.read_text())
 
     def say(self, text, uid="u_ann", channel=None, **more):
         """In the team's group, unless a channel is given."""

@@ -2,13 +2,15 @@
 
 import time
 
+from sqlalchemy import inspect
+
 from bot.flows import durable
 from bot.flows.run import carry_out
 from bot.problems import Problem
 from bot.runs.outcome import Result
 from bot.runs.queue import runs_in, start_due
 from bot.runs.report import end_run
-from bot.runs.tables import Run, State
+from bot.runs.tables import Run, State, Table
 from bot.runs.waits import expire_waits
 from bot.worker import SERVER, Worker, worker_folder
 from bot.workspace.folders import remove_folder
@@ -19,7 +21,7 @@ SWEEP_SECONDS = 5
 async def dispatch(worker: Worker) -> None:
     started: set[tuple[int, int]] = set()
     swept = -float(SWEEP_SECONDS)
-    with worker.db.watch() as changes:
+    with worker.db.watch(_changes_state) as changes:
         while True:
             if time.monotonic() - swept >= SWEEP_SECONDS:
                 await sweep(worker)
@@ -51,6 +53,10 @@ async def sweep(worker: Worker) -> None:
             owner = session.get(Run, int(folder.name)) if folder.name.isdigit() else None
         if owner and owner.state == State.ENDED:
             await remove_folder(folder)
+
+
+def _changes_state(row: Table) -> bool:
+    return isinstance(row, Run) and (row.id is None or inspect(row).attrs.state.history.has_changes())
 
 
 def _abandon(worker: Worker, run_id: int, problem: Problem) -> None:

@@ -1,5 +1,6 @@
 """YAML and front matter, in and out."""
 
+import functools
 import io
 import re
 from collections.abc import Mapping
@@ -62,9 +63,13 @@ def load(content: str | bytes, *, typed: bool = False) -> Any:
         raise ValueError("lists and mappings are nested in a way that can't be read") from None
 
 
+# Each step of a run reads the same files, and reading YAML is slow.
+_loaded = functools.lru_cache(512)(load)
+
+
 def parse(model: type[Model], content: str | bytes, path: str) -> Model:
     try:
-        return model.model_validate(load(content) or {})
+        return model.model_validate(_loaded(content) or {})
     except ValidationError as error:
         first = error.errors()[0]
         message = "expected `key: value` pairs" if first["type"] == "model_type" else first["msg"]

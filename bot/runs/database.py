@@ -3,15 +3,15 @@
 import asyncio
 import contextlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
 from sqlalchemy.orm import Session
 
 from bot.problems import Stop
+from bot.runs.tables import Table
 
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -22,7 +22,7 @@ class Database:
     def __init__(self, data: Path) -> None:
         self.path = data / FILE_NAME
         self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)))
-        self._watchers: set[asyncio.Event] = set()
+        self._watchers: dict[asyncio.Event, Callable[[Table], bool]] = {}
         sa.event.listen(self._engine, "connect", _configure)
         try:
             data.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -45,22 +45,17 @@ class Database:
         with self.read() as session, session.begin():
             # A deferred transaction fails, without waiting, when another writer gets in first.
             session.execute(sa.text("BEGIN IMMEDIATE"))
-            connection: Any = session.connection().connection.driver_connection
-            before = connection.total_changes
+            session.info["watchers"] = self._watchers
             yield session
-            session.flush()
-            changed = connection.total_changes > before
-        if changed:
-            for watcher in self._watchers:
-                watcher.set()
 
     @contextlib.contextmanager
-    def watch(self) -> Iterator["Changes"]:
-        self._watchers.add(event := asyncio.Event())
+    def watch(self, matters: Callable[[Table], bool]) -> Iterator["Changes"]:
+        """`matters` is asked about each row that this process is about to write."""
+        self._watchers[event := asyncio.Event()] = matters
         try:
             yield Changes(event)
         finally:
-            self._watchers.discard(event)
+            del self._watchers[event]
 
     def _migrate(self) -> None:
         with self.write() as session:
@@ -83,7 +78,7 @@ class Changes:
         self._event = event
 
     async def wait(self, seconds: float) -> None:
-        """Until this process writes. Other processes' writes show only when the time is up."""
+        """Until this process writes a row that matters. Others' writes show when the time is up."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._event.wait()
@@ -94,3 +89,11 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+@sa.event.listens_for(Session, "before_flush")
+def _wake_watchers(session: Session, *_: object) -> None:
+    """They run only after the commit, because a transaction never gives way to the event loop."""
+    for event, matters in session.info.get("watchers", {}).items():
+        if not event.is_set() and any(map(matters, (*session.new, *session.dirty))):
+            event.set()

@@ -27,7 +27,7 @@ class Courier:
         self.db, self.octo, self.me = db, octo, me
 
     async def run(self) -> None:
-        with self.db.watch() as changes:
+        with self.db.watch(lambda row: isinstance(row, Outgoing)) as changes:
             while True:
                 if message := self._next():
                     await asyncio.sleep(await self._attempt(message))

@@ -64,8 +64,11 @@ async def follow_remote(run: ActiveRun, *, merge_base: bool = False) -> None:
         await _rebuild(run, base_tip, base_tip, whole=state == "closed")
         await choose_branch(run)
     elif tip and (tip != task.pushed or (merge_base and base_tip != run.base)):
-        shared = await run.mirror.git("merge-base", tip, base_tip)
-        await _rebuild(run, tip, base_tip if merge_base else shared, merge=merge_base and shared != base_tip)
+        git, wanted = run.mirror.git, base_tip if merge_base else run.base
+        if await git.succeeds("merge-base", "--is-ancestor", wanted, tip):
+            await _rebuild(run, tip, await git("merge-base", tip, base_tip))
+        else:
+            await _rebuild(run, tip, wanted, merge=True)
 
 
 async def conflicted(git: Git, base: str, head: str) -> list[str]:

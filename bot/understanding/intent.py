@@ -61,7 +61,8 @@ def _is_about_code(ask: Ask, clause: Clause, prose: str, has_default: bool) -> b
     if ask in (Ask.EDIT, Ask.ONBOARD):
         return True
     if ask is Ask.LOOK:
-        return bool(verbs.CODE_WORD.search(prose) or verbs.ONLY_OF_CODE.search(prose))
+        of_code = verbs.CODE_WORD.search(prose) or verbs.ONLY_OF_CODE.search(prose)
+        return bool(of_code) or (has_default and _is_specific(clause.core))
     core = clause.core
     everyday = orders.EVERYDAY.search(core)
     if ask is Ask.GUESS and everyday and REPO not in clause.whole:
@@ -83,6 +84,11 @@ def _is_about_code(ask: Ask, clause: Clause, prose: str, has_default: bool) -> b
         return True
     # Where the channel names the repo, "cap discounts at 50%" needs no word about code.
     return has_default and (ask is Ask.GUESS or bool(orders.SPECIFIC.match(core)))
+
+
+def _is_specific(core: str) -> bool:
+    """Where the channel names the repo, "the cap" is something in it."""
+    return bool(verbs.CODE_WORD.search(core) or (" the " in core and not orders.EVERYDAY.search(core)))
 
 
 def _is_musing(clauses: Sequence[Clause], asks: Sequence[tuple[Ask, Clause]]) -> bool:
@@ -109,7 +115,7 @@ def _wants_explaining(prose: str, clauses: Sequence[Clause], has_default: bool) 
             continue
         if named and (cues.QUESTION.search(clause.core) or cues.QUESTION.search(clause.whole)):
             return True
-        if has_default and cues.HOW_IT_WORKS.search(clause.core) and verbs.CODE_WORD.search(clause.core):
+        if has_default and cues.HOW_IT_WORKS.search(clause.core) and _is_specific(clause.core):
             return True
     return named and bool(cues.SYMPTOM.search(prose)) and not cues.NEWS.search(prose)
 

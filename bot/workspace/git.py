@@ -3,10 +3,13 @@
 import asyncio
 import contextlib
 import os
+import re
 import signal
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from bot.logs import redact
 
@@ -21,6 +24,10 @@ ALWAYS = {
 }
 # Set inside a git hook, and they would point us at a person's checkout.
 REPO_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
+HASH = re.compile(r"[0-9a-f]{40,64}")
+
+# A run asks the same of its base commit in step after step.
+_answers = LRUCache[object, bytes](16 * 2**20, getsizeof=lambda answer: len(answer) + 500)
 
 
 class GitError(Exception):
@@ -72,6 +79,16 @@ class Git:
         return await self.paths("diff", "--name-only", "--no-renames", base, head)
 
     async def raw(self, *args: str | Path, stdin: bytes = b"") -> bytes:
+        if self.tree or self.env or not _reads_objects(args, stdin):
+            return await self._run(args, stdin)
+        key = (self.folder, args, stdin)
+        if (answer := _answers.get(key)) is None:
+            answer = await self._run(args, stdin)
+            with contextlib.suppress(ValueError):  # too large to keep
+                _answers[key] = answer
+        return answer
+
+    async def _run(self, args: Sequence[str | Path], stdin: bytes) -> bytes:
         where = [f"--git-dir={self.folder}"] if self.folder else []
         where += [f"--work-tree={self.tree}"] if self.tree else []
         process = await asyncio.create_subprocess_exec(
@@ -109,3 +126,11 @@ class Git:
             env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         count = str(first + len(settings))
         return {**env, "GIT_CONFIG_COUNT": count, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **self.env}
+
+
+def _reads_objects(args: Sequence[str | Path], stdin: bytes) -> bool:
+    """Whether the answer depends only on objects that are named by their hash, and so never changes."""
+    if args[0] == "cat-file":
+        return "--batch" in args and all(HASH.match(line) for line in stdin.decode("latin-1").splitlines())
+    hashes = sum(HASH.fullmatch(str(arg)) is not None for arg in args)
+    return hashes == {"ls-tree": 1, "show": 1, "diff": 2}.get(str(args[0]))

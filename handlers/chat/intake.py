@@ -55,7 +55,7 @@ class Intake:
             self._stale_before = first_start(session) - STALE_SECONDS
 
     async def run(self) -> None:
-        with self.worker.db.watch() as changes:
+        with self.worker.db.watch(lambda row: isinstance(row, Incoming)) as changes:
             async with asyncio.TaskGroup() as self._background:
                 while True:
                     if await self._drain():

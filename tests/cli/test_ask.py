@@ -53,11 +53,11 @@ async def test_ctrl_c_cancels_a_killed_terminal_frees_its_run_and_retry_goes_on(
     process = await team.spawn("ask", "fix the discount", "--repo", remote, "--gate", GATE)
     await first.wait()
     process.send_signal(signal.SIGINT)
-    assert "cancelled it" in (await process.communicate())[0].decode()
+    assert await process.wait() == 1 and "cancelled it" in process.out.read_text()
 
     process = await team.spawn("ask", "retry T1")
     await second.wait()
-    process.kill()
+    process.send_signal(signal.SIGKILL)
     await process.wait()
     team.model.script(TEST, DONE)
     result = (await team.cli("ask", "retry T1", "--json")).json

@@ -1,0 +1,106 @@
+"""Starts `octo-code` as a real process, forked from one that has done the imports.
+
+The imports take two seconds, and the tests start it hundreds of times.
+"""
+
+import asyncio
+import atexit
+import contextlib
+import functools
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+
+
+class Process:
+    def __init__(self, pid, streams, out, err):
+        self.pid, self.out, self.err, self.returncode = pid, out, err, None
+        self._ended = asyncio.create_task(self._reap(*streams))
+
+    async def _reap(self, reader, writer):
+        with contextlib.closing(writer):
+            self.returncode = int(await reader.readline())
+
+    def send_signal(self, number):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self.pid, number)
+
+    async def wait(self):
+        await asyncio.shield(self._ended)
+        return self.returncode
+
+
+async def launch(args, cwd, env, *, out, err, stdin=os.devnull):
+    ours, theirs = socket.socketpair()
+    order = {"args": args, "cwd": cwd, "env": env, "streams": [stdin, out, err]}
+    with theirs:
+        socket.send_fds(_parent(), [b"."], [theirs.fileno()])
+    for path in (out, err):
+        path.touch()
+    reader, writer = await asyncio.open_connection(sock=ours)
+    writer.write(json.dumps(order, default=str).encode() + b"\n")
+    return Process(int(await reader.readline()), (reader, writer), out, err)
+
+
+@functools.cache
+def _parent():
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # With an empty environment, so that nothing of this machine's is inherited.
+        parent = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs, env={"LANG": "C.UTF-8"})
+    atexit.register(lambda: (ours.close(), parent.wait()))
+    return ours
+
+
+def _serve():
+    import gc
+
+    import alembic.command  # noqa: F401
+
+    import handlers.cli
+    import handlers.service
+    import handlers.terminal
+
+    gc.freeze()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    orders = socket.socket(fileno=os.dup(0))
+    while descriptors := socket.recv_fds(orders, 1, 1)[1]:
+        if not os.fork():
+            orders.close()
+            _supervise(socket.socket(fileno=descriptors[0]), handlers.cli.main)
+        os.close(descriptors[0])
+
+
+def _supervise(line, main):
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    order = json.loads(line.makefile().readline())
+    if pid := os.fork():
+        with contextlib.suppress(OSError):
+            line.sendall(b"%d\n" % pid)
+            line.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+        os._exit(0)
+    line.close()
+    for number, path in enumerate(order["streams"]):
+        with Path(path).open("ab" if number else "rb") as file:
+            os.dup2(file.fileno(), number)
+    os.chdir(order["cwd"])
+    os.environ.clear()
+    os.environ.update(order["env"])
+    sys.argv, status = ["octo-code", *order["args"]], 1
+    try:
+        main()
+    except SystemExit as leaving:
+        status = leaving.code or 0
+    except BaseException:
+        traceback.print_exc()
+    sys.stdout.flush()
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    _serve()
