@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from handlers.demo.stories import SAMPLE
+from handlers.demo.sample import SAMPLE
 
 ENV = {
     "PATH": os.environ["PATH"],
