@@ -42,8 +42,9 @@ MORE = re.compile(
     r"\b(?:and|also|then) (?:add|implement|fix|remove|make|support|change)\b|并且?(?:实现|修复|添加|支持)"
 )
 MAX_TRIVIAL_REQUEST = 300
+VERSION_FILES = ["**/{version,_version,__about__,__version__}.*", "**/VERSION"]
 # Lines outside docs and manifests that each kind of trivial change may edit.
-TRIVIAL_LINES = {"typo": 10, "bump": 6, "lint": 400, "docs": 0}
+TRIVIAL_LINES = {"typo": 10, "bump": 0, "lint": 100, "docs": 0}
 LITE_LINES, LITE_FILES = 400, 12
 
 
@@ -78,6 +79,8 @@ def tier_of_request(text: str) -> Tier:
 def tier_of_diff(lines: Mapping[str, int], chore: str | None) -> Tier:
     """`lines`: how many were added or removed in each file."""
     code = {path: count for path, count in lines.items() if not (is_docs(path) or is_manifest(path))}
+    if chore == "bump":
+        code = {path: count for path, count in code.items() if count > 2 or not matches(path, VERSION_FILES)}
     source = {path: count for path, count in code.items() if not is_test(path)}
     if any(matches(path, SURFACE_PATHS) for path in source):
         return "full"

@@ -108,11 +108,15 @@ async def open_terminal(setting: Setting, show: Callable[[str], None]) -> AsyncI
 def _answer(session: Session, run: Run) -> Answer:
     summary = summary_json(session, run)
     if not run.result:
+        attached = session.scalar(
+            select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}:file")
+        )
         summary["message"] = session.scalar(
             select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}")
         )
     return Answer(
-        "\n\n".join(filter(None, [summary["message"], run.result.report if run.result else ""])), summary
+        "\n\n".join(filter(None, [summary["message"], run.result.report if run.result else attached])),
+        summary,
     )
 
 

@@ -32,6 +32,8 @@ def test_the_request_decides_the_tier(text, tier):
         ({"README.md": 900, "go.sum": 900}, "docs", "trivial"),
         ({"app.py": 2}, "typo", "trivial"),
         ({"app.py": 2}, "docs", "lite"),
+        ({"app.py": 2}, "bump", "lite"),
+        ({"pkg/version.go": 2, "go.mod": 2}, "bump", "trivial"),
         ({"app.py": 40}, "typo", "lite"),
         ({"app.py": 40, "tests/test_app.py": 900}, None, "lite"),
         ({"app.py": 401}, None, "full"),

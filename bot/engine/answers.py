@@ -1,17 +1,28 @@
 """What each role hands back. The descriptions are part of its prompt."""
 
-from typing import Literal
+import re
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from bot.octospec import Learning
 from bot.runs.plan import Draft, Hole
 
 ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
+PLAIN_YES = re.compile(
+    r"(?:(?:lgtm|ok|done|pass|approved?|looks good|no (?:findings|objections?|issues))\W*){1,3}",
+    re.IGNORECASE,
+)
 
 
 class Answer(BaseModel):
     summary: str = Field("", description="One to three plain sentences, in the language of the request.")
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        """For a model that ends with plain text although it was given a schema."""
+        return cls(summary=text)
 
 
 class PlannerAnswer(Draft, Answer):
@@ -20,6 +31,11 @@ class PlannerAnswer(Draft, Answer):
         "", description="With `ask`: the one question whose answer would say what done means."
     )
     hole: Hole | None = None
+    unassessed: SkipJsonSchema[bool] = False  # it said nothing of risk
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        return cls(summary=text, unassessed=True)
 
 
 class Evidence(BaseModel):
@@ -57,6 +73,11 @@ class Review(Answer):
     entry_points: list[str] = Field(
         [], description="Of the names that nothing calls: those rightly public API."
     )
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        """Anything but a plain yes is an objection."""
+        return cls(summary=text, decision="pass" if PLAIN_YES.fullmatch(text.strip()) else "fix")
 
 
 class Findings(Answer):

@@ -30,11 +30,10 @@ class Role(Generic[A]):
         return self.answer.model_json_schema() | {"required": ["summary"]}
 
     def read(self, answer: Any, text: str) -> A:
-        """A model may end with plain text although it was given a schema."""
         try:
             return self.answer.model_validate(answer)
         except ValidationError:
-            return self.answer(summary=text)
+            return self.answer.of_text(text)
 
 
 PLANNER = Role("planner", PlannerAnswer, turns=40)

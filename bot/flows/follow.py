@@ -16,7 +16,7 @@ from bot.octospec.manifest import read_manifest
 from bot.problems import Stop
 from bot.runs.report import announce, facts_of
 from bot.runs.request import Request
-from bot.runs.tables import Pull, Run, Wait
+from bot.runs.tables import Pull, Run, Task, Wait
 from bot.runs.tasks import instruct, open_run, open_runs, runs_of
 from bot.runs.waits import answer_wait, open_wait
 from bot.steps.preflight import reach_repo
@@ -48,8 +48,13 @@ class Follower:
 
     async def look(self) -> None:
         pulls, waiting = defaultdict[str, list[Pull]](list), defaultdict[str, list[int]](list)
+        # A closed one may be opened again, for as long as it is its task's latest.
+        reopenable = (Pull.state == "closed") & Pull.url.in_(
+            select(Task.pr_url).where(Task.id == Pull.task_id)
+        )
+        followed = (Pull.state == "open") | reopenable
         with self.db.read() as session:
-            for pull in session.scalars(select(Pull).where(Pull.state == "open").order_by(Pull.id)):
+            for pull in session.scalars(select(Pull).where(followed).order_by(Pull.id)):
                 if not pull.task.own_repo:
                     pulls[pull.task.repo].append(pull)
             for wait in session.scalars(
@@ -76,7 +81,7 @@ class Follower:
 
     async def _follow_repo(self, forge: Forge, pulls: Sequence[Pull]) -> None:
         still_open = {each.number: each for each in await forge.open_pulls()}
-        for pull in pulls:
+        for pull in (each for each in pulls if each.state == "open" or each.number in still_open):
             now = still_open.get(pull.number) or await forge.pull_request(pull.number)
             comments, ci = None, None
             if now and now.state == "open" and pull.task.kind == "change":
@@ -109,6 +114,7 @@ class Follower:
                 if pull.state == "merged":
                     self._open(session, pull, "close-out")
             return
+        pull.state = "open"
         if runs or pull.task.kind != "change":
             return
         new = [each for each in comments or [] if each.id not in pull.seen]

@@ -11,8 +11,16 @@ from bot.steps import closing, ending, onboarding, preflight, reading
 
 check = step(preflight.preflight)
 merge = step(closing.merge, interruptible=False)
-close_out = step(closing.close_out)
+qa = step(closing.close_out)
+without_qa = step(closing.close_out_without_qa, interruptible=False)
 finish = step(ending.finish, interruptible=False)
+
+
+async def close_out(run: int) -> Result:
+    try:
+        return await qa(run)
+    except Stop as stop:
+        return await without_qa(run, stop.problem)
 
 
 async def merge_and_close_out(run: int) -> Result:

@@ -14,7 +14,7 @@ from bot.runs.request import Request
 from bot.runs.tables import Instruction, Progress, Pull, Run, State, Task, Work
 
 OPEN = (State.QUEUED, State.RUNNING, State.WAITING)
-FROM_PEOPLE = ("request", "answer", "rejection")
+FROM_PEOPLE = ("request", "answer", "rejection", "review")
 
 
 def open_task(
@@ -68,7 +68,7 @@ def cancel_task(session: Session, config: Config, task_id: int, by: str) -> list
 
 
 def instruct(session: Session, run: Run, source: str, request: Request) -> None:
-    """What the forge and git say changes no plan. What people say does."""
+    """What CI and git say changes no plan. What people say does."""
     planned = source not in FROM_PEOPLE
     session.add(
         Instruction(task_id=run.task_id, run_id=run.id, source=source, request=request, planned=planned)

@@ -25,6 +25,7 @@ class Waiting(BaseModel):
 
     why: Problem
     subject: str
+    attachment: str = ""
 
 
 def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> None:
@@ -42,6 +43,11 @@ def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> 
         f"results.{shape}", language, why=waiting.why.text(language), hours=hours, **facts_of(session, run)
     )
     announce(session, config, run, key, text, wait.id if kind in APPROVALS else None)
+    if waiting.attachment:
+        name = f"{run.task.name}-diff.txt"
+        outbox.post(
+            session, f"{key}:file", outbox.place_of(run), waiting.attachment, task=run.task, file_name=name
+        )
     if kind in APPROVALS:
         tell_reviewers(session, config, run, key, text, wait.id)
 

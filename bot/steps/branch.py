@@ -62,6 +62,8 @@ async def follow_remote(run: ActiveRun, *, merge_base: bool = False) -> None:
     elif (state := await _state(run, tip, base_tip)) != "open":
         run.remark("new_pull_request", old=task.pr_url or task.branch)
         await _rebuild(run, base_tip, base_tip, whole=state == "closed")
+        if not run.task.head and run.pending():
+            _start_afresh(run)
         await choose_branch(run)
     elif tip and (tip != task.pushed or (merge_base and base_tip != run.base)):
         git, wanted = run.mirror.git, base_tip if merge_base else run.base
@@ -75,6 +77,16 @@ async def conflicted(git: Git, base: str, head: str) -> list[str]:
     """The changed files that still hold one of our conflict markers."""
     touched = await git.paths("diff", "--name-only", "--diff-filter=d", "-G^<<<<<<< HEAD", base, head)
     return [path for path in touched if b"\n<<<<<<< HEAD" in b"\n" + (await git.read(head, path) or b"")]
+
+
+def _start_afresh(run: ActiveRun) -> None:
+    """What is merged is the base now, so the next change gets a plan and a conversation of its own."""
+    with run.write() as session:
+        run.task.plan, run.task.least_tier, session.get_one(Work, run.task.id).session = None, "trivial", None
+        for each in instructions_of(session, run.row):
+            each.planned = False
+            if each.progress == Progress.PUBLISHED:
+                each.progress = Progress.WITHDRAWN
 
 
 def _was_stopped(run: Run) -> bool:

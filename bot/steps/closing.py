@@ -9,11 +9,12 @@ from bot.forges import ForgeError, fenced, inert
 from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.runs.outcome import Outcome, Result
-from bot.runs.tables import Pull
+from bot.runs.tables import Progress, Pull
+from bot.runs.tasks import instructions_of
 from bot.steps.active import ActiveRun
 from bot.steps.branch import follow_remote
 from bot.steps.calls import consult
-from bot.steps.completion import verification_gaps, verify_candidate
+from bot.steps.completion import outgrown, verification_gaps, verify_candidate
 from bot.steps.context import briefing
 from bot.steps.pull_text import clip
 from bot.steps.reading import judge_e2e, run_e2e
@@ -28,6 +29,9 @@ async def recheck(run: ActiveRun) -> Result:
         raise Stop("unpushed_work")
     verification = await verify_candidate(run)
     gaps = verification_gaps(verification, run.task.plan)
+    # A push doesn't settle the reviewer's objections to a draft, or stand in for a plan.
+    if not gaps and (not _pull(run).verified or await outgrown(run)):
+        gaps = [Problem(code="still_open")]
     with run.write() as session:
         pull = session.get_one(Pull, run.row.pull_id)
         pull.checked, pull.verified = verification.commit, None if gaps else verification.commit
@@ -51,6 +55,10 @@ async def write_ticket(run: ActiveRun) -> Result:
     )
     title = f"Redesign needed: {run.task.pr_title}"
     url = await run.forge.open_ticket(title, body, key=f"{run.task.name}-pull-{pull.number}")
+    with run.write() as session:
+        for each in instructions_of(session, run.row):
+            if each.progress == Progress.PENDING and each.source in ("review", "ci"):
+                each.progress = Progress.WITHDRAWN
     problem = Problem(code="rework_capped", facts={"rounds": pull.rounds, "url": url})
     return Result(
         outcome=Outcome.BLOCKED,
@@ -91,16 +99,21 @@ async def close_out(run: ActiveRun) -> Result:
     await run.mirror.fetch(await run.forge.git_config())
     with run.write():
         run.row.base = commit
+    result.e2e = await run_e2e(run)
     try:
-        result.e2e = await run_e2e(run)
         found = await judge_e2e(run, result.e2e)
         result.summary, result.report = inert(clip(found.summary, MAX_QUOTE)), found.report
     except Stop as stop:
-        # The merge has happened, and people must hear of it whatever QA ran into.
         run.remark(stop.problem.code, **stop.problem.facts)
-    if not (result.e2e and all(each.passed for each in result.e2e)):
+    if not all(each.passed for each in result.e2e):
         result.outcome = Outcome.UNVERIFIABLE
     return result
+
+
+async def close_out_without_qa(run: ActiveRun, problem: Problem) -> Result:
+    """The merge has happened, and people must hear of it whatever QA ran into."""
+    run.remark(problem.code, **problem.facts)
+    return Result(outcome=Result.stopped(problem).outcome, shape="closed_out")
 
 
 def _pull(run: ActiveRun) -> Pull:

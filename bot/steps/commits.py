@@ -18,6 +18,7 @@ from bot.workspace.git import Git
 MAX_SUBJECT = 72
 MAX_BODY = 2000
 MAX_DIFF = 2**20
+PAPERWORK = (".octospec/tasks/", ".octospec/journal/", ".octospec/learnings/", ".octospec/log.md")
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from bot import tiers
+from bot.octospec import applying
 from bot.problems import Problem, Stop
 from bot.runs.plan import Plan
 from bot.runs.tables import Call, Run
 from bot.steps.active import ActiveRun
 from bot.steps.branch import conflicted
 from bot.steps.coding import coder_answer, rules_for
-from bot.steps.commits import changed_lines
+from bot.steps.commits import PAPERWORK, changed_lines
 from bot.steps.holes import stop_on_hole
 from bot.steps.paperwork import lint_gaps, make_candidate
 from bot.steps.review import review
@@ -19,8 +20,6 @@ from bot.verify.verdict import ChangeClass, Finding, Verification
 from bot.verify.verifier import verify
 from bot.workspace.setup import is_manifest
 from bot.workspace.submodules import edited_submodules
-
-PAPERWORK = (".octospec/tasks/", ".octospec/journal/", ".octospec/learnings/", ".octospec/log.md")
 
 
 class Completion(BaseModel):
@@ -33,7 +32,7 @@ class Completion(BaseModel):
 
 async def check_completion(run: ActiveRun) -> Completion:
     checked = Completion(gaps=await _claims(run), repairs=_repairs(run))
-    if not run.task.head or await _outgrown(run):
+    if not run.task.head or await outgrown(run):
         return checked
     checked.verification = verification = await verify_candidate(run)
     checked.gaps += verification_gaps(verification, run.plan)
@@ -77,10 +76,14 @@ def stop_if_unsafe(verification: Verification) -> None:
 
 
 def verification_gaps(verification: Verification, plan: Plan | None) -> list[Problem]:
-    gaps = [Problem(code="gate_failed", facts=gate.model_dump()) for gate in verification.red]
-    reasons = [] if gaps else verification.reasons
+    # A gate that plainly fails goes back with its output, in place of the verifier's one line about it.
+    gaps = [
+        Problem(code="gate_failed", facts=gate.model_dump()) for gate in verification.red if not gate.hollow
+    ]
+    reasons = [each for each in verification.reasons if each.code not in ("gate_failed", "gate_timed_out")]
     flags = [flag for flag in verification.flags if not (plan and plan.announces(flag))]
-    return gaps + [Problem(code="finding", facts=_told(each)) for each in (*flags, *reasons)]
+    found = [Problem(code="finding", facts=_told(each)) for each in (*flags, *reasons)]
+    return found + gaps if any(each.code == "gate_broken" for each in reasons) else gaps + found
 
 
 def _told(finding: Finding) -> dict[str, str]:
@@ -104,8 +107,13 @@ async def _edited(run: ActiveRun) -> dict[str, int]:
     return {path: sum(counts) for path, counts in lines.items() if not path.startswith(PAPERWORK)}
 
 
-async def _outgrown(run: ActiveRun) -> bool:
-    needed = tiers.tier_of_diff(await _edited(run), run.plan.chore)
+async def outgrown(run: ActiveRun) -> bool:
+    edited, spec = await _edited(run), await run.spec()
+    needed = tiers.tier_of_diff(edited, run.plan.chore)
+    source = [path for path in edited if not (is_docs(path) or is_manifest(path))]
+    # Only a planner can say whether that changes load-bearing behaviour.
+    if spec and any(rule.load_bearing for rule in applying(spec.rules, source, [])):
+        needed = tiers.larger(needed, "lite")
     if tiers.larger(needed, run.plan.tier) == run.plan.tier:
         return False
     with run.write():

@@ -136,7 +136,14 @@ class _Gatherer:
         ]
         for name, repo, number in links[:MAX_LINKS]:
             try:
-                issue = await run.services.forge(repo).issue(number)
+                forge = run.services.forge(repo)
+                # What the engine reads may end up in this repo's brief and PR.
+                leaks = (
+                    name != run.task.repo
+                    and (await run.forge.access()).public
+                    and not (await forge.access()).public
+                )
+                issue = None if leaks else await forge.issue(number)
             except (ForgeError, Stop):
                 issue = None
             if issue:

@@ -5,6 +5,7 @@ from bot.problems import Stop
 from bot.runs.plan import Hole
 from bot.steps.active import ActiveRun
 from bot.steps.baseline import baseline_of
+from bot.verify.paths import is_test
 
 MIN_QUOTE = 8
 MAX_SENTENCES = 600
@@ -17,7 +18,8 @@ async def stop_on_hole(run: ActiveRun, hole: Hole | None) -> None:
     if hole.test:
         name = hole.test.rpartition("::")[2]
         source = await run.mirror.git.read_text(run.base, hole.path) or ""
-        holds = name in source and (await baseline_of(run)).passes(name) is not False
+        passes = (await baseline_of(run)).passes(name)
+        holds = name in source and (is_test(hole.path) if passes is None else passes)
     else:
         spec = await run.spec()
         rules = [rule for rule in (spec.rules if spec else []) if hole.path in (rule.id, rule.path)]

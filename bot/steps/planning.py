@@ -10,7 +10,7 @@ from bot.engine.answers import PlannerAnswer
 from bot.engine.roles import PLANNER
 from bot.forges import inert
 from bot.octospec import Rule, applying, within_budget
-from bot.problems import Problem
+from bot.problems import Problem, Stop
 from bot.runs.plan import Criterion, Draft, Plan, Tier
 from bot.runs.tables import Instruction
 from bot.runs.waits import Waiting, approvals_of
@@ -29,7 +29,10 @@ async def plan(run: ActiveRun) -> Waiting | None:
     await start_baseline(run)
     await gather_context(run)
     current, new = run.task.plan, [each for each in run.instructions() if not each.planned]
-    asked = [tiers.tier_of_request(each.request.text) if each.source == "request" else "lite" for each in new]
+    asked = [
+        tiers.tier_of_request(each.request.text) if each.source in ("request", "review") else "lite"
+        for each in new
+    ]
     has = current.tier if current else "trivial"
     tier = tiers.larger(has, cast(Tier, run.task.least_tier), *asked)
     if new or not current or tier != has:
@@ -37,9 +40,7 @@ async def plan(run: ActiveRun) -> Waiting | None:
             current = current or await _trivial_plan(run, new[0].request.text)
         else:
             answer = await _draft(run, tier)
-            if answer.decision == "hole":
-                await stop_on_hole(run, answer.hole)
-            if answer.decision == "ask" and answer.question.strip():
+            if answer.decision == "ask":
                 question = _line(answer.question)
                 return Waiting(why=Problem(code="question", facts={"question": question}), subject=question)
             current = await _fix(run, answer, tier, new)
@@ -95,15 +96,28 @@ async def _draft(run: ActiveRun, tier: Tier) -> PlannerAnswer:
         "rules": within_budget([rule for rule in spec.rules if rule.load_bearing]) if spec else [],
         "tags": sorted(spec.tags) if spec else [],
     }
-    name, pictures = f"plan-{asks[-1].id}-{tier}", pictures_of(asks)
-    answer = await consult(
-        run, PLANNER, name, prompts.render("roles/planner.md", **facts, lacking=False), run.head, pictures
-    )
-    risky = answer.risk != "none" or any(tiers.is_p0(each.request.text) for each in asks if not each.planned)
-    if answer.decision == "proceed" and risky and not _is_substantial(answer):
-        prompt = prompts.render("roles/planner.md", **facts, lacking=True)
-        answer = await consult(run, PLANNER, f"{name}-again", prompt, run.head, pictures)
-    return answer
+    p0, flaw = any(tiers.is_p0(each.request.text) for each in asks if not each.planned), None
+    for attempt in (1, 2):
+        prompt = prompts.render("roles/planner.md", **facts, flaw=flaw)
+        answer = await consult(
+            run, PLANNER, f"plan-{asks[-1].id}-{tier}-{attempt}", prompt, run.head, pictures_of(asks)
+        )
+        if answer.decision == "hole":
+            await stop_on_hole(run, answer.hole)
+        if not (flaw := _flaw(answer, p0=p0, guarded=bool(facts["rules"]))):
+            return answer
+    raise Stop("no_plan")
+
+
+def _flaw(answer: PlannerAnswer, *, p0: bool, guarded: bool) -> str | None:
+    """What keeps an answer from being a plan or a question. `guarded`: the repo has load-bearing rules."""
+    if answer.decision == "hole":
+        return "hole"
+    if answer.decision == "ask":
+        return None if answer.question.strip() else "form"
+    if answer.unassessed and guarded:
+        return "form"
+    return "comprehension" if (p0 or answer.risk != "none") and not _is_substantial(answer) else None
 
 
 def _is_substantial(draft: Draft) -> bool:
@@ -127,9 +141,12 @@ async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[
     rules: list[Rule] = applying(spec.rules, draft.files, draft.touches) if spec else []
     stated = any(tiers.stated_tier(each.request.text) for each in new)
     tier = tier if stated else tiers.larger(tier, draft.size)
+    with run.db.read() as session:
+        # Past every approved one, which a cancel or a merge may have taken back.
+        used = [*map(int, approvals_of(session, run.task.id, "plan")), earlier.revision if earlier else 0]
     return Plan(
         **draft.model_dump(),
-        revision=earlier.revision + 1 if earlier else 1,
+        revision=max(used) + 1,
         tier="full" if draft.risk != "none" else tier,
         goal=goal,
         base=run.base,

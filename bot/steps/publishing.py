@@ -14,8 +14,8 @@ from bot.runs.waits import Waiting, approvals_of
 from bot.steps.active import ActiveRun
 from bot.steps.branch import follow_remote
 from bot.steps.coding import coder_answer
-from bot.steps.commits import changed_lines, subject_line
-from bot.steps.completion import PAPERWORK, Completion
+from bot.steps.commits import PAPERWORK, changed_lines, subject_line
+from bot.steps.completion import Completion
 from bot.steps.pull_text import clip, pull_text
 from bot.verify.paths import is_ci
 from bot.verify.secrets import find_secrets
@@ -39,10 +39,9 @@ async def seal(run: ActiveRun, checked: Completion) -> bool:
 
 
 async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
-    if checked.gaps:
-        raise Stop(
-            "nothing_proven", **{language: checked.gaps[0].text(language) for language in ("en", "zh")}
-        )
+    if checked.gaps or checked.repairs:
+        gap = checked.gaps[0] if checked.gaps else Problem(code="gave_up")
+        raise _nothing_proven(gap)
     with run.write() as session:
         if blocked := any(each.code == "hosts_blocked" for each in remarks(session, run.id)):
             for each in instructions_of(session, run.row):
@@ -66,8 +65,8 @@ async def approval_needed(run: ActiveRun) -> Waiting | None:
     with run.db.read() as session:
         if subject in approvals_of(session, run.task.id, "ci_edit"):
             return None
-    facts = {"paths": paths[:10], "diff": diff[-4000:], "task": run.task.name}
-    return Waiting(why=Problem(code="ci_edit", facts=facts), subject=subject)
+    facts = {"paths": paths[:10], "diff": diff[-4000:]}
+    return Waiting(why=Problem(code="ci_edit", facts=facts), subject=subject, attachment=diff)
 
 
 async def publish(run: ActiveRun, checked: Completion) -> Result:
@@ -78,15 +77,22 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     body = await pull_text(run, verification, checked.gaps)
     if kinds := find_secrets(f"{title}\n{body}".replace("\u200b", "")):
         raise Stop("secret_in_text", kinds=kinds)
-    if commit == task.pushed and run.row.cause in ("follow-up", "rework"):
+    mine = [each for each in run.instructions() if each.run_id == run.id]
+    if unchanged := commit == task.pushed and any(each.progress != Progress.PUBLISHED for each in mine):
         run.remark("no_new_commit")
     delivery = await deliver(run, commit, title, redact(body), draft=draft)
     delivery.updated, delivery.learned, delivery.risk = updated, learned, run.plan.risk
     if run.row.cause == "rework" and run.task.pr_number:
         reply = prompts.render(
-            "pull_request/reply.md", commit=commit, summary=_short_summary(run), draft=draft
+            "pull_request/reply.md",
+            commit=commit,
+            summary=_short_summary(run),
+            draft=draft,
+            unchanged=unchanged,
         )
         await run.forge.comment(run.task.pr_number, redact(reply), key=f"{task.name}-run-{run.id}")
+    if unchanged and any(each.source == "ci" for each in mine):
+        raise _nothing_proven(Problem(code="ci_unchanged"))
     return Result(
         outcome=Outcome.UNVERIFIABLE if draft else Outcome.SUCCEEDED,
         shape="draft" if draft else "ready",
@@ -146,7 +152,7 @@ def _record(
         if opened:
             task.pr_number, task.pr_url = opened.number, opened.url
             pull = pull_of(session, task) or Pull(task=task, number=opened.number, url=opened.url)
-            pull.checked, pull.verified = commit, None if draft else commit
+            pull.state, pull.checked, pull.verified = "open", commit, None if draft else commit
             session.add(pull)
 
 
@@ -158,6 +164,10 @@ async def _request_reviewers(run: ActiveRun, number: int) -> None:
         refused = logins
     if refused:
         run.remark("reviewers_refused", logins=refused)
+
+
+def _nothing_proven(gap: Problem) -> Stop:
+    return Stop("nothing_proven", **{language: gap.text(language) for language in ("en", "zh")})
 
 
 def _short_summary(run: ActiveRun) -> str:

@@ -40,13 +40,23 @@ def evidence(plan: Plan, answer: CoderAnswer, verification: Verification) -> lis
     shown = []
     for number, criterion in enumerate(plan.acceptance, 1):
         claims = [name for each in answer.evidence if each.item == number for name in each.tests]
-        claims = [name.rpartition("::")[2] for name in (*claims, criterion.check) if len(name) > 3]
+        names = {_name(each) for each in (*claims, criterion.check)}
         proving, passing = (
-            [test for test in tests if any(name in test for name in claims)]
+            [test for test in tests if _is_among(test, names)]
             for tests in (verification.proving, verification.passing)
         )
         shown.append(Shown(criterion.text, proving, [test for test in passing if test not in proving]))
     return shown
+
+
+def _name(test: str) -> str:
+    return test.rpartition("::")[2].strip()
+
+
+def _is_among(test: str, names: set[str]) -> bool:
+    """By its whole name. A parameter row, a subtest and a test in a suite count for what holds them."""
+    name = _name(test)
+    return not names.isdisjoint({name, name.partition("[")[0], name.partition("/")[0], *name.split(" > ")})
 
 
 async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[Problem]) -> str:

@@ -1,5 +1,6 @@
 """The independent review of a change that has passed the bot's own checks."""
 
+import hashlib
 import re
 
 import prompts
@@ -12,6 +13,7 @@ from bot.runs.plan import Plan
 from bot.steps.active import ActiveRun
 from bot.steps.calls import consult
 from bot.steps.coding import rules_for
+from bot.steps.commits import PAPERWORK
 from bot.steps.context import briefing
 from bot.verify.verdict import Verification
 
@@ -21,9 +23,12 @@ MAX_OBJECTION = 1500
 
 async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
     git = (await run.workspace()).git
-    # By the work's tree, so that the same change is not reviewed again for a new commit id.
-    name = f"review-{await git('rev-parse', f'{run.head}^{{tree}}')}-{run.plan.revision}"
-    asks = run.instructions()
+    asks, diff = (
+        run.instructions(),
+        await git("diff", run.base, run.head, "--", ".", *(f":!{each}" for each in PAPERWORK)),
+    )
+    # By what is reviewed and what was asked, so that a new commit id alone costs no second review.
+    name = f"review-{hashlib.sha256(diff.encode()).hexdigest()[:16]}-{run.plan.revision}-{asks[-1].id}"
     # A function that was asked for by name needs no caller.
     asked_for = " ".join(each.request.text for each in asks)
     unwired = [each for each in verification.unwired if not _names(asked_for, each)]
@@ -36,7 +41,7 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
         rules=within_budget(await rules_for(run)),
         verification=verification,
         unwired=unwired,
-        diff=(await git("diff", run.base, run.head))[:MAX_DIFF],
+        diff=diff[:MAX_DIFF],
     )
     return objections(await consult(run, REVIEWER, name, prompt, run.head), run.plan, unwired)
 

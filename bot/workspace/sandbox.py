@@ -44,6 +44,8 @@ class Cell:
     home: Path
     network: Network
     writable: bool = True
+    # A folder whose `tree` and `home` show through the cell's own, and are never written.
+    underlay: Path | None = None
     readable: Sequence[Path] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     services: Sequence[Service] = ()
@@ -67,6 +69,7 @@ class Sandbox:
         self.isolated = config.kind != "none"
         self._private = [path.resolve() for path in private]
         self._works = False
+        self._overlays: bool | None = None
 
     @functools.cached_property
     def toolchains(self) -> Toolchains:
@@ -89,6 +92,17 @@ class Sandbox:
         if not probe.ok:
             raise Stop("sandbox_broken", detail=probe.output.strip()[-300:])
         self._works = True
+
+    async def can_overlay(self, folder: Path) -> bool:
+        """It takes bubblewrap 0.11, Linux 5.11 and a file system under `folder` that is no overlay itself."""
+        if self._overlays is None:
+            with tempfile.TemporaryDirectory(dir=folder) as name:
+                probe = Path(name)
+                for part in ("under/tree/made", "under/home", "tree", "home"):
+                    (probe / part).mkdir(parents=True)
+                cell = Cell(probe / "tree", probe / "home", Network([]), underlay=probe / "under")
+                self._overlays = (await self.run("rmdir made && mkdir made", cell, timeout=30)).ok
+        return self._overlays
 
     async def run(self, command: str, cell: Cell, *, timeout: float) -> Finished:
         """Run a shell command to its end, keeping the last MAX_OUTPUT bytes of what it printed."""
@@ -149,6 +163,7 @@ class Sandbox:
             "LANG": "C.UTF-8",
             "CI": "true",
             "NO_COLOR": "1",
+            "NODE_USE_ENV_PROXY": "1",
             **cell.env,
         }
 
@@ -168,7 +183,14 @@ class Sandbox:
                 args += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
         for path in (*cell.readable, scratch, Path(inside.__file__)):
             args += ["--ro-bind", path, path]
-        args += ["--bind", cell.home, HOME, "--bind" if cell.writable else "--ro-bind", cell.tree, TREE]
+        for own, name, place in ((cell.home, "home", HOME), (cell.tree, "tree", TREE)):
+            if place == TREE and not cell.writable:
+                args += ["--ro-bind", own, place]
+            elif cell.underlay:
+                work = tempfile.mkdtemp(prefix="overlay-", dir=own.parent)
+                args += ["--overlay-src", cell.underlay / name, "--overlay", own, work, place]
+            else:
+                args += ["--bind", own, place]
         args += ["--ro-bind-try", cell.tree / ".git", TREE / ".git"]
         return [*args, "--remount-ro", "/", "--chdir", TREE]
 

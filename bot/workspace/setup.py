@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-import os
+import uuid
 from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path, PurePosixPath
 
 from filelock import AsyncFileLock
 from pydantic import BaseModel
 
-from bot.workspace.folders import copy_folder, remove_folder
+from bot.workspace.folders import remove_folder
 from bot.workspace.worktree import Worktree
 
 KEPT_PER_REPO = 3
@@ -43,6 +43,7 @@ def is_manifest(path: str) -> bool:
 class SetupResult(BaseModel):
     hosts: list[str] = []
     made: list[str] = []
+    underlay: Path | None = None  # where it lies, if worktrees overlay it and hold no copy
 
 
 class SetupCache:
@@ -51,22 +52,23 @@ class SetupCache:
     def __init__(self, folder: Path, *inputs: object) -> None:
         self.entry = folder / hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:16]
 
-    async def copy_to(
-        self, tree: Path, home: Path, build: Callable[[], Awaitable[tuple[Worktree, SetupResult]]]
+    async def fill(
+        self, user: Path, build: Callable[[], Awaitable[tuple[Worktree, SetupResult]]]
     ) -> SetupResult:
+        """Make the entry unless it is there. It stays for as long as the folder `user` exists."""
         self.entry.parent.mkdir(parents=True, exist_ok=True)
         record = self.entry / "result.json"
-        # One lock for the repo, so that an entry is never evicted while it is being copied.
         async with AsyncFileLock(self.entry.parent / "lock", run_in_executor=False):
             if not record.exists():
                 await remove_folder(self.entry)
                 worktree, result = await build()
                 self._keep(worktree, result)
                 await remove_folder(worktree.folder)
-                await self._evict()
-            os.utime(self.entry)
-            await copy_folder(self.entry / "tree", tree)
-            await copy_folder(self.entry / "home", home)
+            for link in self.entry.glob("user-*"):
+                if not link.exists() or link.readlink() == user:
+                    link.unlink()
+            (self.entry / f"user-{uuid.uuid4().hex}").symlink_to(user)
+            await self._evict()
             return SetupResult.model_validate_json(record.read_bytes())
 
     def _keep(self, worktree: Worktree, result: SetupResult) -> None:
@@ -83,4 +85,5 @@ class SetupCache:
     async def _evict(self) -> None:
         entries = [path for path in self.entry.parent.iterdir() if path.is_dir()]
         for entry in sorted(entries, key=lambda path: path.stat().st_mtime)[:-KEPT_PER_REPO]:
-            await remove_folder(entry)
+            if not any(link.exists() for link in entry.glob("user-*")):
+                await remove_folder(entry)

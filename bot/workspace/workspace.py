@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shutil
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from bot.config import Repo
 from bot.problems import Stop
-from bot.workspace.folders import remove_folder
+from bot.workspace.folders import copy_folder, remove_folder
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network
@@ -117,13 +118,23 @@ class Workspace:
         commands = await self.setup_commands()
         worktree = await self._add(name, commit)
         if not commands:
+            (self.folder / "setup.json").unlink(missing_ok=True)
             await self._check_out(worktree, commit)
             return
         if self.sandbox.isolated:
             inputs = (self.base, commands, self.repo.env, self.sandbox.toolchains.env)
             cache = SetupCache(self.caches / self.mirror.key, *inputs)
-            # Before the checkout, so that no link in the commit can lead the copy elsewhere.
-            result = await cache.copy_to(worktree.tree, worktree.cell.home, self._set_up_for_cache)
+            result = await cache.fill(self.folder, self._set_up_for_cache)
+            # Before the checkout, so that no link in the commit can lead a copy elsewhere.
+            if await self.sandbox.can_overlay(self.folder):
+                result.underlay = cache.entry
+                # Git on the host sees only the worktree's own layer, and may have to commit these.
+                for path in filter(is_manifest, result.made):
+                    (worktree.tree / path).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy2(cache.entry / "tree" / path, worktree.tree / path, follow_symlinks=False)
+            else:
+                await copy_folder(cache.entry / "tree", worktree.tree)
+                await copy_folder(cache.entry / "home", worktree.cell.home)
         else:
             # With no sandbox each tree has a path of its own, and set-up writes that into what it makes.
             result = await self._set_up(worktree)
@@ -138,7 +149,9 @@ class Workspace:
     async def _set_up(self, worktree: Worktree) -> SetupResult:
         await self._check_out(worktree, self.base)
         anywhere = Network(allowed=None)
-        await self._run_setup(replace(worktree, cell=replace(worktree.cell, network=anywhere)), Stop)
+        await self._run_setup(
+            replace(worktree, cell=replace(worktree.cell, network=anywhere, underlay=None)), Stop
+        )
         return SetupResult(hosts=sorted(anywhere.used), made=await worktree.untracked())
 
     async def _run_setup(self, worktree: Worktree, failure: type[Stop]) -> None:
@@ -168,6 +181,7 @@ class Workspace:
             tree=folder / name,  # git names its record of a worktree after the last part
             home=folder / "home",
             network=Network(self.allowed_hosts, blocked=self.blocked_hosts),
+            underlay=self._setup_result().underlay,
             readable=[repo, self.mirror.folder / "objects"],
             env=self.repo.env,
             services=self.repo.services,

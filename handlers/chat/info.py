@@ -35,7 +35,7 @@ def cost(turn: Turn, understood: Understood) -> None:
 def repos(turn: Turn, understood: Understood) -> None:
     if not turn.repos:
         raise Stop("no_repos")
-    turn.reply("repos", repos=turn.repos, default=turn.default_repo)
+    turn.reply("repos", repos=turn.repos_here, default=turn.default_repo)
 
 
 def guide(turn: Turn, understood: Understood) -> None:

@@ -12,9 +12,9 @@ from handlers.chat.turn import Turn, has_run
 
 
 def ask_which_repo(turn: Turn, understood: Understood) -> None:
-    if not turn.repos:
+    if not turn.repos_here:
         raise Stop("no_repos")
-    options = understood.suggestions or tuple(turn.repos)[:5]
+    options = tuple(filter(turn.repos_here.get, understood.suggestions)) or tuple(turn.repos_here)[:5]
     remembered = understood.model_copy(update={"suggestions": options}).model_dump(mode="json")
     if not turn.terminal:
         place, now = turn.asker.place, time.time()

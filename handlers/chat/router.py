@@ -35,6 +35,7 @@ def respond(turn: Turn) -> Understood | None:
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
             raise Reply("too_long", length=length, limit=MAX_CHARACTERS)
         understood = questions.take_answer(turn) or _understand(turn)
+        _keep_private(turn, understood)
         if understood.kind is Kind.DOCTOR:
             return understood
         if not questions.answer_planner(turn, understood):
@@ -44,6 +45,15 @@ def respond(turn: Turn) -> Understood | None:
     except Stop as stop:
         turn.say(stop.problem.text(turn.request.language))
     return None
+
+
+def _keep_private(turn: Turn, understood: Understood) -> None:
+    """Someone who may use a repo can name it in a group that may not. The answer then goes by DM."""
+    task = turn.task_at_hand(understood.task)
+    names = [understood.repo, *understood.also_in, task.repo if task else None]
+    if any(name in turn.repos and name not in turn.repos_here for name in names):
+        asker = turn.asker.model_copy(update={"place": f"dm:{turn.asker.uid}"})
+        turn.request = turn.request.model_copy(update={"asker": asker, "seq": 0})
 
 
 def _understand(turn: Turn) -> Understood:

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
 import prompts
+from bot.access import may_hear
 from bot.config import Config, Repo
 from bot.octo import Channel, bare_uid
 from bot.runs import outbox
@@ -67,6 +68,14 @@ class Turn:
         return dict([self.own_repo]) if self.own_repo else self.worker.rights.repos_for(self.asker)
 
     @property
+    def repos_here(self) -> dict[str, Repo]:
+        """Those of `repos` that may be spoken of in this place."""
+        place, alone = self.asker.place, not self.asker.in_company
+        return {
+            name: repo for name, repo in self.repos.items() if alone or may_hear(self.config, place, repo)
+        }
+
+    @property
     def bot_names(self) -> list[str]:
         return ["octo-code", *([self.worker.me.name] if self.worker.me else [])]
 
@@ -78,7 +87,7 @@ class Turn:
 
     @property
     def example_repo(self) -> str:
-        return self.default_repo or next(iter(self.repos), "REPO")
+        return self.default_repo or next(iter(self.repos_here), "REPO")
 
     def say(self, text: str, *, mention: bool = False) -> None:
         outbox.post(
@@ -134,7 +143,7 @@ class Turn:
 
     def tasks(self, *where: ColumnElement[bool], limit: int = MAX_CANDIDATES) -> Sequence[Task]:
         """The newest of those that this person may see."""
-        visible = [] if self.terminal else [Task.repo.in_(self.repos), Task.own_repo.is_(None)]
+        visible = [] if self.terminal else [Task.repo.in_(self.repos_here), Task.own_repo.is_(None)]
         return self.session.scalars(
             select(Task).where(*visible, *where).order_by(Task.id.desc()).limit(limit)
         ).all()

@@ -2,7 +2,7 @@
 
 from bot.runs import budget
 from bot.runs.outcome import Outcome
-from bot.runs.tables import Run, State, Task
+from bot.runs.tables import Pull, Run, State, Task
 from bot.runs.tasks import instruct, open_runs, open_task, pull_of, runs_of
 from bot.runs.waits import open_wait
 from bot.understanding import Understood, is_pleasantry
@@ -54,7 +54,12 @@ def retry(turn: Turn, understood: Understood) -> None:
     if last.result and last.result.outcome is Outcome.SUCCEEDED and not understood.argument:
         raise Reply("already_done", task=task)
     if last.cause in ("ticket", "merge", "close-out") and not understood.argument:
-        raise Reply("say_what", task=task)
+        pull = turn.session.get_one(Pull, last.pull_id)
+        unwritten = last.cause == "ticket" and last.result and last.result.shape != "ticket"
+        if not (unwritten or pull.state == "merged"):
+            raise Reply("say_what", task=task)
+        turn.queue(task, "ticket" if unwritten else "close-out", "").pull_id = pull.id
+        return
     amount = understood.amount
     if amount is not None and not 0 < amount <= budget.left_today(turn.session, turn.config.budget, turn.uid):
         raise Reply("cap_too_high", left=budget.left_today(turn.session, turn.config.budget, turn.uid))

@@ -107,6 +107,7 @@ async def rework(stage: "Stage") -> Answer:
     _cap(stage, CAPPED)
     stage.model.script(CAP_DONE)
     stage.review_with(OBJECTIONS)
+    stage.model.habits["planner"] = _plan("Move the cap.", "80% off stops at the cap", "test_stops_at_half")
     last = await stage.ask(CAP_REQUEST)
     for old, new in ((50, 60), (60, 70), (70, 75)):
         stage.model.script(
@@ -118,7 +119,9 @@ async def rework(stage: "Stage") -> Answer:
         )
     options = ["Look the cap up by customer and campaign.", "Keep one cap, and give exceptions as vouchers."]
     stage.model.script(
-        answer("Each round moves one number, but the cap differs by case.", options=options), role="planner"
+        answer("Each round moves one number, but the cap differs by case.", options=options),
+        role="planner",
+        when="reworked three times",
     )
     for objection in OBJECTIONS:
         stage.show(f"\n{last.text}\n\nThe reviewer: {objection}")

@@ -71,7 +71,7 @@ async def test_a_repo_that_narrows_access_is_hidden_from_others(team):
     team.model.script(NOTHING)
     await team.start()
     team.say("fix the tax table in payroll", uid="u_bob")
-    await team.result()
+    assert (await team.result()).channel_id == "u_bob" and not team.octo.threads
     team.say("repos", uid="u_eve")
     team.say("status T1", uid="u_eve")
     team.say("fix the tax table in payroll", uid="u_eve")

@@ -63,6 +63,12 @@ async def test_a_pull_request_merged_during_a_follow_up_leads_to_a_new_one(team)
     assert changed(repo.path, second.head) == ["shop/more.py", "tests/test_more.py"]
     assert first.url in (await team.hear("T1 is merged")).text
 
+    repo.merge(2)
+    await team.result(4)
+    team.model.script(bash("sed -i s/Prices/Amounts/ README.md"), DONE)
+    team.say("fix the typo in the README", channel=thread)
+    assert "As docs, it needs no proof" in (await team.result(5)).text and "helper" not in repo.pulls[2].body
+
 
 async def test_a_closed_pull_requests_work_is_kept_and_a_cancelled_follow_ups_is_not(team):
     repo, hold = team.add_repo(), Hold()

@@ -1,6 +1,6 @@
 """Tiers, roles, the human gate and the independent review."""
 
-from handlers.demo.model import answer, bash
+from handlers.demo.model import Step, answer, bash
 from tests.repos import branches, changed
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold, costing, feature, plan
 from tests.team import until
@@ -161,3 +161,26 @@ async def test_a_request_for_two_repos_becomes_two_linked_full_tasks(team):
     assert all(
         "This is a full change" in each and "several repos" in each for each in team.prompts("planner")
     )
+
+
+async def test_an_answer_that_is_no_plan_or_no_verdict_lets_nothing_through(team):
+    repo = team.add_repo()
+    invented = {
+        "path": "README.md",
+        "test": "shop",
+        "quote": "Prices are in cents.",
+        "why": "",
+        "proposal": "",
+    }
+    team.model.script(*[answer("No.", decision="hole", hole=invented)] * 2, role="planner")
+    await team.start()
+    team.dm(REQUEST)
+    assert "no usable plan" in (await team.result()).text and not team.prompts()
+
+    team.model.habits["reviewer"] = Step("This must not be merged.")
+    team.model.script(
+        *HONEST, bash("for f in shop/cart.py tests/test_cart.py; do git show HEAD~:$f > $f; done"), DONE
+    )
+    team.dm("retry")
+    assert "took its change back" in (await team.result(2)).text and not repo.pulls
+    assert "This must not be merged." in team.prompts()[-1]

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import uuid
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -63,7 +64,13 @@ async def test_a_submodules_files_are_there_or_the_failure_names_it(tmp_path):
         await output(await open_workspace(tmp_path / "other", source), "true")
 
 
-async def test_set_up_runs_once_for_a_commit_and_no_worktree_can_spoil_its_result(tmp_path):
+@pytest.fixture(params=["overlaid where possible", "copied"])
+def either_way(request, monkeypatch):
+    if request.param == "copied":
+        monkeypatch.setattr(Sandbox, "can_overlay", AsyncMock(return_value=False))
+
+
+async def test_set_up_runs_once_for_a_commit_and_no_worktree_can_spoil_its_result(tmp_path, either_way):
     source = make_repo(tmp_path / "source")
     setup = "mkdir deps; date +%N > deps/stamp; cp deps/stamp ~/stamp; chmod 500 deps"
     show = "cat deps/stamp ~/stamp; echo spoilt | tee deps/stamp > ~/stamp"
@@ -75,7 +82,7 @@ async def test_set_up_runs_once_for_a_commit_and_no_worktree_can_spoil_its_resul
     assert await output(await open_workspace(tmp_path, source, setup=setup), show) != first
 
 
-async def test_a_link_in_a_commit_cannot_lead_set_ups_files_out_of_the_tree(tmp_path):
+async def test_a_link_in_a_commit_cannot_lead_set_ups_files_out_of_the_tree(tmp_path, either_way):
     source, outside = make_repo(tmp_path / "source"), tmp_path / "outside"
     outside.mkdir()
     git(source, "switch", "-qc", "trap")
@@ -84,6 +91,30 @@ async def test_a_link_in_a_commit_cannot_lead_set_ups_files_out_of_the_tree(tmp_
     git(source, "switch", "-q", "main")
     workspace = await open_workspace(tmp_path, source, setup="mkdir deps; touch deps/file")
     assert await output(workspace, "readlink deps", trap) == f"{outside}\n" and not list(outside.iterdir())
+
+
+async def test_a_lock_file_that_set_up_made_is_committed_only_with_a_manifest(tmp_path, either_way):
+    source = make_repo(tmp_path / "source", {"Cargo.toml": ""})
+    workspace = await open_workspace(tmp_path, source, setup="touch Cargo.lock")
+    async with workspace.checkout(workspace.base) as worktree:
+        for edit, paths in [
+            ("touch a.rs", ["a.rs"]),
+            ("echo x > Cargo.toml", ["Cargo.lock", "Cargo.toml", "a.rs"]),
+        ]:
+            await worktree.run(edit, timeout=60)
+            assert await workspace.git.changed(workspace.base, await workspace.snapshot(worktree)) == paths
+
+
+async def test_old_set_ups_are_evicted_unless_a_run_still_uses_them(tmp_path):
+    source = make_repo(tmp_path / "source")
+    in_use = await open_workspace(tmp_path, source, setup="echo first > made")
+    worktree = await in_use.worktree("coder", in_use.base)
+    for number in range(5):
+        workspace = await open_workspace(tmp_path, source, setup=f"echo {number} > made")
+        await workspace.worktree("coder", workspace.base)
+        await remove_folder(workspace.folder)
+    assert len(list(tmp_path.glob("setups/*/*/result.json"))) == 4
+    assert (await worktree.run("cat made", timeout=60)).output == "first\n"
 
 
 async def test_a_snapshot_holds_edits_deletions_and_odd_names(tmp_path):
