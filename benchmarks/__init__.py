@@ -1,0 +1,1 @@
+"""Harnesses that measure the real bot from outside: `chaos` for faults, `bench` for speed."""

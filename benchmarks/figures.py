@@ -1,0 +1,27 @@
+"""What a measurement gives, and the targets."""
+
+from dataclasses import dataclass
+from statistics import median
+
+TARGETS = {
+    "vs_bare": 1.5,
+    "own_seconds": 0.4,
+    "ack_p95_ms": 150,
+    "burst_lost": 0,
+    "warm_start_seconds": 3,
+    "idle_cpu_percent": 3,
+    "idle_rss_mb": 200,
+    "history_ratio": 1.5,
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    spread: str
+
+
+def spread(samples, unit="s"):
+    """The median, the least and the most, and how many there are."""
+    middle, least, most = (round(pick(samples), 2 if unit == "s" else 1) for pick in (median, min, max))
+    return f"{middle} {unit} ({least} to {most}, n={len(samples)})"

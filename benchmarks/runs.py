@@ -1,0 +1,113 @@
+"""How long a run takes.
+
+`vs_bare`: a one-line fix with its test in the sample repo, with pytest as the gate. The bot is timed from the
+message to its result, with its default checks. The bare script fetches, adds a worktree, makes the same
+planner, coder and reviewer calls with the same command line and replies but with short prompts and no
+sandbox, runs the gate once, commits and pushes. After one warm-up each, the two take turns. Every round has a
+new change on the same base commit. The figure is the ratio of the medians.
+
+`own_seconds`: for the same request, the time between message and result in which the bot has no child
+process, sampled from /proc every 2 ms. It has rounds of its own, since sampling costs time. The median.
+
+`warm_start_seconds`: a repo of 20,000 files whose set-up makes 300 MB in 3,000 files. A first request fills
+the cache. Later ones are too small for a planner, so their first engine is the coder, who needs the whole
+worktree. Timed from the message until the model hears the coder, so with the engine's start-up. The median.
+"""
+
+import asyncio
+import threading
+import time
+from statistics import median
+
+from benchmarks.bare import BareScript
+from benchmarks.figures import Figure, spread
+from benchmarks.model import StatelessModel
+from benchmarks.stage import children, is_quiet, open_team
+from handlers.demo.model import ScriptedModel, answer
+from handlers.demo.sample import SAMPLE
+from tests.scripts import REQUEST
+from tests.team import until
+
+GATE = "python3 -m pytest -q"
+SAMPLE_SECONDS = 0.002
+
+
+async def against_bare(quick):
+    bot, bare = [], []
+    async with open_team(StatelessModel()) as team:
+        script = BareScript(team, team.add_repo(gates=[GATE]), GATE)
+        await script.clone()
+        await team.start()
+        for number in range(1 + (3 if quick else 7)):
+            start, end = await _ask(team, number)
+            bot.append(end - start)
+            by_bot, team.model.served = team.model.served, []
+            start = time.monotonic()
+            await script.carry_out(f"{REQUEST}, round {number}")
+            bare.append(time.monotonic() - start)
+            by_script, team.model.served = team.model.served, []
+            assert by_bot == by_script, f"Make the bare script call as the bot does: {by_script}, {by_bot}"
+    bot, bare = bot[1:], bare[1:]
+    return {"vs_bare": Figure(median(bot) / median(bare), f"bot {spread(bot)}, bare {spread(bare)}")}
+
+
+async def own_time(quick):
+    seconds = []
+    async with open_team(StatelessModel()) as team:
+        team.add_repo(gates=[GATE])
+        await team.start()
+        await _ask(team, 0)
+        for number in range(1, 3 if quick else 4):
+            done = threading.Event()
+            sampling = asyncio.create_task(asyncio.to_thread(_childless, team.process.pid, done))
+            try:
+                start, end = await _ask(team, number)
+            finally:
+                done.set()
+            seconds.append(sum(max(0, min(to, end) - max(since, start)) for since, to in await sampling))
+    return {"own_seconds": Figure(median(seconds), spread(seconds))}
+
+
+async def warm_start(quick):
+    count, megabytes = (2_000, 30) if quick else (20_000, 300)
+    files = {
+        f"data/{number // 100}/{number}.txt": f"{number}\n" * 100 for number in range(count - len(SAMPLE))
+    }
+    setup = f"mkdir deps && head -c {megabytes}000000 /dev/urandom | split -b 100000 -a 4 - deps/"
+    model, seconds = ScriptedModel(habits={"coder": answer("There is no typo.")}), []
+    async with open_team(model) as team:
+        team.add_repo(files=SAMPLE | files, setup=setup)
+        await team.start()
+        for number in range(1, 4 if quick else 5):
+            model.heard.clear()
+            start = time.monotonic()
+            team.say("fix the typo in README.md in shop")
+            await until(lambda number=number: model.heard or len(team.results) >= number)
+            seconds.append(time.monotonic() - start)
+            assert model.heard and model.heard[0].role == "coder", team.octo.sent[-1].text
+            await team.result(number)
+            await until(lambda: is_quiet(team))
+    told = f"{spread(seconds[1:])}; {count} files, {megabytes} MB; cold {seconds[0]:.1f} s"
+    return {"warm_start_seconds": Figure(median(seconds[1:]), told)}
+
+
+async def _ask(team, number):
+    """When the message was sent and when its result came."""
+    start = time.monotonic()
+    team.say(f"{REQUEST}, round {number}")
+    result = await team.result(number + 1)
+    end = time.monotonic()
+    assert result.text.startswith("✅") and "without the change" in result.text, f"No proof: {result.text}"
+    await until(lambda: is_quiet(team) and not children(team.process.pid))
+    return start, end
+
+
+def _childless(pid, done):
+    """The stretches of time that ended with a sample in which the process had no child."""
+    stretches, last = [], time.monotonic()
+    while not done.wait(SAMPLE_SECONDS):
+        alone, now = not children(pid), time.monotonic()
+        if alone:
+            stretches.append((last, now))
+        last = now
+    return stretches
