@@ -14,7 +14,7 @@ demo: .venv/installed
 
 include tests/tools.mk
 
-test: lint system-tools .tools/github-openapi.json .tools/js/installed
+test: lint system-tools .tools/github-openapi.json .tools/js/installed .tools/gitea/bin/gitea
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/installed

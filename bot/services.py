@@ -16,6 +16,20 @@ from bot.octo import OctoClient
 from bot.problems import Stop
 from bot.workspace.sandbox import Sandbox
 
+KINDS: dict[str, forges.Kind | None] = {
+    "github": "github",
+    "gitlab": "gitlab",
+    "gitea": "gitea",
+    "forgejo": "gitea",
+    "git": None,
+}
+API_VERSIONS: dict[str, forges.Kind] = {"v4": "gitlab", "v1": "gitea"}
+LOGINS = {
+    "github": ("GitHub", "GITHUB_TOKEN"),
+    "gitlab": ("GitLab", "GITLAB_TOKEN"),
+    "gitea": ("Gitea/Forgejo", "GITEA_TOKEN"),
+}
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -45,14 +59,46 @@ class Services:
         # Kept, because a forge holds its caches and an App's short-lived token.
         if repo.url in self.forges:
             return self.forges[repo.url]
-        if not (
-            repo.forge == "github" or (repo.forge is None and (repo.api_url or forges.is_github(repo.url)))
-        ):
+        kind, api_url = hosting(repo, self.config)
+        if kind is None:
             return forges.PlainGit(repo.url)
-        if not (login := github_login(self.secrets)):
-            raise Stop("forge_login_missing")
-        self.forges[repo.url] = forges.GitHub(repo.url, login, self.http, repo.api_url)
+        login = forge_login(kind, self.secrets)
+        if login is None:
+            name, variable = LOGINS[kind]
+            raise Stop("forge_login_missing", forge=name, variable=variable)
+        if isinstance(login, str):
+            client = forges.GitLab if kind == "gitlab" else forges.Gitea
+            self.forges[repo.url] = client(repo.url, login, self.http, api_url)
+        else:
+            self.forges[repo.url] = forges.GitHub(repo.url, login, self.http, api_url)
         return self.forges[repo.url]
+
+
+def hosting(repo: Repo, config: Config) -> tuple[forges.Kind | None, str | None]:
+    """A repo's forge, or None for plain git, and its API's address. This decides where tokens go."""
+    where, listed = forges.address(repo.url), config.repos.values()
+    if repo.forge == "git" or any(each.url == repo.url for each in listed):
+        return _kind(repo), repo.api_url
+    for each in listed:
+        there = forges.address(each.url)
+        if where and there and there.root == where.root and _kind(each):
+            return _kind(each), each.api_url
+    return forges.public_forge(repo.url), None
+
+
+def _kind(repo: Repo) -> forges.Kind | None:
+    if repo.forge:
+        return KINDS[repo.forge]
+    if (kind := forges.forge_of(repo.url)) or not repo.api_url:
+        return kind
+    return API_VERSIONS.get(repo.api_url.rstrip("/").rpartition("/api/")[2], "github")
+
+
+def forge_login(kind: forges.Kind, secrets: Secrets) -> forges.Token | forges.App | str | None:
+    if kind == "github":
+        return github_login(secrets)
+    token = secrets.gitlab_token if kind == "gitlab" else secrets.gitea_token
+    return token.get_secret_value() if token else None
 
 
 def github_login(secrets: Secrets) -> forges.Token | forges.App | None:

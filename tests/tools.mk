@@ -30,3 +30,8 @@ JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.4 vite@6.4.1
 	then touch $@; \
 	else echo "Could not install Jest and Vitest with npm; the tests that need them will be skipped."; \
 	fi
+
+.tools/gitea/bin/gitea:
+	@command -v micromamba >/dev/null \
+		&& micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/gitea" --channel conda-forge gitea=1.25.5 \
+		|| echo "Could not install Gitea with micromamba; the tests that need it will be skipped."

@@ -1,9 +1,11 @@
 """Clients for the places where repos are hosted."""
 
-from bot.forges.addresses import Address, address, is_github
+from bot.forges.addresses import Address, Kind, address, forge_of, is_github, public_forge
 from bot.forges.forge import Access, Ci, CiFailure, Comment, Forge, ForgeError, Issue, PullRequest
+from bot.forges.gitea.client import Gitea
 from bot.forges.github.client import GitHub
 from bot.forges.github.login import App, Token
+from bot.forges.gitlab.client import GitLab
 from bot.forges.links import linked
 from bot.forges.plain import PlainGit
 from bot.forges.text import fenced, inert, inert_commit
@@ -20,15 +22,20 @@ __all__ = [
     "Forge",
     "ForgeError",
     "GitHub",
+    "GitLab",
+    "Gitea",
     "Issue",
+    "Kind",
     "PlainGit",
     "PullRequest",
     "Token",
     "address",
     "fenced",
+    "forge_of",
     "inert",
     "inert_commit",
     "is_github",
     "linked",
+    "public_forge",
     "read_webhook",
 ]

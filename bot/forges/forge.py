@@ -126,5 +126,8 @@ class Forge(Protocol):
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         """Open an issue, once for a key, and return its URL. None where issues are off."""
 
-    async def issue(self, number: int) -> Issue | None:
-        """An issue or a PR, cut to a bounded size. None if the repo has neither."""
+    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
+        """An issue or a PR, cut to a bounded size. None if the repo has neither.
+
+        GitLab numbers the two apart, and there the issue wins unless `pull` is set.
+        """

@@ -46,5 +46,5 @@ class PlainGit:
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         return None
 
-    async def issue(self, number: int) -> Issue | None:
+    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
         return None

@@ -1,9 +1,10 @@
 """How the bot knows its own posts again, and how much it reads of other people's."""
 
 import hashlib
+import re
 
 from bot.forges.forge import Issue
-from bot.forges.text import cut
+from bot.forges.text import GAP, cut
 
 # It leads the text, where no open code fence can reveal it and no quoted reply repeats it.
 MARK = "<!-- octo-code:"
@@ -11,6 +12,10 @@ SHORTENED = "_The end of this text was cut to fit the forge's limit._\n\n"
 ISSUE_BODY = 20_000
 ISSUE_COMMENTS = 30
 COMMENT_LENGTH = 2_000
+HUNK_LINES = 30
+# Gitea counts bytes, and cuts a longer title without a word.
+TITLE_BYTES = 250
+DRAFT_WORD = re.compile(r"[\[(]?(?:draft|wip)[:\])]", re.IGNORECASE)
 
 
 def marker(key: str) -> str:
@@ -20,10 +25,19 @@ def marker(key: str) -> str:
 def marked(text: str, key: str, limit: int) -> str:
     """The text under its key's hidden marker, in at most `limit` characters."""
     lead = marker(key) + "\n"
-    if len(lead) + len(text) > limit:
-        lead += SHORTENED
-        text = cut(text, limit - len(lead))
-    return lead + text
+    return lead + fitted(text, limit - len(lead))
+
+
+def fitted(text: str, limit: int) -> str:
+    return text if len(text) <= limit else SHORTENED + cut(text, limit - len(SHORTENED))
+
+
+def titled(title: str, draft_mark: str = "") -> str:
+    """A title for forges where its first word makes a draft. Only `draft_mark` does so here."""
+    title = " ".join(title.split())
+    title = draft_mark + (GAP if DRAFT_WORD.match(title) else "") + title
+    room = len(title.encode()[:TITLE_BYTES].decode(errors="ignore"))
+    return title if room == len(title) else cut(title, room) + "…"
 
 
 def unmarked(text: str) -> str:

@@ -12,19 +12,26 @@ GAP = "\u200b"
 
 # Each match ends where a space has to go for the forge to see nothing.
 MENTION = r"(?<![a-z0-9])@(?=\S)"
-REFERENCE = r"(?:#|(?<![a-z0-9])GH\\?-|(?<![a-z0-9])!)(?=\d)"
-ISSUE_PATH = r"/(?:issues|pulls?|discussions|merge_requests)\\?/(?=[\d%])"
+REFERENCE = r"(?:#|(?<![a-z0-9])G[HL]\\?-|!|\[(?:issue|work_item):)(?=\d)"
+ISSUE_PATH = r"/(?:issues|pulls?|discussions|merge_requests|work_items|issues/incident)\\?/(?=[\d%])"
 SKIP_CI = r"\[(?=(?:(?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\])"
 TRAILER = r"^(?:skip-checks|co-authored-by|signed-off-by|on-behalf-of)(?=:)"
-CLOSING = r"\b(?:clos|fix|resolv|implement)(?:e[sd]?|s|ing)?:?\s+\S{0,200}?"
+CLOSING = r"\b(?:clos|fix|resolv|implement)(?:e[sd]?|s|ing)?:?\s+(?:issues?\s+)?"
+# GitLab closes these in a linked Jira.
+JIRA_KEY = r"(?-i:[A-Z][A-Z0-9_]+)-(?=\d)"
+# GitLab's idea of a code block is not always Markdown's, and a cut can leave one open. Paths are spared.
+QUICK_ACTION = r"(?:^|\A\s+)(?=/\w+(?:\s|$))"
 MARKUP = r"<(?=[a-z/!?])|!(?=\[)|&(?=#?\w+;)|~(?=~~)|\](?=:|\((?![\w:/.?=&%#+~-]*\)))"
 
 FLAGS = re.IGNORECASE | re.MULTILINE | re.ASCII
 IN_PROSE = re.compile(f"{MENTION}|{REFERENCE}|{ISSUE_PATH}", FLAGS)
 IN_MARKUP = re.compile(MARKUP, FLAGS)
 IN_COMMIT = re.compile(rf"{MENTION}|{REFERENCE}|{ISSUE_PATH}|\*\*\*NO_(?=CI)", FLAGS)
-# A squash merge can make a PR's text a commit message, where code is no shelter.
-EVEN_IN_CODE = re.compile(f"{CLOSING}(?:{REFERENCE}|{ISSUE_PATH})|{SKIP_CI}|{TRAILER}", FLAGS)
+# A squash merge can make a PR's text a commit message, where code is no shelter. On GitLab it never is.
+EVEN_IN_CODE = re.compile(
+    rf"{CLOSING}(?:{JIRA_KEY}|\S{{0,200}}?(?:{REFERENCE}|{ISSUE_PATH}))|{SKIP_CI}|{TRAILER}|{QUICK_ACTION}",
+    FLAGS,
+)
 ISSUE_SCHEME = re.compile(rf"https?:(?=//\S{{0,300}}?{ISSUE_PATH})", FLAGS)
 
 INLINE = re.compile(
@@ -38,7 +45,7 @@ BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 def fenced(text: str) -> str:
     """A code block that the text can't close. It must start a line, outside any list or quote."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    code = _plain_lines(text).removesuffix("\n")
+    code = _gapped(EVEN_IN_CODE, _plain_lines(text)).removesuffix("\n")
     return f"{fence}\n{code}\n{fence}"
 
 
@@ -60,8 +67,14 @@ def inert(text: str) -> str:
 def inert_commit(text: str) -> str:
     """A commit message that mentions nobody, closes and links no issue, and skips no CI."""
     text = IN_COMMIT.sub(r"\g<0> ", _plain_lines(text))
+    text = re.sub(rf"({CLOSING})({JIRA_KEY}\d+)", r"\1`\2`", text, flags=FLAGS)
     text = re.sub(rf"{SKIP_CI}([^\]]+)\]", r"(\1)", text, flags=FLAGS)
     return re.sub(rf"({TRAILER}):", r"\1 -", text, flags=FLAGS)
+
+
+def without_commands(text: str) -> str:
+    """With no line that GitLab would run as a quick action."""
+    return _gapped(re.compile(QUICK_ACTION, FLAGS), _plain_lines(text))
 
 
 def cut(text: str, limit: int) -> str:

@@ -4,37 +4,50 @@ import hmac
 from collections.abc import Mapping
 from urllib.parse import parse_qs
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 
 class BadSignature(Exception):
     """The delivery does not prove that its sender knows the secret."""
 
 
-class Repository(BaseModel):
-    full_name: str
-
-
 class Delivery(BaseModel):
-    repository: Repository
+    repo: str = Field(
+        validation_alias=AliasChoices(
+            AliasPath("repository", "full_name"), AliasPath("project", "path_with_namespace")
+        )
+    )
 
 
 def read_webhook(headers: Mapping[str, str], body: bytes, secret: str) -> str | None:
     """The path of the repo that a signed delivery is about. None for a ping, or if it names no repo."""
     sent = {name.lower(): value for name, value in headers.items()}
-    expected = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
-    signature = sent.get("x-hub-signature-256", "")
-    if not (secret and signature.isascii() and hmac.compare_digest(signature, expected)):
+    # A form is GitHub's default content type, and a choice on Gitea, which then signs the payload alone.
+    payload = body
+    if body.startswith(b"payload="):
+        payload = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
+    if not (secret and any(_is_proven(sent, signed, secret) for signed in {body, payload})):
         raise BadSignature(
-            "Send X-Hub-Signature-256: sha256=<hex HMAC-SHA256 of the body>. "
+            "Send X-Hub-Signature-256: sha256=<hex HMAC-SHA256 of the body>, or X-Gitlab-Token: <secret>. "
             "The forge does so once its webhook has the same secret as the bot."
         )
     if sent.get("x-github-event") == "ping":
         return None
-    # A form is GitHub's default content type.
-    if body.startswith(b"payload="):
-        body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
     try:
-        return Delivery.model_validate_json(body).repository.full_name
+        return Delivery.model_validate_json(payload).repo
     except ValidationError:
         return None
+
+
+def _is_proven(sent: Mapping[str, str], body: bytes, secret: str) -> bool:
+    digest = hmac.new(secret.encode(), body, "sha256").hexdigest()
+    proofs = {
+        "x-hub-signature-256": f"sha256={digest}",
+        "x-gitea-signature": digest,
+        "x-forgejo-signature": digest,
+        "x-gitlab-token": secret,
+    }
+    return any(
+        hmac.compare_digest(sent.get(name, "").encode(errors="replace"), proof.encode())
+        for name, proof in proofs.items()
+    )

@@ -47,8 +47,7 @@ def load_setting(
 
 async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, Repo]:
     """The repo that `--repo` means, with the options that were `given` laid over its config."""
-    from bot.forges import is_github
-    from bot.services import github_login
+    from bot.services import forge_login, hosting
     from bot.workspace.mirror import remote_of
 
     repos = setting.config.repos
@@ -60,14 +59,18 @@ async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, 
         known = repos[name].model_dump()
     else:
         name = re.split(r"[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
-        # With no token, the person's own git login can still push the branch.
-        known = {"url": url, "forge": "git" if is_github(url) and not github_login(setting.secrets) else None}
+        known = {"url": url}
     try:
-        return name, Repo.model_validate(
-            known | {key: value for key, value in given.items() if value is not None}
-        )
+        repo = Repo.model_validate(known | {key: value for key, value in given.items() if value is not None})
     except ValidationError as error:
         raise ConfigError(f"--repo: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+    if all(each.url != repo.url for each in repos.values()):
+        kind, _ = hosting(repo, setting.config)
+        # With no token that may go there, the person's own git login can still push the branch.
+        repo = repo.model_copy(
+            update={"forge": kind if kind and forge_login(kind, setting.secrets) else "git"}
+        )
+    return name, repo
 
 
 def print_json(value: Any) -> None:

@@ -31,3 +31,11 @@ def test_a_nested_group_on_another_port_is_matched():
 
 def test_a_local_repo_has_only_bare_numbers():
     assert linked("#1 acme/shop#2 https://github.com/acme/shop/pull/3", "/srv/shop") == [("either", 1)]
+
+
+def test_on_gitlab_the_sign_tells_an_issue_from_a_merge_request():
+    text = "#5 审查!5 a/b/c!6 x/y!7 https://h.example/a/b/c/-/work_items/8 好！9个"
+    expected = [("issue", 5), ("pull", 5), ("pull", 6), ("issue", 8)]
+    assert linked(text, "git@h.example:a/b/c.git", "gitlab") == expected
+    assert linked("#5 !6", "https://gitlab.com/a/b") == [("issue", 5), ("pull", 6)]
+    assert linked("#5 !6", "https://github.com/a/b") == [("either", 5)]

@@ -81,7 +81,10 @@ def test_no_line_starts_a_quick_action():
     assert not re.search(r"^/", inert("/merge\r/approve\r\n\x00/close"), re.MULTILINE)
 
 
-@pytest.mark.parametrize("order", ["fixes #12", "Closes: acme/shop#12", "[skip ci]"])
+@pytest.mark.parametrize(
+    "order",
+    ["fixes #12", "Closes: acme/shop#12", "[skip ci]", "implements issue #1", "fix SHOP-1", "close a/b!1"],
+)
 def test_code_is_no_shelter_for_what_a_squash_commit_would_obey(order):
     assert order not in inert(f"`{order}`\n```\n{order}\n```")
 
@@ -105,6 +108,7 @@ def test_fenced_text_is_kept():
     [
         ("Fixes #12 for `@bob`", "Fixes # 12 for `@ bob`"),
         ("closes https://h.example/a/b/issues/4, GH-5", "closes https://h.example/a/b/issues/ 4, GH- 5"),
+        ("Fixes SHOP-12, GL-3", "Fixes `SHOP-12`, GL- 3"),
         ("[skip ci] [CI SKIP] [no ci] [skip actions]", "(skip ci) (CI SKIP) (no ci) (skip actions)"),
         ("a\r\n\r\nskip-checks: true\nCo-authored-by: x", "a\n\nskip-checks - true\nCo-authored-by - x"),
         ("feat!: mail ann@example.test in C# [draft]", "feat!: mail ann@example.test in C# [draft]"),

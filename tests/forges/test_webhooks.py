@@ -39,8 +39,18 @@ def test_other_signed_bodies(body, path):
         (signed(BODY + b" "), "s3cret"),
         ({"X-Hub-Signature-256": "sha256=签名"}, "s3cret"),
         (signed(BODY, ""), ""),
+        ({"X-Gitlab-Token": "other"}, "s3cret"),
+        ({"X-Gitlab-Token": ""}, ""),
+        ({"X-Gitea-Signature": "s3cret"}, "s3cret"),
     ],
 )
 def test_a_delivery_without_proof_is_told_what_to_send(headers, secret):
     with pytest.raises(BadSignature, match="X-Hub-Signature-256"):
         read_webhook(headers, BODY, secret)
+
+
+def test_gitlab_sends_the_secret_itself_and_forgejo_a_bare_digest():
+    body = b'{"project": {"path_with_namespace": "a/b/c"}, "repository": {"name": "c"}}'
+    assert read_webhook({"X-Gitlab-Token": "s3cret"}, body, "s3cret") == "a/b/c"
+    digest = hmac.new(b"s3cret", BODY, "sha256").hexdigest()
+    assert read_webhook({"X-Forgejo-Signature": digest}, BODY, "s3cret") == "acme/shop"

@@ -105,7 +105,7 @@ class GitHub:
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         return await self._conversation.open_ticket(title, body, key)
 
-    async def issue(self, number: int) -> Issue | None:
+    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
         return await self._conversation.issue(number)
 
     async def request_reviewers(self, number: int, logins: Sequence[str]) -> list[str]:

@@ -11,13 +11,12 @@ from bot.forges.calls import created_once
 from bot.forges.forge import Comment, Issue
 from bot.forges.github.session import Session
 from bot.forges.github.shapes import LineRemark, Post, Remark, Review, Ticket, User
-from bot.forges.posts import MARK, bounded, marked, marker, unmarked
+from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, unmarked
 from bot.forges.text import cut
 
 TITLE_LIMIT = 256
 BODY_LIMIT = 65_536
 RIGHTS_KEPT = 300
-HUNK_LINES = 30
 VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "CHANGES_REQUESTED": "changes"}
 
 

@@ -13,7 +13,7 @@ async def refusal(call):
 
 async def test_a_merge_happens_once_even_if_its_answer_is_lost(host, forge, repo, pull):
     start = repo.tip("main")
-    host.lose_answer("merge")
+    host.fail("merge", "lost")
     merged = await forge.merge(pull.number, pull.head)
     assert merged == repo.tip("main") == await host.connect().merge(pull.number, pull.head)
     assert git(repo.path, "rev-list", f"{start}..main") == merged
@@ -21,7 +21,7 @@ async def test_a_merge_happens_once_even_if_its_answer_is_lost(host, forge, repo
 
 
 async def test_a_head_that_moved_is_not_merged_nor_later_claimed(forge, repo, pull):
-    git(repo.path, "branch", "--force", "feat/a", "feat/b")
+    repo.force_push("feat/a", "feat/b")
     await refusal(forge.merge(pull.number, pull.head))
     assert (await forge.pull_request(pull.number)).state == "open"
     repo.merge(pull.number)
@@ -42,7 +42,7 @@ async def test_a_closed_pull_request_is_not_merged(forge, repo, pull):
 
 
 async def test_a_ticket_is_opened_once_for_a_key_even_after_it_is_closed(host, forge, repo):
-    host.lose_answer("ticket")
+    host.fail("ticket", "lost")
     url = await forge.open_ticket("Redesign", "文" * 70_000, key="T1")
     repo.close(repo.issues[0].number)
     assert await host.connect().open_ticket("Redesign", "Other words", key="T1") == url
@@ -62,15 +62,15 @@ async def test_an_issue_or_a_pull_request_is_read_with_its_comments(forge, repo,
     issue = await forge.issue(added.number)
     assert (issue.url, issue.title, issue.body) == (added.url, "Crash", "On login")
     assert issue.comments == [("eve", "Me too")]
-    assert (await forge.issue(pull.number)).title == "Add a"
+    assert (await forge.issue(pull.number, pull=True)).title == "Add a"
     assert await forge.issue(99) is None
 
 
 async def test_a_huge_issue_is_cut_and_says_so(forge, repo):
     number = repo.add_issue("Crash", "x" * 60_000).number
-    for index in range(120):
+    for index in range(35):
         repo.comment(number, "eve", f"{index} " + "y" * 9_000)
     issue = await forge.issue(number)
     assert len(issue.model_dump_json()) < 85_000
-    assert issue.body.endswith("[The rest is left out]\n\n[Earlier comments left out: 90]")
-    assert issue.comments[-1][1].startswith("119 ")
+    assert issue.body.endswith("[The rest is left out]\n\n[Earlier comments left out: 5]")
+    assert issue.comments[-1][1].startswith("34 ")

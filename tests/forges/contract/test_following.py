@@ -21,7 +21,7 @@ async def test_a_comment_a_review_and_a_push_each_show_as_an_update(forge, repo,
         lambda: None,
         lambda: repo.comment(pull.number, "bob", "Hm"),
         lambda: repo.review(pull.number, "bob", "", "approved"),
-        lambda: git(repo.path, "branch", "--force", "feat/a", "feat/b"),
+        lambda: repo.force_push("feat/a", "feat/b"),
     ):
         act()
         seen += [each.updated for each in await forge.open_pulls()]
@@ -34,7 +34,7 @@ async def test_feedback_of_all_kinds_comes_oldest_first_under_stable_ids(host, f
     repo.review(pull.number, "bob", "", inline=[("a", 1, "Rename")])
     repo.comment(pull.number, "eve", "Drive-by")
     repo.review(pull.number, "eve", "", "approved")
-    git(repo.path, "branch", "--force", "feat/a", "feat/b")
+    repo.force_push("feat/a", "feat/b")
     feedback = await forge.feedback(pull.number)
     assert [(c.author, c.body, c.path, c.line, c.verdict, c.trusted) for c in feedback] == [
         ("bob", "First", None, None, None, True),
@@ -49,21 +49,23 @@ async def test_feedback_of_all_kinds_comes_oldest_first_under_stable_ids(host, f
 
 
 async def test_pending_and_dismissed_reviews_are_left_out_with_their_lines(forge, repo, pull):
-    repo.review(pull.number, "bob", "Unsent", inline=[("a", 1, "Unsent")], pending=True)
     repo.dismiss(repo.review(pull.number, "bob", "Wrong", "changes", inline=[("a", 1, "Wrong")]))
+    repo.review(pull.number, "bob", "Unsent", inline=[("a", 1, "Unsent")], pending=True)
     assert await forge.feedback(pull.number) == []
 
 
-async def test_a_comment_after_a_full_page_is_seen(forge, repo, pull):
-    for index in range(100):
+async def test_a_comment_after_a_full_page_is_seen(host, forge, repo, pull):
+    for index in range(host.page_size):
         repo.comment(pull.number, "bob", str(index))
     await forge.feedback(pull.number)
-    repo.comment(pull.number, "bob", "100")
-    assert [comment.body for comment in await forge.feedback(pull.number)] == list(map(str, range(101)))
+    repo.comment(pull.number, "bob", str(host.page_size))
+    assert [comment.body for comment in await forge.feedback(pull.number)] == list(
+        map(str, range(host.page_size + 1))
+    )
 
 
 async def test_a_comment_is_posted_once_for_a_key(host, forge, repo, pull):
-    host.lose_answer("comment")
+    host.fail("comment", "lost")
     await asyncio.gather(*(forge.comment(pull.number, "Fixed", key="round-1") for _ in range(2)))
     await host.connect().comment(pull.number, "Fixed, reworded", key="round-1")
     await forge.comment(pull.number, "Again", key="round-2")
@@ -79,27 +81,35 @@ async def test_a_copy_of_our_marker_is_not_ours_and_holds_nothing_back(forge, re
     assert [comment.ours for comment in await forge.feedback(pull.number)] == [False, True]
 
 
-@pytest.mark.parametrize(
-    ("runs", "state"),
-    [
-        ([], "none"),
-        ([("test", "green"), ("lint", "green")], "green"),
-        ([("test", "red"), ("lint", "green")], "red"),
-        ([("test", "red"), ("lint", "pending")], "pending"),
-        ([("test", "red"), ("test", "green")], "green"),
-        ([("test", "green"), ("test", "red")], "red"),
-        ([("test", "pending"), ("test", "green")], "green"),
-        ([("test", "cancelled"), ("test", "green")], "green"),
-        ([("test", "cancelled"), ("lint", "green")], "pending"),
-        ([("test", "cancelled"), ("lint", "red")], "red"),
-    ],
-)
-async def test_checks_add_up_to_one_state(forge, repo, runs, state):
-    commit = repo.tip("feat/a")
-    for name, result in runs:
-        repo.set_ci(commit, result, name=name)
-    ci = await forge.ci(commit)
-    assert (ci.state, len(ci.failures)) == (state, int(state == "red"))
+RUNS = [
+    ([], "none"),
+    ([("test", "green"), ("lint", "green")], "green"),
+    ([("test", "red"), ("lint", "green")], "red"),
+    ([("test", "red"), ("lint", "pending")], "pending"),
+    ([("test", "red"), ("test", "green")], "green"),
+    ([("test", "green"), ("test", "red")], "red"),
+    ([("test", "pending"), ("test", "green")], "green"),
+    ([("test", "cancelled"), ("test", "green")], "green"),
+    ([("test", "cancelled"), ("lint", "green")], "pending"),
+    ([("test", "cancelled"), ("lint", "red")], "red"),
+]
+
+
+@pytest.fixture
+def commits(source):
+    """One for each of RUNS. Ask for it before `repo`, which copies the source."""
+    made = [git(source, "commit-tree", "-p", "main", "-m", str(runs), "main^{tree}") for runs in RUNS]
+    for commit in made:
+        (source / ".git/refs/heads" / f"ci-{commit}").write_text(commit)
+    return made
+
+
+async def test_checks_add_up_to_one_state(commits, forge, repo):
+    for commit, (runs, state) in zip(commits, RUNS, strict=True):
+        for name, result in runs:
+            repo.set_ci(commit, result, name=name)
+        ci = await forge.ci(commit)
+        assert (ci.state, len(ci.failures)) == (state, int(state == "red")), runs
     assert await forge.ci(repo.tip("feat/b")) == Ci(state="none")
 
 

@@ -126,7 +126,13 @@ class Repo:
         for pull in self.pulls:
             if pull.state == "open" and self.branches.get(pull.head, pull.sha) != pull.sha:
                 pull.sha, pull.updated = self.branches[pull.head], tick()
-                git(self.path, "update-ref", f"refs/pull/{pull.number}/head", pull.sha)
+                git(self.path, "update-ref", self.pull_ref(pull.number), pull.sha)
+
+    def pull_ref(self, number):
+        return f"refs/pull/{number}/head"
+
+    def force_push(self, branch, source):
+        git(self.path, "branch", "--force", branch, source)
 
     def numbered(self, number):
         """The PR or issue, or None. They share one run of numbers."""

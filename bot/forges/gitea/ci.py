@@ -1,0 +1,71 @@
+"""A commit's statuses, which Actions jobs report too, and those jobs' logs."""
+
+import re
+from urllib.parse import quote, urljoin, urlsplit
+
+from pydantic import BaseModel
+
+from bot.forges.checks import Check, Result, judged
+from bot.forges.forge import Ci, ForgeError
+from bot.forges.rest import Rest
+
+RESULTS: dict[str, Result] = {
+    "success": "passed",
+    "warning": "passed",
+    "skipped": "passed",
+    "failure": "failed",
+    "error": "failed",
+}
+# Actions reports a cancelled job as a failure with these words.
+CANCELLED = "Has been cancelled"
+TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+
+
+class Status(BaseModel):
+    id: int
+    context: str
+    status: str
+    description: str
+    target_url: str
+
+
+class Job(BaseModel):
+    id: int
+    html_url: str = ""
+
+
+class Page(BaseModel):
+    workflow_runs: list[Job] | None = None
+    jobs: list[Job] | None = None
+
+
+async def read_ci(api: Rest, root: str, commit: str, logs: bool) -> Ci:
+    path = f"/commits/{quote(commit, safe='')}/statuses"
+    statuses = [status async for status in api.each(list[Status], path, sort="highestindex")]
+    latest = {status.context: status for status in sorted(statuses, key=lambda status: status.id)}
+    checks = [
+        Check(
+            name=status.context,
+            url=status.target_url and urljoin(root, status.target_url),
+            result="cancelled" if status.description == CANCELLED else RESULTS.get(status.status, "running"),
+            summary=status.description,
+        )
+        for status in latest.values()
+    ]
+    return await judged(checks, (lambda check: _log(api, commit, check)) if logs else None)
+
+
+async def _log(api: Rest, commit: str, check: Check) -> str:
+    """Empty for outside CI, and where the server keeps its jobs from the bot."""
+    if "/actions/runs/" not in check.url:
+        return ""
+    try:
+        runs = await api.call(Page, "GET", "/actions/runs", params={"head_sha": commit, "limit": 50})
+        for run in runs.workflow_runs or []:
+            jobs = await api.call(Page, "GET", f"/actions/runs/{run.id}/jobs", params={"limit": 50})
+            for job in jobs.jobs or []:
+                if urlsplit(job.html_url).path == urlsplit(check.url).path:
+                    return TIMESTAMP.sub("", await api.log(f"/actions/jobs/{job.id}/logs"))
+    except ForgeError:
+        return ""
+    return ""

@@ -1,0 +1,139 @@
+"""A repo on Gitea or Forgejo, and its pull requests."""
+
+import asyncio
+from collections.abc import Sequence
+
+import httpx
+
+from bot.forges.addresses import located
+from bot.forges.calls import Sleep, Transient
+from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
+from bot.forges.gitea.ci import read_ci
+from bot.forges.gitea.conversation import BODY_LIMIT, Conversation
+from bot.forges.gitea.shapes import Pull, Repo
+from bot.forges.once import merged, published
+from bot.forges.posts import fitted, titled
+from bot.forges.rest import Dialect, Rest
+
+GRANTS = (
+    "write access, and its token the scopes write:repository, write:issue, read:user and read:organization"
+)
+DIALECT = Dialect("Gitea", {"limit": 50}, GRANTS)
+
+
+class Gitea:
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        http: httpx.AsyncClient,
+        api_url: str | None = None,
+        *,
+        sleep: Sleep = asyncio.sleep,
+    ) -> None:
+        if (where := located(url, api_url, "/api/v1")) is None:
+            raise ForgeError(
+                "missing", "That is not a Gitea repo's URL. Write it as https://HOST/OWNER/NAME."
+            )
+        # There are no nested groups, so whatever precedes the owner is the server's sub-path.
+        *below, owner, name = where.path.split("/")
+        self._root, repo = "/".join([where.root, *below]), f"{owner}/{name}"
+        self.url = f"{self._root}/{repo}.git"
+        api = (api_url or f"{self._root}/api/v1").rstrip("/")
+        self._api = Rest(DIALECT, api, f"/repos/{repo}", repo, token, http, sleep)
+        self._conversation = Conversation(self._api)
+        # Gitea checks for a duplicate and then inserts, so two creates at once can both pass.
+        self._publishing = asyncio.Lock()
+
+    async def git_config(self) -> dict[str, str]:
+        return self._api.git_config(self._root)
+
+    async def access(self) -> Access:
+        repo = await self._api.call(Repo, "GET", "")
+        return Access(
+            public=not repo.private and repo.owner.visibility != "private",
+            can_push=repo.permissions.get("push", False) and not (repo.archived or repo.mirror),
+        )
+
+    async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
+        api = self._api
+        text = {"title": titled(title, "WIP: " if draft else ""), "body": fitted(body, BODY_LIMIT)}
+
+        async def find() -> int | None:
+            # Gitea ignores a `head` filter, and its look-up by branch can give an old merged PR.
+            async for pull in api.each(list[Pull], "/pulls", state="open"):
+                if pull.head.label == branch and pull.head.repo_id == pull.base.repo_id:
+                    return pull.number
+            return None
+
+        async def create() -> PullRequest:
+            return (
+                await api.call(Pull, "POST", "/pulls", json={"head": branch, "base": base, **text})
+            ).summary()
+
+        async def update(number: int) -> PullRequest:
+            return (await api.call(Pull, "PATCH", f"/pulls/{number}", json=text)).summary()
+
+        async with self._publishing:
+            return await published(find, create, update)
+
+    async def pull_request(self, number: int) -> PullRequest | None:
+        pull = await self._api.find(Pull, f"/pulls/{number}")
+        return pull.summary() if pull else None
+
+    async def open_pulls(self) -> list[PullRequest]:
+        return [p.summary() async for p in self._api.each(list[Pull], "/pulls", state="open", sort="oldest")]
+
+    async def request_reviewers(self, number: int, logins: Sequence[str]) -> list[str]:
+        refused = []
+        # One call each, because Gitea refuses a whole list for one bad login.
+        for login in dict.fromkeys(logins):
+            try:
+                path = f"/pulls/{number}/requested_reviewers"
+                await self._api.call(object, "POST", path, json={"reviewers": [login]})
+            except ForgeError as error:
+                if error.kind not in ("refused", "missing"):
+                    raise
+                refused.append(login)
+        return refused
+
+    async def feedback(self, number: int) -> list[Comment]:
+        return await self._conversation.feedback(number)
+
+    async def ci(self, commit: str, *, logs: bool = False) -> Ci:
+        return await read_ci(self._api, self._root, commit, logs)
+
+    async def comment(self, number: int, text: str, *, key: str) -> None:
+        await self._conversation.comment(number, text, key)
+
+    async def merge(self, number: int, commit: str) -> str:
+        api, path = self._api, f"/pulls/{number}"
+        repo = await api.call(Repo, "GET", "")
+        # Under GitHub's name for the head, `sha`, Gitea would merge whatever is there.
+        fields = {
+            "Do": "squash" if repo.allow_squash_merge else repo.default_merge_style,
+            "head_commit_id": commit,
+        }
+
+        async def read() -> PullRequest:
+            return (await api.call(Pull, "GET", path)).summary()
+
+        async def merge() -> None:
+            try:
+                await api.attempt("POST", f"{path}/merge", json=fields)
+            except ForgeError as error:
+                # The same words serve for a check in progress and for a conflict.
+                if "try again later" in error.message.lower():
+                    raise Transient(
+                        f"Gitea can't merge #{number}: it has a conflict, or is still being checked. "
+                        "Resolve any conflict, then try again."
+                    ) from None
+                raise
+
+        return await merged(read, merge, commit, api.sleep)
+
+    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
+        return await self._conversation.open_ticket(title, body, key)
+
+    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
+        return await self._conversation.issue(number)

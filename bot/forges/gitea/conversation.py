@@ -1,0 +1,107 @@
+"""What is said on PRs and issues: reading it, and adding to it once."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import partial
+from typing import Literal
+
+from bot.forges.calls import created_once
+from bot.forges.forge import Comment, Issue
+from bot.forges.gitea.shapes import LineRemark, Post, Remark, Repo, Review, Ticket, User
+from bot.forges.gitea.writers import can_write
+from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked
+from bot.forges.rest import Rest
+from bot.forges.rights import Writers
+
+# Gitea has no limit of its own.
+BODY_LIMIT = 250_000
+VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes"}
+
+
+class Conversation:
+    def __init__(self, api: Rest) -> None:
+        self._api = api
+        self._writers = Writers(partial(can_write, api))
+        self._posting = asyncio.Lock()
+        self._login: str | None = None
+
+    async def feedback(self, number: int) -> list[Comment]:
+        path, dated = f"/pulls/{number}/reviews", []
+        async for review in self._api.each(list[Review], path):
+            if review.dismissed or review.state not in (*VERDICTS, "COMMENT"):
+                continue
+            when = (review.submitted_at, review.place)
+            if review.body or review.state in VERDICTS:
+                comment = await self._comment("review", review)
+                comment.verdict = VERDICTS.get(review.state)
+                dated.append((when, comment))
+            if review.comments_count:
+                notes = await self._api.call(list[LineRemark], "GET", f"{path}/{review.id}/comments")
+                for note in sorted(notes, key=lambda note: note.id):
+                    comment = await self._comment("line", note)
+                    comment.path, comment.line = note.path, note.position or note.original_position or None
+                    comment.hunk = "\n".join(note.diff_hunk.split("\n")[-HUNK_LINES:])
+                    dated.append((when, comment))
+        for remark in await self._remarks(number):
+            dated.append(((remark.created_at, remark.place), await self._comment("comment", remark)))
+        return [comment for _, comment in sorted(dated, key=lambda pair: pair[0])]
+
+    async def comment(self, number: int, text: str, key: str) -> None:
+        path, fields = f"/issues/{number}/comments", {"body": marked(text, key, BODY_LIMIT)}
+
+        async def find() -> Post | None:
+            return await self._ours(await self._remarks(number), key)
+
+        async with self._posting:
+            await created_once(find, lambda _: self._api.create(Post, path, fields), self._api.sleep)
+
+    async def open_ticket(self, title: str, body: str, key: str) -> str | None:
+        api = self._api
+        repo = await api.call(Repo, "GET", "")
+        if not repo.has_issues or repo.external_tracker:
+            return None
+        fields = {"title": titled(title), "body": marked(body, key, BODY_LIMIT)}
+
+        async def find() -> Post | None:
+            mine = api.each(list[Post], "/issues", state="all", type="issues", created_by=await self._me())
+            return await self._ours([post async for post in mine], key)
+
+        async with self._posting:
+            return (
+                await created_once(find, lambda _: api.create(Post, "/issues", fields), api.sleep)
+            ).html_url
+
+    async def issue(self, number: int) -> Issue | None:
+        ticket = await self._api.find(Ticket, f"/issues/{number}")
+        if ticket is None:
+            return None
+        comments = [(remark.author, remark.body) for remark in await self._remarks(number)]
+        return bounded(
+            Issue(number=number, url=ticket.html_url, title=ticket.title, body=ticket.body, comments=comments)
+        )
+
+    async def _remarks(self, number: int) -> list[Remark]:
+        # This list ignores paging.
+        return await self._api.call(list[Remark], "GET", f"/issues/{number}/comments")
+
+    async def _me(self) -> str:
+        if self._login is None:
+            self._login = (await self._api.call(User, "GET", f"{self._api.url}/user")).login
+        return self._login
+
+    async def _ours(self, posts: Iterable[Post], key: str) -> Post | None:
+        me = await self._me()
+        return next((post for post in posts if post.body.startswith(marker(key)) and post.author == me), None)
+
+    async def _comment(self, kind: str, post: Post) -> Comment:
+        # Anyone can type a marker.
+        ours = post.body.startswith(MARK) and post.author == await self._me()
+        # Deleted users and the Actions user have ids below zero.
+        person = post.user is not None and post.user.id > 0
+        return Comment(
+            id=f"{kind}-{post.id}",
+            author=post.author,
+            body=unmarked(post.body) if ours else post.body,
+            trusted=person and not ours and await self._writers.include(post.author),
+            ours=ours,
+        )

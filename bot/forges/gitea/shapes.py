@@ -1,0 +1,108 @@
+"""The fields that the bot reads from Gitea's replies."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel
+
+from bot.forges.forge import PullRequest
+
+# Gitea's times are whole seconds, so a second comment can arrive under the time of the first.
+SETTLES_AFTER = timedelta(seconds=10)
+
+
+class User(BaseModel):
+    id: int
+    login: str
+
+
+class Post(BaseModel):
+    id: int
+    html_url: str
+    user: User | None
+    body: str
+
+    @property
+    def author(self) -> str:
+        return self.user.login if self.user else "Ghost"
+
+    @property
+    def place(self) -> int:
+        """Its place in the conversation. Comments and reviews share this count, but not their ids."""
+        anchor = self.html_url.rpartition("#issuecomment-")[2]
+        return int(anchor) if anchor.isdecimal() else 0
+
+
+class Remark(Post):
+    created_at: AwareDatetime
+
+
+class LineRemark(Post):
+    path: str
+    diff_hunk: str
+    position: int
+    original_position: int
+
+
+class Review(Post):
+    state: str
+    dismissed: bool
+    comments_count: int
+    submitted_at: AwareDatetime
+
+
+class Ticket(Post):
+    number: int
+    title: str
+
+
+class Owner(User):
+    visibility: str = "public"
+
+
+class Repo(BaseModel):
+    owner: Owner
+    private: bool
+    archived: bool
+    mirror: bool = False
+    permissions: dict[str, bool] = {}
+    has_issues: bool
+    external_tracker: object = None
+    allow_squash_merge: bool
+    default_merge_style: str
+
+
+class End(BaseModel):
+    label: str
+    """The branch's name. `ref` loses it once the branch is deleted."""
+    sha: str
+    repo_id: int
+
+
+class Pull(Ticket):
+    state: Literal["open", "closed"]
+    draft: bool = False
+    head: End
+    base: End
+    merged: bool
+    merge_commit_sha: str | None
+    updated_at: AwareDatetime
+
+    def summary(self) -> PullRequest:
+        now = datetime.now(UTC)
+        unsettled = "" if now - self.updated_at > SETTLES_AFTER else now.isoformat()
+        return PullRequest(
+            number=self.number,
+            url=self.html_url,
+            state="merged" if self.merged else self.state,
+            draft=self.draft,
+            title=self.title,
+            body=self.body,
+            author=self.author,
+            branch=self.head.label,
+            base=self.base.label,
+            head=self.head.sha,
+            merge_commit=self.merge_commit_sha if self.merged else None,
+            updated=f"{self.updated_at.isoformat()} {self.head.sha} {unsettled}",
+            ref=f"refs/pull/{self.number}/head",
+        )

@@ -1,0 +1,61 @@
+"""Who may write to a repo. Gitea says so outright only to the repo's admins."""
+
+from typing import TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from bot.forges.forge import ForgeError
+from bot.forges.gitea.shapes import User
+from bot.forges.rest import Rest
+
+T = TypeVar("T")
+WRITING = ("write", "admin", "owner")
+
+
+class Rights(BaseModel):
+    permission: str
+
+
+class Team(BaseModel):
+    id: int
+    permission: str
+    units_map: dict[str, str] | None = None
+
+    @property
+    def writes(self) -> bool:
+        return self.permission in ("admin", "owner") or (self.units_map or {}).get("repo.code") in WRITING
+
+
+async def can_write(api: Rest, login: str) -> bool:
+    if rights := await _shown(api, Rights, f"/collaborators/{quote(login, safe='')}/permission"):
+        return rights.permission in WRITING
+    if login not in [user.login for user in await api.call(list[User], "GET", "/assignees")]:
+        return False
+    # Besides the writers, the assignees are the members of teams that only read.
+    teams = await _shown(api, list[Team], "/teams") or []
+    members = {team.id: await _is_member(api, team, login) for team in teams}
+    if any(members[team.id] for team in teams if team.writes):
+        return True
+    return all(members[team.id] is False for team in teams if not team.writes)
+
+
+async def _is_member(api: Rest, team: Team, login: str) -> bool | None:
+    """None if the bot may not see the team's members."""
+    try:
+        return login in [
+            user.login async for user in api.each(list[User], f"{api.url}/teams/{team.id}/members")
+        ]
+    except ForgeError as error:
+        if error.kind not in ("rights", "missing"):
+            raise
+        return None
+
+
+async def _shown(api: Rest, shape: type[T], path: str) -> T | None:
+    try:
+        return await api.call(shape, "GET", path)
+    except ForgeError as error:
+        if error.kind in ("login", "unavailable"):
+            raise
+        return None

@@ -1,0 +1,82 @@
+"""A commit's pipeline, its failed jobs and their logs."""
+
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from bot.forges.checks import Check, judged
+from bot.forges.forge import Ci, ForgeError
+from bot.forges.gitlab.shapes import MergeRequest, Pipeline, Project
+from bot.forges.rest import Rest
+
+# GitLab's own limit for child pipelines.
+DEEPEST = 2
+
+
+class Commit(BaseModel):
+    parent_ids: list[str]
+
+
+class Job(BaseModel):
+    id: int
+    name: str
+    web_url: str
+    allow_failure: bool = False
+    downstream_pipeline: Pipeline | None = None
+
+
+async def read_ci(api: Rest, commit: str, logs: bool) -> Ci:
+    pipeline = await _pipeline(api, commit)
+    if pipeline is None or pipeline.status == "skipped":
+        return Ci(state="none")
+    if pipeline.status == "success":
+        return Ci(state="green")
+    if pipeline.status not in ("failed", "canceled", "manual"):
+        return Ci(state="pending")
+    checks = await _failed(api, pipeline, DEEPEST)
+    if not checks and pipeline.status == "failed":
+        # An invalid .gitlab-ci.yml, or a status from outside, fails it without a job.
+        checks = [Check(name="pipeline", url=pipeline.web_url, result="failed")]
+
+    async def log(check: Check) -> str:
+        return await api.log(f"/jobs/{check.job}/trace") if check.job else ""
+
+    return await judged(checks, log if logs else None) if checks else Ci(state="pending")
+
+
+async def _pipeline(api: Rest, commit: str) -> Pipeline | None:
+    """The one that GitLab judges the commit's MR by, else the commit's latest."""
+    path = f"/repository/commits/{quote(commit, safe='')}/merge_requests"
+    for listed in await api.find(list[MergeRequest], path) or []:
+        if (listed.state, listed.sha) == ("opened", commit):
+            head = (await api.call(MergeRequest, "GET", f"/merge_requests/{listed.iid}")).head_pipeline
+            if head and (head.sha == commit or await _is_trial_merge(api, head.sha, commit)):
+                return head
+    try:
+        pipelines = await api.call(list[Pipeline], "GET", "/pipelines", params={"sha": commit, "per_page": 1})
+    except ForgeError as error:
+        # The answer of a project that has CI turned off. Its own merge checks still apply.
+        if error.kind == "rights" and (await api.call(Project, "GET", "")).builds_access_level == "disabled":
+            return None
+        raise
+    return pipelines[0] if pipelines else None
+
+
+async def _is_trial_merge(api: Rest, tested: str, commit: str) -> bool:
+    """Merged-result pipelines run on one. Just after a push, the MR still shows the pipeline before."""
+    found = await api.find(Commit, f"/repository/commits/{quote(tested, safe='')}")
+    return found is not None and found.parent_ids[1:] == [commit]
+
+
+async def _failed(api: Rest, pipeline: Pipeline, depth: int) -> list[Check]:
+    checks = []
+    for kind in ("jobs", "bridges"):
+        async for job in api.each(list[Job], f"/pipelines/{pipeline.id}/{kind}", scope="failed"):
+            if job.allow_failure:
+                continue
+            child, below = job.downstream_pipeline, []
+            if child and depth and child.project_id == pipeline.project_id:
+                below = await _failed(api, child, depth - 1)
+            job_id = job.id if kind == "jobs" else None
+            checks += below or [Check(name=job.name, url=job.web_url, result="failed", job=job_id)]
+    return checks

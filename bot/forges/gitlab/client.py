@@ -1,0 +1,144 @@
+"""A project on GitLab and its merge requests."""
+
+import asyncio
+from collections.abc import Sequence
+from urllib.parse import quote
+
+import httpx
+
+from bot.forges.addresses import located
+from bot.forges.calls import Sleep, Transient
+from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
+from bot.forges.gitlab.ci import read_ci
+from bot.forges.gitlab.conversation import BODY_LIMIT, Conversation
+from bot.forges.gitlab.shapes import MergeRequest, Project, User
+from bot.forges.once import merged, published
+from bot.forges.posts import fitted, titled
+from bot.forges.rest import Dialect, Rest
+from bot.forges.text import without_commands
+
+DIALECT = Dialect("GitLab", {"per_page": 100}, "the Developer role or higher, and its token the scope api")
+UNDECIDED = ("unchecked", "checking", "preparing", "approvals_syncing")
+
+
+class GitLab:
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        http: httpx.AsyncClient,
+        api_url: str | None = None,
+        *,
+        sleep: Sleep = asyncio.sleep,
+    ) -> None:
+        if (where := located(url, api_url, "/api/v4")) is None:
+            raise ForgeError(
+                "missing", "That is not a GitLab project's URL. Write it as https://HOST/GROUP/NAME."
+            )
+        self._root, self.url = where.root, f"{where.root}/{where.path}.git"
+        api, home = (api_url or f"{where.root}/api/v4").rstrip("/"), f"/projects/{quote(where.path, safe='')}"
+        self._api = Rest(DIALECT, api, home, where.path, token, http, sleep)
+        self._conversation = Conversation(self._api)
+        self._publishing = asyncio.Lock()
+
+    async def git_config(self) -> dict[str, str]:
+        return self._api.git_config(self._root)
+
+    async def access(self) -> Access:
+        project = await self._api.call(Project, "GET", "")
+        return Access(public=project.visibility == "public", can_push=project.can_push)
+
+    async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
+        api, path = self._api, "/merge_requests"
+        description = without_commands(fitted(body, BODY_LIMIT))
+        text = {"title": titled(title, "Draft: " if draft else ""), "description": description}
+
+        async def find() -> int | None:
+            async for each in api.each(list[MergeRequest], path, source_branch=branch, state="opened"):
+                # A fork can have a branch of the same name.
+                if each.source_project_id == each.target_project_id:
+                    return each.iid
+            return None
+
+        async def create() -> PullRequest:
+            fields = {"source_branch": branch, "target_branch": base, **text}
+            return (await api.call(MergeRequest, "POST", path, json=fields)).summary()
+
+        async def update(number: int) -> PullRequest:
+            return (await api.call(MergeRequest, "PUT", f"{path}/{number}", json=text)).summary()
+
+        async with self._publishing:
+            return await published(find, create, update)
+
+    async def pull_request(self, number: int) -> PullRequest | None:
+        found = await self._api.find(MergeRequest, f"/merge_requests/{number}")
+        return found.summary() if found else None
+
+    async def open_pulls(self) -> list[PullRequest]:
+        found = self._api.each(list[MergeRequest], "/merge_requests", state="opened", sort="asc")
+        return [each.summary() async for each in found]
+
+    async def request_reviewers(self, number: int, logins: Sequence[str]) -> list[str]:
+        api, path = self._api, f"/merge_requests/{number}"
+        users = (await api.call(MergeRequest, "GET", path)).reviewers or []
+        for login in dict.fromkeys(logins):
+            users += await api.call(list[User], "GET", f"{api.url}/users", params={"username": login})
+        # This replaces the set, and drops without a word whoever has no access or exceeds the plan's count.
+        fields = {"reviewer_ids": list(dict.fromkeys(user.id for user in users))}
+        kept = (await api.call(MergeRequest, "PUT", path, json=fields)).reviewers or [] if users else []
+        names = {user.username.lower() for user in kept}
+        return [login for login in dict.fromkeys(logins) if login.lower() not in names]
+
+    async def feedback(self, number: int) -> list[Comment]:
+        return await self._conversation.feedback(number)
+
+    async def ci(self, commit: str, *, logs: bool = False) -> Ci:
+        return await read_ci(self._api, commit, logs)
+
+    async def comment(self, number: int, text: str, *, key: str) -> None:
+        await self._conversation.comment(number, text, key)
+
+    async def merge(self, number: int, commit: str) -> str:
+        api, path = self._api, f"/merge_requests/{number}"
+        project = await api.call(Project, "GET", "")
+        fields = {"sha": commit, "squash": project.squash_option != "never"}
+
+        async def read() -> PullRequest:
+            return (await api.call(MergeRequest, "GET", path)).summary()
+
+        async def merge() -> None:
+            try:
+                await api.attempt("PUT", f"{path}/merge", json=fields)
+            except ForgeError as error:
+                if error.kind not in ("login", "refused"):
+                    raise
+                raise _explained(error, await api.call(MergeRequest, "GET", path)) from None
+
+        return await merged(read, merge, commit, api.sleep)
+
+    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
+        return await self._conversation.open_ticket(title, body, key)
+
+    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
+        return await self._conversation.issue(number, pull)
+
+
+def _explained(refusal: ForgeError, request: MergeRequest) -> Exception:
+    """GitLab's refusal of a merge gives no reason. The MR, read just after it, does."""
+    status, name = request.detailed_merge_status, f"!{request.iid}"
+    if refusal.kind == "login":
+        # That read worked, so the token is good.
+        return ForgeError(
+            "rights",
+            f"GitLab does not let the bot merge into {request.target_branch}. "
+            f"Merge at {request.web_url}, or allow the bot's role to merge into that branch.",
+        )
+    if status in UNDECIDED or request.state == "locked":
+        return Transient(f"GitLab is still working out whether {name} can merge. Try again in a minute.")
+    if status in ("", "mergeable"):
+        return refusal
+    return ForgeError(
+        "refused",
+        f"GitLab will not merge {name}: {status.replace('_', ' ')}. "
+        f"See what is missing at {request.web_url}, then try again.",
+    )

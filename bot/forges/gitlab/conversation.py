@@ -1,0 +1,154 @@
+"""The notes on merge requests and issues: reading them, and adding to them once."""
+
+import asyncio
+import re
+from base64 import b64decode
+from datetime import timedelta
+from typing import Literal
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from bot.forges.calls import created_once
+from bot.forges.forge import Comment, ForgeError, Issue
+from bot.forges.gitlab.shapes import DEVELOPER, Member, Note, Position, Project, Ticket, User
+from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked
+from bot.forges.rest import Rest
+from bot.forges.rights import Writers
+from bot.forges.text import without_commands
+
+# Well under GitLab's million, which it counts in bytes in places.
+BODY_LIMIT = 250_000
+# A verdict is a system note, which a review's summary precedes as a note of its own.
+VERDICTS: dict[str, Literal["approved", "changes"]] = {
+    "approved this merge request": "approved",
+    "requested changes": "changes",
+}
+ONE_REVIEW = timedelta(seconds=5)
+ROBOT = re.compile(r"(?:project|group)_\d+_bot|service_account_")
+
+
+class File(BaseModel):
+    content: str
+
+
+class Conversation:
+    def __init__(self, api: Rest) -> None:
+        self._api = api
+        self._writers = Writers(self._can_write)
+        self._posting = asyncio.Lock()
+        self._id: int | None = None
+
+    async def feedback(self, number: int) -> list[Comment]:
+        said: list[tuple[Note, Comment]] = []
+        files: dict[tuple[str, str], list[str]] = {}
+        for note in await self._notes(f"/merge_requests/{number}"):
+            if not note.system:
+                comment = await self._comment(note)
+                if note.position:
+                    await self._place(comment, note.position, files)
+                said.append((note, comment))
+            elif verdict := VERDICTS.get(note.body):
+                if not (said and _sums_up(said[-1][0], note)):
+                    said.append((note, (await self._comment(note)).model_copy(update={"body": ""})))
+                said[-1][1].verdict = verdict
+            elif note.body == "unapproved this merge request":
+                said = [(n, c) for n, c in said if (n.author, c.verdict) != (note.author, "approved")]
+        return [comment for _, comment in said]
+
+    async def comment(self, number: int, text: str, key: str) -> None:
+        api, path = self._api, f"/merge_requests/{number}"
+        if await api.find(Ticket, path) is None:
+            path = f"/issues/{number}"
+        fields = {"body": without_commands(marked(text, key, BODY_LIMIT))}
+
+        async def find() -> Note | None:
+            me, notes = await self._me(), await self._notes(path)
+            return next((n for n in notes if n.body.startswith(marker(key)) and n.author.id == me), None)
+
+        async with self._posting:
+            await created_once(find, lambda _: api.create(Note, f"{path}/notes", fields), api.sleep)
+
+    async def open_ticket(self, title: str, body: str, key: str) -> str | None:
+        api = self._api
+        if not (await api.call(Project, "GET", "")).issues_enabled:
+            return None
+        fields = {"title": titled(title), "description": without_commands(marked(body, key, BODY_LIMIT))}
+
+        async def find() -> Ticket | None:
+            async for ticket in api.each(list[Ticket], "/issues", author_id=str(await self._me())):
+                if (ticket.description or "").startswith(marker(key)):
+                    return ticket
+            return None
+
+        async with self._posting:
+            return (
+                await created_once(find, lambda _: api.create(Ticket, "/issues", fields), api.sleep)
+            ).web_url
+
+    async def issue(self, number: int, pull: bool) -> Issue | None:
+        for path in (
+            [f"/merge_requests/{number}"] if pull else [f"/issues/{number}", f"/merge_requests/{number}"]
+        ):
+            if ticket := await self._api.find(Ticket, path):
+                break
+        else:
+            return None
+        if ticket.confidential:
+            raise ForgeError(
+                "rights",
+                f"Issue #{number} is confidential, so the bot won't read it. Paste what it may know.",
+            )
+        comments = [(note.author.username, note.body) for note in await self._notes(path) if not note.system]
+        body = ticket.description or ""
+        return bounded(
+            Issue(number=number, url=ticket.web_url, title=ticket.title, body=body, comments=comments)
+        )
+
+    async def _notes(self, path: str) -> list[Note]:
+        """Without internal ones, which must reach neither the chat nor a PR."""
+        notes = self._api.each(list[Note], f"{path}/notes", sort="asc", order_by="created_at")
+        return [note async for note in notes if not note.secret]
+
+    async def _me(self) -> int:
+        if self._id is None:
+            self._id = (await self._api.call(User, "GET", f"{self._api.url}/user")).id
+        return self._id
+
+    async def _comment(self, note: Note) -> Comment:
+        # Anyone can type a marker.
+        ours = note.body.startswith(MARK) and note.author.id == await self._me()
+        person = not ROBOT.match(note.author.username)
+        return Comment(
+            id=f"note-{note.id}",
+            author=note.author.username,
+            body=unmarked(note.body) if ours else note.body,
+            trusted=person and not ours and await self._writers.include(str(note.author.id)),
+            ours=ours,
+        )
+
+    async def _place(self, comment: Comment, at: Position, files: dict[tuple[str, str], list[str]]) -> None:
+        """A note has no hunk, so the lines up to its own are read from the file."""
+        removed = at.old_line and not at.new_line
+        path, line, commit = (
+            (at.old_path, at.old_line, at.base_sha) if removed else (at.new_path, at.new_line, at.head_sha)
+        )
+        comment.path, comment.line = path, line
+        if not (path and line and commit):
+            return
+        if (commit, path) not in files:
+            file = await self._api.find(File, f"/repository/files/{quote(path, safe='')}", ref=commit)
+            files[commit, path] = b64decode(file.content).decode(errors="replace").split("\n") if file else []
+        start = max(line - HUNK_LINES, 0)
+        if lines := files[commit, path][start:line]:
+            header = f"@@ {'-' if removed else '+'}{start + 1},{len(lines)} @@"
+            comment.hunk = "\n".join([header, *(f" {each}" for each in lines)])
+
+    async def _can_write(self, user_id: str) -> bool:
+        member = await self._api.find(Member, f"/members/all/{user_id}")
+        return member is not None and member.access_level >= DEVELOPER
+
+
+def _sums_up(note: Note, verdict: Note) -> bool:
+    together = note.author == verdict.author and verdict.created_at - note.created_at <= ONE_REVIEW
+    return together and not note.system and note.position is None

@@ -1,0 +1,54 @@
+"""Opening and merging a PR exactly once, although any answer may be lost."""
+
+from collections.abc import Awaitable, Callable
+
+from bot.forges.calls import Sleep, Transient, retried
+from bot.forges.forge import ForgeError, PullRequest
+
+
+async def published(
+    find: Callable[[], Awaitable[int | None]],
+    create: Callable[[], Awaitable[PullRequest]],
+    update: Callable[[int], Awaitable[PullRequest]],
+) -> PullRequest:
+    """`find` gives the number of the branch's open PR."""
+    if (number := await find()) is None:
+        try:
+            return await create()
+        except ForgeError as error:
+            # A create whose answer was lost makes its own retry a duplicate, which the forge refuses.
+            if error.kind not in ("refused", "unavailable") or (number := await find()) is None:
+                raise
+    return await update(number)
+
+
+async def merged(
+    read: Callable[[], Awaitable[PullRequest]],
+    merge: Callable[[], Awaitable[None]],
+    commit: str,
+    sleep: Sleep,
+) -> str:
+    """`merge` makes one attempt. Whether it worked is read from the PR, never from its answer."""
+
+    async def attempt(_: int) -> PullRequest:
+        if (pull := await read()).state == "merged":
+            return pull
+        if pull.state == "closed":
+            raise ForgeError("refused", f"{pull.url} is closed. Reopen it, then try again.")
+        try:
+            await merge()
+        except (ForgeError, Transient):
+            if (pull := await read()).state != "merged":
+                raise
+            return pull
+        if (pull := await read()).state != "merged":
+            raise Transient(f"The merge was accepted but is not done yet. Look at {pull.url} in a minute.")
+        return pull
+
+    pull = await retried(attempt, sleep)
+    if pull.head != commit or not pull.merge_commit:
+        raise ForgeError(
+            "refused",
+            f"It was already merged at {pull.head[:7]}, not at {commit[:7]}. Check {pull.url}.",
+        )
+    return pull.merge_commit
