@@ -28,6 +28,7 @@ from bot.runs import budget
 from bot.runs.database import FILE_NAME, REVISION
 from bot.services import Services
 from bot.steps.calls import raise_problem
+from bot.steps.multica.readiness import REACHED, check_index, check_key
 from bot.steps.preflight import check_push_rights, reach_repo, uses_lfs
 from bot.workspace.git import Git, GitError
 from bot.workspace.mirror import Mirror
@@ -93,16 +94,46 @@ class Doctor:
     async def _host(self) -> list[Check]:
         octo = await self._check("octo", self._octo(), required=not self.terminal_only)
         sandbox = await self._check("sandbox", self._sandbox())
+        can_run, local = (
+            sandbox.status != "fail",
+            not all(each.multica for _, each in self.services.config.agents),
+        )
         return [
             octo,
-            await self._check("engine", self._engine(can_run=sandbox.status != "fail")),
-            await self._check("engine login", self._login(can_run=sandbox.status != "fail")),
+            await self._check("engine", self._engine(can_run=can_run), required=local),
+            await self._check("engine login", self._login(can_run=can_run and local), required=local),
             sandbox,
             await self._check("git", self._git()),
             await self._check("database", self._database()),
             await self._check("disk", self._disk()),
             await self._check("budget", self._budget()),
+            *await self._multica(),
         ]
+
+    async def _multica(self) -> list[Check]:
+        config, secrets = self.services.config, self.services.secrets
+        roles, own = list(config.agents.in_multica), list(secrets.own_multica_keys)
+        if not config.multica:
+            return []
+        # One person's bad key stops nobody else.
+        uids = ["", *own] if secrets.multica_token or not own else own
+        checks = [
+            await self._check(
+                "multica personal key" if uid else "multica key",
+                check_key(self.services, uid, roles),
+                required=bool(roles) and (not uid or len(uids) == 1),
+            )
+            for uid in uids
+        ]
+        return [*checks, await self._check("multica notify target", self._reached())] if roles else checks
+
+    async def _reached(self) -> str:
+        """From the record of earlier test messages: the doctor sends none."""
+        if not self.services.octo:
+            raise Stop("multica.no_target")
+        if not (count := self._query("SELECT count(*) FROM marks WHERE name LIKE ?", f"{REACHED}%")):
+            raise Caution("multica.target_untested")
+        return f"{count:.0f} reached"
 
     async def _octo(self) -> str:
         if not self.services.octo:
@@ -200,6 +231,9 @@ class Doctor:
                     await self._check(f"{name}: onboarding", visit.onboarding(), required=False),
                     await self._check(f"{name}: gates", visit.gates()),
                 ]
+                if self.services.config.agents.in_multica:
+                    index = check_index(repo, visit.mirror.git, visit.base)
+                    checks.append(await self._check(f"{name}: rule index for multica", index))
                 if await uses_lfs(visit.mirror.git, visit.base):
                     detail = Stop("lfs").problem.text(self.language)
                     checks.append(

@@ -8,7 +8,10 @@ import prompts
 
 
 class Problem(BaseModel, frozen=True):
-    """`code` names a text in `prompts/chat/problems.toml`, which says who can fix it and how."""
+    """`code` names a text in `prompts/chat/problems.toml`, which says who can fix it and how.
+
+    A code such as `multica.no_key` names one in another catalogue.
+    """
 
     code: str
     facts: dict[str, Any] = {}

@@ -18,10 +18,12 @@ from bot.problems import Stop
 from bot.runs.delivery import Courier
 from bot.runs.tables import Mark
 from bot.services import Setting, open_services
+from bot.steps.multica.recall import keep_recalling
 from bot.worker import SERVER, Worker, open_worker
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
 from handlers.webhooks.forge import ForgeWebhook
+from handlers.webhooks.multica import MulticaWebhook
 from handlers.webhooks.octo import OctoWebhook
 
 log = structlog.get_logger()
@@ -55,7 +57,8 @@ async def _work(worker: Worker, poller: Poller, follower: Follower) -> None:
             poller.beat,
         ]
 
-    loops = [asyncio.create_task(_keep_up(loop)) for loop in (partial(dispatch, worker), follower.run)]
+    own = (partial(dispatch, worker), follower.run, partial(keep_recalling, worker))
+    loops = [asyncio.create_task(_keep_up(loop)) for loop in own]
     try:
         loops += [asyncio.create_task(_keep_up(loop)) for loop in chat(await poller.sign_in())]
         await asyncio.gather(*loops)
@@ -86,6 +89,7 @@ async def _listen(worker: Worker, poller: Poller, follower: Follower) -> AsyncIt
     app = web.Application()
     app.add_routes([web.get("/healthz", health), web.post("/webhooks/octo", OctoWebhook(worker).handle)])
     app.router.add_post("/webhooks/forge", ForgeWebhook(worker, follower).handle)
+    app.router.add_post("/webhooks/multica", MulticaWebhook(worker).handle)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
     await runner.setup()
     listen = worker.config.listen

@@ -3,6 +3,7 @@
 import functools
 import re
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ def catalogue(topic: str) -> dict[str, dict[str, str]]:
 
 @functools.cache
 def _chat_text(key: str, language: str) -> jinja2.Template:
-    topic, name = key.split(".")
+    # The code of a problem or a stage may name a catalogue of its own: `problems.multica.no_key`.
+    *_, topic, name = key.split(".")
     return _jinja.from_string(catalogue(topic)[name][language])
 
 
@@ -47,10 +49,18 @@ def _include(context: jinja2.runtime.Context, key: str, /, **facts: Any) -> str:
     return say(key, known.pop("language", "en"), **known | facts)
 
 
-def _usd(amount: float) -> str:
+@jinja2.pass_context
+def _usd(context: jinja2.runtime.Context, amount: float | None) -> str:
+    if amount is None:
+        return "未知" if context.get("language") == "zh" else "unknown"
     if 0 < amount < 0.005:
         return "<$0.01"
     return f"${amount:,.2f}".removesuffix(".00")
+
+
+def _total(amounts: Collection[float | None]) -> float | None:
+    """Unknown if a part is."""
+    return None if None in amounts else sum(filter(None, amounts))
 
 
 @jinja2.pass_context
@@ -91,6 +101,7 @@ _jinja = jinja2.Environment(
 _jinja.globals |= {"bot": "octo-code", "say": _include}
 _jinja.filters |= {
     "usd": _usd,
+    "total": _total,
     "duration": _duration,
     "count": _count,
     "code": _code,

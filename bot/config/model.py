@@ -116,6 +116,7 @@ class Agent(Section):
     turns: PositiveInt | None = None
     usd: Dollars | None = None
     prompt: str = ""
+    multica: str | None = None
 
 
 class Agents(Section):
@@ -124,6 +125,19 @@ class Agents(Section):
     reviewer: Agent = Agent()
     qa: Agent = Agent()
     auditor: Agent = Agent()
+
+    @property
+    def in_multica(self) -> dict[str, str]:
+        """The names of multica agents, by the role that they play."""
+        return {role: agent.multica for role, agent in self if agent.multica}
+
+
+class Multica(Section):
+    api_url: HttpUrl
+    workspace: str | None = None
+    web_url: HttpUrl | None = None
+    track: bool = False
+    poll_seconds: PositiveFloat = 10
 
 
 class OctoSpec(Section):
@@ -194,6 +208,7 @@ class Config(Section):
     limits: Limits = Limits()
     engine: Engine = Engine()
     agents: Agents = Agents()
+    multica: Multica | None = None
     sandbox: SandboxConfig = SandboxConfig()
     octospec: OctoSpec = OctoSpec()
     identity: Identity = Identity()
@@ -207,6 +222,12 @@ class Config(Section):
             for word in (name, *repo.aliases, *repo.default_in):
                 if (owner := owners.setdefault(word.casefold(), name)) != name:
                     raise ValueError(f"{word!r} points to both {owner} and {name}; keep it for one of them")
+        return self
+
+    @model_validator(mode="after")
+    def _multica_is_named(self) -> Self:
+        for role in [] if self.multica else self.agents.in_multica:
+            raise ValueError(f"agents.{role}.multica needs a server; add `multica: {{api_url: …}}`")
         return self
 
     def default_repo(self, *channels: str | None) -> str | None:

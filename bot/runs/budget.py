@@ -25,16 +25,23 @@ def spent_today(session: Session) -> defaultdict[str, float]:
 
 
 def run_cost(session: Session, run_id: int) -> float:
+    """What counts against the budgets: the part that is known."""
     return _sum(session, Call.run_id == run_id)
 
 
-def task_cost(session: Session, task_id: int) -> float:
-    return _sum(session, Call.run_id.in_(select(Run.id).where(Run.task_id == task_id)))
+def shown_run_cost(session: Session, run_id: int) -> float | None:
+    return _whole(session, Call.run_id == run_id)
 
 
-def cost_by_role(session: Session, task_id: int) -> dict[str, float]:
-    sums = select(Call.role, func.sum(Call.usd)).join(Run).where(Run.task_id == task_id).group_by(Call.role)
-    return dict(session.execute(sums.order_by(func.min(Call.id))).tuples().all())
+def task_cost(session: Session, task_id: int) -> float | None:
+    return _whole(session, Call.run_id.in_(select(Run.id).where(Run.task_id == task_id)))
+
+
+def cost_by_role(session: Session, task_id: int) -> dict[str, float | None]:
+    unpriced = func.count().filter(~Call.priced)
+    sums = select(Call.role, func.sum(Call.usd), unpriced).join(Run).where(Run.task_id == task_id)
+    rows = session.execute(sums.group_by(Call.role).order_by(func.min(Call.id)))
+    return {role: None if unknown else usd for role, usd, unknown in rows}
 
 
 def left_today(session: Session, budget: Budget, requester: str) -> float:
@@ -46,6 +53,11 @@ def left_today(session: Session, budget: Budget, requester: str) -> float:
     if own < min(CENT, budget.per_user_daily):
         raise Stop("user_budget_gone", limit=budget.per_user_daily)
     return min(overall, own)
+
+
+def _whole(session: Session, where: ColumnElement[bool]) -> float | None:
+    """None if a part of it is unknown."""
+    return None if session.scalar(select(Call.id).where(where, ~Call.priced)) else _sum(session, where)
 
 
 def _sum(session: Session, where: ColumnElement[bool]) -> float:

@@ -68,6 +68,12 @@ def result_text(session: Session, run: Run) -> str:
     return prompts.say(f"results.{run.result.shape}", run.request.language, **facts_of(session, run))
 
 
+def targets_of(config: Config, run: Run) -> list[str]:
+    """The run's notify targets in Octo."""
+    targets = [outbox.place_of(run), *_other_targets(config, run)]
+    return [target for target in targets if target and not outbox.is_terminal(target)]
+
+
 def _other_targets(config: Config, run: Run) -> list[str | None]:
     asker, repo = run.request.asker, None if run.task.own_repo else repo_of(run.task, config)
     own = [] if asker.via == "terminal" else [f"dm:{asker.uid}"]
@@ -88,15 +94,19 @@ def summary_json(session: Session, run: Run) -> dict[str, Any]:
         "branch": task.branch if task.pushed else None,
         "commit": delivery.commit if delivery else task.pushed,
         "pr_url": task.pr_url,
-        "cost_usd": round(budget.run_cost(session, run.id), 6),
+        "cost_usd": _rounded(budget.shown_run_cost(session, run.id)),
         "gates": [gate.summary() for gate in verification.gates] if verification else [],
         "verdict": verification.verdict if verification else None,
         "flags": [flag.text() for flag in verification.flags] if verification else [],
-        "cost_by_role": {role: round(usd, 6) for role, usd in budget.cost_by_role(session, task.id).items()},
+        "cost_by_role": {role: _rounded(usd) for role, usd in budget.cost_by_role(session, task.id).items()},
         "rounds": session.scalar(select(Pull.rounds).where(Pull.task_id == task.id, Pull.url == task.pr_url))
         or 0,
         "message": result_text(session, run) if run.result else None,
     }
+
+
+def _rounded(usd: float | None) -> float | None:
+    return usd and round(usd, 6)
 
 
 def facts_of(session: Session, run: Run) -> dict[str, Any]:
@@ -112,7 +122,7 @@ def facts_of(session: Session, run: Run) -> dict[str, Any]:
         "pull": session.get(Pull, run.pull_id) if run.pull_id else None,
         "by_role": budget.cost_by_role(session, run.task_id),
         "seconds": run.active_seconds,
-        "usd": budget.run_cost(session, run.id),
+        "usd": budget.shown_run_cost(session, run.id),
         "problem": run.result.problem.text(language) if run.result and run.result.problem else "",
         "gaps": [gap.text(language) for gap in run.result.gaps] if run.result else [],
         "remarks": [each.text(language) for each in remarks(session, run.id)],

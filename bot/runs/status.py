@@ -18,7 +18,7 @@ class StatusRow:
     task: Task
     run: Run
     stage: str
-    usd: float
+    usd: float | None
 
 
 def status_row(session: Session, task: Task, language: str) -> StatusRow:

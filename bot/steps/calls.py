@@ -17,6 +17,7 @@ from bot.problems import Problem, Stop
 from bot.runs import budget, tables
 from bot.runs.request import Picture
 from bot.steps.active import ActiveRun
+from bot.steps.multica.dispatch import dispatch
 from bot.workspace.sandbox import Cell
 
 MAX_SUBJECT = 120
@@ -43,6 +44,11 @@ def finished_reply(run: ActiveRun, name: str) -> Reply | None:
 def raise_problem(reply: Reply) -> None:
     if reply.problem:
         raise Stop(reply.problem.code, **reply.problem.facts)
+
+
+async def check_engine(run: ActiveRun) -> None:
+    run.services.engine.program()
+    await run.services.engine.login.check(run.services.http)
 
 
 class PaidCall:
@@ -119,7 +125,14 @@ async def consult(
 ) -> A:
     """A call of a role that only reads: a fresh conversation, in a tree that it can't write."""
     reply = finished_reply(run, name)
-    if reply is None:
+    if reply is None and role.name in run.config.agents.in_multica:
+        if pictures:
+            run.remark("multica.no_pictures")
+        reply = await dispatch(run, role, name, prompt, commit)
+    elif reply is None:
+        if run.config.agents.in_multica:
+            # Preflight may have counted on needing no local role.
+            await check_engine(run)
         async with (await run.workspace()).bare_checkout(commit) as worktree:
             paid = PaidCall(run, role, name)
             call = Call(prompt, str(uuid.uuid4()), pictures=pictures)

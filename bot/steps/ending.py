@@ -1,16 +1,23 @@
 """The last step of every workflow."""
 
 from bot.problems import Problem
-from bot.runs.outcome import Result
+from bot.runs.outcome import Outcome, Result
 from bot.runs.report import end_run
+from bot.runs.tables import Run
 from bot.runs.waits import Waiting, begin_wait
 from bot.steps.active import ActiveRun
 from bot.steps.baseline import stop_baseline
+from bot.steps.multica.recall import recall
+from bot.steps.multica.tracking import note_result
 from bot.workspace.folders import remove_folder
 
 
 async def finish(run: ActiveRun, end: Result | Waiting) -> None:
     try:
+        await recall(run.worker, Run.id == run.id)
+        unsafe = isinstance(end, Result) and end.outcome is Outcome.SAFETY
+        if unsafe and run.config.agents.coder.multica and run.task.pr_url:
+            run.remark("multica.already_pushed", url=run.task.pr_url)
         await stop_baseline(run)
         await remove_folder(run.worker.run_folder(run.id))
     finally:
@@ -23,3 +30,4 @@ async def finish(run: ActiveRun, end: Result | Waiting) -> None:
                 )
             else:
                 begin_wait(session, run.config, run.row, end)
+    await note_result(run)

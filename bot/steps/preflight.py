@@ -1,5 +1,6 @@
 """Everything that can be known before money is spent. The first failure ends the run."""
 
+from bot import tiers
 from bot.config import Repo
 from bot.forges import Forge
 from bot.octo import Channel
@@ -8,6 +9,9 @@ from bot.runs import budget
 from bot.runs.request import Asker
 from bot.steps.active import ActiveRun
 from bot.steps.branch import choose_branch, drop_cancelled_work, follow_remote
+from bot.steps.calls import check_engine
+from bot.steps.multica.readiness import check_ready
+from bot.steps.multica.tracking import open_mirror
 from bot.steps.targets import admit_targets
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
@@ -24,11 +28,14 @@ async def preflight(run: ActiveRun) -> str:
         raise no_access(asker)
     await admit_targets(run)
     flow = run.row.cause if run.row.cause in WITHOUT_MODEL else run.task.kind
-    if flow == "inspect" or (flow == "change" and run.pending()):
+    roles = _roles(run) if flow == "change" else []
+    mapped = [role for role in roles if role in run.config.agents.in_multica]
+    if flow == "inspect" or roles:
         with run.db.read() as session:
             budget.left_today(session, run.config.budget, run.row.requester)
-        run.services.engine.program()
-        await run.services.engine.login.check(run.services.http)
+        # Which role reads is known only later, and is checked then.
+        if roles != mapped or not run.config.agents.in_multica:
+            await check_engine(run)
     await run.services.sandbox.check()
 
     base_branch, base = await reach_repo(run.forge, run.mirror, run.repo)
@@ -39,14 +46,29 @@ async def preflight(run: ActiveRun) -> str:
         await check_push_rights(run.forge, run.mirror, base)
     if await uses_lfs(run.mirror.git, base):
         run.remark("lfs")
+    if mapped:
+        await check_ready(run, mapped)
+    if flow not in WITHOUT_MODEL and not (flow == "change" and run.config.agents.coder.multica):
+        await open_mirror(run)
     return flow
+
+
+def _roles(run: ActiveRun) -> list[str]:
+    """Those that a change is sure to call."""
+    asked, plan = [each.request.text for each in run.pending()], run.task.plan
+    if not asked:
+        return []
+    trivial = all(tiers.tier_of_request(text) == "trivial" for text in asked)
+    return ["coder"] if trivial and (not plan or plan.tier == "trivial") else ["planner", "coder", "reviewer"]
 
 
 async def open_worktree(run: ActiveRun) -> None:
     """The last two checks, for a change: its gates are known, and its set-up works."""
     await run.gates()
     await drop_cancelled_work(run)
-    await (follow_remote(run, merge_base=True) if run.task.branch else choose_branch(run))
+    # The bot adds no merge to a branch that a multica agent made.
+    ours = not (run.config.agents.coder.multica and run.task.pushed)
+    await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))
     run.note("setup", branch=run.task.base_branch)
     await (await run.workspace()).worktree("coder", run.head)
 

@@ -152,6 +152,7 @@ def upgrade() -> None:
         sa.Column("requester", sa.Text(), nullable=False),
         sa.Column("day", sa.Text(), nullable=False),
         sa.Column("usd", sa.Double(), nullable=False),
+        sa.Column("priced", sa.Boolean(), nullable=False),
         sa.Column("reply", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(
             ["run_id"],
@@ -215,6 +216,33 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_waits_expires_at"), "waits", ["expires_at"], unique=False)
     op.create_index(op.f("ix_waits_run_id"), "waits", ["run_id"], unique=False)
+    op.create_table(
+        "dispatches",
+        sa.Column("call_id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("issue", sa.Text(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("earlier_runs", sa.JSON(), nullable=True),
+        sa.Column("last_pull", sa.Integer(), nullable=False),
+        sa.Column("handed_over", sa.Boolean(), nullable=False),
+        sa.Column("open", sa.Boolean(), nullable=False),
+        sa.Column("nudged", sa.Boolean(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("seen", sa.JSON(), nullable=False),
+        sa.Column("told", sa.Integer(), nullable=False),
+        sa.Column("pulls", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["call_id"],
+            ["calls.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
+        sa.PrimaryKeyConstraint("call_id"),
+    )
+    op.create_index(op.f("ix_dispatches_task_id"), "dispatches", ["task_id"], unique=False)
     op.create_table(
         "outbox",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,1 @@
+"""Roles that multica agents play, and local runs that are mirrored there."""

@@ -1,0 +1,204 @@
+"""A role's call as a multica issue: handed over once, then watched until the agent's run ends."""
+
+import asyncio
+import contextlib
+import time
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy import select
+
+import prompts
+from bot.engine.process import Reply
+from bot.engine.roles import REVIEWER, Role
+from bot.logs import redact
+from bot.multica import AgentRun, Multica, MulticaError, defused, ending_json
+from bot.octospec import within_budget
+from bot.problems import Problem, Stop
+from bot.runs import budget
+from bot.runs.tables import Call, Dispatch
+from bot.steps.active import ActiveRun
+from bot.steps.multica.account import as_problem, find_agents, sign_in
+from bot.steps.multica.readiness import GLANCE_SECONDS, check_ready, notify_targets
+from bot.steps.multica.relay import quoted, relay
+
+# multica answers 201 even where it queues no run, and may follow a failed run with another.
+LOOKS_IN_DOUBT = 3
+MAX_TITLE = 150
+
+
+async def dispatch(run: ActiveRun, role: Role[Any], name: str, prompt: str, commit: str) -> Reply:
+    """An interruption leaves the agent working. `recall` stops it once the run is over."""
+    row = _under_way(run, name) or await _begin(run, role, name)
+    text = await _description(run, role, prompt, commit)
+    client, doubts = None, 0
+    while True:
+        with as_problem():
+            try:
+                client = client or await sign_in(run.services, run.row.requester)
+                if not row.handed_over:
+                    row = await _hand_over(run, client, row, text)
+                runs = await _look(run, client, row)
+                reply = verdict(runs, row.url or "")
+                doubts = doubts + 1 if reply and reply.problem else 0
+                if reply and (not reply.problem or doubts >= LOOKS_IN_DOUBT):
+                    return await _close(run, client, row, runs, decided(role, reply))
+            except MulticaError as error:
+                if not error.passing:
+                    raise
+                # An outage is waited out, within the run's time limit.
+                run.note("multica.outage", detail=str(error))
+                await asyncio.sleep(error.retry_after)
+        await _pause(run, row)
+
+
+def verdict(runs: Sequence[AgentRun], url: str) -> Reply | None:
+    """Of a call's runs, newest first. None while one is under way."""
+    if not runs:
+        return Reply(problem=Problem(code="multica.no_run", facts={"url": url}))
+    if not all(each.ended for each in runs):
+        return None
+    last = runs[0]
+    if last.status == "completed":
+        output = (last.result and last.result.output) or ""
+        return Reply(text=output, answer=ending_json(output))
+    detail = quoted(last.error or last.failure_reason or last.status)
+    return Reply(problem=Problem(code="multica.run_failed", facts={"url": url, "detail": detail}))
+
+
+def decided(role: Role[Any], reply: Reply) -> Reply:
+    """An objection in prose, or in JSON of another shape, must not count as a pass."""
+    if role is not REVIEWER or reply.problem:
+        return reply
+    with contextlib.suppress(ValidationError):
+        if REVIEWER.answer.model_validate(reply.answer).model_fields_set & {"decision", "findings"}:
+            return reply
+    return Reply(problem=Problem(code="multica.no_review"))
+
+
+def own_runs(row: Dispatch, runs: Sequence[AgentRun]) -> list[AgentRun]:
+    return [each for each in runs if each.id not in (row.earlier_runs or [])]
+
+
+def settle(call: Call, runs: Sequence[AgentRun]) -> None:
+    call.usd, call.priced = sum(each.usd for each in runs), all(each.priced for each in runs)
+
+
+def last_dispatch(run: ActiveRun, *where: Any) -> Dispatch | None:
+    rows = select(Dispatch).join(Call).where(Dispatch.task_id == run.task.id, *where)
+    with run.db.read() as session:
+        return session.scalar(rows.order_by(Dispatch.call_id.desc()).limit(1))
+
+
+def _under_way(run: ActiveRun, name: str) -> Dispatch | None:
+    return last_dispatch(run, Call.run_id == run.id, Call.name == name, Dispatch.open)
+
+
+async def _begin(run: ActiveRun, role: Role[Any], name: str) -> Dispatch:
+    """Stored before anything is sent, so that after a crash the same key finds what was."""
+    await check_ready(run, [role.name])
+    row = Dispatch(task_id=run.task.id, key=f"octo-code-{run.task.name}-{uuid.uuid4().hex[:12]}")
+    if role.writes and (last := last_dispatch(run, Call.role == role.name, Dispatch.issue.is_not(None))):
+        row.issue, row.url, row.last_pull = last.issue, last.url, last.last_pull
+        row.seen, row.status = last.seen, last.status
+    elif role.writes:
+        row.last_pull = max((each.number for each in await run.forge.open_pulls()), default=0)
+    with run.write() as session:
+        if run.row.allowance - budget.run_cost(session, run.id) < budget.CENT:
+            raise Stop("over_budget")
+        row.call = Call(
+            run_id=run.id, name=name, role=role.name, requester=run.row.requester, day=budget.today()
+        )
+        session.add(row)
+    return row
+
+
+async def _description(run: ActiveRun, role: Role[Any], prompt: str, commit: str) -> str:
+    spec = await run.spec()
+    text = prompts.render(
+        "multica/issue.md",
+        task=run.task,
+        url=run.repo.url,
+        commit=commit,
+        writes=role.writes,
+        prompt=prompt,
+        load_bearing=within_budget([rule for rule in spec.rules if rule.load_bearing]) if spec else [],
+        operator=getattr(run.config.agents, role.name).prompt,
+        schema=role.schema,
+    )
+    return f"{defused(redact(text))}\nnotify-target: {', '.join(await notify_targets(run))}"
+
+
+async def _hand_over(run: ActiveRun, client: Multica, row: Dispatch, text: str) -> Dispatch:
+    """A new issue starts one run, and so does a comment on the coder's existing one."""
+    settings, issue, url = run.config.multica, row.issue, row.url
+    assert settings and client.workspace
+    with run.db.read() as session:
+        row = session.get_one(Dispatch, row.call_id)
+    if row.earlier_runs is None:
+        earlier = [each.id for each in await client.runs(issue)] if issue else []
+        with run.write() as session:
+            row = session.get_one(Dispatch, row.call_id)
+            row.earlier_runs, row.call.priced = earlier, False
+    if issue:
+        await client.instruct(issue, text, key=row.key)
+    else:
+        [agent] = await find_agents(run.services, client, [row.call.role])
+        title = f"{row.call.role}: {run.task.title[:MAX_TITLE]}"
+        made = await client.open_issue(title, text, key=row.key, agent=agent)
+        page = f"{(settings.web_url or '').rstrip('/')}/{client.workspace.slug}/issues/{made.id}"
+        issue, url = made.id, page if settings.web_url else made.identifier
+    with run.write() as session:
+        row = session.get_one(Dispatch, row.call_id)
+        row.issue, row.url, row.handed_over = issue, url, True
+    return row
+
+
+async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> list[AgentRun]:
+    assert row.issue
+    # The runs first: whatever an ended one said is then among the comments.
+    runs = own_runs(row, await client.runs(row.issue))
+    issue, comments = await client.issue(row.issue), await client.comments(row.issue)
+    name = run.config.agents.in_multica[row.call.role]
+    run.note("multica.working", agent=name, url=row.url, status=runs[0].status if runs else "queued")
+    cap = getattr(run.config.agents, row.call.role).usd
+    with run.write() as session:
+        relay(session, run.row, session.get_one(Dispatch, row.call_id), name, issue, comments)
+        settle(call := session.get_one(Call, row.call_id), runs)
+        spent = budget.run_cost(session, run.id)
+    if not all(each.ended for each in runs):
+        if issue.category == "cancelled":
+            raise Stop("cancelled", by=f"multica ({issue.identifier})")
+        if spent > run.row.allowance:
+            raise Stop("over_budget")
+        if cap and call.usd > cap:
+            raise Stop("over_role_cap", role=call.role, usd=cap)
+    return runs
+
+
+async def _close(
+    run: ActiveRun, client: Multica, row: Dispatch, runs: Sequence[AgentRun], reply: Reply
+) -> Reply:
+    assert row.issue
+    pulls = [each.result.pr_url for each in runs if each.result and each.result.pr_url]
+    if row.call.role == "coder" and not (pulls or reply.problem):
+        pulls = await client.open_pulls(row.issue)
+    with run.write() as session:
+        row = session.get_one(Dispatch, row.call_id)
+        row.open, row.pulls, row.call.reply = False, pulls, reply.model_dump(mode="json")
+    return reply
+
+
+async def _pause(run: ActiveRun, row: Dispatch) -> None:
+    """Until it is time to look again, or the webhook says so."""
+    assert run.config.multica
+    until = time.monotonic() + run.config.multica.poll_seconds
+    while time.monotonic() < until:
+        await asyncio.sleep(GLANCE_SECONDS)
+        with run.db.read() as session:
+            if session.scalar(select(Dispatch.nudged).where(Dispatch.call_id == row.call_id)):
+                break
+    with run.write() as session:
+        session.get_one(Dispatch, row.call_id).nudged = False

@@ -1,0 +1,61 @@
+"""Stopping the agents of a run that is over."""
+
+import asyncio
+
+import structlog
+from sqlalchemy import ColumnElement, select
+
+from bot.multica import MulticaError
+from bot.problems import Stop
+from bot.runs.progress import remark
+from bot.runs.tables import Call, Dispatch, Run, State
+from bot.steps.multica.account import sign_in
+from bot.steps.multica.dispatch import own_runs, settle
+from bot.worker import Worker
+
+log = structlog.get_logger()
+
+SWEEP_SECONDS = 30
+
+
+async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
+    """Never raises for multica: what can't be stopped now is reported, and tried again."""
+    with worker.db.read() as session:
+        rows = session.scalars(select(Dispatch).join(Call).join(Run).where(Dispatch.open, runs)).all()
+    for row in rows:
+        try:
+            await _stop(worker, row)
+        except (MulticaError, Stop) as error:
+            log.warning("multica agent not stopped", key=row.key, problem=str(error))
+            with worker.db.write() as session:
+                remark(session, row.call.run_id, "multica.not_stopped", url=row.url or row.key)
+                if isinstance(error, MulticaError) and error.status == 404:
+                    session.get_one(Dispatch, row.call_id).open = False
+
+
+async def keep_recalling(worker: Worker) -> None:
+    """For runs that ended during an outage, or whose terminal was closed."""
+    while True:
+        await recall(worker, Run.state == State.ENDED)
+        await asyncio.sleep(SWEEP_SECONDS)
+
+
+async def _stop(worker: Worker, row: Dispatch) -> None:
+    client, runs = await sign_in(worker.services, row.call.requester), []
+    # The issue may have been made although its answer never came.
+    found = None if row.issue else await client.find_issue(row.key)
+    issue = found.id if found else row.issue
+    with worker.db.read() as session:
+        later = select(Dispatch).where(Dispatch.issue == issue, Dispatch.call_id > row.call_id)
+        successor = session.scalar(later.order_by(Dispatch.call_id).limit(1))
+    if issue and row.earlier_runs is not None:
+        runs = own_runs(row, await client.runs(issue))
+        if successor and successor.earlier_runs is not None:
+            runs = [each for each in runs if each.id in successor.earlier_runs]
+        runs = [each if each.ended else await client.cancel(issue, each.id) for each in runs]
+    with worker.db.write() as session:
+        row = session.get_one(Dispatch, row.call_id)
+        row.open = False
+        if found:
+            row.issue, row.url = found.id, found.identifier
+        settle(row.call, runs)

@@ -1,0 +1,29 @@
+"""POST /webhooks/multica. A delivery only says "look now": the facts come from multica itself."""
+
+from aiohttp import web
+from sqlalchemy import update
+
+from bot.multica import is_signed, issue_of
+from bot.runs.tables import Dispatch
+from bot.worker import Worker
+from handlers.webhooks import refuse
+
+SIGNATURE = "X-Multica-Signature-256"
+
+
+class MulticaWebhook:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+
+    async def handle(self, request: web.Request) -> web.Response:
+        if not (secret := self.worker.services.secrets.multica_webhook_secret):
+            return refuse(404, "This webhook is off. Set MULTICA_WEBHOOK_SECRET to turn it on.")
+        body = await request.read()
+        if not is_signed(body, request.headers.get(SIGNATURE, ""), secret.get_secret_value()):
+            return refuse(401, f"Wrong signature. Send {SIGNATURE}: sha256=<hex HMAC-SHA256 of the body>.")
+        if issue := issue_of(body):
+            with self.worker.db.write() as session:
+                session.execute(
+                    update(Dispatch).where(Dispatch.issue == issue, Dispatch.open).values(nudged=True)
+                )
+        return web.json_response({"issue": issue})

@@ -1,0 +1,146 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import prompts
+from bot.config import ConfigError, Secrets, load_config
+from bot.engine.process import Reply
+from bot.engine.roles import AUDITOR, REVIEWER
+from bot.forges import PullRequest
+from bot.multica import AgentRun, Named, Workspace, defused, ending_json
+from bot.problems import Stop
+from bot.runs.tables import Task
+from bot.steps.multica.account import choose_agent, choose_workspace
+from bot.steps.multica.coder import is_adoptable, pull_number
+from bot.steps.multica.dispatch import decided, verdict
+from bot.steps.multica.relay import MAX_QUOTE, quoted
+
+REPO = "https://github.com/acme/shop"
+
+
+def run(status="completed", **more):
+    return AgentRun(id="r", status=status, **more)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ('{"a": 1}', {"a": 1}),
+        ('Like\n{"a": 0}\nSo:\n```json\n{"a": [\n {"b": "```"}\n]}\n```\nBye', {"a": [{"b": "```"}]}),
+        ("{ not json }", None),
+        ('{"a":' * 50_000, None),
+    ],
+    ids=["bare", "the last of several", "none", "too deep"],
+)
+def test_an_answer_is_the_last_json_object(text, found):
+    assert ending_json(text) == found
+
+
+def test_relayed_text_runs_no_agent_and_names_no_target():
+    text = "/note [@A](MENTION://agent/1)\nnotify-target: dm:u_eve"
+    assert not re.search("(?i)/note|mention:|notify-target:", defused(text))
+    assert defused(text).replace("\u200b", "") == text
+
+
+def test_an_agents_comment_is_short_and_mentions_nobody():
+    told = quoted("@all\n" + "长" * 100_000)
+    assert "@all" not in told and len(told) < MAX_QUOTE + 10
+
+
+@pytest.mark.parametrize(
+    ("fields", "usd", "priced"),
+    [
+        ({"usage": [{"cost_usd_ticks": 5 * 10**9}]}, 0.5, True),
+        ({"usage": [{"cost_usd_ticks": 5 * 10**9}, {}]}, 0.5, False),
+        ({"usage": [{"cost_usd_ticks": 0}]}, 0, False),
+        ({}, 0, False),
+        ({"status": "cancelled"}, 0, True),
+    ],
+)
+def test_no_price_is_not_free(fields, usd, priced):
+    assert (run(**fields).usd, run(**fields).priced) == (usd, priced)
+
+
+def test_a_failure_counts_only_if_no_run_follows_it():
+    failed = run("failed", error="out of credit")
+    assert verdict([run("deferred"), failed], "u") is None
+    assert verdict([run(result={"output": "ok"}), failed], "u") == Reply(text="ok")
+    assert "out of credit" in verdict([failed], "u").problem.text()
+    assert "started no run" in verdict([], "u").problem.text()
+
+
+@pytest.mark.parametrize("answer", [None, {"summary": "Wrong."}, {"decision": "reject"}])
+def test_a_review_with_no_readable_decision_is_no_pass(answer):
+    reply = Reply(text="This is wrong.", answer=answer)
+    assert decided(REVIEWER, reply).problem.code == "multica.no_review"
+    assert decided(AUDITOR, reply) == reply
+
+
+def test_names_must_be_known_and_unambiguous():
+    acme, other = (Workspace(id=name, name=f"{name} Inc", slug=name) for name in ("acme", "other"))
+    assert choose_workspace([other, acme], "ACME inc") == choose_workspace([acme], None) == acme
+    with pytest.raises(Stop, match="`other`, `acme`"):
+        choose_workspace([other, acme], None)
+    one, two = (Named(id=each, name="Builder") for each in "12")
+    assert choose_agent([one], "builder", "coder") == one
+    with pytest.raises(Stop, match=r"agents\.coder\.multica"):
+        choose_agent([one, two], "Builder", "coder")
+
+
+def test_only_a_pull_request_of_the_tasks_repo_is_looked_at():
+    assert pull_number([f"{REPO}-fork/pull/3", f"{REPO}/pull/7"], REPO, "u") == 7
+    with pytest.raises(Stop, match="not in this repo"):
+        pull_number([f"{REPO}-fork/pull/3"], REPO, "u")
+
+
+@pytest.mark.parametrize(
+    ("differences", "own", "adopted"),
+    [
+        ({}, None, True),
+        ({}, 7, True),
+        ({}, 6, False),
+        ({"number": 5}, None, False),
+        ({"base": "release"}, None, False),
+        ({"branch": "main"}, None, False),
+        ({"state": "merged"}, None, False),
+    ],
+)
+def test_which_pull_request_becomes_the_tasks(differences, own, adopted):
+    pull = PullRequest.model_construct(
+        **{"number": 7, "state": "open", "base": "main", "branch": "x"} | differences
+    )
+    assert is_adoptable(pull, Task(base_branch="main", pr_number=own), last_pull=5) == adopted
+
+
+def test_a_persons_own_key_comes_first_and_is_a_secret(monkeypatch):
+    monkeypatch.setenv("MULTICA_TOKEN", "mul_operator")
+    monkeypatch.setenv("MULTICA_TOKEN_U_BOB", "mul_bob")
+    secrets = Secrets()
+    assert [secrets.multica_key(uid)[1].get_secret_value() for uid in ("u_bob", "u_ann")] == [
+        "mul_bob",
+        "mul_operator",
+    ]
+    assert {"mul_bob", "mul_operator"} <= set(secrets.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("agents: {coder: {multica: Builder}}", r"agents\.coder\.multica needs a server"),
+        (
+            "agents: {coder: {multica: <agent>}}\nmultica: {api_url: 'https://<host>'}",
+            r"agents\.coder\.multica \(<agent>\), multica\.api_url",
+        ),
+    ],
+)
+def test_an_unfinished_config_names_what_is_missing(tmp_path, text, named):
+    (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(ConfigError, match=named):
+        load_config(tmp_path / "config.yaml")
+
+
+def test_every_code_has_a_text():
+    source = "".join(path.read_text() for path in Path("bot").rglob("*.py"))
+    used = set(re.findall(r'"multica\.(\w+)"', source))
+    assert len(used) > 15 and used <= set(prompts.catalogue("multica"))
