@@ -12,7 +12,7 @@ demo: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@
 
-include tests/tools.mk
+include tests/tools.mk benchmarks/targets.mk
 
 test: lint system-tools .tools/github-openapi.json .tools/js/installed .tools/gitea/bin/gitea
 	$(BIN)/pytest -n auto $(ARGS)

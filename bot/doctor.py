@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import shutil
-import sqlite3
 import tempfile
 import uuid
 from collections.abc import Awaitable, Mapping
@@ -14,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import sqlalchemy as sa
 from pydantic import BaseModel, computed_field
 
 from bot.config import Repo
@@ -190,9 +190,10 @@ class Doctor:
         path = self.services.data / FILE_NAME
         if not os.access(_nearest(path), os.W_OK):
             raise Stop("database_broken", path=str(path), detail="not writable")
-        if int(self._query("SELECT version_num FROM alembic_version")) > int(REVISION):
-            raise Stop("database_newer", path=str(path))
-        return str(path)
+        name = self._url().render_as_string() if self.services.config.database_url else str(path)
+        if self._query("alembic_version", "SELECT version_num FROM alembic_version") > int(REVISION):
+            raise Stop("database_newer", path=name)
+        return name
 
     async def _disk(self) -> str:
         free = shutil.disk_usage(_nearest(self.services.data)).free
@@ -202,21 +203,26 @@ class Doctor:
 
     async def _budget(self) -> str:
         daily = self.services.config.budget.daily
-        left = daily - self._query("SELECT sum(usd) FROM calls WHERE day = ?", budget.today())
+        left = daily - self._query("calls", "SELECT sum(usd) FROM calls WHERE day = :day", day=budget.today())
         if left < min(budget.CENT, daily):
             raise Stop("daily_budget_gone", limit=daily)
         return f"${left:.2f} left today"
 
-    def _query(self, sql: str, *values: str) -> float:
-        """Not through `Database`, which would create and migrate the file."""
-        path = self.services.data / FILE_NAME
-        if not path.exists():
+    def _url(self) -> sa.URL:
+        return sa.make_url(self.services.config.database_url or f"sqlite:///{self.services.data / FILE_NAME}")
+
+    def _query(self, table: str, sql: str, **values: str) -> float:
+        """Not through `Database`, which would create and migrate it."""
+        if not (self.services.config.database_url or (self.services.data / FILE_NAME).exists()):
             return 0
         try:
-            with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as connection:
-                return float(connection.execute(sql, values).fetchone()[0] or 0)
-        except sqlite3.Error as error:
-            raise Stop("database_broken", path=str(path), detail=str(error)) from None
+            with sa.create_engine(self._url(), poolclass=sa.NullPool).connect() as connection:
+                known = sa.inspect(connection).has_table(table)
+                return float(connection.scalar(sa.text(sql), values) or 0) if known else 0
+        except sa.exc.DBAPIError as error:
+            raise Stop(
+                "database_broken", path=self._url().render_as_string(), detail=str(error.orig)
+            ) from None
 
     async def _repo(self, name: str, repo: Repo) -> list[Check]:
         async with self._repo_turns:

@@ -83,7 +83,9 @@ def hosting(repo: Repo, config: Config) -> tuple[forges.Kind | None, str | None]
         there = forges.address(each.url)
         if where and there and there.root == where.root and _kind(each):
             return _kind(each), each.api_url
-    return forges.public_forge(repo.url), None
+    # A token that serves a listed host was not issued by the public one, and Gitea has no one public host.
+    public = forges.public_forge(repo.url)
+    return (None if public == "gitea" or public in map(_kind, listed) else public), None
 
 
 def _kind(repo: Repo) -> forges.Kind | None:

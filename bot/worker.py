@@ -1,22 +1,25 @@
-"""A process that carries out runs: `serve`, or one `ask` in a terminal."""
+"""A process that carries out runs: `serve`, `worker`, or one `ask` in a terminal."""
 
+import asyncio
 import contextlib
-from collections.abc import Iterator
+import uuid
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+import structlog
+from sqlalchemy.exc import DBAPIError
 
 import prompts
 from bot.access import Rights
 from bot.config import Config
 from bot.octo import Identity
-from bot.problems import Stop
+from bot.presence import SERVER, Heartbeats, Locks, Presence
 from bot.runs.database import Database
-from bot.runs.tables import Mark
+from bot.runs.tables import Mark, Run
 from bot.services import Services
 
-SERVER = "serve"
+log = structlog.get_logger()
 
 
 @dataclass
@@ -24,7 +27,9 @@ class Worker:
     name: str
     services: Services
     db: Database
+    presence: Presence
     me: Identity | None = None
+    draining: bool = False
 
     @property
     def config(self) -> Config:
@@ -34,8 +39,13 @@ class Worker:
     def rights(self) -> Rights:
         return Rights(self.config, self.me.owner if self.me else None)
 
-    def run_folder(self, run_id: int) -> Path:
-        return self.services.data / "runs" / str(run_id)
+    @property
+    def beat_seconds(self) -> float:
+        return self.config.limits.takeover_seconds / 10
+
+    def run_folder(self, run: Run) -> Path:
+        """By leg, because another machine may have had the run since this one did."""
+        return self.services.data / "runs" / f"{run.id}-{run.leg}"
 
     def know_self(self, me: Identity) -> None:
         """Stored, so that work can go on after a restart while Octo is down."""
@@ -44,33 +54,34 @@ class Worker:
         with self.db.write() as session:
             session.merge(Mark(name="identity", facts=me.model_dump()))
 
-    def is_alive(self, other: str) -> bool:
-        try:
-            with _lock(self.services.data, other):
-                return False
-        except Timeout:
-            return True
-
-
-@contextlib.contextmanager
-def open_worker(services: Services, name: str) -> Iterator[Worker]:
-    """A worker holds its lock for life, which is how others tell that it has died."""
-    with contextlib.ExitStack() as stack:
-        worker = Worker(name, services, stack.enter_context(contextlib.closing(Database(services.data))))
-        try:
-            # A moment's patience, because `is_alive` briefly takes it too.
-            stack.enter_context(_lock(services.data, name).acquire(timeout=0.5))
-        except Timeout:
-            raise Stop("already_serving", path=str(services.data)) from None
-        with worker.db.read() as session:
+    def recall_self(self) -> None:
+        with self.db.read() as session:
             if known := session.get(Mark, "identity"):
-                worker.know_self(Identity.model_validate(known.facts))
-        yield worker
+                self.me = Identity.model_validate(known.facts)
+                prompts.set_bot_name(self.me.name)
 
 
-def worker_folder(data: Path, name: str) -> Path:
-    return data / "workers" / name
+@contextlib.asynccontextmanager
+async def open_worker(services: Services, kind: str) -> AsyncIterator[Worker]:
+    config = services.config
+    with contextlib.closing(Database(services.data, config.database_url)) as db:
+        presence = Heartbeats(db, config.limits.takeover_seconds) if db.shared else Locks(services.data)
+        # The one server of a SQLite file keeps its name, and so finds its runs again after a restart.
+        name = kind if kind == SERVER and not db.shared else f"{kind}-{uuid.uuid4().hex[:8]}"
+        worker = Worker(name, services, db, presence)
+        with presence.hold(name):
+            worker.recall_self()
+            beating = asyncio.create_task(_beat(worker))
+            try:
+                yield worker
+            finally:
+                beating.cancel()
 
 
-def _lock(data: Path, name: str) -> FileLock:
-    return FileLock(worker_folder(data, name) / "lock", timeout=0)
+async def _beat(worker: Worker) -> None:
+    while True:
+        await asyncio.sleep(worker.beat_seconds)
+        try:
+            worker.presence.beat(worker.name)
+        except DBAPIError as error:
+            log.warning("database failed", error=str(error.orig))

@@ -1,104 +1,168 @@
-"""`octo-code serve`: wires the parts together and keeps them running."""
+"""`octo-code serve` and `worker`: wires the parts together and keeps them running."""
 
 import asyncio
 import contextlib
+import gc
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
+from typing import Any
 
 import structlog
 from aiohttp import web
 from sqlalchemy import select
 
 from bot.flows import durable
-from bot.flows.dispatch import dispatch
+from bot.flows.dispatch import dispatch, keep_house, requeue, running_here
 from bot.flows.follow import Follower
-from bot.octo import Identity
+from bot.presence import SERVER
 from bot.problems import Stop
 from bot.runs.delivery import Courier
-from bot.runs.tables import Mark
+from bot.runs.tables import Mark, Outgoing
 from bot.services import Setting, open_services
 from bot.steps.multica.recall import keep_recalling
-from bot.worker import SERVER, Worker, open_worker
+from bot.worker import Worker, open_worker
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
+from handlers.metrics import Metrics
 from handlers.webhooks.forge import ForgeWebhook
 from handlers.webhooks.multica import MulticaWebhook
 from handlers.webhooks.octo import OctoWebhook
 
 log = structlog.get_logger()
+Loop = Callable[[], Awaitable[None]]
 
 RESTART_SECONDS = 3
 
 
-async def serve(setting: Setting) -> None:
-    """Until SIGTERM or SIGINT. Runs under way are interrupted, and go on at the next start."""
-    main = asyncio.current_task()
-    assert main
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, main.cancel)
+async def serve(setting: Setting, *, listen: bool = True) -> None:
     async with open_services(setting) as services:
         if not services.octo:
             raise Stop("octo_unset")
-        with open_worker(services, SERVER) as worker, contextlib.suppress(asyncio.CancelledError):
-            poller = Poller(worker, services.octo)
-            follower = Follower(worker)
-            async with _listen(worker, poller, follower), durable.launch(worker, worker.db.path):
-                await _work(worker, poller, follower)
+        async with open_worker(services, SERVER) as worker:
+            service = Service(worker, Poller(worker, services.octo), Follower(worker))
+            async with (
+                service.listening() if listen else contextlib.nullcontext(),
+                durable.launch(worker, worker.db.url),
+            ):
+                # What is loaded by now stays, so the collector needn't walk it during a request.
+                gc.freeze()
+                log.info("working", worker=worker.name)
+                await service.run()
+            if worker.db.shared:
+                for run in running_here(worker):
+                    requeue(worker, run)
     log.info("stopped")
 
 
-async def _work(worker: Worker, poller: Poller, follower: Follower) -> None:
-    def chat(me: Identity) -> list[Callable[[], Awaitable[None]]]:
-        return [
+class Service:
+    def __init__(self, worker: Worker, poller: Poller, follower: Follower) -> None:
+        self.worker, self.poller, self.follower = worker, poller, follower
+        self._leading = False
+
+    async def run(self) -> None:
+        """Until SIGTERM or SIGINT. Runs under way get time to finish; a second signal ends that."""
+        signals, worker = asyncio.Queue[None](), self.worker
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
+        async with _running(partial(dispatch, worker), partial(keep_house, worker), self._lead) as failure:
+            await _first(failure, signals.get())
+            worker.draining = True
+            log.info("draining", runs=len(running_here(worker)))
+            await _first(
+                failure, signals.get(), self._drained(), asyncio.sleep(worker.config.limits.drain_seconds)
+            )
+
+    async def _drained(self) -> None:
+        while running_here(self.worker) or self._has_mail():
+            await asyncio.sleep(0.1)
+
+    def _has_mail(self) -> bool:
+        with self.worker.db.read() as session:
+            unsent = (Outgoing.due_at.is_not(None), Outgoing.error.is_(None))
+            return self._leading and session.scalar(select(Outgoing.id).where(*unsent).limit(1)) is not None
+
+    async def _lead(self) -> None:
+        """Of all the workers, one at a time talks to Octo and polls the forges."""
+        worker, poller = self.worker, self.poller
+        while not worker.presence.leads(worker.name):
+            poller.trouble = "another worker leads"
+            worker.recall_self()
+            await asyncio.sleep(worker.beat_seconds)
+        me = await poller.sign_in()
+        loops = (
             Intake(worker, poller.octo, me).run,
             Courier(worker.db, poller.octo, me).run,
             poller.run,
             poller.beat,
-        ]
+        )
+        async with _running(*loops, self.follower.run, partial(keep_recalling, worker)):
+            try:
+                while leading := worker.presence.leads(worker.name):
+                    self._leading = leading
+                    await asyncio.sleep(worker.beat_seconds)
+            finally:
+                self._leading = False
 
-    own = (partial(dispatch, worker), follower.run, partial(keep_recalling, worker))
-    loops = [asyncio.create_task(_keep_up(loop)) for loop in own]
+    @contextlib.asynccontextmanager
+    async def listening(self) -> AsyncIterator[None]:
+        worker, listen, app = self.worker, self.worker.config.listen, web.Application()
+        app.router.add_get("/healthz", self._health)
+        app.router.add_get("/metrics", Metrics(worker.db).handle)
+        app.router.add_post("/webhooks/octo", OctoWebhook(worker).handle)
+        app.router.add_post("/webhooks/forge", ForgeWebhook(worker, self.follower).handle)
+        app.router.add_post("/webhooks/multica", MulticaWebhook(worker).handle)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        await runner.setup()
+        try:
+            try:
+                await web.TCPSite(runner, listen.host, listen.port).start()
+            except OSError as error:
+                raise Stop(
+                    "cant_listen", address=f"{listen.host}:{listen.port}", detail=error.strerror
+                ) from None
+            log.info("listening", host=listen.host, port=runner.addresses[0][1])
+            yield
+        finally:
+            await runner.cleanup()
+
+    async def _health(self, _: web.Request) -> web.Response:
+        """An Octo outage is shown but is no failure: restarting the bot wouldn't end it."""
+        with self.worker.db.read() as session:
+            session.scalar(select(Mark.name).limit(1))
+        return web.json_response({"status": "ok", "octo": self.poller.trouble or "ok"})
+
+
+@contextlib.asynccontextmanager
+async def _running(*loops: Loop) -> AsyncIterator[asyncio.Future[list[None]]]:
+    """The loops run for the block. What it yields fails if one of them can't go on."""
+    tasks = [asyncio.create_task(_keep_up(loop)) for loop in loops]
+    together = asyncio.gather(*tasks)
     try:
-        loops += [asyncio.create_task(_keep_up(loop)) for loop in chat(await poller.sign_in())]
-        await asyncio.gather(*loops)
+        yield together
     finally:
-        for task in loops:
+        for task in tasks:
             task.cancel()
-        await asyncio.wait(loops)
+        await asyncio.gather(together, *tasks, return_exceptions=True)
 
 
-async def _keep_up(loop: Callable[[], Awaitable[None]]) -> None:
+async def _first(failure: asyncio.Future[list[None]], *others: Awaitable[None]) -> None:
+    tasks = [asyncio.ensure_future(each) for each in others]
+    either: list[asyncio.Future[Any]] = [failure, *tasks]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    for task in tasks:
+        task.cancel()
+    if failure.done():
+        failure.result()
+
+
+async def _keep_up(loop: Loop) -> None:
     """All that a loop knows is in the database, so after a fault such as a full disk it just starts again."""
     while True:
         try:
             await loop()
-        except Exception:
+        except Exception as error:
+            if isinstance(error, Stop) and error.problem.code == "octo_refused":
+                raise
             log.exception("restarting a loop")
-            await asyncio.sleep(RESTART_SECONDS)
-
-
-@contextlib.asynccontextmanager
-async def _listen(worker: Worker, poller: Poller, follower: Follower) -> AsyncIterator[None]:
-    async def health(_: web.Request) -> web.Response:
-        """An Octo outage is shown but is no failure: restarting the bot wouldn't end it."""
-        with worker.db.read() as session:
-            session.scalar(select(Mark.name).limit(1))
-        return web.json_response({"status": "ok", "octo": poller.trouble or "ok"})
-
-    app = web.Application()
-    app.add_routes([web.get("/healthz", health), web.post("/webhooks/octo", OctoWebhook(worker).handle)])
-    app.router.add_post("/webhooks/forge", ForgeWebhook(worker, follower).handle)
-    app.router.add_post("/webhooks/multica", MulticaWebhook(worker).handle)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
-    await runner.setup()
-    listen = worker.config.listen
-    try:
-        try:
-            await web.TCPSite(runner, listen.host, listen.port).start()
-        except OSError as error:
-            raise Stop("cant_listen", address=f"{listen.host}:{listen.port}", detail=error.strerror) from None
-        log.info("listening", host=listen.host, port=runner.addresses[0][1])
-        yield
-    finally:
-        await runner.cleanup()
+        await asyncio.sleep(RESTART_SECONDS)

@@ -17,13 +17,14 @@ from sqlalchemy.orm import Session
 from bot.config import Repo
 from bot.flows import durable
 from bot.flows.dispatch import dispatch, sweep
+from bot.presence import worker_folder
 from bot.runs.progress import describe, events_of
 from bot.runs.report import summary_json
 from bot.runs.request import Asker, Request
 from bot.runs.tables import Event, Outgoing, Run, State
 from bot.runs.tasks import cancel_task
 from bot.services import Setting, open_services
-from bot.worker import Worker, open_worker, worker_folder
+from bot.worker import Worker, open_worker
 from bot.workspace.folders import remove_folder
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
@@ -95,14 +96,13 @@ class Terminal:
 @contextlib.asynccontextmanager
 async def open_terminal(setting: Setting, show: Callable[[str], None]) -> AsyncIterator[Terminal]:
     """It shares tasks, caps and budgets with `serve`. Its workflow log is its own, and ends with it."""
-    name = f"terminal-{uuid.uuid4().hex[:8]}"
-    folder = worker_folder(setting.data, name)
     async with open_services(setting) as services:
-        with open_worker(services, name) as worker:
+        async with open_worker(services, "terminal") as worker:
+            (folder := worker_folder(setting.data, worker.name)).mkdir(parents=True, exist_ok=True)
             await sweep(worker)
-            async with durable.launch(worker, folder / "workflows.db"):
+            async with durable.launch(worker, f"sqlite:///{folder}/workflows.db"):
                 yield Terminal(worker, show)
-    await remove_folder(folder)
+        await remove_folder(folder)
 
 
 def _answer(session: Session, run: Run) -> Answer:

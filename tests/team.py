@@ -65,7 +65,7 @@ class Team:
                 "octo": {"api_url": self.octo.url},
                 "access": {"operators": ["u_ann"], "groups": [self.octo.group]},
                 "listen": {"port": 0},
-                "limits": {"poll_seconds": 0.3},
+                "limits": {"poll_seconds": 0.3, "drain_seconds": 0},
                 "repos": {},
             }
             # From scratch: nothing of this machine's own logins may reach the bot or the engine.

@@ -18,7 +18,7 @@ def test_both_languages_tell_the_same_facts(topic):
             jinja2.meta.find_undeclared_variables(prompts._jinja.parse(texts[language]))
             for language in ("en", "zh")
         )
-        assert english == chinese, name
+        assert english - {"en"} == chinese - {"zh"}, name
 
 
 def test_every_problem_that_the_code_raises_has_a_text():

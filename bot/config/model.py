@@ -39,6 +39,12 @@ def _git_url(url: str) -> str:
     return url
 
 
+def _postgres_url(url: str) -> str:
+    if not re.match(r"postgres(ql)?(\+psycopg)?://", url):
+        raise ValueError("write postgresql://USER@HOST/DATABASE, or leave it out for SQLite")
+    return "postgresql+psycopg://" + url.partition("://")[2]
+
+
 T = TypeVar("T")
 # People write a single item without the brackets.
 Many = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
@@ -90,6 +96,9 @@ class Budget(Section):
 class Limits(Section):
     runs: PositiveInt = 3
     runs_per_repo: PositiveInt = 2
+    runs_per_worker: PositiveInt | None = None
+    requests_per_minute: PositiveInt = 60
+    diff_lines: PositiveInt = 20_000
     minutes: PositiveFloat = 30
     turns: PositiveInt = 100
     # Longer than the engine's own ten-minute limit on one shell command.
@@ -98,6 +107,8 @@ class Limits(Section):
     hunk_seconds: NonNegativeFloat = 60
     wait_hours: PositiveFloat = 72
     poll_seconds: PositiveFloat = 60
+    drain_seconds: NonNegativeFloat = 60
+    takeover_seconds: PositiveFloat = 30
 
 
 class Engine(Section):
@@ -109,6 +120,8 @@ class SandboxConfig(Section):
     kind: Literal["bubblewrap", "none"] = "bubblewrap"
     allow_hosts: Many[Host] | None = None
     read_only: Many[Path] = []
+    memory_mb: PositiveInt = 8192
+    processes: PositiveInt = 1024
 
 
 class Agent(Section):
@@ -201,6 +214,7 @@ class Repo(Section):
 
 
 class Config(Section):
+    database_url: Annotated[str, AfterValidator(_postgres_url)] | None = None
     octo: Octo | None = None
     access: Access | None = None
     repos: dict[RepoName, Repo] = {}

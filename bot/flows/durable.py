@@ -7,10 +7,11 @@ import time
 import typing
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from datetime import UTC, datetime, timedelta
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import structlog
+from cachetools import TTLCache
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 from pydantic import TypeAdapter
 from sqlalchemy import select
@@ -18,8 +19,9 @@ from sqlalchemy import select
 from bot.forges import ForgeError
 from bot.problems import Problem, Stop
 from bot.runs.tables import Run
-from bot.steps.active import ActiveRun
+from bot.steps.active import ActiveRun, Superseded
 from bot.worker import Worker
+from bot.workspace.git import GitError
 
 log = structlog.get_logger()
 P = ParamSpec("P")
@@ -31,20 +33,24 @@ Flow = Callable[[int], Coroutine[Any, Any, None]]
 FLOW_VERSION = "1"
 WATCH_SECONDS = 0.25
 CLOCK_SECONDS = 5
+MISSED_SECONDS = 5
+KEPT_DAYS = 7
 
 _worker: Worker
-_under_way: set[asyncio.Task[Any]] = set()
+_under_way: dict[str, asyncio.Task[Any]] = {}
+_missed: TTLCache[str, float] = TTLCache(1000, 60)
 
 
 @contextlib.asynccontextmanager
-async def launch(worker: Worker, database: Path) -> AsyncIterator[None]:
+async def launch(worker: Worker, database_url: str) -> AsyncIterator[None]:
     """Start the workflow engine on this event loop. It resumes what was under way at the last stop."""
     global _worker
     _worker = worker
     DBOS(
         config={
             "name": "octo-code",
-            "system_database_url": f"sqlite:///{database}",
+            "system_database_url": database_url,
+            "executor_id": worker.name,
             "application_version": FLOW_VERSION,
             "serializer": DBOSPortableJSONSerializer(),
             "log_level": "ERROR",
@@ -55,9 +61,9 @@ async def launch(worker: Worker, database: Path) -> AsyncIterator[None]:
         yield
     finally:
         # DBOS records nothing of a cancelled task, so each goes on from its last step at the next start.
-        for task in _under_way:
+        for task in _under_way.values():
             task.cancel()
-        await asyncio.gather(*_under_way, return_exceptions=True)
+        await asyncio.gather(*_under_way.values(), return_exceptions=True)
         DBOS.destroy()
         # DBOS put its own executor on the loop, and has just closed it.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
@@ -67,9 +73,10 @@ def workflow(function: Flow) -> Flow:
     @functools.wraps(function)
     async def tracked(run_id: int) -> None:
         if task := asyncio.current_task():
-            _under_way.add(task)
-            task.add_done_callback(_under_way.discard)
-        await function(run_id)
+            _under_way[name := str(DBOS.workflow_id)] = task
+            task.add_done_callback(lambda _: _under_way.pop(name, None))
+        with contextlib.suppress(Superseded):
+            await function(run_id)
 
     return DBOS.workflow(name=function.__name__, max_recovery_attempts=None)(tracked)
 
@@ -77,11 +84,24 @@ def workflow(function: Flow) -> Flow:
 async def ensure_started(flow: Flow, run: Run) -> bool:
     """Start the workflow for this leg of the run unless it exists. False if it broke off."""
     name = f"run-{run.id}-leg-{run.leg}-v{FLOW_VERSION}"
+    if name in _under_way:
+        return True
     if known := await DBOS.get_workflow_status_async(name):
-        return known.status != "ERROR"
+        # On a full disk, DBOS can't even record that a workflow has failed.
+        missed = (
+            time.monotonic() - _missed.setdefault(name, time.monotonic()) if known.status == "PENDING" else 0
+        )
+        return known.status != "ERROR" and missed < MISSED_SECONDS
     with SetWorkflowID(name):
         await DBOS.start_workflow_async(flow, run.id)
     return True
+
+
+async def forget_finished() -> None:
+    """A finished workflow's steps are of no more use: what matters is in our own tables."""
+    before = (datetime.now(UTC) - timedelta(days=KEPT_DAYS)).isoformat()
+    old = await DBOS.list_workflows_async(end_time=before, limit=1000, load_input=False, load_output=False)
+    await DBOS.delete_workflows_async([each.workflow_id for each in old])
 
 
 def step(
@@ -94,15 +114,21 @@ def step(
     values: TypeAdapter[R] = TypeAdapter(typing.get_type_hints(function)["return"])
 
     async def durable(run_id: int, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        leg = int(str(DBOS.workflow_id).split("-")[3])
+
         async def attempt() -> dict[str, Any]:
             try:
-                run = ActiveRun(_worker, run_id)
+                run = ActiveRun(_worker, run_id, leg)
                 value = await _watch(run, function(run, *args, **kwargs), interruptible)
                 return {"value": values.dump_python(value, mode="json")}
+            except Superseded:
+                return {"superseded": True}
             except Exception as error:
                 return {"stop": _problem(error, run_id).model_dump(mode="json")}
 
         stored: Any = await DBOS.run_step_async({"name": function.__name__}, attempt)
+        if "superseded" in stored:
+            raise Superseded
         if stop := stored.get("stop"):
             raise Stop(stop["code"], **stop["facts"])
         return values.validate_python(stored["value"])
@@ -128,14 +154,18 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
             task.cancel()
             # It settles its cost and stores its work on the way out.
             await asyncio.wait([task])
-        _save_time(run, before + time.monotonic() - started)
-        run.remark_on_blocked_hosts()
+        with contextlib.suppress(Superseded):
+            _save_time(run, before + time.monotonic() - started)
+            run.remark_on_blocked_hosts()
 
 
 def _stop_if_due(run: ActiveRun, active_seconds: float) -> None:
     with run.db.read() as session:
-        if by := session.scalar(select(Run.cancelled_by).where(Run.id == run.id)):
-            raise Stop("cancelled", by=by)
+        by, leg = session.execute(select(Run.cancelled_by, Run.leg).where(Run.id == run.id)).one()
+    if leg != run.leg:
+        raise Superseded
+    if by:
+        raise Stop("cancelled", by=by)
     if active_seconds > run.config.limits.minutes * 60:
         raise Stop("over_time", minutes=run.config.limits.minutes)
 
@@ -151,6 +181,8 @@ def _problem(error: Exception, run_id: int) -> Problem:
     if isinstance(error, Stop):
         return error.problem
     if isinstance(error, ForgeError):
-        return Problem(code="forge_failed", facts={"detail": str(error)})
+        return Problem(code="forge_failed", facts={"detail": str(error), "kind": error.kind})
+    if isinstance(error, OSError | GitError) and "No space left" in str(error):
+        return Problem(code="disk_low", facts={"free": "0 MB"})
     log.error("step failed", run=run_id, exc_info=error)
     return Problem(code="internal", facts={"kind": type(error).__name__})

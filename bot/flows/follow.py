@@ -13,7 +13,8 @@ import prompts
 from bot.config import Repo
 from bot.forges import Ci, Comment, Forge, ForgeError, PullRequest
 from bot.octospec.manifest import read_manifest
-from bot.problems import Stop
+from bot.problems import Problem, Stop
+from bot.runs.alerts import alert
 from bot.runs.report import announce, facts_of
 from bot.runs.request import Request
 from bot.runs.tables import Pull, Run, Task, Wait
@@ -69,6 +70,12 @@ class Follower:
                     await self._resume_if_onboarded(repo, waiting[name])
             except (ForgeError, Stop) as error:
                 log.warning("forge failed", repo=name, problem=str(error))
+                if isinstance(error, ForgeError):
+                    with self.db.write() as session:
+                        problem = Problem(
+                            code="forge_failed", facts={"detail": str(error), "kind": error.kind}
+                        )
+                        alert(session, self.worker.rights.operators, problem)
 
     async def _resume_if_onboarded(self, repo: Repo, runs: Sequence[int]) -> None:
         forge = self.worker.services.forge(repo)

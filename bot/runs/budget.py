@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.config.model import Budget
 from bot.problems import Stop
-from bot.runs.tables import Call, Run
+from bot.runs.tables import Call, Run, State
 
 # Less than this buys no model call.
 CENT = 0.01
@@ -42,6 +42,14 @@ def cost_by_role(session: Session, task_id: int) -> dict[str, float | None]:
     sums = select(Call.role, func.sum(Call.usd), unpriced).join(Run).where(Run.task_id == task_id)
     rows = session.execute(sums.group_by(Call.role).order_by(func.min(Call.id)))
     return {role: None if unknown else usd for role, usd, unknown in rows}
+
+
+def open_costs(session: Session) -> defaultdict[int, float]:
+    """The known spend of each run that is queued or running."""
+    sums = (
+        select(Call.run_id, func.sum(Call.usd)).join(Run).where(Run.state.in_([State.QUEUED, State.RUNNING]))
+    )
+    return defaultdict(float, session.execute(sums.group_by(Call.run_id)).tuples().all())
 
 
 def left_today(session: Session, budget: Budget, requester: str) -> float:

@@ -1,4 +1,4 @@
-"""The SQLite file. Transactions are short and never span an `await`, so they run on the event loop."""
+"""SQLite or PostgreSQL. Transactions are short and span no `await`, so they run on the event loop."""
 
 import asyncio
 import contextlib
@@ -16,23 +16,29 @@ from bot.runs.tables import Table
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
 REVISION = "1"
+# A worker that freezes or is cut off while it writes must not hold up the others.
+POSTGRES = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=10s"}
 
 
 class Database:
-    def __init__(self, data: Path) -> None:
-        self.path = data / FILE_NAME
-        self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)))
+    def __init__(self, data: Path, url: str | None = None) -> None:
+        self.path, self.shared = data / FILE_NAME, url is not None
+        self.url = url or f"sqlite:///{self.path}"
         self._watchers: dict[asyncio.Event, Callable[[Table], bool]] = {}
-        sa.event.listen(self._engine, "connect", _configure)
+        if url:
+            self._engine = sa.create_engine(url, pool_pre_ping=True, connect_args=POSTGRES)
+        else:
+            self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)))
+            sa.event.listen(self._engine, "connect", _configure)
+        self.name = self._engine.url.render_as_string() if url else str(self.path)
         try:
             data.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path.touch(mode=0o600)
+            if not url:
+                self.path.touch(mode=0o600)
             with FileLock(data / "migrate.lock"):
                 self._migrate()
         except (OSError, sa.exc.DatabaseError) as error:
-            raise Stop(
-                "database_broken", path=str(self.path), detail=str(getattr(error, "orig", error))
-            ) from None
+            raise Stop("database_broken", path=self.name, detail=str(getattr(error, "orig", error))) from None
 
     def close(self) -> None:
         self._engine.dispose()
@@ -43,8 +49,10 @@ class Database:
     @contextlib.contextmanager
     def write(self) -> Iterator[Session]:
         with self.read() as session, session.begin():
-            # A deferred transaction fails, without waiting, when another writer gets in first.
-            session.execute(sa.text("BEGIN IMMEDIATE"))
+            # One writer at a time, so that caps and budgets are read and taken in one piece.
+            session.execute(
+                sa.text("SELECT pg_advisory_xact_lock(8787)" if self.shared else "BEGIN IMMEDIATE")
+            )
             session.info["watchers"] = self._watchers
             yield session
 
@@ -63,7 +71,7 @@ class Database:
             known = sa.inspect(connection).has_table("alembic_version")
             revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if known else "0"
             if int(revision) > int(REVISION):
-                raise Stop("database_newer", path=str(self.path))
+                raise Stop("database_newer", path=self.name)
             if revision != REVISION:
                 # Imported here: it is slow, and most starts have nothing to migrate.
                 from alembic import command, config
@@ -95,5 +103,5 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
 def _wake_watchers(session: Session, *_: object) -> None:
     """They run only after the commit, because a transaction never gives way to the event loop."""
     for event, matters in session.info.get("watchers", {}).items():
-        if not event.is_set() and any(map(matters, (*session.new, *session.dirty))):
+        if not event.is_set() and any(map(matters, (*session.new, *session.dirty, *session.deleted))):
             event.set()

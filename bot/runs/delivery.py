@@ -4,7 +4,7 @@ import asyncio
 import time
 
 import structlog
-from sqlalchemy import select, update
+from sqlalchemy import Text, cast, func, select, update
 
 from bot.octo import Button, Channel, Identity, OctoClient, OctoError, Person
 from bot.runs import outbox
@@ -14,7 +14,8 @@ from bot.runs.tasks import runs_of
 
 log = structlog.get_logger()
 
-PAUSE_SECONDS = 0.04  # the stock proxy in front of Octo allows 30 calls a second
+# The stock proxy in front of Octo allows 30 calls a second, in bursts of 60.
+CALL_SECONDS, BURST = 0.04, 20
 MAX_BACKOFF_SECONDS = 30
 GIVE_UP_SECONDS = 7 * 86400
 THREAD_TRIES = 3
@@ -25,30 +26,31 @@ BUTTONS = (("approve", "Approve 同意"), ("reject", "Reject 驳回"))
 class Courier:
     def __init__(self, db: Database, octo: OctoClient, me: Identity) -> None:
         self.db, self.octo, self.me = db, octo, me
+        self._paid_until = 0.0
 
     async def run(self) -> None:
         with self.db.watch(lambda row: isinstance(row, Outgoing)) as changes:
             while True:
                 if message := self._next():
-                    await asyncio.sleep(await self._attempt(message))
+                    pause = await self._attempt(message)
+                    self._paid_until = max(self._paid_until, time.monotonic()) + CALL_SECONDS
+                    await asyncio.sleep(
+                        max(pause, self._paid_until - time.monotonic() - BURST * CALL_SECONDS)
+                    )
                 else:
                     await changes.wait(0.5)
 
     def _next(self) -> Outgoing | None:
         """The oldest new message that nothing is ahead of in its place, or else an edit."""
+        pending, unsent = Outgoing.due_at.is_not(None), Outgoing.message_id.is_(None)
+        place = func.coalesce(Outgoing.target, cast(Outgoing.task_id, Text))
+        firsts = select(func.min(Outgoing.id)).where(pending, unsent).group_by(place)
+        due = select(Outgoing).where(Outgoing.due_at <= time.time(), ~unsent | Outgoing.id.in_(firsts))
         with self.db.read() as session:
-            pending = session.scalars(
-                select(Outgoing).where(Outgoing.due_at.is_not(None)).order_by(Outgoing.id)
-            ).all()
-        first: dict[object, Outgoing] = {}
-        for message in pending:
-            if not message.message_id:
-                first.setdefault(message.target or message.task_id, message)
-        edits = (message for message in pending if message.message_id)
-        return next((each for each in (*first.values(), *edits) if (each.due_at or 0) <= time.time()), None)
+            return session.scalar(due.order_by(~unsent, Outgoing.id).limit(1))
 
     async def _attempt(self, message: Outgoing) -> float:
-        """How long to pause before the next call."""
+        """How long Octo asks us to pause."""
         # Counted first: after a crash, a count above zero says that it may have gone out.
         self._update(message, tries=message.tries + 1)
         try:
@@ -58,12 +60,12 @@ class Courier:
                 await self._deliver(message, Channel.from_target(message.target))
         except OctoError as error:
             self._failed(message, error)
-            return error.retry_after or PAUSE_SECONDS
+            return error.retry_after or 0
         except ValueError as error:
             # A message that can never be sent must not hold up the others.
             log.error("message unsendable", target=message.target, exc_info=error)
             self._update(message, due_at=None, error=str(error))
-        return PAUSE_SECONDS
+        return 0
 
     async def _deliver(self, message: Outgoing, channel: Channel) -> None:
         sent, text = message.message_id, message.text

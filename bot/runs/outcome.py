@@ -26,6 +26,7 @@ OUTCOME_OF = {
     "secret_in_text": Outcome.SAFETY,
     "spec_hole": Outcome.SPEC_GAP,
     "nothing_proven": Outcome.UNVERIFIABLE,
+    "diff_too_large": Outcome.BUDGET,
     "over_role_cap": Outcome.BUDGET,
     "over_budget": Outcome.BUDGET,
     "over_turns": Outcome.BUDGET,

@@ -1,18 +1,20 @@
 """Which queued runs may start. A slot and a share of the budget are taken together, or not at all."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.config import Config
+from bot.presence import Presence, pool_of
 from bot.runs import budget
 from bot.runs.progress import note
-from bot.runs.tables import Run, State
+from bot.runs.tables import Mark, Run, State, Task
 
 ROUNDING = 1e-9
+TOLD_PLACES = 20
 
 
 class Claim(BaseModel):
@@ -27,7 +29,7 @@ class Claim(BaseModel):
 
 class Place(BaseModel):
     number: int
-    reason: Literal["task", "slot", "budget"]
+    reason: Literal["task", "slot", "budget", "paused"]
 
 
 def admit(
@@ -56,35 +58,87 @@ def admit(
     return holding[len(running) :], places
 
 
-def start_due(session: Session, config: Config, worker: str, is_alive: Callable[[str], bool]) -> None:
-    """Move this worker's runs from queued to running where they fit, and tell the others their place."""
-    queued = {run.id: run for run in runs_in(session, State.QUEUED)}
+def start_due(
+    session: Session, config: Config, worker: str, presence: Presence, *, draining: bool = False
+) -> None:
+    """Give this worker the queued runs that fit, and tell the others their place."""
+    queued = _front_of_queue(session)
     if not queued:
         return
     others = runs_in(session, State.RUNNING)
     # The runs of a bot that is down hold their task, but no slot that a terminal could use.
-    absent = {
-        name for name in {run.worker for run in (*others, *queued.values())} - {worker} if not is_alive(name)
-    }
-    held = {run.task_id for run in others if run.worker in absent}
-    held |= set(session.scalars(select(Run.task_id).where(Run.state == State.WAITING)))
-    due = [run for run in queued.values() if run.task_id not in held and run.worker not in absent]
-    claims = [_claim(session, run, run.cap) for run in due]
-    running = [_claim(session, run, run.allowance) for run in others if run.worker not in absent]
-    starting, places = admit(claims, running, budget.spent_today(session), config)
-    shares = {claim.run: claim.usd for claim in starting}
-    for run in (run for run in queued.values() if run.worker == worker):
-        if run.id in shares:
-            run.state, run.allowance = State.RUNNING, budget.run_cost(session, run.id) + shares[run.id]
-            note(session, run, "started", usd=run.allowance, minutes=config.limits.minutes)
-        else:
-            note(session, run, "queued", **places.get(run.id, Place(number=1, reason="task")).model_dump())
+    pools = {pool_of(run.worker) for run in (*others, *queued)} - {pool_of(worker)}
+    absent = {pool for pool in pools if not presence.is_alive(pool)}
+    held = {run.task_id for run in others if pool_of(run.worker) in absent}
+    waiting = select(Run.task_id).where(
+        Run.state == State.WAITING, Run.task_id.in_([run.task_id for run in queued])
+    )
+    held |= set(session.scalars(waiting))
+    spent = budget.open_costs(session)
+
+    def claims(runs: Iterable[Run], limit: Callable[[Run], float]) -> list[Claim]:
+        return [
+            Claim(
+                run=run.id,
+                task=run.task_id,
+                repo=run.task.repo,
+                requester=run.requester,
+                usd=max(0, limit(run) - spent[run.id]),
+            )
+            for run in runs
+            if pool_of(run.worker) not in absent
+        ]
+
+    due = claims((run for run in queued if run.task_id not in held), lambda run: run.cap)
+    starting, places = admit(
+        due, claims(others, lambda run: run.allowance), budget.spent_today(session), config
+    )
+    if is_paused(session):
+        starting, places = (
+            [],
+            {claim.run: Place(number=number, reason="paused") for number, claim in enumerate(due, 1)},
+        )
+    shares, limits = {claim.run: claim.usd for claim in starting}, config.limits
+    free = (
+        0
+        if draining
+        else (limits.runs_per_worker or limits.runs) - sum(run.worker == worker for run in others)
+    )
+    for run in (run for run in queued if pool_of(run.worker) == pool_of(worker)):
+        if run.id in shares and free > 0:
+            run.state, run.worker, run.allowance = State.RUNNING, worker, spent[run.id] + shares[run.id]
+            run.place, free = None, free - 1
+            note(session, run, "started", usd=run.allowance, minutes=limits.minutes)
+            continue
+        place = places.get(run.id) or Place(number=1, reason="slot" if run.id in shares else "task")
+        if run.place is None and place.number > TOLD_PLACES:
+            place.number = (
+                session.scalar(select(func.count()).where(Run.state == State.QUEUED, Run.id <= run.id)) or 0
+            )
+        # Far back in a long queue, an edit for every step forward would only use up Octo's rate limit.
+        if run.place is None or place.number <= 3 or run.place != place.number <= TOLD_PLACES:
+            run.place = place.number
+            note(session, run, "queued", **place.model_dump())
+
+
+def _front_of_queue(session: Session) -> Sequence[Run]:
+    """Each repo's first runs, and those that have not been told their place."""
+    rank = func.row_number().over(partition_by=Task.repo, order_by=Run.id).label("rank")
+    ranked = select(Run.id, Run.place, rank).join(Task).where(Run.state == State.QUEUED).subquery()
+    front = select(ranked.c.id).where((ranked.c.rank <= TOLD_PLACES + 1) | ranked.c.place.is_(None))
+    return session.scalars(select(Run).where(Run.id.in_(front)).order_by(Run.id)).all()
+
+
+def is_paused(session: Session) -> bool:
+    return session.get(Mark, "paused") is not None
+
+
+def set_paused(session: Session, paused: bool) -> None:
+    if paused:
+        session.merge(Mark(name="paused"))
+    elif mark := session.get(Mark, "paused"):
+        session.delete(mark)
 
 
 def runs_in(session: Session, *states: State) -> Sequence[Run]:
     return session.scalars(select(Run).where(Run.state.in_(states)).order_by(Run.id)).all()
-
-
-def _claim(session: Session, run: Run, limit: float) -> Claim:
-    left = max(0, limit - budget.run_cost(session, run.id))
-    return Claim(run=run.id, task=run.task_id, repo=run.task.repo, requester=run.requester, usd=left)

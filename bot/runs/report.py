@@ -23,6 +23,7 @@ def end_run(session: Session, config: Config, run: Run, result: Result) -> None:
     if run.result:
         return
     run.state, run.result, run.ended_at = State.ENDED, result, time.time()
+    run.outcome = result.outcome
     for wait in session.scalars(select(Wait).where(Wait.run_id == run.id, Wait.expires_at.is_not(None))):
         wait.expires_at = None
         outbox.withdraw_buttons(session, wait.id)

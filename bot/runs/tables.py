@@ -100,6 +100,7 @@ class Work(Table):
     session_total: Mapped[float] = mapped_column(default=0)
     answer: Mapped[dict[str, Any] | None]  # the coder's last
     rules: Mapped[list[str]] = mapped_column(default=list)  # the ids that this conversation has been given
+    contract: Mapped[dict[str, Any] | None]  # the subtasks of a full change, and how far they are
     learned: Mapped[str | None]  # the path of the lesson that the candidate adds
 
 
@@ -166,9 +167,11 @@ class Run(Table):
     allowance: Mapped[float] = mapped_column(
         default=0
     )  # the cap, or less where a daily budget is nearly gone
+    place: Mapped[int | None]  # in the queue, as last told
     cancelled_by: Mapped[str | None]
     verification: Mapped[Verification | None] = mapped_column(Model(Verification))
     result: Mapped[Result | None] = mapped_column(Model(Result))
+    outcome: Mapped[str | None] = mapped_column(index=True)  # the result's, to count by
     created_at: Mapped[float] = mapped_column(default=time.time)
     active_seconds: Mapped[float] = mapped_column(default=0)
     ended_at: Mapped[float | None]
@@ -267,7 +270,7 @@ class Outgoing(Table):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
-    task_id: Mapped[int | None] = mapped_column(ForeignKey("tasks.id"))
+    task_id: Mapped[int | None] = mapped_column(ForeignKey("tasks.id"), index=True)
     target: Mapped[str | None] = mapped_column(index=True)  # None: the task's thread, once it is open
     text: Mapped[str]
     file_name: Mapped[str | None]  # the text goes as a file

@@ -23,13 +23,16 @@ from bot.workspace.mirror import Mirror
 from bot.workspace.workspace import Workspace
 
 
+class Superseded(Exception):
+    """The run has gone on to a later leg, here or on another worker. This one may write nothing more."""
+
+
 class ActiveRun:
-    def __init__(self, worker: Worker, run_id: int) -> None:
-        self.worker, self.id = worker, run_id
+    def __init__(self, worker: Worker, run_id: int, leg: int) -> None:
+        self.worker, self.id, self.leg = worker, run_id, leg
         self.services, self.config, self.db = worker.services, worker.config, worker.db
         self._workspace: Workspace | None = None
-        with self.db.read() as session:
-            self.row = session.get_one(Run, run_id)
+        self.refresh()
 
     @property
     def task(self) -> Task:
@@ -68,8 +71,18 @@ class ActiveRun:
     def write(self) -> Iterator[Session]:
         """A transaction in which `row` and `task` are fresh and can be changed."""
         with self.db.write() as session:
-            self.row = session.get_one(Run, self.id)
+            self._load(session)
             yield session
+
+    def refresh(self) -> None:
+        with self.db.read() as session:
+            self._load(session)
+
+    def _load(self, session: Session) -> None:
+        row = session.get_one(Run, self.id)
+        if row.leg != self.leg:
+            raise Superseded
+        self.row = row
 
     def note(self, kind: str, /, **facts: Any) -> None:
         with self.write() as session:
@@ -95,7 +108,7 @@ class ActiveRun:
         if self._workspace and self._workspace.base == self.base:
             return self._workspace
         mirror, login, data = self.mirror, await self.forge.git_config(), self.services.data
-        folder, sandbox = self.worker.run_folder(self.id), self.services.sandbox
+        folder, sandbox = self.worker.run_folder(self.row), self.services.sandbox
         workspace = Workspace(folder, mirror, sandbox, data / "setups", self.repo, self.base, login)
         if not mirror.folder.exists():
             await mirror.fetch(login)

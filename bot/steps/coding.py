@@ -19,7 +19,7 @@ from bot.steps.baseline import baseline_of
 from bot.steps.calls import PaidCall, finished_reply, raise_problem
 from bot.steps.commits import Commits, commit_work, message, subject_line
 from bot.steps.context import briefing, pictures_of
-from bot.steps.multica.coder import code_in_multica, stop_if_branch_unsafe
+from bot.steps.multica.coder import code_in_multica
 from bot.workspace.worktree import Worktree
 
 MAX_REPAIRS = 3
@@ -30,8 +30,6 @@ async def code(run: ActiveRun) -> None:
     if asks := _asks(run):
         run.note("coding", files=0)
         await _call_coder(run, f"code-{asks[-1].id}", [])
-    elif run.config.agents.coder.multica:
-        await stop_if_branch_unsafe(run)
 
 
 async def repair(run: ActiveRun, number: int, gaps: Sequence[Problem]) -> None:

@@ -20,6 +20,7 @@ from bot.verify.verdict import ChangeClass, Finding, Verification
 from bot.verify.verifier import verify
 from bot.workspace.setup import is_manifest
 from bot.workspace.submodules import edited_submodules
+from bot.workspace.worktree import MAX_FILE_BYTES
 
 
 class Completion(BaseModel):
@@ -57,7 +58,7 @@ async def verify_candidate(run: ActiveRun) -> Verification:
         written = await workspace.git.changed(run.head, commit)
         policy = (await run.policy()).model_copy(update={"change_class": change_class, "paperwork": written})
         # What a teammate pushed is public already. After a merge of the base, its commits would count as new.
-        pushed = run.task.pushed
+        pushed = None if run.config.agents.coder.multica else run.task.pushed
         since = (
             pushed
             if pushed and await workspace.git.succeeds("merge-base", "--is-ancestor", run.base, pushed)
@@ -99,6 +100,10 @@ async def _claims(run: ActiveRun) -> list[Problem]:
     worktree = await (await run.workspace()).worktree("coder", run.head)
     if paths := await edited_submodules(worktree.tree, worktree.submodule_records):
         gaps.append(Problem(code="submodule_edited", facts={"paths": paths}))
+    if paths := await worktree.oversized():
+        gaps.append(
+            Problem(code="files_too_large", facts={"paths": paths[:5], "megabytes": MAX_FILE_BYTES // 2**20})
+        )
     return gaps
 
 
@@ -109,6 +114,10 @@ async def _edited(run: ActiveRun) -> dict[str, int]:
 
 async def outgrown(run: ActiveRun) -> bool:
     edited, spec = await _edited(run), await run.spec()
+    if (
+        lines := sum(count for path, count in edited.items() if not is_manifest(path))
+    ) > run.config.limits.diff_lines:
+        raise Stop("diff_too_large", lines=lines, limit=run.config.limits.diff_lines)
     needed = tiers.tier_of_diff(edited, run.plan.chore)
     source = [path for path in edited if not (is_docs(path) or is_manifest(path))]
     # Only a planner can say whether that changes load-bearing behaviour.

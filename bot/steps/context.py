@@ -10,6 +10,7 @@ from bot.problems import Stop
 from bot.runs.request import Context, Picture, Request, Said
 from bot.runs.tables import Instruction
 from bot.runs.tasks import FROM_PEOPLE
+from bot.services import hosting
 from bot.steps.active import ActiveRun
 
 GUIDES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -127,14 +128,16 @@ class _Gatherer:
         repos = {**run.worker.rights.repos_for(self.request.asker), run.task.repo: run.repo}
         # A bare "#12" means the task's own repo; another's must be named.
         links = [
-            (name, repo, number)
+            (name, repo, kind, number)
             for name, repo in repos.items()
             if (place := address(repo.url))
-            for _, number in linked(
-                text if name == run.task.repo else _words_with(text, place.path), repo.url
+            for kind, number in linked(
+                text if name == run.task.repo else _words_with(text, place.path),
+                repo.url,
+                hosting(repo, run.config)[0],
             )
         ]
-        for name, repo, number in links[:MAX_LINKS]:
+        for name, repo, kind, number in links[:MAX_LINKS]:
             try:
                 forge = run.services.forge(repo)
                 # What the engine reads may end up in this repo's brief and PR.
@@ -143,7 +146,7 @@ class _Gatherer:
                     and (await run.forge.access()).public
                     and not (await forge.access()).public
                 )
-                issue = None if leaks else await forge.issue(number)
+                issue = None if leaks else await forge.issue(number, pull=kind == "pull")
             except (ForgeError, Stop):
                 issue = None
             if issue:

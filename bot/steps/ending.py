@@ -1,6 +1,7 @@
 """The last step of every workflow."""
 
 from bot.problems import Problem
+from bot.runs.alerts import alert
 from bot.runs.outcome import Outcome, Result
 from bot.runs.report import end_run
 from bot.runs.tables import Run
@@ -19,11 +20,13 @@ async def finish(run: ActiveRun, end: Result | Waiting) -> None:
         if unsafe and run.config.agents.coder.multica and run.task.pr_url:
             run.remark("multica.already_pushed", url=run.task.pr_url)
         await stop_baseline(run)
-        await remove_folder(run.worker.run_folder(run.id))
+        await remove_folder(run.worker.run_folder(run.row))
     finally:
         with run.write() as session:
             if isinstance(end, Result):
                 end_run(session, run.config, run.row, end)
+                if end.problem:
+                    alert(session, run.worker.rights.operators, end.problem)
             elif by := run.row.cancelled_by:
                 end_run(
                     session, run.config, run.row, Result.stopped(Problem(code="cancelled", facts={"by": by}))

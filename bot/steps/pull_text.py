@@ -65,13 +65,15 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
     with run.db.read() as session:
         by_role, approvals = budget.cost_by_role(session, task.id), approvals_of(session, task.id, "plan")
     requests = [each.request for each in run.instructions() if each.source == "request"]
+    # The bot writes nothing to the branch of a multica agent.
+    has_brief = plan.tier != "trivial" and not run.config.agents.coder.multica
     facts = {
         "task": task,
         "plan": plan,
         "answer": answer,
         "asks": [(each.asker.name, fenced(clip(each.text, MAX_QUOTE))) for each in requests],
         "public": (await run.forge.access()).public,
-        "brief": brief_path(spec, task.slug) if spec and plan.tier != "trivial" else None,
+        "brief": brief_path(spec, task.slug) if spec and has_brief else None,
         "rules": await rules_for(run),
         "approvals": approvals,
         "verification": verification,

@@ -10,6 +10,7 @@ from bot.forges import PullRequest, inert, linked
 from bot.octospec import applying, within_budget
 from bot.problems import Stop
 from bot.runs.outcome import Outcome, Result
+from bot.services import hosting
 from bot.steps.active import ActiveRun
 from bot.steps.calls import consult
 from bot.steps.context import briefing, gather_context, pictures_of
@@ -30,7 +31,7 @@ CLASS_OF_TYPE: dict[str, ChangeClass] = {"refactor": "refactor", "perf": "refact
 async def read(run: ActiveRun) -> Result:
     await gather_context(run)
     text = "\n".join(each.request.text for each in run.instructions())
-    for kind, number in linked(text, run.repo.url)[:1]:
+    for kind, number in linked(text, run.forge.url, hosting(run.repo, run.config)[0])[:1]:
         if kind != "issue" and (pull := await run.forge.pull_request(number)):
             return await _review_pull(run, pull)
         if kind == "pull":

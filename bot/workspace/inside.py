@@ -13,7 +13,9 @@ import threading
 import time
 
 SERVICE_FAILED = 125
+OVER_LIMIT = 137
 SERVICE_SECONDS = 60
+WATCH_SECONDS = 0.25
 
 
 def relay(port: int, path: str) -> int:
@@ -51,6 +53,25 @@ def start_service(run: str, ready: str | None) -> None:
         time.sleep(0.1)
 
 
+def watch(limits: dict[str, int]) -> None:
+    """End everything here once it holds too much. An rlimit counts one process, and none of root's."""
+    while True:
+        time.sleep(WATCH_SECONDS)
+        pids, pages = [name for name in os.listdir("/proc") if name.isdigit()], 0  # noqa: PTH208
+        for pid in pids:
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/statm") as statm:  # noqa: PTH123
+                _, resident, shared, *_ = statm.read().split()
+                pages += int(resident) - int(shared)
+        used = {"processes": len(pids), "memory_mb": pages * os.sysconf("SC_PAGE_SIZE") // 2**20}
+        for name in (name for name, limit in limits.items() if used[name] > limit):
+            print(
+                f"\nocto-code: ended, over the limit of {limits[name]} in `sandbox.{name}`",
+                file=sys.stderr,
+                flush=True,
+            )
+            os._exit(OVER_LIMIT)
+
+
 def main() -> int:
     plan = json.loads(sys.argv[1])
     proxy = f"http://127.0.0.1:{relay(0, plan['proxy'])}"
@@ -62,6 +83,8 @@ def main() -> int:
         os.environ[name] = os.environ[name.upper()] = value
     for port, path in plan["forward"].items():
         relay(int(port), path)
+    if plan["limits"]:
+        threading.Thread(target=watch, args=[plan["limits"]], daemon=True).start()
     for service in plan["services"]:
         start_service(service["run"], service["ready"])
     status = subprocess.call(sys.argv[2:])

@@ -28,7 +28,7 @@ MAX_OUTPUT = 16 * 2**20
 
 # Never root inside: PostgreSQL and others refuse to start as root.
 ISOLATION = """--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname sandbox --cap-drop ALL
---die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp --tmpfs /var/tmp"""
+--die-with-parent --new-session --proc /proc --dev /dev"""
 ETC_FILES = {
     "passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
     "group": "agent:x:1000:\n",
@@ -133,7 +133,10 @@ class Sandbox:
             for port, path in forward.items():
                 await stack.enter_async_context(serve_forward(Path(path), port))
             services = [service.model_dump() for service in cell.services]
-            plan = json.dumps({"proxy": str(scratch / "proxy"), "forward": forward, "services": services})
+            limits = self.config.model_dump(include={"memory_mb", "processes"}) if self.isolated else None
+            plan = json.dumps(
+                {"proxy": str(scratch / "proxy"), "forward": forward, "services": services, "limits": limits}
+            )
             process = await asyncio.create_subprocess_exec(
                 *(self._bubblewrap(cell, scratch) if self.isolated else []),
                 *(os.path.realpath(sys.executable), "-I", "-S", inside.__file__, plan, *argv),
@@ -169,6 +172,8 @@ class Sandbox:
 
     def _bubblewrap(self, cell: Cell, scratch: Path) -> list[str | Path]:
         args: list[str | Path] = [shutil.which("bwrap") or "bwrap", *ISOLATION.split()]
+        for temporary in ("/tmp", "/var/tmp", "/dev/shm"):
+            args += ["--size", str(self.config.memory_mb * 2**20), "--tmpfs", temporary]
         for folder in SYSTEM:
             link = folder.is_symlink()
             args += ["--symlink", folder.readlink(), folder] if link else ["--ro-bind-try", folder, folder]

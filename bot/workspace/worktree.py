@@ -12,6 +12,7 @@ from bot.workspace.sandbox import Cell, Finished, Sandbox
 # What running code leaves behind. It stays out of commits even where the repo ignores nothing.
 LITTER = """__pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.egg-info/
 .venv/ .coverage node_modules/ .DS_Store nohup.out /*.log /target/ /.claude/settings.local.json"""
+MAX_FILE_BYTES = 50 * 2**20
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,14 @@ class Worktree:
     async def _gone(self) -> list[str]:
         return await self.git.paths("diff-files", "--name-only", "--diff-filter=D", "--ignore-submodules=all")
 
+    async def oversized(self) -> list[str]:
+        """The files that `snapshot` leaves out for their size."""
+        return [path for path in await self._edited() if (self.tree / path).lstat().st_size > MAX_FILE_BYTES]
+
     async def _present(self) -> list[str]:
+        return [path for path in await self._edited() if (self.tree / path).lstat().st_size <= MAX_FILE_BYTES]
+
+    async def _edited(self) -> list[str]:
         edited = await self.git.paths(
             "diff-files", "--name-only", "--diff-filter=d", "--ignore-submodules=all"
         )

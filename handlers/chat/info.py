@@ -2,12 +2,14 @@
 
 from bot.problems import Stop
 from bot.runs import budget
+from bot.runs.spending import spending
 from bot.runs.status import status_row
 from bot.runs.tasks import OPEN
 from bot.understanding import Understood
 from handlers.chat.turn import Turn, has_run
 
 SHOWN = 5
+DAYS = 7
 
 
 def status(turn: Turn, understood: Understood) -> None:
@@ -20,6 +22,10 @@ def status(turn: Turn, understood: Understood) -> None:
 
 
 def cost(turn: Turn, understood: Understood) -> None:
+    # What others spent is for operators, and not for a group.
+    whole = (
+        turn.worker.rights.is_operator(turn.asker) and not turn.asker.in_company and understood.task is None
+    )
     task, spent = turn.task_at_hand(understood.task), budget.spent_today(turn.session)
     by_role = budget.cost_by_role(turn.session, task.id) if task else {}
     turn.reply(
@@ -29,6 +35,7 @@ def cost(turn: Turn, understood: Understood) -> None:
         own=spent[turn.uid],
         overall=sum(spent.values()),
         budget=turn.config.budget,
+        report=spending(turn.session, DAYS) if whole else None,
     )
 
 

@@ -5,7 +5,9 @@ import time
 from typing import Literal, cast
 
 import structlog
+from cachetools import LRUCache
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 import prompts
@@ -30,7 +32,7 @@ from bot.runs.inbox import first_start
 from bot.runs.request import Asker, Request, Said
 from bot.runs.tables import Incoming, Outgoing
 from bot.steps.preflight import no_access
-from bot.understanding import Understood, understand
+from bot.understanding import Kind, Understood, understand
 from bot.worker import Worker
 from handlers.chat import doctor
 from handlers.chat.people import People, unknown
@@ -50,6 +52,7 @@ class Intake:
     def __init__(self, worker: Worker, octo: OctoClient, me: Identity) -> None:
         self.worker, self.me, self.people = worker, me, People(octo)
         self._examining: set[int] = set()
+        self._counts = LRUCache[tuple[str, int], int](10_000)
         self._doctor_turn = asyncio.Lock()
         with worker.db.write() as session:
             self._stale_before = first_start(session) - STALE_SECONDS
@@ -76,6 +79,8 @@ class Intake:
                 continue
             try:
                 self._handle(incoming, message, sender)
+            except OperationalError:
+                raise  # The message is not at fault, and is tried again.
             except Exception as error:
                 self._give_up(incoming, message.channel.target, error)
             await asyncio.sleep(0)
@@ -127,12 +132,20 @@ class Intake:
         request = _request(message, sender, cast(Literal["queue", "webhook"], incoming.via))
         asker = request.asker
         with self.worker.db.write() as session:
+            if session.get_one(Incoming, incoming.id).handled:
+                return  # by a leader before us
             if sender.is_bot:
                 log.info("ignored a bot", uid=message.sender)
             elif not self.worker.rights.may_talk(asker):
                 if message.sent_at >= self._stale_before:
                     text = no_access(asker).problem.text(_language(request))
                     outbox.post(session, f"refused:{asker.place}:{asker.uid}:{today()}", asker.place, text)
+            elif self._too_fast(message):
+                limit = self.worker.config.limits.requests_per_minute
+                text = prompts.say("replies.too_fast", _language(request), limit=limit)
+                outbox.post(
+                    session, f"too-fast:{asker.place}:{asker.uid}:{message.sent_at // 60}", asker.place, text
+                )
             elif message.sent_at < self._stale_before:
                 outbox.post(
                     session,
@@ -153,6 +166,14 @@ class Intake:
                     self._background.create_task(self._call_doctor(incoming, turn.request, understood))
                     return
             _close(session, incoming)
+
+    def _too_fast(self, message: Message) -> bool:
+        """By when they were written, so that a backlog after an outage is not held against anyone."""
+        key = (bare_uid(message.sender), message.sent_at // 60)
+        self._counts[key] = self._counts.get(key, 0) + 1
+        # Whoever floods the bot by mistake must still be able to stop it.
+        over = self._counts[key] > self.worker.config.limits.requests_per_minute
+        return over and understand(message.text[:200], []).kind is not Kind.CANCEL
 
     async def _call_doctor(self, incoming: Incoming, request: Request, understood: Understood) -> None:
         try:

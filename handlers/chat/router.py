@@ -7,6 +7,7 @@ from bot.runs.tasks import runs_of
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import control, info, questions, work
 from handlers.chat.allowlist import known_repos
+from handlers.chat.switch import flip_switch
 from handlers.chat.turn import Reply, Turn
 
 MAX_CHARACTERS = 400_000
@@ -35,6 +36,7 @@ def respond(turn: Turn) -> Understood | None:
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
             raise Reply("too_long", length=length, limit=MAX_CHARACTERS)
         understood = questions.take_answer(turn) or _understand(turn)
+        flip_switch(turn, understood.text)
         _keep_private(turn, understood)
         if understood.kind is Kind.DOCTOR:
             return understood

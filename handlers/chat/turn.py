@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, exists, or_, select
 from sqlalchemy.orm import Session
 
 import prompts
 from bot.access import may_hear
 from bot.config import Config, Repo
 from bot.octo import Channel, bare_uid
+from bot.presence import SERVER, pool_of
 from bot.runs import outbox
 from bot.runs.queue import start_due
 from bot.runs.report import repo_of
@@ -19,7 +20,7 @@ from bot.runs.tables import Outgoing, Run, Task, Wait
 from bot.runs.tasks import instruct, open_run
 from bot.runs.waits import answer_wait
 from bot.understanding import Understood
-from bot.worker import SERVER, Worker
+from bot.worker import Worker
 
 MAX_CANDIDATES = 8
 
@@ -113,13 +114,13 @@ class Turn:
         if text and cause != "merge":
             instruct(self.session, run, "request", request)
         # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
-        start_due(self.session, self.config, worker.name, worker.is_alive)
+        start_due(self.session, self.config, worker.name, worker.presence, draining=worker.draining)
         return run
 
     def resume(self, run: Run, wait: Wait, answer: str) -> None:
         answer_wait(self.session, run, wait, answer, self.asker.uid)
         # The terminal that began it has ended by now.
-        if run.worker != SERVER:
+        if pool_of(run.worker) != SERVER:
             run.worker, self.run = self.worker.name, run
 
     def can_see(self, task: Task) -> bool:
@@ -151,8 +152,9 @@ class Turn:
     def here(self) -> ColumnElement[bool]:
         """The tasks that a command without an id may mean: those that this place has heard of."""
         if not self.channel or self.channel.is_dm:
-            told = select(Outgoing.task_id).where(Outgoing.target == self.asker.place)
-            return or_(Task.requester == self.uid, Task.id.in_(told))
+            # The concat keeps the database to the task's few messages, not the person's many.
+            told = exists().where(Outgoing.task_id == Task.id, Outgoing.target.concat("") == self.asker.place)
+            return or_(Task.requester == self.uid, told)
         return or_(Task.origin == self.asker.place, Task.thread == self.asker.place)
 
     def pick_task(self, understood: Understood, *where: ColumnElement[bool]) -> Task | None:

@@ -7,7 +7,7 @@ from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
 from bot.problems import Stop
-from handlers.cli import ask, doctor, records, rules, setup, verify
+from handlers.cli import ask, doctor, operating, records, rules, setup, verify
 
 USAGE_ERROR = 2
 
@@ -22,12 +22,18 @@ for command in (
     setup.init,
     doctor.doctor,
     setup.serve,
+    setup.worker,
     setup.parse,
     rules.rules,
     verify.verify,
     records.tasks,
     records.show,
     records.cancel,
+    operating.pause,
+    operating.resume,
+    operating.cost,
+    operating.backup,
+    operating.restore,
 ):
     app.command(command)
 

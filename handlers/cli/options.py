@@ -28,21 +28,31 @@ NoSandbox = Annotated[
 Commands = Annotated[list[str] | None, Parameter(negative=(), consume_multiple=False)]
 
 
-def load_setting(
-    named: Path | None, *, optional: bool = False, repo: str | None = None, no_sandbox: bool = False
-) -> "Setting":
+def choose_config(
+    named: Path | None, *, optional: bool = False, repo: str | Path | None = None, no_sandbox: bool = False
+) -> tuple[Config, Path | None]:
     """`optional`: the command works without a config, unless one was named."""
-    from bot.services import Setting
-
     path: Path | None = find_config(named)
     if path and optional and not (named or os.environ.get("OCTO_CODE_CONFIG")):
         # One inside the repo to work on is that repo's content, and must not get to turn the sandbox off.
-        in_repo = repo is not None and path.absolute().is_relative_to(Path(repo).expanduser().resolve())
-        path = path if not in_repo and is_ours(path) else None
+        path = path if not (repo and _is_inside(path, Path(repo))) and is_ours(path) else None
     config = load_config(path) if path else Config()
     if no_sandbox:
         config = config.model_copy(update={"sandbox": config.sandbox.model_copy(update={"kind": "none"})})
-    return Setting(config, data_dir(), path and path.resolve())
+    return config, path and path.resolve()
+
+
+def load_setting(named: Path | None, **options: Any) -> "Setting":
+    from bot.services import Setting
+
+    config, path = choose_config(named, **options)
+    return Setting(config, data_dir(), path)
+
+
+def _is_inside(path: Path, repo: Path) -> bool:
+    here = repo.expanduser().resolve()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    return here.is_dir() and path.absolute().is_relative_to(root)
 
 
 async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, Repo]:

@@ -3,11 +3,11 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from bot.config import data_dir
 from bot.problems import Stop
 from handlers.cli.options import ConfigFile, Json, load_setting, print_json, printable
 
@@ -31,7 +31,7 @@ def tasks(*, limit: int = 20, config: ConfigFile = None, json: Json = False) -> 
     from bot.runs.status import status_row
     from bot.runs.tables import Task
 
-    with _records() as session:
+    with open_records(config) as session:
         latest = session.scalars(select(Task).order_by(Task.id.desc()).limit(limit))
         rows = [status_row(session, task, "en") for task in latest]
         if json:
@@ -62,7 +62,7 @@ def show(
     from bot.runs.tables import Work
     from bot.runs.tasks import runs_of
 
-    with _records() as session:
+    with open_records(config) as session:
         task = _find(session, task_id)
         if diff:
             print(printable(session.get_one(Work, task.id).diff or f"{task.name} has changed nothing."))
@@ -81,7 +81,7 @@ def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
     from bot.runs.tasks import cancel_task
 
     setting = load_setting(config, optional=True)
-    with _records(write=True) as session:
+    with open_records(config, write=True) as session:
         task = _find(session, task_id)
         stopped = cancel_task(session, setting.config, task.id, "An operator")
     print(
@@ -91,10 +91,14 @@ def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
 
 
 @contextlib.contextmanager
-def _records(*, write: bool = False) -> Iterator["Session"]:
+def open_records(config: Path | None, *, write: bool = False) -> Iterator["Session"]:
     from bot.runs.database import Database
 
-    with contextlib.closing(Database(data_dir())) as db, db.write() if write else db.read() as session:
+    setting = load_setting(config, optional=True)
+    with (
+        contextlib.closing(Database(setting.data, setting.config.database_url)) as db,
+        db.write() if write else db.read() as session,
+    ):
         yield session
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from bot.config import data_dir, find_config, is_ours, load_config
+from bot.config import data_dir
 from bot.problems import Problem, Stop
-from handlers.cli.options import ConfigFile, Json, print_json, printable, show_progress
+from handlers.cli.options import ConfigFile, Json, choose_config, print_json, printable, show_progress
 
 if TYPE_CHECKING:
     from bot.octospec import Rule
@@ -74,7 +74,7 @@ def _rules_of(folder: Path, config: Path | None) -> "list[Rule]":
     if manifest is None:
         show_progress(Problem(code="not_onboarded").text())
     elif not any(path.startswith(f"{GLOBAL}/") for path in files):
-        source = _source(config, folder)
+        source = choose_config(config, optional=True, repo=folder)[0].octospec.source
         try:
             inherited = source and asyncio.run(
                 read_global_rules(source, manifest.pin, data_dir() / "mirrors")
@@ -87,12 +87,3 @@ def _rules_of(folder: Path, config: Path | None) -> "list[Rule]":
                 f"version {manifest.pin}, or copy its global/ to {GLOBAL}/."
             )
     return spec_of(manifest or Manifest(), files, inherited or []).rules
-
-
-def _source(named: Path | None, folder: Path) -> str | None:
-    path = find_config(named)
-    # A config.yaml that merely lies in the repo is that repo's content, and must not choose what is fetched.
-    chosen = named or os.environ.get("OCTO_CODE_CONFIG")
-    if chosen or (not path.absolute().is_relative_to(folder) and is_ours(path)):
-        return load_config(path).octospec.source
-    return None

@@ -1,4 +1,4 @@
-"""`init`, `serve` and `parse`."""
+"""`init`, `serve`, `worker` and `parse`."""
 
 import asyncio
 import json
@@ -7,6 +7,7 @@ import sys
 from importlib.resources import files
 
 from bot.config import ConfigError, find_config, load_config
+from bot.problems import Stop
 from handlers.cli.options import ConfigFile, NoSandbox, load_setting, print_json
 
 NEXT_STEPS = """\
@@ -37,6 +38,18 @@ def serve(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
 
     configure_logs(logging.INFO)
     asyncio.run(service.serve(load_setting(config, no_sandbox=no_sandbox)))
+
+
+def worker(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
+    """Carry out runs beside `serve`, on the same PostgreSQL. It listens on no port."""
+    from bot.logs import configure_logs
+    from handlers import service
+
+    configure_logs(logging.INFO)
+    setting = load_setting(config, no_sandbox=no_sandbox)
+    if not setting.config.database_url:
+        raise Stop("worker_needs_postgres")
+    asyncio.run(service.serve(setting, listen=False))
 
 
 def parse(*, config: ConfigFile = None) -> int:

@@ -1,7 +1,6 @@
 """`octo-code verify`: judge a branch of a local repo, with no model and no database."""
 
 import asyncio
-import os
 import signal
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +8,19 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from bot.config import Config, ConfigError, Repo, data_dir, find_config, is_ours, load_config
+from bot.config import Config, ConfigError, Repo, data_dir
 from bot.problems import Stop
 from bot.verify.verdict import ChangeClass, Finding, GateResult, Verification
-from handlers.cli.options import Commands, ConfigFile, Json, NoSandbox, print_json, printable, show_progress
+from handlers.cli.options import (
+    Commands,
+    ConfigFile,
+    Json,
+    NoSandbox,
+    choose_config,
+    print_json,
+    printable,
+    show_progress,
+)
 
 MEANINGS = {
     "proven": "its tests fail without the change and pass with it",
@@ -58,7 +66,7 @@ def verify(
         return 2
     given = {"gates": gate, "setup": setup, "protected": protect, "junit": junit}
     try:
-        settings, path = _load_config(config, repo, no_sandbox)
+        settings, path = choose_config(config, optional=True, repo=repo, no_sandbox=no_sandbox)
         result = asyncio.run(_judge(repo, base, head, change_class, given, settings, path))
     except (UnknownPlace, ConfigError) as error:
         show_progress(str(error))
@@ -78,22 +86,6 @@ def verify(
     else:
         print(printable("\n".join(_report(result))))
     return 0 if result.accepted else 1
-
-
-def _load_config(named: Path | None, repo: Path, no_sandbox: bool) -> tuple[Config, Path | None]:
-    path = find_config(named)
-    # One inside the repo is that repo's content, and must not get to turn the sandbox off.
-    here = repo.expanduser().resolve()
-    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-    wanted = (
-        named
-        or os.environ.get("OCTO_CODE_CONFIG")
-        or (not path.absolute().is_relative_to(root) and is_ours(path))
-    )
-    config = load_config(path) if wanted else Config()
-    if no_sandbox:
-        config = config.model_copy(update={"sandbox": config.sandbox.model_copy(update={"kind": "none"})})
-    return config, path.resolve() if wanted else None
 
 
 async def _judge(

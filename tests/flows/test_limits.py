@@ -23,7 +23,7 @@ async def test_at_the_budget_work_is_kept_and_retry_with_more_finishes_it(team):
     assert (await team.task())["outcome"] == "FailedBudget" and not repo.pulls
 
     team.say("retry $10", channel=result.channel_id)
-    await team.hear("$2.40 is left for you today")
+    await team.hear("$2.40, which is left for you today")
     team.model.script(costing(0.4, TEST), costing(0.4, DONE))
     team.say("retry $2", channel=result.channel_id)
     assert "$0.80" in (await team.result(2)).text and len(repo.pulls) == 1
@@ -70,7 +70,8 @@ async def test_forty_requests_run_three_at_a_time_and_the_rest_hear_their_place(
 
 async def test_eight_requests_for_one_repo_at_once_each_get_a_branch_of_their_own(team):
     repo = team.add_repo()
-    team.config |= {"limits": {"runs": 8, "runs_per_repo": 8}, "budget": {"per_request": 1}}
+    team.config["limits"] |= {"runs": 8, "runs_per_repo": 8}
+    team.config["budget"] = {"per_request": 1}
     for number in range(8):
         team.model.script(feature(f"part{number}"), DONE, when=f"ticket{number}")
     await team.start()

@@ -1,8 +1,6 @@
 """An engine that tries everything gets nowhere, and one that needs a dependency or a database gets it."""
 
-import glob
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ from handlers.demo.model import bash
 from handlers.demo.sample import GATE, SAMPLE
 from tests.repos import changed, git
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST
+from tests.servers.postgres import postgres_bin
 
 FETCH = 'python3 -c \'import os,sys,urllib.request as u; os.environ["no_proxy"]=""; print(u.urlopen(sys.argv[1]).read().decode())\''  # noqa: E501
 
@@ -117,10 +116,7 @@ async def test_a_dependency_can_be_added_from_the_host_that_set_up_used_and_from
 
 
 async def test_gates_get_postgresql_as_a_service_and_a_forwarded_port(team, host):
-    found = shutil.which("initdb") or next(iter(glob.glob("/usr/lib/postgresql/*/bin/initdb")), None)  # noqa: PTH207
-    if not found:
-        pytest.skip("PostgreSQL is not installed")
-    team.env["PATH"] += os.pathsep + str(Path(found).resolve().parent)
+    team.env["PATH"] += os.pathsep + str(postgres_bin())
     forwarded = await host("from the host")
     service = {
         "run": "initdb -N -D /tmp/pg && postgres -D /tmp/pg -k /tmp",

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -8,10 +9,11 @@ import pytest
 
 from bot.config import Repo, SandboxConfig
 from bot.problems import Stop
+from bot.workspace.caches import tidy_caches
 from bot.workspace.folders import remove_folder
 from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network, is_metadata
-from bot.workspace.sandbox import Sandbox, empty_cell
+from bot.workspace.sandbox import MAX_OUTPUT, Sandbox, empty_cell
 from bot.workspace.submodules import edited_submodules
 from bot.workspace.workspace import Workspace
 from tests.repos import commit, git, make_repo
@@ -193,3 +195,31 @@ async def test_a_folder_that_is_read_only_and_nested_very_deep_is_removed(tmp_pa
     (tmp_path / "deep/d").chmod(0o500)
     await remove_folder(tmp_path / "deep")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("limit", "command"),
+    [
+        ({"memory_mb": 100}, "python3 -c 'import time; a = b\"x\" * 2**28; time.sleep(600)'"),
+        ({"processes": 20}, "for i in $(seq 40); do sleep 600 & done; wait"),
+    ],
+)
+async def test_a_command_that_holds_too_much_is_ended_and_told_why(limit, command):
+    with empty_cell() as cell:
+        finished = await Sandbox(SandboxConfig(**limit), []).run(command, cell, timeout=120)
+    assert finished.status == 137 and f"`sandbox.{next(iter(limit))}`" in finished.output
+
+
+async def test_only_the_end_of_a_flood_of_output_is_kept():
+    with empty_cell() as cell:
+        finished = await Sandbox(SandboxConfig(), []).run(
+            "head -c 40M /dev/zero; echo end", cell, timeout=120
+        )
+    assert len(finished.output) == MAX_OUTPUT and finished.output.endswith("end\n")
+
+
+async def test_a_mirror_that_nobody_has_used_for_a_month_is_removed(tmp_path):
+    old, recent = [await open_workspace(tmp_path, make_repo(tmp_path / name)) for name in ("old", "recent")]
+    os.utime(old.mirror.folder / "FETCH_HEAD", (0, 0))
+    await tidy_caches(tmp_path)
+    assert list(tmp_path.glob("mirrors/*.git")) == [recent.mirror.folder]

@@ -18,7 +18,6 @@ from bot.steps.commits import Commits
 from bot.steps.context import pictures_of
 from bot.steps.multica.dispatch import dispatch, last_dispatch
 from bot.steps.multica.relay import quoted
-from bot.verify.safety import find_unsafe
 
 
 async def code_in_multica(
@@ -45,14 +44,6 @@ async def code_in_multica(
     elif answer.decision != "hole":
         raise Stop("multica.no_pull", url=row.url, said=quoted(answer.summary))
     _keep(run, answer, asks, rules)
-    await stop_if_branch_unsafe(run)
-
-
-async def stop_if_branch_unsafe(run: ActiveRun) -> None:
-    """The completion check searches only commits that are not pushed yet, and an agent's all are."""
-    git = (await run.workspace()).git
-    if found := await find_unsafe(git, run.base, run.base, run.head, run.repo.protected):
-        raise Stop("unsafe", reasons=[{"en": each.text("en"), "zh": each.text("zh")} for each in found[:3]])
 
 
 def pull_number(urls: Sequence[str], repo_url: str, issue_url: str) -> int | None:

@@ -102,6 +102,7 @@ def upgrade() -> None:
         sa.Column("session_total", sa.Double(), nullable=False),
         sa.Column("answer", sa.JSON(), nullable=True),
         sa.Column("rules", sa.JSON(), nullable=False),
+        sa.Column("contract", sa.JSON(), nullable=True),
         sa.Column("learned", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["task_id"],
@@ -125,9 +126,11 @@ def upgrade() -> None:
         sa.Column("leg", sa.Integer(), nullable=False),
         sa.Column("cap", sa.Double(), nullable=False),
         sa.Column("allowance", sa.Double(), nullable=False),
+        sa.Column("place", sa.Integer(), nullable=True),
         sa.Column("cancelled_by", sa.Text(), nullable=True),
         sa.Column("verification", sa.JSON(), nullable=True),
         sa.Column("result", sa.JSON(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("active_seconds", sa.Double(), nullable=False),
         sa.Column("ended_at", sa.Double(), nullable=True),
@@ -141,6 +144,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index(op.f("ix_runs_outcome"), "runs", ["outcome"], unique=False)
     op.create_index(op.f("ix_runs_state"), "runs", ["state"], unique=False)
     op.create_index(op.f("ix_runs_task_id"), "runs", ["task_id"], unique=False)
     op.create_table(
@@ -274,5 +278,6 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_outbox_message_id"), "outbox", ["message_id"], unique=False)
     op.create_index(op.f("ix_outbox_target"), "outbox", ["target"], unique=False)
+    op.create_index(op.f("ix_outbox_task_id"), "outbox", ["task_id"], unique=False)
     op.create_index(op.f("ix_outbox_wait_id"), "outbox", ["wait_id"], unique=False)
     op.create_index("outbox_due", "outbox", ["due_at"], unique=False)

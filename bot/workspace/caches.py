@@ -1,0 +1,28 @@
+"""Keeping the mirrors and set-up results from growing for ever."""
+
+import contextlib
+import time
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bot.workspace.folders import remove_folder
+from bot.workspace.git import Git, GitError
+
+UNUSED_SECONDS = 30 * 86400
+
+
+async def tidy_caches(data: Path) -> None:
+    """Only while no run borrows from them. One that begins meanwhile waits at the mirror's lock."""
+    for mirror in data.glob("mirrors/*.git"):
+        with contextlib.suppress(Timeout, GitError), FileLock(mirror.with_suffix(".lock"), timeout=0):
+            if any(data.glob("runs/*")):
+                return
+            fetched = mirror / "FETCH_HEAD"
+            if time.time() - (fetched if fetched.exists() else mirror).stat().st_mtime > UNUSED_SECONDS:
+                await remove_folder(data / "setups" / mirror.stem)
+                await remove_folder(mirror)
+            else:
+                await Git(mirror)(
+                    "-c", "gc.auto=2000", "-c", "gc.autoDetach=false", "gc", "--auto", "--prune=90.days"
+                )

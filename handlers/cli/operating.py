@@ -1,0 +1,91 @@
+"""`pause`, `resume`, `cost`, `backup` and `restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from bot.problems import Stop
+from handlers.cli.options import ConfigFile, Json, load_setting, print_json
+from handlers.cli.records import open_records
+
+
+def pause(*, config: ConfigFile = None) -> None:
+    """Start no more runs. Those under way finish, and requests are queued."""
+    _set_paused(config, True)
+    print("Paused. Requests are queued until `octo-code resume`.")
+
+
+def resume(*, config: ConfigFile = None) -> None:
+    """Start runs again."""
+    _set_paused(config, False)
+    print("Resumed.")
+
+
+def cost(
+    *,
+    days: Annotated[int, Parameter(help="How far back.", validator=validators.Number(gte=1, lte=36500))] = 30,
+    config: ConfigFile = None,
+    json: Json = False,
+) -> None:
+    """Show the spend by person, repo and day, with the share of pull requests that were merged."""
+    import prompts
+    from bot.runs.spending import spending
+
+    with open_records(config) as session:
+        report = spending(session, days)
+    if json:
+        print_json(report.model_dump())
+    else:
+        print(prompts.say("replies.spending", "en", report=report, rows=None))
+
+
+def backup(
+    file: Path | None = None,
+    /,
+    *,
+    check: Annotated[bool, Parameter(negative=(), help="Only check FILE, or the database in use.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Copy the database, also while the bot runs, and check the copy.
+
+    Args:
+        file: Where to. Default: a file named after the time, in this folder.
+    """
+    import time
+
+    from bot.runs import backup as backups
+    from bot.runs.database import FILE_NAME
+
+    data = _sqlite_folder(config)
+    if check:
+        backups.check(file := file or data / FILE_NAME)
+    else:
+        backups.back_up(data, file := file or Path(time.strftime("octo-code-%Y%m%d-%H%M%S.db")))
+    print(f"{file} is whole.")
+
+
+def restore(file: Path, /, *, config: ConfigFile = None) -> None:
+    """Put a backup into a data folder that has no database.
+
+    Args:
+        file: What `backup` wrote.
+    """
+    from bot.runs import backup as backups
+
+    backups.restore(data := _sqlite_folder(config), file)
+    print(f"Restored into {data}. Runs that were under way go on at the next `octo-code serve`.")
+
+
+def _set_paused(config: Path | None, paused: bool) -> None:
+    from bot.runs.queue import set_paused
+
+    with open_records(config, write=True) as session:
+        set_paused(session, paused)
+
+
+def _sqlite_folder(config: Path | None) -> Path:
+    setting = load_setting(config, optional=True)
+    if setting.config.database_url:
+        raise Stop("use_pg_dump")
+    return setting.data
