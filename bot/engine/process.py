@@ -95,7 +95,7 @@ class Engine:
             socket = Path(folder, "gateway")
             cell = self._equip(cell, socket, gateway.token)
             async with gateway.serve(socket), self.sandbox.start(self._argv(call), cell) as process:
-                talk = _Talk(process, call, self.config.limits.silence_seconds)
+                talk = _Talk(process, call, self.config.limits.silence_seconds, cell.writable)
                 gateway.on_activity = talk.heard
                 try:
                     await talk.run()
@@ -166,6 +166,7 @@ class _Talk:
     process: asyncio.subprocess.Process
     call: Call
     silence: float
+    writes: bool
     ending: Ending | None = None
     silent: bool = False
     errors: bytearray = field(default_factory=bytearray)
@@ -197,8 +198,9 @@ class _Talk:
                 self._send(INTERRUPT)
                 await asyncio.wait([reading], timeout=GRACE_SECONDS)
             self.process.stdin.close()
-            # It finishes writing the transcript on its way out.
-            await asyncio.wait([exited, errors], timeout=GRACE_SECONDS if self.ending else 0.2)
+            # It finishes writing the transcript on its way out, and only a writer's is ever resumed.
+            if self.writes or not self.ending:
+                await asyncio.wait([exited, errors], timeout=GRACE_SECONDS if self.ending else 0.2)
             for task in (reading, errors, exited):
                 task.cancel()
         if reading.done() and not reading.cancelled():

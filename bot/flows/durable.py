@@ -153,7 +153,7 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
         if not task.done():
             task.cancel()
             # It settles its cost and stores its work on the way out.
-            await asyncio.wait([task])
+            await asyncio.gather(asyncio.shield(task), return_exceptions=True)
         with contextlib.suppress(Superseded):
             _save_time(run, before + time.monotonic() - started)
             run.remark_on_blocked_hosts()

@@ -30,11 +30,11 @@ async def preflight(run: ActiveRun) -> str:
     flow = run.row.cause if run.row.cause in WITHOUT_MODEL else run.task.kind
     roles = _roles(run) if flow == "change" else []
     mapped = [role for role in roles if role in run.config.agents.in_multica]
-    if flow == "inspect" or roles:
+    if flow in ("inspect", "improve") or roles:
         with run.db.read() as session:
             budget.left_today(session, run.config.budget, run.row.requester)
         # Which role reads is known only later, and is checked then.
-        if roles != mapped or not run.config.agents.in_multica:
+        if flow == "improve" or roles != mapped or not run.config.agents.in_multica:
             await check_engine(run)
     await run.services.sandbox.check()
 
@@ -42,7 +42,7 @@ async def preflight(run: ActiveRun) -> str:
     if not run.task.head:
         with run.write():
             run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
-    if flow in ("change", "onboard"):
+    if flow in ("change", "improve", "onboard"):
         await check_push_rights(run.forge, run.mirror, base)
     if await uses_lfs(run.mirror.git, base):
         run.remark("lfs")
@@ -81,9 +81,7 @@ async def reach_repo(forge: Forge, mirror: Mirror, repo: Repo, *options: str) ->
     """Bring the mirror up to date, and give the base branch and its commit."""
     # The forge explains a bad token better than git does.
     await forge.access()
-    login = await forge.git_config()
-    await mirror.fetch(login, *options)
-    return await mirror.base(repo.base, login)
+    return await mirror.update(repo.base, await forge.git_config(), *options)
 
 
 async def check_push_rights(forge: Forge, mirror: Mirror, commit: str) -> None:

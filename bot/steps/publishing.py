@@ -26,7 +26,8 @@ MAX_CHAT_SUMMARY = 400
 
 async def seal(run: ActiveRun, checked: Completion) -> bool:
     """False if the check is out of date: the branch has moved, the plan is outgrown, or more was asked."""
-    if checked.verification:
+    # A branch that was never pushed has no one else's commits to follow.
+    if checked.verification and run.task.pushed:
         await run.mirror.fetch(await run.forge.git_config())
         await follow_remote(run)
     with run.write() as session:

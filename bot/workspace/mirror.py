@@ -1,5 +1,6 @@
 """The bot's own copy of a remote. It holds nothing that the remote doesn't."""
 
+import asyncio
 import hashlib
 import re
 from collections.abc import Mapping
@@ -36,14 +37,19 @@ class Mirror:
         listing = await self.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
         return dict(line.rsplit(" ", 1) for line in listing.split("\n") if line)
 
-    async def base(self, named: str | None, login: Mapping[str, str]) -> tuple[str, str]:
-        """The branch that work starts from, and its commit: the one named, or the remote's default."""
+    async def update(self, named: str | None, login: Mapping[str, str], *options: str) -> tuple[str, str]:
+        """Fetch. Gives the branch that work starts from, the one named or the remote's default, and its commit."""
+        fetched, default = await asyncio.gather(
+            self.fetch(login, *options), self._default_branch(login), return_exceptions=True
+        )
+        if isinstance(default := fetched or default, BaseException):
+            raise default
         branches = await self.branches()
         if named and not await self.git.succeeds("check-ref-format", f"refs/heads/{named}"):
             raise Stop("bad_base", base=named)
         if not branches:
             raise Stop("empty_repo")
-        branch = named or await self._default_branch(login) or (len(branches) == 1 and next(iter(branches)))
+        branch = named or default or (len(branches) == 1 and next(iter(branches)))
         if not branch:
             raise Stop("no_default_branch")
         if branch not in branches:
@@ -61,7 +67,7 @@ class Mirror:
 
     async def _default_branch(self, login: Mapping[str, str]) -> str | None:
         try:
-            head = await self.git.online(login)("ls-remote", "--symref", self.url, "HEAD")
+            head = await Git().online(login)("ls-remote", "--symref", self.url, "HEAD")
         except GitError as error:
             raise Stop("repo_unreachable", detail=str(error)) from None
         match = re.match(r"ref: refs/heads/(.+)\tHEAD", head)

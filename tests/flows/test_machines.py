@@ -38,8 +38,8 @@ async def test_workers_share_the_queue_and_one_takes_over_from_a_leader_that_die
     team, machine
 ):
     repo, first, second = team.add_repo(), Hold(), Hold()
-    team.model.script(costing(0.5, FIX), first.at(DONE), *HONEST, when=REQUEST)
     team.model.script(second.at(feature("other")), DONE, when="other module")
+    team.model.script(costing(0.5, FIX), first.at(DONE), *HONEST, when=REQUEST)
     await team.start()
     team.say(REQUEST)
     await first.wait()

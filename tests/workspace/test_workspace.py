@@ -24,8 +24,7 @@ pytestmark = pytest.mark.usefixtures("sandboxed")
 
 async def open_workspace(tmp_path, source, **settings):
     repo, mirror = Repo(url=str(source), **settings), Mirror(tmp_path / "mirrors", str(source))
-    await mirror.fetch({})
-    _, base = await mirror.base(repo.base, {})
+    _, base = await mirror.update(repo.base, {})
     sandbox = Sandbox(SandboxConfig(), [])
     workspace = Workspace(tmp_path / uuid.uuid4().hex, mirror, sandbox, tmp_path / "setups", repo, base)
     await workspace.open()
