@@ -15,6 +15,11 @@ TEST = bash(
     " >> tests/test_cart.py"
 )
 HONEST = (FIX, TEST, DONE)
+UNDERSTOOD = {
+    "what_changes": "Totals change for every discount over 50%.",
+    "why_safe": "Nothing at or under 50% changes, as the old tests show.",
+    "breaks_first": "Staff vouchers at checkout.",
+}
 CI_EDIT = bash("echo 'x: 1' > .gitlab-ci.yml")
 CI_ANNOUNCED = [{"what": ".gitlab-ci.yml", "reason": "CI was asked for"}]
 

@@ -1,7 +1,7 @@
 """/doctor in chat. What it tells of the host goes to operators only, and only by DM."""
 
 import prompts
-from bot.doctor import Check, Doctor, Report
+from bot.doctor import Check, Report, examine
 from bot.problems import Problem
 from bot.runs import outbox
 from bot.runs.request import Request
@@ -9,16 +9,18 @@ from bot.understanding import Understood
 from bot.worker import Worker
 
 
-async def examine(worker: Worker, request: Request, understood: Understood) -> Report:
+async def make_report(worker: Worker, request: Request, understood: Understood) -> Report:
     repos = worker.rights.repos_for(request.asker)
     chosen = {understood.repo: repos[understood.repo]} if understood.repo else repos
-    doctor = Doctor(worker.services, request.language, call_engine=_trusted(worker, request))
     checks = [Check(status="ok", name="config", detail=str(worker.services.config_path))]
     if not repos:
         checks.append(
             Check(status="fail", name="repos", detail=Problem(code="no_repos").text(request.language))
         )
-    return Report(checks=checks + await doctor.examine(chosen))
+    return Report(
+        checks=checks
+        + await examine(worker.services, chosen, request.language, call_engine=_trusted(worker, request))
+    )
 
 
 def post_report(worker: Worker, key: str, request: Request, report: Report, *, as_json: bool) -> None:

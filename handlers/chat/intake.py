@@ -178,7 +178,7 @@ class Intake:
     async def _call_doctor(self, incoming: Incoming, request: Request, understood: Understood) -> None:
         try:
             async with self._doctor_turn:
-                report = await doctor.examine(self.worker, request, understood)
+                report = await doctor.make_report(self.worker, request, understood)
             doctor.post_report(self.worker, incoming.key, request, report, as_json=understood.json)
             with self.worker.db.write() as session:
                 _close(session, incoming)

@@ -32,7 +32,7 @@ def doctor(
 
 
 async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> "Report":
-    from bot.doctor import Check, Doctor, Report
+    from bot.doctor import Check, Report, examine
     from bot.services import Setting, open_services
 
     try:
@@ -59,6 +59,6 @@ async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> 
         checks.append(Check(status="fail", name="repos", detail=str(Stop("no_repos"))))
     async with open_services(setting) as services:
         terminal_only = place is not None and setting.config.octo is None
-        found = await Doctor(services, terminal_only=terminal_only).examine(repos)
+        found = await examine(services, repos, terminal_only=terminal_only)
     # Without a config there is no Octo server to ask.
     return Report(checks=checks + [each for each in found if each.name != "octo" or checks[0].status == "ok"])

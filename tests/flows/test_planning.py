@@ -2,15 +2,10 @@
 
 from handlers.demo.model import Step, answer, bash
 from tests.repos import branches, changed
-from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold, costing, feature, plan
+from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, UNDERSTOOD, Hold, costing, feature, plan
 from tests.team import until
 
 WRITING = {"Edit", "Write"}
-UNDERSTOOD = {
-    "what_changes": "Totals change for every discount over 50%.",
-    "why_safe": "Nothing at or under 50% changes, as the old tests show.",
-    "breaks_first": "Staff vouchers at checkout.",
-}
 
 
 def roles(team):

@@ -1,0 +1,123 @@
+"""The checks of one repo."""
+
+import contextlib
+import os
+import re
+import shlex
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.config import Repo
+from bot.doctor.report import Caution, Check, run_check
+from bot.octospec.gates import find_gates
+from bot.octospec.manifest import read_manifest
+from bot.problems import Stop
+from bot.services import Services
+from bot.steps.multica.readiness import check_index
+from bot.steps.preflight import check_push_rights, reach_repo, uses_lfs
+from bot.workspace.mirror import Mirror
+from bot.workspace.sandbox import empty_cell
+from bot.workspace.setup import usual_setup
+
+# Words that the shell itself knows, or that a command follows.
+SHELL_SYNTAX = re.compile(r"[;&|()]+|if|then|else|do|!|time|env|exec")
+
+
+async def examine_repo(
+    services: Services, name: str, repo: Repo, language: str, *, guess: bool
+) -> list[Check]:
+    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+        visit = _Visit(services, repo, Path(folder), guess=guess)
+        access = await run_check(language, f"{name}: access", visit.access())
+        if access.status != "ok":
+            return [access]
+        checks = [
+            access,
+            await run_check(language, f"{name}: push rights", visit.push_rights()),
+            await run_check(language, f"{name}: onboarding", visit.onboarding(), required=False),
+            await run_check(language, f"{name}: gates", visit.gates()),
+        ]
+        if services.config.agents.in_multica:
+            index = check_index(repo, visit.mirror.git, visit.base)
+            checks.append(await run_check(language, f"{name}: rule index for multica", index))
+        if await uses_lfs(visit.mirror.git, visit.base):
+            detail = Stop("lfs").problem.text(language)
+            checks.append(Check(status="warn", required="opt", name=f"{name}: Git LFS", detail=detail))
+        return checks
+
+
+@dataclass
+class _Visit:
+    """A look at one repo, through a shallow mirror that is thrown away."""
+
+    services: Services
+    repo: Repo
+    folder: Path
+    guess: bool
+    base: str = ""
+
+    @property
+    def mirror(self) -> Mirror:
+        return Mirror(self.folder, self.services.forge(self.repo).url)
+
+    async def access(self) -> str:
+        branch, self.base = await reach_repo(
+            self.services.forge(self.repo), self.mirror, self.repo, "--depth=1"
+        )
+        return f"{self.repo.url}, {branch}"
+
+    async def push_rights(self) -> str:
+        await check_push_rights(self.services.forge(self.repo), self.mirror, self.base)
+        return ""
+
+    async def onboarding(self) -> str:
+        if not self.repo.octospec:
+            return "octospec: false"
+        if manifest := await read_manifest(self.mirror.git, self.base):
+            return f"octo-spec {manifest.pin}"
+        if self.guess:
+            return "no octo-spec, and a terminal needs none"
+        raise Stop("not_onboarded")
+
+    async def gates(self) -> str:
+        gates = await find_gates(self.repo, self.mirror.git, self.base, guess=self.guess)
+        files = await self.mirror.git.files(self.base)
+        setup = usual_setup(files) if self.repo.setup is None else self.repo.setup
+        await self.services.sandbox.check()
+        if missing := await self._missing(setup[:1], files):
+            raise Stop("gate_missing", programs=missing)
+        if missing := await self._missing([*setup, *gates], files):
+            # Set-up may install them, and running it would be a change.
+            raise (Caution if self.repo.setup else Stop)("gate_missing", programs=missing)
+        return "; ".join(gates)
+
+    async def _missing(self, commands: list[str], files: list[str]) -> list[str]:
+        missing = []
+        for program in dict.fromkeys(program for command in commands for program in programs_of(command)):
+            if "/" in program and not program.startswith("/"):
+                found = any(f"/{path}".endswith("/" + os.path.normpath(program)) for path in files)
+            else:
+                with empty_cell() as cell:
+                    found = (
+                        await self.services.sandbox.run(
+                            f"command -v {shlex.quote(program)}", cell, timeout=30
+                        )
+                    ).ok
+            missing += [] if found else [program]
+        return missing
+
+
+def programs_of(command: str) -> list[str]:
+    """The programs that a shell command starts, as far as that can be seen without running it."""
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    programs, at_start = [], True
+    with contextlib.suppress(ValueError):
+        for word in words:
+            if SHELL_SYNTAX.fullmatch(word):
+                at_start = True
+            elif at_start and not re.match(r"\w+=", word):
+                programs += [] if re.search(r"[$~`]|^-", word) else [word]
+                at_start = False
+    return programs
