@@ -1,4 +1,4 @@
-"""Records this version's database as a fixture: `python -m tests.upgrades.record NAME`. Once for each release.
+"""Records this version's database, once for each release: `python -m tests.upgrades.record NAME`.
 
 T1 waits for approval, T2 is killed in the middle of a repair, and T3 is queued behind it.
 """
