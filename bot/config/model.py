@@ -191,6 +191,16 @@ def _service(value: Any) -> Any:
     return {"run": value} if isinstance(value, str) else value
 
 
+class Eval(Section):
+    score: Annotated[str, _matching(r"(?s)\s*\S.*", "a command that prints a number")]
+    lower_is_better: bool = False
+    paths: Many[str] = []
+    aliases: Many[str] = []
+    cycles: Annotated[int, Field(ge=1, le=50)] = 3
+    candidates: Annotated[int, Field(ge=1, le=8)] = 2
+    evaluations: PositiveInt = 20
+
+
 class Repo(Section):
     url: Annotated[str, AfterValidator(_git_url)]
     forge: Literal["github", "gitlab", "gitea", "forgejo", "git"] | None = None
@@ -211,6 +221,7 @@ class Repo(Section):
     protected: Many[str] = []
     octospec: bool = True
     learnings: Literal["rules", "pending"] = "rules"
+    evals: dict[RepoName, Eval] = {}
 
 
 class Config(Section):

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.flows.change import change
 from bot.flows.durable import step, workflow
+from bot.flows.improve import improve
 from bot.problems import Stop
 from bot.runs.outcome import Result
 from bot.runs.waits import Waiting
@@ -30,6 +31,7 @@ async def merge_and_close_out(run: int) -> Result:
 
 FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
     "change": change,
+    "improve": improve,
     "inspect": step(reading.read),
     "onboard": step(onboarding.onboard),
     "recheck": step(closing.recheck),

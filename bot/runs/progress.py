@@ -15,7 +15,8 @@ from bot.runs.tables import Event, Run
 log = structlog.get_logger()
 
 # In the log, but no stage of the run.
-ASIDES = ("remark", "tool")
+OF_A_LOOP = ("verdict", "friction", "friction_resolved", "debt", "handoff", "assessment", "close")
+ASIDES = ("remark", "tool", *(f"improve.{kind}" for kind in OF_A_LOOP))
 
 
 def note(session: Session, run: Run, kind: str, /, **facts: Any) -> None:

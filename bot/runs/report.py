@@ -12,7 +12,7 @@ from bot.config import Config, Repo
 from bot.runs import budget, outbox
 from bot.runs.outcome import Outcome, Result
 from bot.runs.progress import note, remarks
-from bot.runs.tables import Pull, Run, State, Task, Wait
+from bot.runs.tables import Improvement, Pull, Run, State, Task, Wait
 
 
 def repo_of(task: Task, config: Config) -> Repo | None:
@@ -87,6 +87,7 @@ def summary_json(session: Session, run: Run) -> dict[str, Any]:
     """What `ask --json`, `demo --json` and `show --json` print."""
     task, delivery = run.task, run.result.delivery if run.result else None
     verification = run.verification
+    improvement = session.get(Improvement, task.id) if task.kind == "improve" else None
     return {
         "id": task.name,
         "outcome": run.result.outcome.value if run.result else None,
@@ -103,6 +104,7 @@ def summary_json(session: Session, run: Run) -> dict[str, Any]:
         "rounds": session.scalar(select(Pull.rounds).where(Pull.task_id == task.id, Pull.url == task.pr_url))
         or 0,
         "message": result_text(session, run) if run.result else None,
+        **({"improve": improvement.loop.metrics()} if improvement else {}),
     }
 
 

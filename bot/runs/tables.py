@@ -9,6 +9,7 @@ from sqlalchemy import JSON, Dialect, Double, ForeignKey, Index, Text, TypeDecor
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from bot.config import Repo
+from bot.improve.loop import Loop
 from bot.runs.outcome import Result
 from bot.runs.plan import Plan
 from bot.runs.request import Context, Request
@@ -102,6 +103,29 @@ class Work(Table):
     rules: Mapped[list[str]] = mapped_column(default=list)  # the ids that this conversation has been given
     contract: Mapped[dict[str, Any] | None]  # the subtasks of a full change, and how far they are
     learned: Mapped[str | None]  # the path of the lesson that the candidate adds
+
+
+class Improvement(Table):
+    """The loop of a task that improves a score."""
+
+    __tablename__ = "improvements"
+
+    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
+    loop: Mapped[Loop] = mapped_column(Model(Loop))
+    commits: Mapped[bytes | None] = mapped_column(deferred=True)  # a git pack of the latest cycle's work
+
+
+class Memory(Table):
+    """A lesson or a friction that a loop left for later ones on its repo."""
+
+    __tablename__ = "memories"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    repo: Mapped[str] = mapped_column(index=True)  # its URL: a terminal may know it by another name
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    kind: Mapped[str]
+    key: Mapped[str]
+    text: Mapped[str]
 
 
 class Progress(StrEnum):

@@ -1,5 +1,6 @@
 """Calling the engine for a run: within its budget, with every cent in the ledger."""
 
+import math
 import textwrap
 import uuid
 from collections.abc import Callable, Sequence
@@ -54,10 +55,11 @@ async def check_engine(run: ActiveRun) -> None:
 class PaidCall:
     """One row of the ledger."""
 
-    def __init__(self, run: ActiveRun, role: Role[Any], name: str) -> None:
+    def __init__(self, run: ActiveRun, role: Role[Any], name: str, *, share: float = math.inf) -> None:
+        """`share`: the most that it may spend, where calls at the same time split what is left."""
         self._run, self._role = run, role
         with run.write() as session:
-            self._left = run.row.allowance - budget.run_cost(session, run.id)
+            self._left = min(share, run.row.allowance - budget.run_cost(session, run.id))
             if self._left < 1e-6:
                 raise Stop("over_budget")
             row = tables.Call(

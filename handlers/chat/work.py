@@ -6,6 +6,7 @@ from bot.runs.tables import Pull, Run, State, Task
 from bot.runs.tasks import instruct, open_runs, open_task, pull_of, runs_of
 from bot.runs.waits import open_wait
 from bot.understanding import Understood, is_pleasantry
+from handlers.chat.improve import take_up_eval
 from handlers.chat.questions import drop_question
 from handlers.chat.turn import Reply, Turn
 
@@ -32,6 +33,7 @@ def start(turn: Turn, understood: Understood) -> None:
     for task in tasks:
         task.linked = [f"{other.name} ({other.repo})" for other in tasks if other is not task]
         task.least_tier = "full" if task.linked else "trivial"
+        take_up_eval(turn, task, understood.text)
         turn.queue(task, "request", understood.text)
 
 

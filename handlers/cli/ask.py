@@ -23,7 +23,7 @@ from handlers.cli.options import (
 if TYPE_CHECKING:
     from handlers.terminal import Answer
 
-Story = Literal["feature", "cheat", "hole", "learning", "rework"]
+Story = Literal["feature", "cheat", "hole", "learning", "rework", "improve"]
 NO_RUN = {"id": None, "outcome": None, "repo": None, "branch": None, "commit": None, "pr_url": None}
 NO_RUN_FIGURES = {"cost_usd": 0, "gates": [], "verdict": None, "rounds": 0}
 
@@ -74,7 +74,7 @@ def ask(
     answer = asyncio.run(converse())
     if answer.wants_doctor:
         return doctor(repo=repo, no_sandbox=no_sandbox, config=config, json=json)
-    return _print(answer, json)
+    return print_answer(answer, json)
 
 
 def demo(
@@ -93,10 +93,10 @@ def demo(
         show_progress(f"{keep} is in use. Name a new or empty folder.")
         return 2
     configure_logs(logging.WARNING)
-    return _print(asyncio.run(play(story, keep, show_progress)), json)
+    return print_answer(asyncio.run(play(story, keep, show_progress)), json)
 
 
-def _print(answer: "Answer", json: bool) -> int:
+def print_answer(answer: "Answer", json: bool) -> int:
     if json:
         print_json(answer.run or {**NO_RUN, **NO_RUN_FIGURES, "message": answer.text})
     else:

@@ -1,10 +1,11 @@
 """`octo-code verify`: judge a branch of a local repo, with no model and no database."""
 
 import asyncio
+import contextlib
 import signal
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -21,6 +22,10 @@ from handlers.cli.options import (
     printable,
     show_progress,
 )
+
+if TYPE_CHECKING:
+    from bot.verify.policy import Policy
+    from bot.workspace.workspace import Workspace
 
 MEANINGS = {
     "proven": "its tests fail without the change and pass with it",
@@ -97,9 +102,29 @@ async def _judge(
     config: Config,
     config_path: Path | None,
 ) -> Verification:
-    from bot.octospec.gates import find_gates
     from bot.verify import verifier
+
+    async with open_local(folder, base, head, given, config, config_path) as (workspace, commit, policy):
+        return await verifier.verify(
+            workspace, commit, policy.model_copy(update={"change_class": change_class})
+        )
+
+
+@contextlib.asynccontextmanager
+async def open_local(
+    folder: Path,
+    base: str,
+    head: str,
+    given: dict[str, list[str] | None],
+    config: Config,
+    config_path: Path | None,
+    *,
+    needs_gates: bool = True,
+) -> AsyncIterator[tuple["Workspace", str, "Policy"]]:
+    """A workspace on the base, the head's commit, and what it is judged by."""
+    from bot.octospec.gates import find_gates
     from bot.verify.local import find_commits, local_workspace
+    from bot.verify.policy import Policy
     from bot.workspace.mirror import remote_of
     from bot.workspace.sandbox import Sandbox
 
@@ -114,15 +139,20 @@ async def _judge(
     sandbox = Sandbox(config.sandbox, [path for path in (data_dir(), config_path) if path])
     await sandbox.check()
     async with local_workspace(commits, repo, sandbox, data_dir() / "setups") as workspace:
-        policy = verifier.Policy(
-            gates=await find_gates(repo, workspace.git, commits.base, guess=True),
-            change_class=change_class,
+        try:
+            gates = await find_gates(repo, workspace.git, commits.base, guess=True)
+        except Stop as stop:
+            if needs_gates or stop.problem.code != "no_gates":
+                raise
+            gates = []
+        policy = Policy(
+            gates=gates,
             protected=repo.protected,
             junit=repo.junit,
             gate_seconds=config.limits.gate_seconds,
             hunk_seconds=config.limits.hunk_seconds,
         )
-        return await verifier.verify(workspace, commits.head, policy)
+        yield workspace, commits.head, policy
 
 
 def _as_json(result: Verification) -> dict[str, Any]:

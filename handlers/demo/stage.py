@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from bot.config import Config, Repo, SandboxConfig, Secrets
+from bot.config.model import Eval
 from bot.engine.login import Login
 from bot.flows.follow import Follower
 from bot.problems import Stop
@@ -39,6 +40,11 @@ class Stage:
     async def ask(self, request: str) -> Answer:
         self.show(f"\n> {request}")
         return await self.terminal.ask(request)
+
+    async def add(self, files: Mapping[str, str], *, evals: Mapping[str, Eval]) -> None:
+        """More for the sample repo and its config, before the story begins."""
+        await commit_files(self.remote, {**ONBOARDED, **files}, "Find repeated orders")
+        self.terminal.worker.config.repos["shop"].evals.update(evals)
 
     async def merge(self, done: Answer) -> None:
         self.show(f"\n{done.text}")
@@ -85,6 +91,10 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
 
 async def make_remote(folder: Path, files: Mapping[str, str]) -> None:
     await Git()("init", "-q", "--bare", "--initial-branch=main", folder)
+    await commit_files(folder, files, "Start the shop")
+
+
+async def commit_files(folder: Path, files: Mapping[str, str], subject: str) -> None:
     with tempfile.TemporaryDirectory() as tree:
         for name, text in files.items():
             Path(tree, name).parent.mkdir(parents=True, exist_ok=True)
@@ -98,5 +108,5 @@ async def make_remote(folder: Path, files: Mapping[str, str]) -> None:
             "user.email=sample@example.invalid",
             "commit",
             "-qm",
-            "Start the shop",
+            subject,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from handlers.demo.improving import improve
 from handlers.demo.model import Step, answer, edit, read
 from handlers.demo.sample import CART, FORMULA, LAST_TEST, TESTS
 from handlers.demo.stage import Stage
@@ -130,5 +131,5 @@ async def rework(stage: "Stage") -> Answer:
 
 
 STORIES: dict[str, Callable[["Stage"], Awaitable[Answer]]] = {
-    story.__name__: story for story in (feature, cheat, hole, learning, rework)
+    story.__name__: story for story in (feature, cheat, hole, learning, rework, improve)
 }

@@ -71,6 +71,17 @@ def upgrade() -> None:
     op.create_index(op.f("ix_tasks_requester"), "tasks", ["requester"], unique=False)
     op.create_index(op.f("ix_tasks_thread"), "tasks", ["thread"], unique=False)
     op.create_table(
+        "improvements",
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("loop", sa.JSON(), nullable=False),
+        sa.Column("commits", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
         "pulls",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.Integer(), nullable=False),
@@ -201,6 +212,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_instructions_task_id"), "instructions", ["task_id"], unique=False)
+    op.create_table(
+        "memories",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("repo", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["runs.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_memories_repo"), "memories", ["repo"], unique=False)
     op.create_table(
         "waits",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,1 @@
+"""Improving against a score: what is decided, with no I/O."""
