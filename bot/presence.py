@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Protocol
 
 from filelock import FileLock, Timeout
-from sqlalchemy import delete, select
+from sqlalchemy import Double, cast, delete, extract, func, select
 
 from bot.problems import Stop
 from bot.runs.database import Database
 from bot.runs.tables import Mark
 
 SERVER = "serve"
+# The database's clock, which all machines share.
+NOW = cast(extract("epoch", func.clock_timestamp()), Double)
+FORGOTTEN_SECONDS = 86400
 
 
 def pool_of(worker: str) -> str:
@@ -74,6 +77,7 @@ class Heartbeats:
 
     def __init__(self, db: Database, patience: float) -> None:
         self.db, self.patience = db, patience
+        self._steady_since = self._last_beat = time.monotonic()
 
     @contextlib.contextmanager
     def hold(self, name: str) -> Iterator[None]:
@@ -82,19 +86,27 @@ class Heartbeats:
             yield
         finally:
             with self.db.write() as session:
-                gone = Mark.name.startswith("worker:") & (Mark.at < time.time() - self.patience)
+                gone = Mark.name.startswith("worker:") & (Mark.at < NOW - FORGOTTEN_SECONDS)
                 session.execute(delete(Mark).where(gone | (Mark.name == f"worker:{name}")))
 
     def beat(self, name: str) -> None:
         with self.db.write() as session:
-            session.merge(Mark(name=f"worker:{name}", at=time.time()))
+            session.merge(Mark(name=f"worker:{name}", at=session.scalar(select(NOW))))
+        if time.monotonic() - self._last_beat > self.patience / 2:
+            self._steady_since = time.monotonic()
+        self._last_beat = time.monotonic()
 
     def is_alive(self, name: str) -> bool:
-        fresh = select(Mark.name).where(
-            Mark.name.startswith(f"worker:{name}"), Mark.at > time.time() - self.patience
-        )
         with self.db.read() as session:
-            return session.scalar(fresh.limit(1)) is not None
+            silence = session.scalar(
+                select(NOW - func.max(Mark.at)).where(Mark.name.startswith(f"worker:{name}"))
+            )
+        # After an outage everyone has been silent, so the others get time to beat again.
+        steady = (
+            time.monotonic() - self._last_beat < self.patience / 2
+            and self._last_beat - self._steady_since > self.patience / 3
+        )
+        return silence is not None and (silence < self.patience or not steady)
 
     def leads(self, name: str) -> bool:
         with self.db.write() as session:

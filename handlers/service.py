@@ -92,7 +92,7 @@ class Service:
         me = await poller.sign_in()
         loops = (
             Intake(worker, poller.octo, me).run,
-            Courier(worker.db, poller.octo, me).run,
+            Courier(worker.db, poller.octo, me, partial(worker.presence.leads, worker.name)).run,
             poller.run,
             poller.beat,
         )

@@ -18,6 +18,7 @@ from sqlalchemy import select
 
 from bot.forges import ForgeError
 from bot.problems import Problem, Stop
+from bot.runs.database import despite_outage, is_outage
 from bot.runs.tables import Run
 from bot.steps.active import ActiveRun, Superseded
 from bot.worker import Worker
@@ -124,6 +125,8 @@ def step(
             except Superseded:
                 return {"superseded": True}
             except Exception as error:
+                if is_outage(error):
+                    raise  # The dispatcher starts the run again once the database is back.
                 return {"stop": _problem(error, run_id).model_dump(mode="json")}
 
         stored: Any = await DBOS.run_step_async({"name": function.__name__}, attempt)
@@ -143,10 +146,12 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
     try:
         while not task.done():
             active = before + time.monotonic() - started
-            if interruptible:
-                _stop_if_due(run, active)
-            if active - saved > CLOCK_SECONDS:
-                saved = _save_time(run, active)
+            # The engine needn't stop for the database.
+            with despite_outage():
+                if interruptible:
+                    _stop_if_due(run, active)
+                if active - saved > CLOCK_SECONDS:
+                    saved = _save_time(run, active)
             await asyncio.wait([task], timeout=WATCH_SECONDS)
         return task.result()
     finally:
@@ -154,7 +159,7 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
             task.cancel()
             # It settles its cost and stores its work on the way out.
             await asyncio.gather(asyncio.shield(task), return_exceptions=True)
-        with contextlib.suppress(Superseded):
+        with contextlib.suppress(Superseded), despite_outage():
             _save_time(run, before + time.monotonic() - started)
             run.remark_on_blocked_hosts()
 

@@ -93,6 +93,21 @@ class Changes:
         self._event.clear()
 
 
+def is_outage(error: BaseException) -> bool:
+    """Whether the database is at fault, and not what we asked of it: it is down, cut off or full."""
+    return isinstance(error, sa.exc.OperationalError) or getattr(error, "connection_invalidated", False)
+
+
+@contextlib.contextmanager
+def despite_outage() -> Iterator[None]:
+    """For a write that a later one makes up for."""
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        if not is_outage(error):
+            raise
+
+
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):

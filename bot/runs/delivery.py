@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 import structlog
 from sqlalchemy import Text, cast, func, select, update
@@ -24,14 +25,14 @@ BUTTONS = (("approve", "Approve 同意"), ("reject", "Reject 驳回"))
 
 
 class Courier:
-    def __init__(self, db: Database, octo: OctoClient, me: Identity) -> None:
-        self.db, self.octo, self.me = db, octo, me
+    def __init__(self, db: Database, octo: OctoClient, me: Identity, leads: Callable[[], bool]) -> None:
+        self.db, self.octo, self.me, self.leads = db, octo, me, leads
         self._paid_until = 0.0
 
     async def run(self) -> None:
         with self.db.watch(lambda row: isinstance(row, Outgoing)) as changes:
             while True:
-                if message := self._next():
+                if (message := self._next()) and self.leads() and self._claim(message):
                     pause = await self._attempt(message)
                     self._paid_until = max(self._paid_until, time.monotonic()) + CALL_SECONDS
                     await asyncio.sleep(
@@ -49,10 +50,16 @@ class Courier:
         with self.db.read() as session:
             return session.scalar(due.order_by(~unsent, Outgoing.id).limit(1))
 
+    def _claim(self, message: Outgoing) -> bool:
+        """Count the try first: after a crash, a count above zero says that it may have gone out."""
+        with self.db.write() as session:
+            row = session.get_one(Outgoing, message.id)
+            if unchanged := (row.tries, row.message_id) == (message.tries, message.message_id):
+                row.tries += 1
+        return unchanged
+
     async def _attempt(self, message: Outgoing) -> float:
         """How long Octo asks us to pause."""
-        # Counted first: after a crash, a count above zero says that it may have gone out.
-        self._update(message, tries=message.tries + 1)
         try:
             if message.target is None:
                 await self._open_thread(message)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session, aliased
 
 from bot.config import Config
 from bot.presence import Presence, pool_of
@@ -124,7 +124,10 @@ def start_due(
 def _front_of_queue(session: Session) -> Sequence[Run]:
     """Each repo's first runs, and those that have not been told their place."""
     rank = func.row_number().over(partition_by=Task.repo, order_by=Run.id).label("rank")
-    ranked = select(Run.id, Run.place, rank).join(Task).where(Run.state == State.QUEUED).subquery()
+    other = aliased(Run)
+    held = exists().where(other.task_id == Run.task_id, other.state == State.WAITING)
+    due = (Run.state == State.QUEUED, ~held | Run.place.is_(None))
+    ranked = select(Run.id, Run.place, rank).join(Task).where(*due).subquery()
     front = select(ranked.c.id).where((ranked.c.rank <= TOLD_PLACES + 1) | ranked.c.place.is_(None))
     return session.scalars(select(Run).where(Run.id.in_(front)).order_by(Run.id)).all()
 

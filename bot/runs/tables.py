@@ -33,9 +33,19 @@ class Model(TypeDecorator[BaseModel]):
         return None if value is None else self.model.model_validate(value)
 
 
+class Storable(TypeDecorator[str]):
+    """Text without NUL, which PostgreSQL refuses and programs print."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "")
+
+
 class Table(DeclarativeBase):
     type_annotation_map: ClassVar = {
-        str: Text,
+        str: Storable,
         float: Double,
         dict[str, Any]: JSON(none_as_null=True),
         list[str]: JSON,

@@ -1,5 +1,6 @@
 """Calling the engine for a run: within its budget, with every cent in the ledger."""
 
+import asyncio
 import math
 import textwrap
 import uuid
@@ -16,6 +17,7 @@ from bot.engine.roles import A, Role
 from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.runs import budget, tables
+from bot.runs.database import despite_outage
 from bot.runs.request import Picture
 from bot.steps.active import ActiveRun
 from bot.steps.multica.dispatch import dispatch
@@ -67,23 +69,20 @@ class PaidCall:
             )
             session.add(row)
         self._id = row.id
+        self._unsaved: float | None = None
 
     async def make(self, call: Call, cell: Cell, on_edit: Callable[[str], None] = lambda path: None) -> Reply:
         role, tree = self._role, f"{self._run.services.sandbox.tree_of(cell)}/"
 
         def on_tool(tool: str, subject: str) -> None:
-            if tool in role.tools:
-                subject = textwrap.shorten(
-                    redact(subject[:2000]).removeprefix(tree), MAX_SUBJECT, placeholder=" …"
-                )
-                with self._run.db.write() as session:
-                    session.add(
-                        tables.Event(
-                            run_id=self._run.id, kind="tool", facts={"tool": tool, "subject": subject}
-                        )
-                    )
-            if tool in ("Edit", "Write"):
-                on_edit(subject)
+            shown = textwrap.shorten(redact(subject[:2000]).removeprefix(tree), MAX_SUBJECT, placeholder=" …")
+            with despite_outage():
+                if tool in role.tools:
+                    with self._run.db.write() as session:
+                        facts = {"tool": tool, "subject": shown}
+                        session.add(tables.Event(run_id=self._run.id, kind="tool", facts=facts))
+                if tool in ("Edit", "Write"):
+                    on_edit(shown)
 
         agent: Agent = getattr(self._run.config.agents, role.name)
         call = replace(
@@ -100,6 +99,10 @@ class PaidCall:
             on_tool=on_tool,
         )
         reply = await self._run.services.engine.call(call, replace(cell, writable=role.writes))
+        # What has been paid for is worth waiting for a database that is down or full.
+        while self._unsaved is not None:
+            await asyncio.sleep(0.5)
+            self._spend(self._unsaved)
         if reply.problem and reply.problem.code == "over_turns":
             reply.problem.facts["role"] = role.name
         if reply.problem and reply.problem.code == "over_budget" and call.budget < self._left:
@@ -118,8 +121,11 @@ class PaidCall:
         session.get_one(tables.Call, self._id).reply = reply.model_dump(mode="json")
 
     def _spend(self, usd: float) -> None:
-        with self._run.db.write() as session:
-            session.get_one(tables.Call, self._id).usd = usd
+        self._unsaved = usd
+        with despite_outage():
+            with self._run.db.write() as session:
+                session.get_one(tables.Call, self._id).usd = usd
+            self._unsaved = None
 
 
 async def consult(

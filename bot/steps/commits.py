@@ -33,7 +33,7 @@ class Commits:
         wanted = f"{head}\n{candidate or head}\n^{base}\n"
         pack = await git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=wanted.encode())
         diff = await git("diff", base, candidate or head)
-        return cls(head, candidate, pack, diff[:MAX_DIFF].replace("\0", ""))
+        return cls(head, candidate, pack, diff[:MAX_DIFF])
 
     def keep(self, session: Session, task: Task) -> None:
         task.head, task.candidate = None if self.head == task.base else self.head, self.candidate

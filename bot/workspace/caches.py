@@ -13,11 +13,15 @@ UNUSED_SECONDS = 30 * 86400
 
 
 async def tidy_caches(data: Path) -> None:
-    """Only while no run borrows from them. One that begins meanwhile waits at the mirror's lock."""
+    """Only those that no run borrows from. One that begins meanwhile waits at the mirror's lock."""
     for mirror in data.glob("mirrors/*.git"):
-        with contextlib.suppress(Timeout, GitError), FileLock(mirror.with_suffix(".lock"), timeout=0):
-            if any(data.glob("runs/*")):
-                return
+        with (
+            contextlib.suppress(Timeout, GitError, FileNotFoundError),
+            FileLock(mirror.with_suffix(".lock"), timeout=0),
+        ):
+            borrowers = data.glob("runs/*/*.git/objects/info/alternates")
+            if any(mirror.name in path.read_text() for path in borrowers):
+                continue
             fetched = mirror / "FETCH_HEAD"
             if time.time() - (fetched if fetched.exists() else mirror).stat().st_mtime > UNUSED_SECONDS:
                 await remove_folder(data / "setups" / mirror.stem)

@@ -6,6 +6,7 @@ It runs on a bare interpreter (`-I -S`) and before every command, so it imports 
 import contextlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -72,6 +73,13 @@ def watch(limits: dict[str, int]) -> None:
             os._exit(OVER_LIMIT)
 
 
+def die_with(parent: int) -> None:
+    """What bubblewrap does for us where there is a sandbox."""
+    while os.getppid() == parent:
+        time.sleep(WATCH_SECONDS)
+    os.killpg(0, signal.SIGTERM)
+
+
 def main() -> int:
     plan = json.loads(sys.argv[1])
     proxy = f"http://127.0.0.1:{relay(0, plan['proxy'])}"
@@ -85,6 +93,8 @@ def main() -> int:
         relay(int(port), path)
     if plan["limits"]:
         threading.Thread(target=watch, args=[plan["limits"]], daemon=True).start()
+    else:
+        threading.Thread(target=die_with, args=[os.getppid()], daemon=True).start()
     for service in plan["services"]:
         start_service(service["run"], service["ready"])
     status = subprocess.call(sys.argv[2:])

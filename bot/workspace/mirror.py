@@ -38,7 +38,7 @@ class Mirror:
         return dict(line.rsplit(" ", 1) for line in listing.split("\n") if line)
 
     async def update(self, named: str | None, login: Mapping[str, str], *options: str) -> tuple[str, str]:
-        """Fetch. Gives the branch that work starts from, the one named or the remote's default, and its commit."""
+        """Fetch. Gives the base branch, the one named or the remote's default, and its commit."""
         fetched, default = await asyncio.gather(
             self.fetch(login, *options), self._default_branch(login), return_exceptions=True
         )

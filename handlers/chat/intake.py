@@ -7,7 +7,6 @@ from typing import Literal, cast
 import structlog
 from cachetools import LRUCache
 from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 import prompts
@@ -28,6 +27,7 @@ from bot.octo import (
 from bot.problems import Problem
 from bot.runs import outbox
 from bot.runs.budget import today
+from bot.runs.database import is_outage
 from bot.runs.inbox import first_start
 from bot.runs.request import Asker, Request, Said
 from bot.runs.tables import Incoming, Outgoing
@@ -79,9 +79,9 @@ class Intake:
                 continue
             try:
                 self._handle(incoming, message, sender)
-            except OperationalError:
-                raise  # The message is not at fault, and is tried again.
             except Exception as error:
+                if is_outage(error):
+                    raise  # The message is not at fault, and is tried again.
                 self._give_up(incoming, message.channel.target, error)
             await asyncio.sleep(0)
         return not held

@@ -21,7 +21,7 @@ from handlers.cli.options import (
     print_json,
     show_progress,
 )
-from handlers.cli.records import _find, open_records
+from handlers.cli.records import find_task, open_records
 
 if TYPE_CHECKING:
     from handlers.terminal import Answer
@@ -109,7 +109,7 @@ def _print_events(task_id: str, config: Path | None) -> int:
     from bot.runs.tasks import runs_of
 
     with open_records(config) as session:
-        task = _find(session, task_id)
+        task = find_task(session, task_id)
         for run in runs_of(session, task.id):
             for event in events_of(session, run.id):
                 kind = event.kind.removeprefix("improve.").replace("friction_", "friction.")

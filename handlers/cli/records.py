@@ -63,7 +63,7 @@ def show(
     from bot.runs.tasks import runs_of
 
     with open_records(config) as session:
-        task = _find(session, task_id)
+        task = find_task(session, task_id)
         if diff:
             print(printable(session.get_one(Work, task.id).diff or f"{task.name} has changed nothing."))
         elif json:
@@ -82,7 +82,7 @@ def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
 
     setting = load_setting(config, optional=True)
     with open_records(config, write=True) as session:
-        task = _find(session, task_id)
+        task = find_task(session, task_id)
         stopped = cancel_task(session, setting.config, task.id, "An operator")
     print(
         f"Cancelling {task.name}." if stopped else f"{task.name} has ended. See `octo-code show {task.name}`."
@@ -102,7 +102,7 @@ def open_records(config: Path | None, *, write: bool = False) -> Iterator["Sessi
         yield session
 
 
-def _find(session: "Session", task_id: str) -> "Task":
+def find_task(session: "Session", task_id: str) -> "Task":
     from bot.runs.tables import Task
 
     number = re.fullmatch(r"[Tt]?([0-9]{1,9})", task_id.strip())

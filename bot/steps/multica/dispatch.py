@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import time
 import uuid
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from sqlalchemy import select
 import prompts
 from bot.engine.process import Reply
 from bot.engine.roles import REVIEWER, Role
+from bot.forges import linked
 from bot.logs import redact
 from bot.multica import AgentRun, Multica, MulticaError, defused, ending_json
 from bot.octospec import within_budget
@@ -22,6 +24,7 @@ from bot.runs.tables import Call, Dispatch
 from bot.steps.active import ActiveRun
 from bot.steps.multica.account import as_problem, find_agents, sign_in
 from bot.steps.multica.readiness import GLANCE_SECONDS, check_ready, notify_targets
+from bot.steps.multica.recall import own_runs, settle, stop_agent
 from bot.steps.multica.relay import quoted, relay
 
 # multica answers 201 even where it queues no run, and may follow a failed run with another.
@@ -78,14 +81,6 @@ def decided(role: Role[Any], reply: Reply) -> Reply:
     return Reply(problem=Problem(code="multica.no_review"))
 
 
-def own_runs(row: Dispatch, runs: Sequence[AgentRun]) -> list[AgentRun]:
-    return [each for each in runs if each.id not in (row.earlier_runs or [])]
-
-
-def settle(call: Call, runs: Sequence[AgentRun]) -> None:
-    call.usd, call.priced = sum(each.usd for each in runs), all(each.priced for each in runs)
-
-
 def last_dispatch(run: ActiveRun, *where: Any) -> Dispatch | None:
     rows = select(Dispatch).join(Call).where(Dispatch.task_id == run.task.id, *where)
     with run.db.read() as session:
@@ -98,7 +93,12 @@ def _under_way(run: ActiveRun, name: str) -> Dispatch | None:
 
 async def _begin(run: ActiveRun, role: Role[Any], name: str) -> Dispatch:
     """Stored before anything is sent, so that after a crash the same key finds what was."""
-    await check_ready(run, [role.name])
+    if not last_dispatch(run, Call.run_id == run.id):
+        await check_ready(run, [role.name])
+    # An earlier run's issue may exist although its answer never came. No second until that is known.
+    if lost := last_dispatch(run, Dispatch.open, Dispatch.issue.is_(None), Call.run_id != run.id):
+        with as_problem():
+            await stop_agent(run.worker, lost)
     row = Dispatch(task_id=run.task.id, key=f"octo-code-{run.task.name}-{uuid.uuid4().hex[:12]}")
     if role.writes and (last := last_dispatch(run, Call.role == role.name, Dispatch.issue.is_not(None))):
         row.issue, row.url, row.last_pull = last.issue, last.url, last.last_pull
@@ -143,6 +143,8 @@ async def _hand_over(run: ActiveRun, client: Multica, row: Dispatch, text: str) 
             row = session.get_one(Dispatch, row.call_id)
             row.earlier_runs, row.call.priced = earlier, False
     if issue:
+        if (await client.issue(issue)).category == "cancelled":
+            await client.set_status(issue, "in_progress")
         await client.instruct(issue, text, key=row.key)
     else:
         [agent] = await find_agents(run.services, client, [row.call.role])
@@ -185,6 +187,15 @@ async def _close(
     pulls = [each.result.pr_url for each in runs if each.result and each.result.pr_url]
     if row.call.role == "coder" and not (pulls or reply.problem):
         pulls = await client.open_pulls(row.issue)
+        # Both of those are empty unless the workspace has connected its forge.
+        said = [
+            reply.text,
+            *(each.content for each in await client.comments(row.issue) if each.author_type == "agent"),
+        ]
+        named = [url for text in said for url in re.findall(r"https?://[^\s)\"'>]+", text)]
+        pulls = pulls or [
+            url for url in named if any(kind == "pull" for kind, _ in linked(url, run.repo.url))
+        ]
     with run.write() as session:
         row = session.get_one(Dispatch, row.call_id)
         row.open, row.pulls, row.call.reply = False, pulls, reply.model_dump(mode="json")

@@ -9,6 +9,7 @@ from bot.config import Repo
 from bot.octo import Channel, OctoError
 from bot.octospec.spec import INDEXES
 from bot.problems import Problem, Stop
+from bot.runs.alerts import alert
 from bot.runs.report import targets_of
 from bot.runs.tables import Mark, Task
 from bot.services import Services
@@ -32,6 +33,8 @@ async def check_ready(run: ActiveRun, roles: Sequence[str]) -> None:
             await check()
         except Stop as stop:
             gaps.append(stop.problem)
+            with run.write() as session:
+                alert(session, run.worker.rights.operators, stop.problem)
     if gaps:
         told = {language: [gap.text(language) for gap in gaps] for language in ("en", "zh")}
         raise Stop("multica.guide", gaps=told)

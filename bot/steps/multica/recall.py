@@ -1,16 +1,16 @@
 """Stopping the agents of a run that is over."""
 
 import asyncio
+from collections.abc import Sequence
 
 import structlog
 from sqlalchemy import ColumnElement, select
 
-from bot.multica import MulticaError
+from bot.multica import AgentRun, MulticaError
 from bot.problems import Stop
 from bot.runs.progress import remark
 from bot.runs.tables import Call, Dispatch, Run, State
 from bot.steps.multica.account import sign_in
-from bot.steps.multica.dispatch import own_runs, settle
 from bot.worker import Worker
 
 log = structlog.get_logger()
@@ -24,7 +24,7 @@ async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
         rows = session.scalars(select(Dispatch).join(Call).join(Run).where(Dispatch.open, runs)).all()
     for row in rows:
         try:
-            await _stop(worker, row)
+            await stop_agent(worker, row)
         except (MulticaError, Stop) as error:
             log.warning("multica agent not stopped", key=row.key, problem=str(error))
             with worker.db.write() as session:
@@ -40,7 +40,7 @@ async def keep_recalling(worker: Worker) -> None:
         await asyncio.sleep(SWEEP_SECONDS)
 
 
-async def _stop(worker: Worker, row: Dispatch) -> None:
+async def stop_agent(worker: Worker, row: Dispatch) -> None:
     client, runs = await sign_in(worker.services, row.call.requester), []
     # The issue may have been made although its answer never came.
     found = None if row.issue else await client.find_issue(row.key)
@@ -59,3 +59,11 @@ async def _stop(worker: Worker, row: Dispatch) -> None:
         if found:
             row.issue, row.url = found.id, found.identifier
         settle(row.call, runs)
+
+
+def own_runs(row: Dispatch, runs: Sequence[AgentRun]) -> list[AgentRun]:
+    return [each for each in runs if each.id not in (row.earlier_runs or [])]
+
+
+def settle(call: Call, runs: Sequence[AgentRun]) -> None:
+    call.usd, call.priced = sum(each.usd for each in runs), all(each.priced for each in runs)
