@@ -4,26 +4,33 @@ import asyncio
 import contextlib
 import os
 import pwd
+import re
 import signal
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.config import Repo
+from bot.contract.folder import keep_current, task_named_in
+from bot.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
+from bot.contract.terms import Terms
 from bot.flows import durable
 from bot.flows.dispatch import dispatch, sweep
 from bot.presence import worker_folder
+from bot.problems import Stop
 from bot.runs.progress import describe, events_of
 from bot.runs.report import summary_json
 from bot.runs.request import Asker, Request
-from bot.runs.tables import Event, Outgoing, Run, State
-from bot.runs.tasks import cancel_task
+from bot.runs.tables import Event, Outgoing, Run, State, Task
+from bot.runs.tasks import cancel_task, instructions_of, open_runs, open_task
 from bot.services import Setting, open_services
+from bot.understanding.title import change_type_of, title_of
 from bot.worker import Worker, open_worker
 from bot.workspace.folders import remove_folder
 from handlers.chat.router import respond
@@ -63,6 +70,40 @@ class Terminal:
             self.show(said)
         return await self.follow(turn.run)
 
+    async def run_contract(self, folder: Path, terms: Terms, own_repo: tuple[str, Repo]) -> Answer:
+        """A person's own contract. If a task has begun it, that task goes on."""
+        key, (name, repo), goal = uuid.uuid4().hex, own_repo, terms.goal
+        asker = Asker(uid=f"terminal:{_user()}", name=_user(), place=f"terminal:{key}", via="terminal")
+        request = Request(asker=asker, text=goal, sent_at=time.time())
+        with self.worker.db.write() as session:
+            begun = _begun(session, folder, repo)
+            task = begun or open_task(
+                session,
+                request,
+                kind="change",
+                repo=name,
+                title=title_of(goal, [], "") or name,
+                change_type=change_type_of(goal.lower(), goal.lower()),
+                own_repo=repo,
+            )
+            ledger, task.own_repo, task.least_tier = ledger_of(session, task.id), repo, "full"
+            is_new = ledger.given != terms
+            run = Turn(self.worker, session, key, request, own_repo=own_repo).queue(
+                task, "retry" if begun else "request", goal if is_new else ""
+            )
+            if is_new:
+                ledger.given, ledger.folder = terms, str(folder)
+                ledger.given_with = instructions_of(session, run)[-1].id
+                keep_ledger(session, task.id, ledger)
+        return await self.follow(run)
+
+    def _keep_contract_current(self, session: Session, run: Run) -> None:
+        if folder := standing_ledger(session, run).folder:
+            try:
+                keep_current(Path(folder), contract_of(session, self.worker.config, run.task))
+            except OSError as error:
+                self.show(str(Stop("contract.unwritable", folder=folder, why=error.strerror)))
+
     async def follow(self, run: Run) -> Answer:
         """Carry out a run until it ends or waits for a person."""
 
@@ -79,12 +120,16 @@ class Terminal:
                 while True:
                     with self.worker.db.read() as session:
                         run = session.get_one(Run, run.id)
-                        for event in events_of(session, run.id, after=seen):
+                        events = events_of(session, run.id, after=seen)
+                        is_over = run.state in (State.ENDED, State.WAITING)
+                        if is_over or any(event.kind != "tool" for event in events):
+                            self._keep_contract_current(session, run)
+                        for event in events:
                             seen = event.id
                             if event.kind not in ("ended", "remark"):
                                 indent = "     " if event.kind == "tool" else "   "
                                 self.show(indent + describe(event, run.request.language))
-                        if run.state in (State.ENDED, State.WAITING):
+                        if is_over:
                             return _answer(session, run)
                     if dispatcher.done():
                         dispatcher.result()
@@ -103,6 +148,19 @@ async def open_terminal(setting: Setting, show: Callable[[str], None]) -> AsyncI
             async with durable.launch(worker, f"sqlite:///{folder}/workflows.db"):
                 yield Terminal(worker, show)
         await remove_folder(folder)
+
+
+def _begun(session: Session, folder: Path, repo: Repo) -> Task | None:
+    """The task that state.json names, unless the folder is a copy or the work is for another repo."""
+    number = re.fullmatch(r"T([0-9]{1,9})", task_named_in(folder) or "")
+    task = session.get(Task, int(number[1])) if number else None
+    if not (task and task.own_repo and task.own_repo.url == repo.url):
+        return None
+    if ledger_of(session, task.id).folder != str(folder):
+        return None
+    if open_runs(session, task.id):
+        raise Stop("contract.under_way", task=task.name)
+    return task
 
 
 def _answer(session: Session, run: Run) -> Answer:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from bot.octospec import Learning
-from bot.runs.plan import Draft, Hole
+from bot.runs.plan import Comprehension, Draft, Hole
 
 ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
 PLAIN_YES = re.compile(
@@ -78,6 +78,18 @@ class Review(Answer):
     def of_text(cls, text: str) -> Self:
         """Anything but a plain yes is an objection."""
         return cls(summary=text, decision="pass" if PLAIN_YES.fullmatch(text.strip()) else "fix")
+
+
+class Critique(Answer):
+    objections: list[str] = Field([], description="Each names a subtask, what is wrong and what to do.")
+    risk: Literal["none", "architectural", "load_bearing"] = Field(
+        "none", description="Anything but none makes the work wait for a person's approval."
+    )
+    comprehension: Comprehension | None = Field(None, description="Required with any risk.")
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        return cls(summary=text, objections=[] if PLAIN_YES.fullmatch(text.strip()) else [text])
 
 
 class Findings(Answer):

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from bot.engine.answers import Answer, CoderAnswer, Findings, PlannerAnswer, Redesign, Review
+from bot.engine.answers import Answer, CoderAnswer, Critique, Findings, PlannerAnswer, Redesign, Review
 
 READING = ("Bash", "Read", "Grep", "Glob")
 A = TypeVar("A", bound=Answer)
@@ -40,6 +40,7 @@ PLANNER = Role("planner", PlannerAnswer, turns=40)
 REDESIGNER = Role("planner", Redesign, turns=40)
 CODER = Role("coder", CoderAnswer)
 REVIEWER = Role("reviewer", Review, turns=40)
+CRITIC = Role("reviewer", Critique, turns=40)
 PULL_REVIEWER = Role("reviewer", Findings, turns=40)
 QA = Role("qa", Findings, turns=20)
 AUDITOR = Role("auditor", Findings)

@@ -4,7 +4,7 @@ from bot.flows.durable import step
 from bot.problems import Stop
 from bot.runs.outcome import Result
 from bot.runs.waits import Waiting
-from bot.steps import coding, completion, onboarding, planning, preflight, publishing
+from bot.steps import coding, completion, onboarding, planning, preflight, publishing, subtasks
 
 # A pass starts again when more was asked, the plan was outgrown or the branch moved.
 MAX_PASSES = 12
@@ -12,6 +12,7 @@ MAX_PASSES = 12
 onboarding_needed = step(onboarding.onboarding_needed)
 open_worktree = step(preflight.open_worktree)
 plan = step(planning.plan)
+advance = step(subtasks.advance)
 code = step(coding.code)
 repair = step(coding.repair)
 check = step(completion.check_completion)
@@ -29,9 +30,13 @@ async def change(run: int) -> Result | Waiting:
     for _ in range(MAX_PASSES):
         if waiting := await plan(run):
             return waiting
+        while (contract := await advance(run)) == "more":
+            pass
+        if contract == "replan":
+            continue
         await code(run)
         checked = await check(run)
-        while checked.gaps and checked.repairs < coding.MAX_REPAIRS:
+        while checked.gaps and not checked.stuck and checked.repairs < coding.MAX_REPAIRS:
             await repair(run, checked.repairs + 1, checked.gaps)
             checked = await check(run)
         if await seal(run, checked):

@@ -25,6 +25,7 @@ OUTCOME_OF = {
     "unsafe": Outcome.SAFETY,
     "secret_in_text": Outcome.SAFETY,
     "spec_hole": Outcome.SPEC_GAP,
+    "contract.spec_gap": Outcome.SPEC_GAP,
     "nothing_proven": Outcome.UNVERIFIABLE,
     "diff_too_large": Outcome.BUDGET,
     "over_role_cap": Outcome.BUDGET,

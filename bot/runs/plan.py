@@ -15,6 +15,20 @@ class Criterion(BaseModel):
     check: str = Field("", description="The test or command that fails if that behaviour is missing.")
 
 
+class Subtask(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
+    id: str = Field(description="Short and unique, such as S1. Keep it in later revisions.")
+    title: str
+    criterion_ref: int | list[int] = Field([], description="The number of the acceptance item it serves.")
+    verify: str = Field(
+        "", description="One line of shell, run at the repo's root, that fails until this subtask is done."
+    )
+    depends_on: list[str] = Field([], description="The ids of the subtasks that must be done first.")
+
+    @property
+    def criteria(self) -> list[int]:
+        return self.criterion_ref if isinstance(self.criterion_ref, list) else [self.criterion_ref]
+
+
 class Announcement(BaseModel):
     what: str = Field(description="The exact path of a file, or the name of a test.")
     reason: str
@@ -62,6 +76,7 @@ class Draft(BaseModel):
     discovery: str = Field("", description="What you found in the code, in a few lines.")
     design: str = Field("", description="For full: the design decision, and what you rejected.")
     test_strategy: str = Field("", description="For full.")
+    subtasks: list[Subtask] = Field([], description="For full, where the work is more than one step.")
     comprehension: Comprehension | None = Field(None, description="Required with any risk.")
 
 

@@ -4,7 +4,8 @@ import asyncio
 import uuid
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import prompts
 from bot.engine.answers import CoderAnswer
@@ -13,12 +14,14 @@ from bot.engine.roles import CODER
 from bot.engine.transcript import read_transcript, write_transcript
 from bot.octospec import Rule, applying, within_budget
 from bot.problems import Problem
+from bot.runs.plan import Subtask
 from bot.runs.tables import Instruction, Progress, Work
 from bot.steps.active import ActiveRun
 from bot.steps.baseline import baseline_of
 from bot.steps.calls import PaidCall, finished_reply, raise_problem
 from bot.steps.commits import Commits, commit_work, message, subject_line
 from bot.steps.context import briefing, pictures_of
+from bot.steps.evidence import ledger_now, show_contract
 from bot.steps.multica.coder import code_in_multica
 from bot.workspace.worktree import Worktree
 
@@ -29,12 +32,12 @@ async def code(run: ActiveRun) -> None:
     """Carry out what is planned and not yet done. A plain retry of finished work has nothing to do here."""
     if asks := _asks(run):
         run.note("coding", files=0)
-        await _call_coder(run, f"code-{asks[-1].id}", [])
+        await call_coder(run, f"code-{asks[-1].id}", [])
 
 
 async def repair(run: ActiveRun, number: int, gaps: Sequence[Problem]) -> None:
     run.note("repairing", number=number, of=MAX_REPAIRS)
-    await _call_coder(run, f"repair-{number}", gaps)
+    await call_coder(run, f"repair-{number}", gaps)
 
 
 def coder_answer(run: ActiveRun) -> CoderAnswer:
@@ -55,27 +58,31 @@ def _asks(run: ActiveRun) -> list[Instruction]:
     return [each for each in run.pending() if each.planned]
 
 
-async def _call_coder(run: ActiveRun, name: str, gaps: Sequence[Problem]) -> None:
+async def call_coder(
+    run: ActiveRun, name: str, gaps: Sequence[Problem], subtask: Subtask | None = None
+) -> None:
     if run.config.agents.coder.multica:
         await code_in_multica(run, name, _asks(run), await rules_for(run), gaps)
         return
-    reply = finished_reply(run, name) or await _converse(run, name, gaps)
+    reply = finished_reply(run, name) or await _converse(run, name, gaps, subtask)
     if reply.problem and reply.problem.code == "conversation_lost":
-        reply = await _converse(run, name, gaps)
+        reply = await _converse(run, name, gaps, subtask)
     raise_problem(reply)
 
 
-async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem]) -> Reply:
+async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask: Subtask | None) -> Reply:
     worktree = await (await run.workspace()).worktree("coder", run.head)
     resume = _restore_conversation(run, worktree)
     work, edited = run.work(), set[str]()
     assert work.session
     rules = [rule for rule in await rules_for(run) if rule.id not in work.rules]
-    turn = _Turn(run, worktree, _asks(run), rules, PaidCall(run, CODER, name))
+    contract = await show_contract(run) if run.plan.subtasks else None
+    cell = replace(worktree.cell, readable=[*worktree.cell.readable, *filter(None, [contract])])
+    turn = _Turn(run, worktree, _asks(run), rules, PaidCall(run, CODER, name), contract, subtask)
 
     def on_edit(path: str) -> None:
         edited.add(path)
-        if not gaps:
+        if not (gaps or subtask):
             run.note("coding", files=len(edited))
 
     prompt, reply = await turn.prompt(gaps, fresh=not resume), None
@@ -83,7 +90,7 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem]) -> Reply
         prompt, work.session, resume=resume, pictures=pictures_of(turn.asks), earlier_total=work.session_total
     )
     try:
-        reply = await turn.paid.make(call, worktree.cell, on_edit)
+        reply = await turn.paid.make(call, cell, on_edit)
         if await worktree.git.paths("ls-files", "--others", "--exclude-standard"):
             # What the gates leave behind on the base commit is no part of the change.
             (await run.workspace()).leave_out((await baseline_of(run)).litter)
@@ -120,6 +127,8 @@ class _Turn:
     asks: list[Instruction]
     rules: list[Rule]
     paid: PaidCall
+    contract: Path | None
+    subtask: Subtask | None
 
     async def prompt(self, gaps: Sequence[Problem], *, fresh: bool) -> str:
         run, git, spec = self.run, self.worktree.git, await self.run.spec()
@@ -134,7 +143,10 @@ class _Turn:
             "roles/coder.md",
             **await briefing(run),
             fresh=fresh,
-            cut_off=bool(self.asks) and not earlier,
+            cut_off=not gaps if self.subtask else bool(self.asks) and not earlier,
+            contract=self.contract,
+            subtask=self.subtask,
+            is_last=len(ledger_now(run).unfinished(run.plan.subtasks)) == 1,
             gates=await run.gates(),
             shell=spec.manifest.tools if spec else [],
             learns=spec is not None,
@@ -165,7 +177,7 @@ class _Turn:
             work.transcript, work.answer = transcript and zlib.compress(transcript, 1), answer.model_dump()
             if done:
                 work.rules = [*work.rules, *(rule.id for rule in self.rules)]
-                for each in self.asks:
+                for each in [] if self.subtask else self.asks:
                     session.get_one(Instruction, each.id).progress = Progress.DONE
             if reply:
                 work.session_total = reply.total or work.session_total
@@ -177,7 +189,14 @@ class _Turn:
     def _answer(self, reply: Reply) -> CoderAnswer:
         """A repair's answer often leaves out what the first one said."""
         answer, last = CODER.read(reply.answer, reply.text), coder_answer(self.run)
-        kept = ("evidence",) if self.asks else ("evidence", "type", "subject", "learning", "left_out")
+        if self.subtask:
+            # Each subtask's conversation knows only its own tests.
+            answer.evidence += [each for each in last.evidence if each not in answer.evidence]
+        kept = (
+            ("evidence",)
+            if self.asks and not self.subtask
+            else ("evidence", "type", "subject", "learning", "left_out")
+        )
         return answer.model_copy(
             update={name: getattr(last, name) for name in kept if not getattr(answer, name)}
         )

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from bot import tiers
+from bot.contract import terms
 from bot.octospec import applying
 from bot.problems import Problem, Stop
 from bot.runs.plan import Plan
@@ -12,6 +13,7 @@ from bot.steps.active import ActiveRun
 from bot.steps.branch import conflicted
 from bot.steps.coding import coder_answer, rules_for
 from bot.steps.commits import PAPERWORK, changed_lines
+from bot.steps.evidence import contract_gaps, ledger_now, stuck_gap
 from bot.steps.holes import stop_on_hole
 from bot.steps.paperwork import lint_gaps, make_candidate
 from bot.steps.review import review
@@ -29,13 +31,22 @@ class Completion(BaseModel):
     )
     gaps: list[Problem] = []
     repairs: int = 0  # made so far in this run
+    stuck: bool = False  # a subtask has used up its own repairs, so the change gets no more
 
 
 async def check_completion(run: ActiveRun) -> Completion:
     checked = Completion(gaps=await _claims(run), repairs=_repairs(run))
-    if not run.task.head or await outgrown(run):
+    if gap := stuck_gap(run):
+        checked.gaps, checked.stuck = [gap, *checked.gaps], True
+        checked.repairs += terms.MAX_REPAIRS
+    if run.task.head and await outgrown(run):
         return checked
-    checked.verification = verification = await verify_candidate(run)
+    checked.verification = verification = await verify_candidate(run) if run.task.head else None
+    # Also with no change: a contract whose check fails is not met.
+    if not checked.stuck:
+        checked.gaps += await contract_gaps(run)
+    if not verification:
+        return checked
     checked.gaps += verification_gaps(verification, run.plan)
     if paths := await conflicted((await run.workspace()).git, run.base, run.head):
         checked.gaps.insert(0, Problem(code="conflict", facts={"paths": paths}))
@@ -131,12 +142,14 @@ async def outgrown(run: ActiveRun) -> bool:
 
 
 async def _class(run: ActiveRun) -> ChangeClass:
-    if run.task.plan and run.plan.tier != "trivial":
-        return run.plan.change_class
+    planned = run.plan.change_class if run.task.plan and run.plan.tier != "trivial" else None
+    # No planner has classed a person's own contract.
+    if planned and not ledger_now(run).given:
+        return planned
     paths = await _edited(run)
     if all(map(is_docs, paths)):
         return "docs"
-    return "chore" if all(is_docs(path) or is_manifest(path) for path in paths) else "refactor"
+    return "chore" if all(is_docs(path) or is_manifest(path) for path in paths) else planned or "refactor"
 
 
 def _repairs(run: ActiveRun) -> int:

@@ -6,6 +6,7 @@ from typing import cast
 
 import prompts
 from bot import tiers
+from bot.contract.terms import Terms
 from bot.engine.answers import PlannerAnswer
 from bot.engine.roles import PLANNER
 from bot.forges import inert
@@ -18,10 +19,14 @@ from bot.steps.active import ActiveRun
 from bot.steps.baseline import start_baseline
 from bot.steps.calls import consult
 from bot.steps.context import briefing, gather_context, pictures_of
+from bot.steps.critique import Critic
+from bot.steps.evidence import ledger_now
 from bot.steps.holes import stop_on_hole
+from bot.verify.verdict import ChangeClass
 
 MAX_LINE = 300
 SHOWN_ITEMS = 6
+CLASSES: dict[str, ChangeClass] = {"refactor": "refactor", "test": "tests"}
 
 
 async def plan(run: ActiveRun) -> Waiting | None:
@@ -36,19 +41,45 @@ async def plan(run: ActiveRun) -> Waiting | None:
     has = current.tier if current else "trivial"
     tier = tiers.larger(has, cast(Tier, run.task.least_tier), *asked)
     if new or not current or tier != has:
-        if tier == has and all(each == "trivial" for each in asked):
+        if tier == has and all(each == "trivial" for each in asked) and not ledger_now(run).given:
             current = current or await _trivial_plan(run, new[0].request.text)
         else:
-            answer = await _draft(run, tier)
-            if answer.decision == "ask":
-                question = _line(answer.question)
-                return Waiting(why=Problem(code="question", facts={"question": question}), subject=question)
-            current = await _fix(run, answer, tier, new)
+            settled = await _settle(run, tier, new)
+            if isinstance(settled, Waiting):
+                return settled
+            current = settled
         with run.write() as session:
             run.task.plan, run.task.candidate = current, None
             for each in new:
                 session.get_one(Instruction, each.id).planned = True
     return _approval(run, current) if _awaits_approval(run, current) else None
+
+
+async def _settle(run: ActiveRun, tier: Tier, new: Sequence[Instruction]) -> Plan | Waiting:
+    """A plan that has been through the critique, or the planner's question."""
+    critic, given, draft = Critic(run), ledger_now(run).given, None
+    objections: list[str] = []
+    while draft is None or objections:
+        answer = _as_given(run, given) if given else await _draft(run, tier, critic.drafts, draft, objections)
+        if answer.decision == "ask":
+            question = _line(answer.question)
+            return Waiting(why=Problem(code="question", facts={"question": question}), subject=question)
+        draft = await _fix(run, answer, tier, new)
+        objections = await critic.objections(draft)
+    return draft
+
+
+def _as_given(run: ActiveRun, terms: Terms) -> PlannerAnswer:
+    """A person's own contract takes the planner's place."""
+    return PlannerAnswer(
+        summary=terms.goal,
+        size="full",
+        change_class=CLASSES.get(run.task.change_type, "behavior"),
+        acceptance=terms.criteria,
+        subtasks=terms.subtasks,
+        design=" ".join(terms.constraints),
+        out_of_scope=terms.non_goals,
+    )
 
 
 def _awaits_approval(run: ActiveRun, plan: Plan) -> bool:
@@ -83,13 +114,17 @@ async def _trivial_plan(run: ActiveRun, text: str) -> Plan:
     return Plan(revision=1, tier="trivial", goal="", base=run.base, files=files[:20], chore=chore)
 
 
-async def _draft(run: ActiveRun, tier: Tier) -> PlannerAnswer:
+async def _draft(
+    run: ActiveRun, tier: Tier, drafts: int, refused: Plan | None, objections: list[str]
+) -> PlannerAnswer:
     run.note("planning")
     spec, asks, earlier = await run.spec(), run.instructions(), run.task.plan
     facts = {
         **await briefing(run),
         "tier": tier,
         "asks": asks,
+        "refused": refused,
+        "objections": objections,
         "earlier": earlier if earlier and earlier.tier != "trivial" else None,
         "started": run.task.head is not None,
         "gates": await run.gates(),
@@ -97,7 +132,7 @@ async def _draft(run: ActiveRun, tier: Tier) -> PlannerAnswer:
         "tags": sorted(spec.tags) if spec else [],
     }
     p0, flaw = any(tiers.is_p0(each.request.text) for each in asks if not each.planned), None
-    for attempt in (1, 2):
+    for attempt in (2 * drafts + 1, 2 * drafts + 2):
         prompt = prompts.render("roles/planner.md", **facts, flaw=flaw)
         answer = await consult(
             run, PLANNER, f"plan-{asks[-1].id}-{tier}-{attempt}", prompt, run.head, pictures_of(asks)
@@ -141,13 +176,15 @@ async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[
     rules: list[Rule] = applying(spec.rules, draft.files, draft.touches) if spec else []
     stated = any(tiers.stated_tier(each.request.text) for each in new)
     tier = tier if stated else tiers.larger(tier, draft.size)
+    tier = "full" if draft.risk != "none" or (draft.subtasks and not stated) else tier
+    draft.subtasks = draft.subtasks if tier == "full" else []
     with run.db.read() as session:
         # Past every approved one, which a cancel or a merge may have taken back.
         used = [*map(int, approvals_of(session, run.task.id, "plan")), earlier.revision if earlier else 0]
     return Plan(
         **draft.model_dump(),
         revision=max(used) + 1,
-        tier="full" if draft.risk != "none" else tier,
+        tier=tier,
         goal=goal,
         base=run.base,
         load_bearing=[rule.id for rule in rules if rule.load_bearing],

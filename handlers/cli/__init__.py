@@ -7,7 +7,7 @@ from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
 from bot.problems import Stop
-from handlers.cli import ask, doctor, operating, records, rules, setup, verify
+from handlers.cli import ask, contract, doctor, eval, improve, operating, records, rules, setup, verify
 
 USAGE_ERROR = 2
 
@@ -26,6 +26,8 @@ for command in (
     setup.parse,
     rules.rules,
     verify.verify,
+    improve.improve,
+    contract.contract,
     records.tasks,
     records.show,
     records.cancel,
@@ -36,6 +38,7 @@ for command in (
     operating.restore,
 ):
     app.command(command)
+app.command(eval.evaluate, name="eval")
 
 
 def main() -> None:
