@@ -50,6 +50,7 @@ class Call:
     session: str
     budget: float = 0
     resume: bool = False
+    folder: Path | None = None  # to read, besides the tree
     pictures: Sequence[Picture] = ()
     earlier_total: float = 0
     tools: Sequence[str] = ()
@@ -93,6 +94,7 @@ class Engine:
         gateway = Gateway(self.login, self.http, call.budget, call.on_spend)
         with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
             socket = Path(folder, "gateway")
+            cell = replace(cell, readable=[*cell.readable, *filter(None, [call.folder])])
             cell = self._equip(cell, socket, gateway.token)
             async with gateway.serve(socket), self.sandbox.start(self._argv(call), cell) as process:
                 talk = _Talk(process, call, self.config.limits.silence_seconds, cell.writable)
@@ -119,6 +121,7 @@ class Engine:
         argv += ["--max-turns", str(call.turns or self.config.limits.turns)]
         argv += ["--max-budget-usd", f"{call.budget:.6f}"]
         argv += ["--resume" if call.resume else "--session-id", call.session]
+        argv += ["--add-dir", str(call.folder)] if call.folder else []
         if model := call.model or self.config.engine.model:
             argv += ["--model", model]
         return [*argv, "--json-schema", json.dumps(call.schema)] if call.schema else argv

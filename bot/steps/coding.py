@@ -4,7 +4,7 @@ import asyncio
 import uuid
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import prompts
@@ -77,7 +77,6 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask:
     assert work.session
     rules = [rule for rule in await rules_for(run) if rule.id not in work.rules]
     contract = await show_contract(run) if run.plan.subtasks else None
-    cell = replace(worktree.cell, readable=[*worktree.cell.readable, *filter(None, [contract])])
     turn = _Turn(run, worktree, _asks(run), rules, PaidCall(run, CODER, name), contract, subtask)
 
     def on_edit(path: str) -> None:
@@ -87,10 +86,15 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask:
 
     prompt, reply = await turn.prompt(gaps, fresh=not resume), None
     call = Call(
-        prompt, work.session, resume=resume, pictures=pictures_of(turn.asks), earlier_total=work.session_total
+        prompt,
+        work.session,
+        resume=resume,
+        pictures=pictures_of(turn.asks),
+        earlier_total=work.session_total,
+        folder=contract,
     )
     try:
-        reply = await turn.paid.make(call, cell, on_edit)
+        reply = await turn.paid.make(call, worktree.cell, on_edit)
         if await worktree.git.paths("ls-files", "--others", "--exclude-standard"):
             # What the gates leave behind on the base commit is no part of the change.
             (await run.workspace()).leave_out((await baseline_of(run)).litter)

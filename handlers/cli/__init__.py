@@ -1,5 +1,6 @@
 """The `octo-code` command. Each command imports what it needs when it runs, so that the others start fast."""
 
+import io
 import sys
 from importlib.metadata import version
 
@@ -42,6 +43,8 @@ app.command(eval.evaluate, name="eval")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         sys.exit(app(exit_on_error=False))
     except CycloptsError:
