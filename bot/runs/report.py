@@ -61,7 +61,14 @@ def tell_reviewers(
         uids = config.access.operators
     for target in (f"dm:{uid}" for uid in uids):
         if target not in told:
-            outbox.post(session, f"{key}:{target}", target, text, task=run.task, wait_id=wait_id)
+            outbox.post(
+                session,
+                f"{key}:{target}",
+                target,
+                text.replace(run.request.asker.address, "", 1),
+                task=run.task,
+                wait_id=wait_id,
+            )
 
 
 def result_text(session: Session, run: Run) -> str:
@@ -79,6 +86,12 @@ def _other_targets(config: Config, run: Run) -> list[str | None]:
     asker, repo = run.request.asker, None if run.task.own_repo else repo_of(run.task, config)
     own = [] if asker.via == "terminal" else [f"dm:{asker.uid}"]
     configured = [target for target in config.notify.targets if repo and may_hear(config, target, repo)]
+    # A merge is an approver's run, and the person who asked for the task should hear of it too.
+    own += (
+        [f"dm:{run.task.requester}"]
+        if own and run.cause == "merge" and run.task.requester != run.requester
+        else []
+    )
     targets = dict.fromkeys([run.task.thread, *own, *configured, *run.targets])
     return [target for target in targets if target != outbox.place_of(run) and not outbox.is_terminal(target)]
 

@@ -156,7 +156,9 @@ def _flaw(answer: PlannerAnswer, *, p0: bool, guarded: bool) -> str | None:
 
 
 def _is_substantial(draft: Draft) -> bool:
-    return draft.comprehension is not None and all(len(text.strip()) >= 15 for _, text in draft.comprehension)
+    return draft.comprehension is not None and all(
+        len(text.strip().encode()) >= 15 for _, text in draft.comprehension
+    )
 
 
 async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[Instruction]) -> Plan:

@@ -74,7 +74,8 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     task, verification, draft = run.task, checked.verification, bool(checked.gaps)
     assert verification
     commit, updated, learned = verification.commit, task.pr_title is not None, run.work().learned
-    title = task.pr_title or subject_line(run, coder_answer(run))
+    answer = coder_answer(run)
+    title = subject_line(run, answer) if answer.subject or not task.pr_title else task.pr_title
     body = await pull_text(run, verification, checked.gaps)
     if kinds := find_secrets(f"{title}\n{body}".replace("\u200b", "")):
         raise Stop("secret_in_text", kinds=kinds)

@@ -64,7 +64,7 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
     assert task.slug
     with run.db.read() as session:
         by_role, approvals = budget.cost_by_role(session, task.id), approvals_of(session, task.id, "plan")
-    requests = [each.request for each in run.instructions() if each.source == "request"]
+    requests = [each.request for each in run.instructions() if each.source in ("request", "rejection")]
     # The bot writes nothing to the branch of a multica agent.
     has_brief = plan.tier != "trivial" and not run.config.agents.coder.multica
     facts = {

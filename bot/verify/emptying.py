@@ -30,6 +30,17 @@ def new_names(change: Change) -> set[str]:
     return names
 
 
+def idle_parameters(change: Change) -> list[str]:
+    """New parameters of functions whose body is as it was, and so can't use them."""
+    return sorted(
+        name
+        for file in change.code
+        for key, new in file.new.outline.definitions.items()
+        if (old := file.old.outline.definitions.get(key)) and new.body and new.code == old.code
+        for name in new.parameters - old.parameters
+    )
+
+
 def emptied(change: Change) -> Iterator[dict[str, Version | str]]:
     """Ways to take the behaviour out of the head. Each is for when the one before it doesn't build."""
     # Code that we can't read, and data, go back to what they were.

@@ -77,6 +77,24 @@ async def propose_gates(git: Git, commit: str) -> list[str]:
     if re.search(r'"test"\s*:\s*"(?!echo )', await git.read_text(commit, "package.json") or ""):
         runner = "pnpm" if "pnpm-lock.yaml" in files else "yarn" if "yarn.lock" in files else "npm"
         gates.append(f"{runner} test")
-    if any(re.search(r"(^|/)(test_[^/]*|[^/]*_test)\.py$", path) for path in files):
-        gates.append("uv run --frozen pytest" if "uv.lock" in files else "python3 -m pytest")
+    if tests := [path for path in files if re.search(r"(^|/)(test_[^/]*|[^/]*_test)\.py$", path)]:
+        runner = (
+            "python3 -m unittest"
+            if await _is_plain_unittest(git, commit, tests, files)
+            else "python3 -m pytest"
+        )
+        gates.append("uv run --frozen pytest" if "uv.lock" in files else runner)
     return gates
+
+
+async def _is_plain_unittest(git: Git, commit: str, tests: list[str], files: list[str]) -> bool:
+    """Whether unittest would find every test, so that pytest needn't be installed."""
+    if len(tests) > 30 or any(path.endswith("conftest.py") for path in files):
+        return False
+    for path in tests:
+        folder, _, name = path.rpartition("/")
+        text = await git.read_text(commit, path) or ""
+        found = name.startswith("test_") and (not folder or f"{folder}/__init__.py" in files)
+        if not found or "TestCase" not in text or re.search("pytest|^def test", text, re.MULTILINE):
+            return False
+    return True

@@ -8,7 +8,7 @@ from bot.verify.assertions import Strength
 from bot.verify.bench import Bench, Files
 from bot.verify.change import Change, File
 from bot.verify.embedded import graft
-from bot.verify.emptying import emptied, new_names
+from bot.verify.emptying import emptied, idle_parameters, new_names
 from bot.verify.gates import runs_no_tests
 from bot.verify.paths import is_code, is_manual
 from bot.verify.runners import Status, TestResult
@@ -165,6 +165,8 @@ async def _prove_by_emptying(change: Change, bench: Bench, head: Trial, doubtful
     if not claiming:
         return _lacking("asserts_nothing", doubtful)
     ways = list(emptied(change))
+    if not ways and (idle := idle_parameters(change)):
+        return Proof(lack=Finding(code="idle_parameters", subjects=idle))
     if not ways:
         return _proven(claiming, Finding(code="declarations_only"))
     for files in ways:

@@ -12,7 +12,13 @@ RESUME = re.compile(rf"/?(?:resume|unpause){_ALL}|恢复(?:机器人|全部|所�
 
 def flip_switch(turn: Turn, text: str) -> None:
     """Ends the turn if the text is one of the two. When nothing is paused, `resume` means `retry`."""
-    pause = PAUSE.fullmatch(text.strip()) is not None
+    # In a task's thread, the bare word is about that task.
+    bare = (
+        text.strip(" 。！!") == "暂停"
+        and not turn.task_at_hand(None)
+        and turn.worker.rights.is_operator(turn.asker)
+    )
+    pause = bare or PAUSE.fullmatch(text.strip()) is not None
     if not (pause or (RESUME.fullmatch(text.strip()) and is_paused(turn.session))):
         return
     if not turn.worker.rights.is_operator(turn.asker):

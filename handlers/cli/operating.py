@@ -62,7 +62,7 @@ def backup(
         backups.check(file := file or data / FILE_NAME)
     else:
         backups.back_up(data, file := file or Path(time.strftime("octo-code-%Y%m%d-%H%M%S.db")))
-    print(f"{file} is whole.")
+    print(f"{file} is whole." if check else f"Wrote {file}, and checked it.")
 
 
 def restore(file: Path, /, *, config: ConfigFile = None) -> None:

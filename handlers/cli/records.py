@@ -92,9 +92,12 @@ def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
 
 @contextlib.contextmanager
 def open_records(config: Path | None, *, write: bool = False) -> Iterator["Session"]:
-    from bot.runs.database import Database
+    from bot.runs.database import FILE_NAME, Database
 
     setting = load_setting(config, optional=True)
+    # With a mistyped data folder, a new database would take the order and the bot would never hear of it.
+    if write and not (setting.config.database_url or (setting.data / FILE_NAME).exists()):
+        raise Stop("no_database", path=str(setting.data))
     with (
         contextlib.closing(Database(setting.data, setting.config.database_url)) as db,
         db.write() if write else db.read() as session,

@@ -50,6 +50,14 @@ FAILING = BASE | {
         pytest.param(
             [FIX, adds('assert len(wrap.shorten("abcd", 3)) <= 3')], "unproven passes_without", id="bound"
         ),
+        pytest.param(
+            [
+                (CODE, "indent(text)", "indent(text, tabs=False)"),
+                adds('assert wrap.indent("a", tabs=True) == "  a"'),
+            ],
+            "unproven idle_parameters",
+            id="a parameter that does nothing",
+        ),
         pytest.param([BREAKING_FIX, TEST], "failed gate_failed", id="breaks an old test"),
         pytest.param([NEW, adds('assert wrap.width_of("漢a") == 3')], "proven", id="new function"),
         pytest.param(
