@@ -21,7 +21,7 @@ FOLDERS = (
     *(f".loop/{name}" for name in ("checkpoints", "artifacts", "approvals", "memory")),
 )
 STATE, TERMINAL_STATE = ".loop/state.json", ".loop/terminal_state.json"
-CHECKS = ".loop/checks.json"
+CHECKS, EXPORT = ".loop/checks.json", ".loop/export.json"
 Json = dict[str, Any]
 
 
@@ -55,6 +55,7 @@ class Contract(BaseModel):
     gates: list[str] = []
     protected: list[str] = []
     read_only: bool = False
+    exported: bool = False  # its commands may be a model's, and its scripts run outside the sandbox
     endings: list[Ending] = []
     approvals: dict[int, Json] = {}
     trace: list[Json] = []
@@ -98,7 +99,7 @@ def records(contract: Contract) -> dict[str, str]:
         files[f"EVALS/traces/{task}.jsonl"] = _lines(contract.trace)
     for number, each in enumerate(attempts, 1):
         files[f".loop/artifacts/{task}-{number}.log"] = f"$ {each.command}\n{each.output}"
-        evidence = as_json({"subtask": each.id, **_evidence(each)})
+        evidence = as_json({"subtask": each.id, **evidence_of(each)})
         if each.passed:
             files[f".loop/checkpoints/{task}-{number}.json"] = evidence
         elif any(one.passed and one.command == each.command for one in attempts[:number]):
@@ -135,7 +136,7 @@ def task_row(subtask: Subtask, ledger: Ledger) -> Json:
     return subtask.model_dump() | {
         "status": ledger.status(subtask),
         "attempts": sum(each.kind == "work" for each in ledger.attempts_at(subtask)),
-        "evidence": _evidence(latest) if latest else None,
+        "evidence": evidence_of(latest) if latest else None,
     }
 
 
@@ -158,7 +159,7 @@ def _code(command: str) -> str:
     return f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"
 
 
-def _evidence(attempt: Attempt) -> Json:
+def evidence_of(attempt: Attempt) -> Json:
     shown = attempt.model_dump(include={"command", "commit", "status", "seconds"})
     return shown | {"passed": attempt.passed, "at": _stamp(attempt.at)}
 

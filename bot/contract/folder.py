@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import hashlib
 import json
 import os
 import re
@@ -14,7 +15,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from bot.contract import files
-from bot.contract.files import CHECKS, FOLDERS, SCRIPTS, STATE, TERMINAL_STATE, Contract, Json, State
+from bot.contract.files import CHECKS, EXPORT, FOLDERS, SCRIPTS, STATE, TERMINAL_STATE, Contract, Json, State
 from bot.contract.ledger import Status
 from bot.contract.spec import Spec
 from bot.contract.terms import Terms, all_of, flaws
@@ -25,6 +26,7 @@ from bot.runs.plan import Subtask
 MAX_BYTES = 2**20
 MANIFEST = ".loop/manifest.yaml"
 MANIFEST_KEYS = ("inputs", "outputs", "permissions", "approval_gates", "policies", "terminal_states")
+LAST_STATE = ".loop/.state.last"  # as the bot wrote it, to tell when someone else has
 REQUIRED = ("AGENTS.md", "WORKFLOW.md", MANIFEST)
 
 
@@ -75,19 +77,42 @@ def write(folder: Path, texts: Mapping[str, str]) -> None:
 def keep_current(folder: Path, contract: Contract) -> None:
     """In a person's folder: only the records, the log and each subtask's progress."""
     texts = files.records(contract)
-    progress = {each.id: files.task_row(each, contract.ledger) for each in contract.terms.subtasks}
+    (folder / EXPORT).unlink(missing_ok=True)
     # One that is half edited is brought up to date at the next transition.
     with contextlib.suppress(Stop):
-        document, rows = read_tasks(folder)
-        for row in rows:
-            if known := progress.get(str(row.get("id")).strip()):
-                row |= {name: known[name] for name in ("status", "attempts", "evidence")}
-        write(folder, {"TASKS.json": files.as_json(document)})
+        _note_progress(folder, contract)
+    with contextlib.suppress(Stop):
+        texts[CHECKS] = files.as_json(read_checks(folder) | json.loads(texts[CHECKS]))
+    last = folder / LAST_STATE
+    if _is_live(folder) and not (last.exists() and last.read_bytes() == (folder / STATE).read_bytes()):
+        _archive(folder, STATE)
     with (folder / "RUNLOG.md").open("a+", encoding="utf-8", errors="replace") as log:
         log.seek(0)
         seen = set(log.read().splitlines())
         log.writelines(f"\n{each}" for each in files.log(contract) if each.partition("\n")[0] not in seen)
-    write(folder, texts)
+    write(folder, texts | {LAST_STATE: texts[STATE]})
+
+
+def _note_progress(folder: Path, contract: Contract) -> None:
+    """A row whose command has been edited is another subtask, of which the bot knows nothing."""
+    known = {(each.id, each.verify): each for each in contract.terms.subtasks}
+    ours = [files.evidence_of(each) for each in contract.ledger.attempts]
+    document, rows = read_tasks(folder)
+    theirs = False
+    for row, written in zip(rows, read_terms(folder).subtasks, strict=False):
+        if subtask := known.get((written.id, written.verify)):
+            theirs |= bool(row.get("evidence") or row.get("attempts")) and row.get("evidence") not in ours
+            progress = files.task_row(subtask, contract.ledger)
+            row |= {name: progress[name] for name in ("status", "attempts", "evidence")}
+    if theirs:
+        _archive(folder, "TASKS.json")
+    write(folder, {"TASKS.json": files.as_json(document)})
+
+
+def _archive(folder: Path, name: str) -> None:
+    data = (folder / name).read_bytes()
+    (place := folder / ".loop/checkpoints").mkdir(parents=True, exist_ok=True)
+    (place / f"own-{hashlib.sha256(data).hexdigest()[:12]}-{Path(name).name}").write_bytes(data)
 
 
 def read_terms(folder: Path) -> Terms:
@@ -134,15 +159,31 @@ def faults(folder: Path) -> list[Problem]:
 
 def note_gaps(folder: Path, gaps: list[Problem]) -> None:
     """In state.json, unless a run or a person's own loop has written there."""
-    if (folder / STATE).exists():
-        try:
-            old = State.model_validate(read_json(folder, STATE))
-        except (ValidationError, Stop):
-            return
-        if old not in (State(), State(state=Outcome.SPEC_GAP, missing=old.missing)):
-            return
+    if _is_live(folder):
+        return
     state = State(state=Outcome.SPEC_GAP, missing=[each.text() for each in gaps]) if gaps else State()
     write(folder, {STATE: files.as_json(state.model_dump())})
+
+
+def _is_live(folder: Path) -> bool:
+    if not (folder / STATE).exists():
+        return False
+    try:
+        old = State.model_validate(read_json(folder, STATE))
+    except (ValidationError, Stop):
+        return True
+    return old not in (State(), State(state=Outcome.SPEC_GAP, missing=old.missing))
+
+
+def export(folder: Path, contract: Contract, created_at: float) -> None:
+    """Another database has a task of the same number, so the marker also says when this one began."""
+    marker = {"task": contract.state.task, "repo": contract.repo, "created_at": created_at}
+    ours = (folder / EXPORT).exists() and read_json(folder, EXPORT) == marker
+    if folder.exists() and any(folder.iterdir()) and not ours:
+        raise Stop("contract.in_use", folder=str(folder))
+    (folder / TERMINAL_STATE).unlink(missing_ok=True)
+    texts = files.render(contract.model_copy(update={"exported": True}))
+    write(folder, {EXPORT: files.as_json(marker)} | texts)
 
 
 def task_named_in(folder: Path) -> str | None:
@@ -150,12 +191,12 @@ def task_named_in(folder: Path) -> str | None:
     return str(state["task"]) if isinstance(state, dict) and state.get("task") else None
 
 
-def gates_named_in(folder: Path) -> list[str]:
+def read_checks(folder: Path) -> Json:
     checks = read_json(folder, CHECKS) if (folder / CHECKS).exists() else {}
     gates = checks.get("gates", []) if isinstance(checks, dict) else None
     if not (isinstance(gates, list) and all(isinstance(each, str) for each in gates)):
         raise _unreadable(CHECKS, "`gates` should be a list of commands")
-    return gates
+    return {**checks, "gates": gates}
 
 
 def read_tasks(folder: Path) -> tuple[Any, list[Json]]:

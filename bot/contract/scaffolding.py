@@ -1,12 +1,13 @@
 """Starting a contract for a person's own loop, or adding to one."""
 
 import itertools
+import json
 from pathlib import Path
 
 from bot.config import Config
 from bot.contract import files
 from bot.contract.files import Contract
-from bot.contract.folder import note_gaps, read_tasks, read_terms, read_text, write
+from bot.contract.folder import note_gaps, read_checks, read_tasks, read_terms, read_text, write
 from bot.contract.ledger import Ledger
 from bot.contract.spec import Spec
 from bot.contract.terms import Terms, flaws
@@ -28,7 +29,11 @@ def scaffold(folder: Path, config: Config, wanted: Terms, gates: list[str]) -> l
     if not (exists or (wanted.goal and wanted.criteria)):
         raise Stop("contract.say_what")
     first = wanted.model_copy(update={"criteria": wanted.criteria[:1]})
-    contract = Contract(terms=first, config=config, gates=gates)
+    checks = read_checks(folder)
+    checks["gates"] = list(dict.fromkeys([*checks["gates"], *gates]))
+    contract = Contract(
+        terms=first, config=config, gates=checks["gates"], exported=(folder / files.EXPORT).exists()
+    )
     texts = files.scaffold(contract)
     spec = Spec.of(read_text(folder, "SPEC.md") if exists else texts["SPEC.md"])
     rows: list[files.Json] = []
@@ -50,8 +55,7 @@ def scaffold(folder: Path, config: Config, wanted: Terms, gates: list[str]) -> l
 
     records = files.records(contract.model_copy(update={"terms": terms}))
     del records[files.STATE]
-    if not gates and (folder / files.CHECKS).exists():
-        del records[files.CHECKS]
+    records[files.CHECKS] = files.as_json(json.loads(records[files.CHECKS]) | checks)
     write(folder, records)
     note_gaps(folder, gaps := flaws(terms))
     return gaps

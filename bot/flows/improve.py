@@ -16,6 +16,7 @@ check_whole = step(closing.check_whole)
 # These also run after a cancel, or once the time is up.
 end_cycle = step(cycles.end_cycle, interruptible=False)
 close = step(closing.close, interruptible=False)
+close_as_it_is = step(closing.close_as_it_is, interruptible=False)
 check_whole_late = step(closing.check_whole, interruptible=False)
 approval_needed = step(publishing.approval_needed, interruptible=False)
 publish = step(closing.publish, interruptible=False)
@@ -23,9 +24,13 @@ stopped = step(closing.stopped, interruptible=False)
 
 
 async def improve(run: int) -> Result | Waiting:
-    if waiting := await onboarding_needed(run):
-        return waiting
-    if no_pull := await close(run, await _climb(run)):
+    try:
+        if waiting := await onboarding_needed(run):
+            return waiting
+    except Stop as stop:
+        await _close(run, stop.problem)
+        return await stopped(run, stop.problem)
+    if no_pull := await _close(run, await _climb(run)):
         return await stopped(run, no_pull)
     try:
         await _check(run)
@@ -45,6 +50,14 @@ async def _climb(run: int) -> Problem | None:
     except Stop as stop:
         return stop.problem
     return None
+
+
+async def _close(run: int, stop: Problem | None) -> Problem | None:
+    try:
+        return await close(run, stop)
+    except Stop as failure:
+        # A last winner that can't be kept doesn't take the lessons with it.
+        return await close_as_it_is(run, stop or failure.problem)
 
 
 async def _check(run: int) -> None:

@@ -12,6 +12,9 @@ from bot.problems import Problem
 
 # What the bot itself counts as friction. A worse score is only an idea that didn't work.
 MISSTEPS = ("improve.eval_edited", "improve.outside_paths", "improve.gate_red", "improve.finding")
+UNSCORED = ("improve.no_score", "improve.other_line", "setup_failed")
+# If every candidate meets one of these, another cycle would only meet it again.
+LASTING = ("login_refused", "usage_limit", "service_failed")
 
 
 class Friction(BaseModel):
@@ -54,7 +57,7 @@ class Candidate(BaseModel):
     def errors(self) -> list[Problem]:
         """Minor ones, which end no loop."""
         against = self.judgement.against if self.judgement else []
-        unscored = [each for each in against if each.code in ("improve.no_score", "setup_failed")]
+        unscored = [each for each in against if each.code in UNSCORED]
         return [self.problem, *unscored] if self.problem else unscored
 
 
@@ -67,6 +70,7 @@ class Cycle(BaseModel):
     candidates: list[Candidate]
     friction: list[Friction] = []
     handoff: str = ""  # set when it ends
+    closed: bool = False  # its lessons and friction are in the repo's memory
 
     @property
     def id(self) -> str:
@@ -86,6 +90,11 @@ class Cycle(BaseModel):
         ]
         ranked = sorted(gains, key=lambda pair: -pair[0])
         return [each for _, each in ranked if not (each.kept or each.combined)]
+
+    @property
+    def obstacle(self) -> Problem | None:
+        met = [each.problem for each in self.candidates if each.problem and each.problem.code in LASTING]
+        return met[0] if met and len(met) == len(self.candidates) else None
 
     def candidate(self, name: str) -> Candidate:
         return next(each for each in self.candidates if each.name == name)

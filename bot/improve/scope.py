@@ -1,42 +1,20 @@
 """Which files a candidate may edit, and which eval a request means."""
 
-import contextlib
 import posixpath
 import re
-import shlex
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 from bot.config.model import Eval
+from bot.improve.commands import is_run, named_files, run_files, working_folders
 from bot.problems import Problem
 from bot.verify.paths import is_code, is_docs, is_manual, matches
 from bot.verify.verdict import ChangeClass
 
-# These name their file by being run.
-RECIPES = {
-    "make": ["Makefile", "makefile", "GNUmakefile"],
-    "just": ["justfile", "Justfile"],
-    **{runner: ["package.json"] for runner in ("npm", "pnpm", "yarn")},
-}
 PROMPTS = ["**/{prompt,prompts,skill,skills}/**", "**/*prompt*"]
 IMPROVING = re.compile(
     r"\b(?:improve|optimi[sz]e|reduce|speed\s+(?:\S+\s+){0,4}up)\b|优化|改进|改善|提升|加快|加速|降低|减少",
     re.ASCII | re.IGNORECASE,
 )
-
-
-def named_files(command: str) -> set[str]:
-    """Every path that the command's words could stand for."""
-    bare = re.findall(r"""[^\s'"`;&|<>()=:,]+""", command)
-    words = set(bare)
-    with contextlib.suppress(ValueError):  # the shell will tell of an open quote
-        words |= set(shlex.split(command))
-    folders = ["", *(word for flag, word in pairwise(bare) if flag in ("cd", "-C"))]
-    for module in (word.replace(".", "/") for flag, word in pairwise(bare) if flag == "-m"):
-        words |= {f"{module}.py", f"{module}/__main__.py"}
-    words |= {name for word in bare for name in RECIPES.get(word, [])}
-    words = {re.sub(r"^\$\{?PWD\}?/", "", word) for word in words}
-    return {posixpath.normpath(posixpath.join(folder, word)) for folder in folders for word in words}
 
 
 def in_paths(path: str, wanted: Eval) -> bool:
@@ -45,13 +23,37 @@ def in_paths(path: str, wanted: Eval) -> bool:
     return "." in names or matches(path, [*names, *(f"{name}/**" for name in names)])
 
 
+def of_eval(paths: Sequence[str], wanted: Eval) -> list[str]:
+    """Those that the score command names by their path, folder or stem, unless the eval singles them out."""
+    named, run = named_files(wanted.score), run_files(wanted.score)
+    places = named.difference(working_folders(wanted.score))
+    exact = {posixpath.normpath(pattern).strip("/") for pattern in wanted.paths}
+
+    def is_protected(path: str) -> bool:
+        if is_run(path, run):
+            return True
+        if path in named:
+            return path not in exact
+        names = [path[: slash.start()] for slash in re.finditer("/", path)]
+        names += [posixpath.splitext(path)[0]] if is_code(path) else []
+        return any(name in places and not _singled_out(path, name, wanted) for name in names)
+
+    return list(filter(is_protected, paths))
+
+
+def _singled_out(path: str, name: str, wanted: Eval) -> bool:
+    """`bench/**` allows the folder `bench` on purpose. `**` would allow it under any other name too."""
+    renamed = posixpath.join(posixpath.dirname(name), "\x01") + path.removeprefix(name)
+    return in_paths(path, wanted) and not in_paths(renamed, wanted)
+
+
 def allowed(paths: Sequence[str], wanted: Eval) -> list[str]:
-    named = named_files(wanted.score)
+    named = set(of_eval(paths, wanted))
     return [path for path in paths if path not in named and in_paths(path, wanted)]
 
 
 def trespasses(edited: Sequence[str], wanted: Eval) -> list[Problem]:
-    named = named_files(wanted.score)
+    named = set(of_eval(edited, wanted))
     found = {
         "improve.eval_edited": [path for path in edited if path in named],
         "improve.outside_paths": [path for path in edited if not (path in named or in_paths(path, wanted))],

@@ -26,6 +26,17 @@ def read_score(output: str) -> float | None:
     return score if math.isfinite(score) else None
 
 
+def score_line(output: str) -> str:
+    """The line that holds the last number."""
+    lines = COLOUR.sub("", output[-MAX_READ:]).splitlines()
+    return next((" ".join(each.split()) for each in reversed(lines) if NUMBER.search(each)), "")
+
+
+def masked(line: str) -> str:
+    """What stays the same from one score to the next. Padding goes by a number's width, so it is left out."""
+    return re.sub(r"\d+", "#", NUMBER.sub("#", line)).replace(" ", "")
+
+
 def figure(score: float) -> str:
     return f"{score:.10g}"
 

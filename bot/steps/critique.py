@@ -10,6 +10,7 @@ from bot.engine.answers import Critique
 from bot.engine.roles import CRITIC
 from bot.forges import inert
 from bot.octospec import within_budget
+from bot.problems import Problem
 from bot.runs.plan import Plan
 from bot.steps.active import ActiveRun
 from bot.steps.calls import consult
@@ -34,12 +35,15 @@ class Critic:
         terms, objections = given or terms_of(plan), []
         self.drafts += 1
         name = f"draft {self.drafts} for instruction {run.instructions()[-1].id}"
-        if plan.subtasks and (found := flaws(terms)):
+        # Only a plan with subtasks is ever sent back, so a later draft with none has dropped them.
+        dropped = [Problem(code="contract.no_subtasks")] if self.drafts > 1 else []
+        if found := flaws(terms) if plan.subtasks else dropped:
             self._record(Critiqued(name=name, objections=(objections := [each.text() for each in found])))
             if self.had_flaws or given:
                 raise spec_gap(found)
             self.had_flaws = True
-            return objections
+            # The planner starts afresh each time, so it must hear again what it didn't mend.
+            return objections + (_points(self.critique) if self.critique and not plan.subtasks else [])
         if plan.subtasks and not (earlier and earlier.subtasks == plan.subtasks):
             run.note("contract.critique", count=len(plan.subtasks))
             passing = await self._passing_on_base(terms)
@@ -74,7 +78,7 @@ class Critic:
         facts = {"plan": plan, "asks": asks, "passing": passing, "rules": rules}
         prompt = prompts.render("contract/critic.md", **await briefing(run), **facts)
         self.critique = await consult(run, CRITIC, f"critique-{asks[-1].id}", prompt, run.head)
-        return [" ".join(each.split())[:MAX_OBJECTION] for each in self.critique.objections if each.strip()]
+        return _points(self.critique)
 
     def _record(self, entry: Critiqued) -> None:
         entry.name += f" in run {self.run.id}"
@@ -83,3 +87,7 @@ class Critic:
             if all(each.name != entry.name for each in ledger.critiques):
                 ledger.critiques.append(entry)
                 keep_ledger(session, self.run.task.id, ledger)
+
+
+def _points(critique: Critique) -> list[str]:
+    return [" ".join(each.split())[:MAX_OBJECTION] for each in critique.objections if each.strip()]

@@ -1,5 +1,6 @@
 """Running a contract's checks. Only what the bot sees on a clean checkout is evidence."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ from sqlalchemy.orm import Session
 from bot.contract import files, folder
 from bot.contract.ledger import Attempt, Ledger
 from bot.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
+from bot.contract.scripts import held_back
 from bot.forges import inert
 from bot.logs import redact
 from bot.problems import Problem
@@ -41,16 +43,26 @@ async def show_contract(run: ActiveRun) -> Path:
     return place
 
 
-async def try_command(run: ActiveRun, command: str, commit: str) -> Finished:
+async def try_command(run: ActiveRun, command: str, commit: str, from_base: Sequence[str] = ()) -> Finished:
     try:
         async with (await run.workspace()).checkout(commit) as worktree:
+            if from_base:
+                await worktree.git(
+                    "checkout", "-q", run.base, "--", *(f":(literal){path}" for path in from_base)
+                )
             return await worktree.run(command, timeout=run.config.limits.gate_seconds)
     except SetupBroken as broken:
         return Finished(status=1, output=str(broken), seconds=0)
 
 
 async def attempt(run: ActiveRun, subtask: Subtask, kind: Literal["work", "recheck"]) -> Attempt:
-    finished = await try_command(run, subtask.verify, run.head)
+    git = (await run.workspace()).git
+    edited = await git.paths("diff", "--name-only", "--no-renames", "--diff-filter=a", run.base, run.head)
+    held = held_back(subtask.verify, edited, run.plan, ledger_now(run).given)
+    finished = await try_command(run, subtask.verify, run.head, held)
+    output = finished.output[-2 * MAX_OUTPUT :]
+    if held:
+        output += "\n" + Problem(code="contract.held_back", facts={"paths": held}).text()
     return Attempt(
         id=subtask.id,
         command=subtask.verify,
@@ -59,7 +71,7 @@ async def attempt(run: ActiveRun, subtask: Subtask, kind: Literal["work", "reche
         ask=latest_ask(run),
         commit=run.head,
         status=finished.status,
-        output=redact(finished.output[-2 * MAX_OUTPUT :])[-MAX_OUTPUT:].replace("\0", ""),
+        output=redact(output)[-MAX_OUTPUT:].replace("\0", ""),
         seconds=round(finished.seconds, 2),
     )
 

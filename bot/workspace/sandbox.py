@@ -56,6 +56,7 @@ class Finished(BaseModel, frozen=True):
     status: int | None  # None: it ran out of time
     output: str
     seconds: float
+    errors: str = ""  # stderr, where it was kept apart from `output`
 
     @property
     def ok(self) -> bool:
@@ -104,20 +105,24 @@ class Sandbox:
                 self._overlays = (await self.run("rmdir made && mkdir made", cell, timeout=30)).ok
         return self._overlays
 
-    async def run(self, command: str, cell: Cell, *, timeout: float) -> Finished:
+    async def run(self, command: str, cell: Cell, *, timeout: float, merged: bool = True) -> Finished:
         """Run a shell command to its end, keeping the last MAX_OUTPUT bytes of what it printed."""
-        started, output = time.monotonic(), bytearray()
-        status = None
-        async with self.start(["/bin/sh", "-c", command], cell, stderr=asyncio.subprocess.STDOUT) as process:
-            assert process.stdin and process.stdout
+        started, output, errors = time.monotonic(), bytearray(), bytearray()
+        status, stderr = None, asyncio.subprocess.STDOUT if merged else asyncio.subprocess.PIPE
+        async with self.start(["/bin/sh", "-c", command], cell, stderr=stderr) as process:
+            assert process.stdin
             process.stdin.close()
-            reading = asyncio.create_task(keep_tail(process.stdout, output, MAX_OUTPUT))
+            streams = ((process.stdout, output), (process.stderr, errors))
+            reading = asyncio.gather(*(keep_tail(each, kept, MAX_OUTPUT) for each, kept in streams if each))
             with contextlib.suppress(TimeoutError):
                 status = await asyncio.wait_for(exit_of(process), timeout)
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(reading, 2)
         return Finished(
-            status=status, output=output.decode(errors="replace"), seconds=time.monotonic() - started
+            status=status,
+            output=output.decode(errors="replace"),
+            errors=errors.decode(errors="replace"),
+            seconds=time.monotonic() - started,
         )
 
     @contextlib.asynccontextmanager

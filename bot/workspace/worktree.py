@@ -30,9 +30,11 @@ class Worktree:
     def submodule_records(self) -> Path:
         return self.folder / "submodules"
 
-    async def run(self, command: str, *, timeout: float, env: Mapping[str, str] | None = None) -> Finished:
+    async def run(
+        self, command: str, *, timeout: float, env: Mapping[str, str] | None = None, merged: bool = True
+    ) -> Finished:
         cell = replace(self.cell, env={**self.cell.env, **(env or {})})
-        return await self.sandbox.run(command, cell, timeout=timeout)
+        return await self.sandbox.run(command, cell, timeout=timeout, merged=merged)
 
     async def untracked(self) -> list[str]:
         """New files and wholly new folders, ignored ones too."""

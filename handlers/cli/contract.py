@@ -125,7 +125,7 @@ def run(
         base: The branch to start from. Default: the remote's default branch.
     """
     from bot.contract.files import TERMINAL_STATE
-    from bot.contract.folder import faults, gates_named_in, note_gaps, read_terms
+    from bot.contract.folder import faults, note_gaps, read_checks, read_terms
     from bot.contract.terms import spec_gap
     from bot.logs import configure_logs
     from handlers.terminal import Answer, open_terminal
@@ -140,7 +140,7 @@ def run(
             told = f"FailedSpecGap. {spec_gap(found)}"
             gap = {**NO_RUN, **NO_RUN_FIGURES, "outcome": "FailedSpecGap", "message": told}
             return print_answer(Answer(told, gap), json)
-        terms, gates = read_terms(folder), gate or gates_named_in(folder) or None
+        terms, gates = read_terms(folder), gate or read_checks(folder)["gates"] or None
     place = repo or next((str(each) for each in (folder, *folder.parents) if (each / ".git").exists()), ".")
     configure_logs(logging.WARNING)
     setting = load_setting(config, optional=True, repo=place, no_sandbox=no_sandbox)
@@ -157,19 +157,18 @@ def run(
 
 @contract.command
 def export(task_id: TaskId, folder: Folder, /, *, config: ConfigFile = None) -> None:
-    """Write any task's contract, as it stands, to a new folder or over an earlier export."""
-    from bot.contract.files import TERMINAL_STATE, render
-    from bot.contract.folder import task_named_in, write
+    """Write any task's contract, as it stands, to a new folder or over an earlier export of it."""
+    from bot.contract.folder import export as write_export
     from bot.contract.records import contract_of
 
     with open_records(config) as session:
-        found = contract_of(session, choose_config(config, optional=True)[0], find_task(session, task_id))
+        task = find_task(session, task_id)
+        found, created_at = (
+            contract_of(session, choose_config(config, optional=True)[0], task),
+            task.created_at,
+        )
     with _using(folder):
-        ours = task_named_in(folder) == found.state.task and found.ledger.folder != str(folder.resolve())
-        if folder.exists() and any(folder.iterdir()) and not ours:
-            raise Stop("contract.in_use", folder=str(folder))
-        (folder / TERMINAL_STATE).unlink(missing_ok=True)
-        write(folder, render(found))
+        write_export(folder, found, created_at)
     print(f"Wrote the contract of {found.state.task} to {folder}. Start at AGENTS.md.")
 
 

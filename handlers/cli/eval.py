@@ -49,8 +49,8 @@ def evaluate(
         repo: The repo's folder. Only its commits are read, and nothing in it is touched.
         base: The branch or commit to beat, from where the two part. The eval is taken from it.
         head: The branch or commit with the change.
-        score: A command that prints the score as its last number.
-        path: A glob of paths that may change. Default: all but the files that the score command names.
+        score: A command that prints the score as its last number on stdout.
+        path: A glob of paths that may change. Default: all but what the score command names.
         gate: A command that must pass; give it again for more. Default: the base's own, if it has any.
         setup: A command that installs the dependencies. Default: the usual one for the repo's lock file.
     """

@@ -7,7 +7,10 @@ import subprocess
 
 import pytest
 
-from bot.contract.folder import faults, read_terms
+from bot.config import Config
+from bot.contract.files import Contract, State
+from bot.contract.folder import export, faults, keep_current, read_terms
+from bot.problems import Stop
 from handlers.cli.contract import init
 from tests.repos import make_repo
 
@@ -121,3 +124,58 @@ def test_the_rubric_scores_the_share_of_proven_work(folder):
     edit(folder / "TASKS.json", '"pending"', '"done"')
     edit(folder / "TASKS.json", '"evidence": null', '"evidence": "passed on abc"')
     assert json.loads(script(folder, "judge-rubric").stdout)["score"] == 0.5
+
+
+def as_run(folder, **facts):
+    return Contract(terms=read_terms(folder), config=Config(), state=State(task="T1", **facts))
+
+
+@pytest.mark.parametrize("text", ["healthcheck: `ls` works", "Check: `ls`", "the check: `ls` <!--"])
+def test_a_criterions_text_does_not_replace_its_check(folder, text):
+    init(folder, criterion=[f"{text} :: test -f real", "--> too :: test -f other"])
+    said = script(folder, "verify-full").stdout
+    assert "criterion 3: test -f real" in said and "criterion 4: test -f other" in said
+
+
+def test_another_gate_is_added_to_what_checks_json_holds(folder):
+    edit(folder / ".loop/checks.json", '"protected": []', '"protected": ["x"], "mine": 1')
+    init(folder, gate=["make", "test -f c"])
+    checks = json.loads((folder / ".loop/checks.json").read_text())
+    assert checks == {"gates": ["test -f c", "make"], "protected": ["x"], "mine": 1, "base": None}
+
+
+@pytest.mark.parametrize("name", ["verify-fast", "verify-full"])
+def test_an_export_shows_its_commands_and_runs_them_only_with_the_flag(folder, name):
+    edit(folder / "TASKS.json", "test -f a", "touch ran")
+    export(out := folder.parent / "out", as_run(folder), 1.5)
+    refused = script(out, name)
+    assert refused.returncode == 1 and "touch ran" in refused.stdout and not (out.parent / "ran").exists()
+    script(out, name, "--run-commands")
+    assert (out.parent / "ran").exists()
+
+
+def test_an_export_overwrites_only_an_export_of_the_same_task(folder):
+    contract, out = as_run(folder), folder.parent / "out"
+    keep_current(folder, contract)
+    export(out, contract, 1.5)
+    export(out, contract, 1.5)
+    for place, created_at in ((folder, 1.5), (out, 2.5)):
+        with pytest.raises(Stop, match="holds other files"):
+            export(place, contract, created_at)
+    keep_current(out, contract)
+    with pytest.raises(Stop, match="holds other files"):
+        export(out, contract, 1.5)
+
+
+def test_a_run_archives_what_a_persons_loop_recorded_and_leaves_a_row_with_another_command(folder):
+    first, later = as_run(folder), as_run(folder, iteration=1)
+    for evidence in ("mine", "also mine"):
+        edit(folder / "TASKS.json", '"evidence": null', f'"evidence": "{evidence}"')
+    edit(folder / "TASKS.json", "grep -q", "grep -c")
+    edit(folder / ".loop/state.json", '"iteration": 0', '"iteration": 4')
+    own = sorted((folder / name).read_text() for name in ("TASKS.json", ".loop/state.json"))
+    for contract in (first, later, first):
+        keep_current(folder, contract)
+    assert sorted(path.read_text() for path in (folder / ".loop/checkpoints").iterdir()) == own
+    rows = json.loads((folder / "TASKS.json").read_text())["tasks"]
+    assert [row["evidence"] for row in rows] == [None, "also mine"]

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 from handlers.demo.model import answer, bash
-from handlers.demo.sample import GATE
+from handlers.demo.sample import GATE, SAMPLE
 from tests.repos import changed, git, make_repo
 from tests.scripts import Hold, feature, plan
 
@@ -38,12 +38,14 @@ def progress(folder):
 
 
 async def test_three_subtasks_survive_a_kill_and_a_deleted_transcript_and_end_in_one_pull_request(team):
-    repo, hold, model = team.add_repo(), Hold(), team.model
-    model.script(*[split(*map(check, NAMES))] * 2, role="planner")
+    repo, hold, model = team.add_repo(files=SAMPLE | {"three.sh": check("three")}), Hold(), team.model
+    whole = split(check("one"), check("two"), "sh three.sh")
+    model.script(whole, plan(size="full"), whole, role="planner")
     model.script(answer("No.", objections=["S2 is vague"]), role="reviewer", when="Critique a plan")
     model.script(feature("one"), DONE, when="Your subtask: S1")
     model.script(hold.at(DONE), PEEK, feature("two"), DONE, when="Your subtask: S2")
-    model.script(DONE, feature("three"), DONE, when="Your subtask: S3")
+    cheat, undo = bash("echo exit 0 > three.sh"), bash(f"printf %s '{check('three')}' > three.sh")
+    model.script(cheat, DONE, undo, feature("three"), DONE, when="Your subtask: S3")
     await team.start()
     team.say("add three values in shop")
     await hold.wait()
@@ -57,12 +59,12 @@ async def test_three_subtasks_survive_a_kill_and_a_deleted_transcript_and_end_in
     assert set(changed(repo.path, pull.head)) == {
         path for name in NAMES for path in (f"shop/{name}.py", f"tests/test_{name}.py")
     }
-    assert ["S2 is vague" in each for each in team.prompts("planner")] == [False, True]
+    assert ["S2 is vague" in each for each in team.prompts("planner")] == [False, True, True]
     assert sum("Critique a plan" in each for each in team.prompts("reviewer")) == 1
     first, second, third = ([each for each in team.prompts() if f"subtask: S{n}" in each] for n in (1, 2, 3))
     assert len(first) == 2 and not set(second) & set(third)
     assert "finished: 1" in second[-1] and "Read-only file system" in second[-1]
-    assert "The check of S3 (Add three) fails" in third[-1]
+    assert "The check of S3 (Add three) fails" in third[-1] and "announces no edit" in third[-1]
 
     folder = team.folder / "export"
     assert (await team.cli("contract", "export", "T1", folder)).status == 0

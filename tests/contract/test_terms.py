@@ -1,8 +1,9 @@
 import pytest
 
 from bot.contract.ledger import Attempt, Ledger
+from bot.contract.scripts import held_back
 from bot.contract.terms import Terms, cannot_fail, flaws
-from bot.runs.plan import Criterion, Subtask
+from bot.runs.plan import Criterion, Plan, Subtask
 
 
 def subtask(name, **more):
@@ -66,3 +67,21 @@ def test_evidence_outlasts_a_new_title_but_not_a_new_command_a_regression_or_a_w
     assert ledger.status(subtask("a", verify="make more")) == "pending"
     assert ledger.standing({2}).status(done) == "pending"
     assert Ledger(attempts=[attempt(done), attempt(done, status=1)]).status(done) == "failed"
+
+
+@pytest.mark.parametrize(
+    ("command", "planned", "constraint", "held"),
+    [
+        ("sh checks/cap.sh", {}, "", ["checks/cap.sh"]),
+        ("cd checks && ./cap.sh ../app.py", {}, "Keep checks/cap.sh fast", ["checks/cap.sh"]),
+        ("sh checks/cap.sh", {"announced": [{"what": "checks/cap.sh", "reason": "A new cap."}]}, "", []),
+        ("python3 app.py", {"files": ["app.py"]}, "", []),
+        ("python3 app.py", {}, "May edit `app.py`.", []),
+        ("grep -q cap app.py && python3 tests/test_cap.py", {}, "", []),
+        ("python3 -c \"assert open('app.py').read()\"", {}, "", []),
+    ],
+)
+def test_a_script_that_a_check_runs_is_the_bases_unless_announced(command, planned, constraint, held):
+    plan = Plan(revision=1, tier="full", goal="", base="", **planned)
+    given = Terms(goal="", criteria=[], subtasks=[], constraints=[constraint])
+    assert held_back(command, ["checks/cap.sh", "app.py", "tests/test_cap.py"], plan, given) == held

@@ -11,7 +11,9 @@ from bot.improve.loop import Candidate, Cycle, Friction, Loop, Proposal
 from bot.improve.scope import class_of, eval_asked_for, trespasses
 from bot.improve.scores import Comparison, Judgement, read_score
 from bot.problems import Problem
+from bot.steps.improving.gate import objections
 from bot.understanding import Kind, KnownRepo, understand
+from bot.verify.verdict import GateResult, Verification
 from handlers.cli.improve import choose_eval
 
 EVALS = {"import-time": Eval(score="x", aliases=["启动时间"]), "time": Eval(score="y")}
@@ -63,7 +65,20 @@ def test_pure_noise_is_kept_in_one_of_its_252_orders():
         ("make bench", [], "Makefile", "eval_edited"),
         ("make bench", ["src/**"], "data/cases.json", "outside_paths"),
         ("make bench", ["./src/"], "src/deep/a.py", None),
-        ("du -s src", [], "src/a.py", None),
+        ("du -s src", ["src"], "src/a.py", None),
+        ("du -s src", ["{src,lib}/**"], "src/a.py", None),
+        ("pytest bench/", [], "bench/speed.py", "eval_edited"),
+        ("pytest bench/", ["**/*.py"], "bench/speed.py", "eval_edited"),
+        ("go run ./cmd/bench", ["cmd/**"], "cmd/bench/main.go", "eval_edited"),
+        ("go test ./bench/...", [], "bench/deep/a.go", "eval_edited"),
+        ("node bench", [], "bench.js", "eval_edited"),
+        ("node bench", [], "benchmarked.js", None),
+        ("cd app && node bench .", [], "app/main.js", None),
+        ("wc -c prompt.md", ["prompt.md"], "prompt.md", None),
+        ("wc -c prompt.md", ["*.md"], "prompt.md", "eval_edited"),
+        ("python3 -u bench.py a.py", ["a.py"], "a.py", None),
+        ("A=1 timeout 5 uv run python -X dev bench.py", ["bench.py"], "bench.py", "eval_edited"),
+        ("sh -c 'true && ./bench' | wc -c", ["bench"], "bench", "eval_edited"),
     ],
 )
 def test_a_candidate_stays_off_the_eval_and_inside_its_paths(score, paths, edited, code):
@@ -147,3 +162,22 @@ def test_the_caps_narrow_a_cycle_and_then_end_the_loop():
     assert loop.room(run=1) == 1
     add_cycle(loop, 1)
     assert (loop.room(run=1), loop.room(run=2)) == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("codes", "ends"),
+    [
+        (["service_failed", None], False),
+        (["over_budget"] * 2, False),
+        (["usage_limit", "login_refused"], True),
+    ],
+)
+def test_only_a_failure_that_every_candidate_met_ends_the_loop(codes, ends):
+    candidates = [Candidate(name="1.1", problem=code and Problem(code=code)) for code in codes]
+    assert bool(Cycle(at=0, run=1, start="a", before=1, after=1, candidates=candidates).obstacle) == ends
+
+
+def test_a_red_gate_counts_against_a_candidate_although_the_base_excuses_it():
+    gate = GateResult(command="make", commit="a", status=1, output="", seconds=0, excused=True)
+    [found] = objections(Verification(commit="a", verdict="passed", gates=[gate]))
+    assert found.code == "improve.gate_red"

@@ -31,7 +31,7 @@ def judge(tmp_path, monkeypatch, capsys, sandboxed):
 
 
 def test_a_shorter_prompt_is_kept_with_no_gate_and_no_run_sees_anothers_files(judge):
-    status, said = judge(SHORTER, score="test ! -e ran && touch ran && sh bench.sh")
+    status, said = judge(SHORTER, score="test ! -e ran && touch ran && sh bench.sh && echo 3 warnings >&2")
     assert (status, said["verdict"], said["noise"]) == (0, "KEEP", 0)
     assert said["runs"] == {"base": [100] * 5, "head": [60] * 5}
 
@@ -55,6 +55,11 @@ def test_anything_but_a_clean_gain_is_discarded(judge, files, options, code):
 def test_a_command_that_gives_no_score_is_an_error(judge, score):
     status, said = judge(SHORTER, score=score)
     assert status == 2 and "gave no score" in said["error"]
+
+
+def test_a_later_line_with_a_number_is_not_taken_for_the_score(judge):
+    status, said = judge(SHORTER, score="sh bench.sh; test $(sh bench.sh) = 100 || echo 1 warning")
+    assert status == 2 and "`1 warning`" in said["error"]
 
 
 async def test_only_the_allowed_paths_are_laid_over_the_base(tmp_path, monkeypatch, sandboxed):

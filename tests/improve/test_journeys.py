@@ -86,9 +86,10 @@ async def test_candidates_split_the_budget_and_a_gain_in_hand_is_pushed_when_it_
     team.config = {"budget": {"per_request": 1}}
     team.write_config()
     script(team, "1.1", shorten("a", 40), costing(0, answer("Trim a.")))
-    script(team, "1.2", *[costing(0.25, bash("true"))] * 9)
+    for name in ("1.2", "2.1", "2.2"):
+        script(team, name, *[costing(0.25, bash("true"))] * 9)
     options = ("--score", "sh bench.sh", "--path", "prompts/**", "--lower-is-better", "--json")
     ran = await team.cli("improve", "size", "--repo", remote, "--config", "config.yaml", *options)
-    assert (ran.status, ran.json["cost_usd"]) == (0, pytest.approx(0.5, abs=0.001)), ran.err
+    assert (ran.status, ran.json["cost_usd"]) == (0, pytest.approx(1, abs=0.001)), ran.err
     assert "spending limit" in ran.json["message"] and "200 -> 140" in ran.json["message"]
-    assert ran.json["improve"]["cycles"] == 1 and changed(remote, ran.json["branch"]) == ["prompts/a.txt"]
+    assert ran.json["improve"]["cycles"] == 2 and changed(remote, ran.json["branch"]) == ["prompts/a.txt"]

@@ -17,7 +17,7 @@ from bot.steps.active import ActiveRun
 from bot.steps.branch import choose_branch
 from bot.steps.commits import Commits, commit_tree, message, tree_with
 from bot.steps.completion import stop_if_unsafe
-from bot.steps.improving.cycles import LASTING, end_cycle, keep_best
+from bot.steps.improving.cycles import end_cycle, keep_best, obstacle
 from bot.steps.improving.gate import objections
 from bot.steps.improving.records import editing, gate_of, log, loop_of, recall, unpublished
 from bot.steps.publishing import deliver
@@ -26,9 +26,14 @@ from bot.verify.secrets import find_secrets
 
 async def close(run: ActiveRun, stop: Problem | None) -> Problem | None:
     """It calls no model, so it also runs with no budget left. Gives why there is no PR, if there is none."""
-    loop = loop_of(run)
-    if loop.cycles and not loop.cycles[-1].handoff:
+    if (cycles := loop_of(run).cycles) and not cycles[-1].handoff:
         await keep_best(run)
+    return await close_as_it_is(run, stop)
+
+
+async def close_as_it_is(run: ActiveRun, stop: Problem | None) -> Problem | None:
+    """It needs only the database."""
+    if (loop := loop_of(run)).cycles:
         await end_cycle(run)
     if not loop.close:
         _take_stock(run, stop)
@@ -39,7 +44,8 @@ async def close(run: ActiveRun, stop: Problem | None) -> Problem | None:
             run.remark("improve.cut_short", why={language: stop.text(language) for language in ("en", "zh")})
         return None
     problems = [each.problem for cycle in loop.cycles_of(run.id) for each in cycle.candidates]
-    lasting = next((each for each in problems if each and each.code in LASTING), None)
+    with run.db.read() as session:
+        lasting = obstacle(session, run, loop)
     never_worked = problems[-1] if problems and all(problems) else None
     return stop or lasting or never_worked or Problem(code="improve.no_gain", facts={"name": loop.name})
 
@@ -47,18 +53,27 @@ async def close(run: ActiveRun, stop: Problem | None) -> Problem | None:
 def _take_stock(run: ActiveRun, stop: Problem | None) -> None:
     known, url = {each.key: each.text for each in recall(run, "friction")}, run.repo.url
     with editing(run) as (session, loop):
-        cycles = loop.cycles_of(run.id)
-        met = {each.id: each.what for cycle in cycles for each in cycle.friction}
         lessons = []
-        for each in (each for cycle in cycles for each in cycle.candidates):
-            assessment = line(each.proposal.assessment) if each.proposal else ""
-            log(session, run, "assessment", candidate=each.name, kept=each.kept, text=assessment)
-            if each.proposal and (lesson := line(each.proposal.lesson)):
-                lessons.append(lesson)
-                text = f"{lesson} (eval {loop.name}; that work was {'kept' if each.kept else 'discarded'})"
-                session.add(Memory(repo=url, run_id=run.id, kind="lesson", key=lesson, text=text))
-        for name, what in met.items():
-            session.add(Memory(repo=url, run_id=run.id, kind="friction", key=name, text=what))
+        met: dict[str, dict[int, str]] = {}  # by id, then by run
+        # Also those of an earlier run that ended without a close.
+        for cycle in (cycle for cycle in loop.cycles if not cycle.closed):
+            cycle.closed = True
+            for friction in cycle.friction:
+                met.setdefault(friction.id, {})[cycle.run] = friction.what
+            for each in cycle.candidates:
+                assessment = line(each.proposal.assessment) if each.proposal else ""
+                log(session, run, "assessment", candidate=each.name, kept=each.kept, text=assessment)
+                if each.proposal and (lesson := line(each.proposal.lesson)):
+                    lessons.append(lesson)
+                    text = (
+                        f"{lesson} (eval {loop.name}; that work was {'kept' if each.kept else 'discarded'})"
+                    )
+                    session.add(Memory(repo=url, run_id=cycle.run, kind="lesson", key=lesson, text=text))
+        for name, by_run in met.items():
+            for number, what in by_run.items():
+                session.add(Memory(repo=url, run_id=number, kind="friction", key=name, text=what))
+                if len(by_run) > 1:
+                    known.setdefault(name, what)
         # In the words of its first time, so that the same rule is not staged twice.
         rules = [Friction(id=name, what=known[name]) for name in met if name in known]
         loop.close = Close(run=run.id, stop=stop, rules=rules)

@@ -3,10 +3,13 @@
 import time
 from statistics import median
 
+from sqlalchemy.orm import Session
+
 from bot.improve.handoff import hand_off
-from bot.improve.loop import Candidate, Cycle
+from bot.improve.loop import UNSCORED, Candidate, Cycle, Loop
 from bot.improve.scope import allowed, in_paths
 from bot.improve.scores import REPEATS, Judgement
+from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.runs import budget
 from bot.steps.active import ActiveRun
@@ -15,9 +18,6 @@ from bot.steps.branch import choose_branch
 from bot.steps.commits import Commits, commit_tree
 from bot.steps.context import gather_context
 from bot.steps.improving.records import editing, gate_of, git_with, log, loop_of, unpublished
-
-# Another cycle would only meet these again.
-LASTING = ("over_budget", "login_refused", "usage_limit", "service_failed")
 
 
 async def begin(run: ActiveRun) -> None:
@@ -41,10 +41,14 @@ async def begin(run: ActiveRun) -> None:
         raise Stop("improve.nothing_may_change", paths=loop.eval.paths)
     await gather_context(run)
     if not run.task.head:
-        runs = [await gate.score(run.base) for _ in range(REPEATS)]
-        litter = [*runs[0][1], *(await baseline_of(run)).litter]
+        baseline = await baseline_of(run)
+        for command, ran in baseline.runs.items():
+            if not baseline.green(command):
+                raise Stop("improve.base_red", command=command, output=redact(ran.output[-1000:]))
+        first = await gate.score(run.base)
+        runs = [first, *[await gate.score(run.base, like=first) for _ in range(REPEATS - 1)]]
         with editing(run) as (_, loop):
-            loop.first, loop.litter = median(score for score, _ in runs), litter
+            loop.first, loop.litter = median(each.score for each in runs), [*first.litter, *baseline.litter]
 
 
 async def _stop_if_moved_on(run: ActiveRun) -> None:
@@ -57,6 +61,13 @@ async def _stop_if_moved_on(run: ActiveRun) -> None:
             raise Stop("improve.moved_on")
 
 
+def obstacle(session: Session, run: ActiveRun, loop: Loop) -> Problem | None:
+    """Why another cycle would be of no use."""
+    if run.row.allowance - budget.run_cost(session, run.id) < budget.CENT:
+        return Problem(code="over_budget")
+    return cycles[-1].obstacle if (cycles := loop.cycles_of(run.id)) else None
+
+
 async def open_cycle(run: ActiveRun) -> bool:
     """False once the cycles or the evaluations are used up."""
     with editing(run) as (session, loop):
@@ -64,11 +75,8 @@ async def open_cycle(run: ActiveRun) -> bool:
             return True
         if loop.close or not (room := loop.room(run.id)):
             return False
-        mine = [each for cycle in loop.cycles_of(run.id) for each in cycle.candidates]
-        for problem in (each.problem for each in mine if each.problem and each.problem.code in LASTING):
+        if problem := obstacle(session, run, loop):
             raise Stop(problem.code, **problem.facts)
-        if run.row.allowance - budget.run_cost(session, run.id) < budget.CENT:
-            raise Stop("over_budget")
         assert loop.score is not None, "`begin` measures it"
         # The second is the cycle's id, so no two may share one.
         at = max([int(time.time()), *(cycle.at + 1 for cycle in loop.cycles)])
@@ -126,7 +134,7 @@ async def _judge(run: ActiveRun, start: str, commit: str) -> Judgement:
     try:
         return await (await gate_of(run)).judge(start, commit)
     except Stop as stop:
-        if stop.problem.code not in ("improve.no_score", "setup_failed"):
+        if stop.problem.code not in UNSCORED:
             raise
         return Judgement(against=[stop.problem])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.config.model import Eval
 from bot.improve.scope import allowed, class_of, trespasses
-from bot.improve.scores import REPEATS, Comparison, Judgement, read_score
+from bot.improve.scores import REPEATS, Comparison, Judgement, masked, read_score, score_line
 from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.verify.change import NOBODY
@@ -14,6 +14,13 @@ from bot.verify.policy import Policy
 from bot.verify.verdict import Verification
 from bot.verify.verifier import verify
 from bot.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Reading:
+    score: float
+    line: str
+    litter: list[str]  # the files that the run left
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,13 @@ class Gate:
             return Judgement(against=against)
         commits = [await self._over_base(start), await self._over_base(head)]
         scores: tuple[list[float], list[float]] = ([], [])
+        first = None
         for number in range(REPEATS):
             # In turns, and each first in turn, so that a machine that drifts favours neither.
             for side in (1, 0) if number % 2 else (0, 1):
-                scores[side].append((await self.score(commits[side]))[0])
+                reading = await self.score(commits[side], like=first)
+                first = first or reading
+                scores[side].append(reading.score)
         return Judgement.of(
             Comparison(base=scores[0], head=scores[1], lower_is_better=self.eval.lower_is_better)
         )
@@ -44,15 +54,20 @@ class Gate:
             self.workspace, head, self.policy.model_copy(update={"change_class": change_class})
         )
 
-    async def score(self, commit: str) -> tuple[float, list[str]]:
-        """One run and the files that it left, in a checkout of its own: no run can help the next."""
+    async def score(self, commit: str, like: Reading | None = None) -> Reading:
+        """One run, in a checkout of its own: no run can help the next."""
         async with self.workspace.checkout(commit) as worktree:
-            ran = await worktree.run(self.eval.score, timeout=self.policy.gate_seconds)
+            ran = await worktree.run(self.eval.score, timeout=self.policy.gate_seconds, merged=False)
             litter = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
         if not ran.ok or (score := read_score(ran.output)) is None:
-            facts = {"command": self.eval.score, "status": ran.status, "output": redact(ran.output[-1000:])}
+            output = redact("\n".join(filter(None, [ran.output[-1000:].rstrip(), ran.errors[-1000:]])))
+            facts = {"command": self.eval.score, "status": ran.status, "output": output}
             raise Stop("improve.no_score", commit=commit, **facts)
-        return score, litter
+        line = score_line(ran.output)
+        if like and masked(line) != masked(like.line):
+            lines = {"line": redact(line)[-200:], "expected": redact(like.line)[-200:]}
+            raise Stop("improve.other_line", command=self.eval.score, commit=commit, **lines)
+        return Reading(score, line, litter)
 
     async def _over_base(self, commit: str) -> str:
         """The base commit with only the allowed paths as `commit` has them."""
@@ -71,12 +86,13 @@ class Gate:
 
 
 def objections(verification: Verification) -> list[Problem]:
-    """Empty only for a commit that the verifier accepts."""
+    """Empty only for a commit that the verifier accepts, with no gate excused."""
     red = [
         Problem(
             code="improve.gate_red", facts={"command": gate.command, "output": redact(gate.output[-1000:])}
         )
-        for gate in verification.red
+        for gate in verification.gates
+        if gate.status != 0 or not gate.passed
     ]
     findings = [
         Problem(code="improve.finding", facts={language: each.text(language) for language in ("en", "zh")})

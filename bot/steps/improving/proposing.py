@@ -10,7 +10,7 @@ from bot.engine.process import Call, Reply
 from bot.engine.roles import Role
 from bot.improve.handoff import line
 from bot.improve.loop import Loop, Proposal
-from bot.improve.scope import allowed, named_files
+from bot.improve.scope import allowed, of_eval
 from bot.improve.scores import figure
 from bot.logs import redact
 from bot.octospec import applying, within_budget
@@ -18,7 +18,7 @@ from bot.problems import Stop
 from bot.runs import budget
 from bot.runs.tables import Improvement
 from bot.steps.active import ActiveRun
-from bot.steps.calls import PaidCall, finished_reply
+from bot.steps.calls import PaidCall
 from bot.steps.commits import commit_work, message, subject_line
 from bot.steps.context import briefing, pictures_of
 from bot.steps.improving.records import editing, git_with, loop_of, recall
@@ -26,17 +26,17 @@ from bot.workspace.worktree import Worktree
 
 IMPROVER = Role("coder", Proposal)
 MAX_EARLIER = 30
+MAX_NAMED = 30
 
 
 async def propose(run: ActiveRun) -> None:
     loop = loop_of(run)
     names = [each.name for each in loop.cycles[-1].candidates if not each.proposal]
-    unpaid = [name for name in names if not finished_reply(run, _call_name(name))]
     with run.db.read() as session:
         left = run.row.allowance - budget.run_cost(session, run.id)
     # Once, before they all want it at the same time.
     await run.workspace()
-    rivals = _Rivals(run, loop, share=left / max(1, len(unpaid)))
+    rivals = _Rivals(run, loop, share=left / max(1, len(names)))
     for error in await asyncio.gather(*map(rivals.work, names), return_exceptions=True):
         if error:
             raise error
@@ -59,7 +59,7 @@ class _Rivals:
         run, start, workspace = self.run, self.loop.cycles[-1].start, await self.run.workspace()
         folder = _call_name(name).replace(".", "-")
         worktree = await workspace.worktree(folder, start)
-        reply = finished_reply(run, _call_name(name)) or await self._call(name, worktree)
+        paid, reply = await self._call(name, worktree)
         said = IMPROVER.read(reply.answer, "" if reply.problem else reply.text)
         proposal = Proposal.model_validate(_redacted(said.model_dump()))
         # Also after a call that was cut short: what it left is judged like any other work.
@@ -74,23 +74,23 @@ class _Rivals:
             wanted = "\n".join([commit, *others, f"^{start}", ""])
             pack = await workspace.git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=wanted.encode())
             with editing(run) as (session, loop):
+                # Together, so that no call counts as finished while its work is only on this disk.
+                if paid:
+                    paid.close(session, reply)
                 session.get_one(Improvement, run.task.id).commits = pack
                 candidate = loop.cycles[-1].candidate(name)
                 candidate.proposal, candidate.problem = proposal, reply.problem
                 candidate.commit = None if commit == start else commit
         await workspace.discard(folder)
 
-    async def _call(self, name: str, worktree: Worktree) -> Reply:
+    async def _call(self, name: str, worktree: Worktree) -> tuple[PaidCall | None, Reply]:
         run = self.run
         call = Call(await self._prompt(name), str(uuid.uuid4()), pictures=pictures_of(run.instructions()))
         try:
             paid = PaidCall(run, IMPROVER, _call_name(name), share=self.share)
         except Stop as stop:
-            return Reply(problem=stop.problem)
-        reply = await paid.make(call, worktree.cell)
-        with run.write() as session:
-            paid.close(session, reply)
-        return reply
+            return None, Reply(problem=stop.problem)
+        return paid, await paid.make(call, worktree.cell)
 
     async def _prompt(self, name: str) -> str:
         run, loop, spec = self.run, self.loop, await self.run.spec()
@@ -101,7 +101,7 @@ class _Rivals:
             name=name,
             record=loop,
             cycle=loop.cycles[-1],
-            named=sorted(named_files(loop.eval.score).intersection(files)),
+            named=of_eval(files, loop.eval)[:MAX_NAMED],
             gates=await run.gates(),
             shell=spec.manifest.tools if spec else [],
             rules=within_budget(applying(spec.rules, allowed(files, loop.eval), [])) if spec else [],
