@@ -24,6 +24,7 @@ from bot.steps.multica.recall import keep_recalling
 from bot.worker import Worker, open_worker
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
+from handlers.console.app import mount_console
 from handlers.metrics import Metrics
 from handlers.webhooks.forge import ForgeWebhook
 from handlers.webhooks.multica import MulticaWebhook
@@ -112,6 +113,7 @@ class Service:
         app.router.add_post("/webhooks/octo", OctoWebhook(worker).handle)
         app.router.add_post("/webhooks/forge", ForgeWebhook(worker, self.follower).handle)
         app.router.add_post("/webhooks/multica", MulticaWebhook(worker).handle)
+        mount_console(app, worker)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await runner.setup()
         try:

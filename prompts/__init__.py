@@ -99,12 +99,5 @@ _jinja = jinja2.Environment(
     lstrip_blocks=True,
 )
 _jinja.globals |= {"bot": "octo-code", "say": _include}
-_jinja.filters |= {
-    "usd": _usd,
-    "total": _total,
-    "duration": _duration,
-    "count": _count,
-    "code": _code,
-    "tail": _tail,
-    "marked": _marked,
-}
+FIGURES: dict[str, Any] = {"usd": _usd, "total": _total, "duration": _duration, "count": _count}
+_jinja.filters |= FIGURES | {"code": _code, "tail": _tail, "marked": _marked}

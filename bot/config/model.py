@@ -51,6 +51,9 @@ Many = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(valu
 Dollars = Annotated[PositiveFloat, BeforeValidator(lambda value: str(value).removeprefix("$"))]
 Port = Annotated[int, Field(ge=1, le=65535)]
 HttpUrl = Annotated[str, _matching(r"https?://[^\s/]+\S*", "a URL that starts with https:// or http://")]
+Origin = Annotated[
+    str, _matching(r"https?://[^\s/?#@]+/?", "a URL with no path, such as https://bot.example")
+]
 Target = Annotated[
     str,
     _matching(r"dm:\S{1,128}|thread:[0-9A-Za-z-]{1,64}(____\w{1,32})?", "dm:<uid> or thread:<channel id>"),
@@ -166,6 +169,17 @@ class Identity(Section):
 class Listen(Section):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8787
+    public_url: Origin | None = None
+
+    @property
+    def url(self) -> str:
+        """Where a browser finds the bot."""
+        host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
+        own = f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+        return (self.public_url or own).removesuffix("/")
+
+    def sign_in_url(self, token: str) -> str:
+        return f"{self.url}/console/sign-in?token={token}"
 
 
 class Notify(Section):

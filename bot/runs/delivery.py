@@ -7,7 +7,7 @@ import structlog
 from sqlalchemy import Text, cast, func, select, update
 
 from bot.octo import Button, Channel, Identity, OctoClient, OctoError, Person
-from bot.runs import outbox
+from bot.runs import outbox, passes
 from bot.runs.database import Database
 from bot.runs.tables import Outgoing, Task
 from bot.runs.tasks import runs_of
@@ -91,6 +91,10 @@ class Courier:
     async def _send(self, message: Outgoing, channel: Channel) -> str:
         key, uid = self._key(message), message.mention_uid
         mention = Person(uid=uid, name=message.mention_name or "") if uid else None
+        if passes.holds_link(message):
+            with self.db.write() as session:
+                text = passes.fill_link(session, message)
+            return await self.octo.send(channel, text, key=key)
         if message.file_name:
             return await self.octo.send_file(channel, message.file_name, message.text.encode(), key=key)
         # A card that was refused once goes as text, which says what to type.

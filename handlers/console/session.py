@@ -1,0 +1,59 @@
+"""Who is looking, and the page around what they see."""
+
+import hmac
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from aiohttp import web
+
+import prompts
+from bot.runs.request import Asker
+from bot.worker import Worker
+
+FOLDER = Path(__file__).parent
+COOKIE = "octo_code_session"
+WORKER = web.AppKey("worker", Worker)
+ASKER = web.RequestKey("asker", Asker)
+
+
+def worker_of(request: web.Request) -> Worker:
+    return request.config_dict[WORKER]
+
+
+def asker_of(request: web.Request) -> Asker:
+    """The signed-in person, as they were when they asked for their link."""
+    return request[ASKER]
+
+
+def csrf_token(request: web.Request) -> str:
+    """Another site can have the cookie sent, but can't read it to work this out."""
+    return hmac.digest(request.cookies.get(COOKIE, "").encode(errors="replace"), b"csrf", "sha256").hex()
+
+
+def page(request: web.Request, template: str, /, *, status: int = 200, **facts: Any) -> web.Response:
+    """`template` is in `templates/` or `editor/templates/`, and extends `layout.html`."""
+    known = {"asker": request.get(ASKER), "csrf_token": csrf_token(request), "path": request.path}
+    html = _jinja.get_template(template).render(known | facts)
+    return web.Response(
+        body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
+    )
+
+
+def refusal(request: web.Request, status: int, title: str, advice: str) -> web.Response:
+    if request.path.startswith("/console/api/"):
+        return web.json_response(
+            {"error": {"code": "refused", "message": f"{title}. {advice}"}}, status=status
+        )
+    return page(request, "refusal.html", status=status, title=title, advice=advice)
+
+
+_jinja = jinja2.Environment(
+    loader=jinja2.FileSystemLoader([FOLDER / "templates", FOLDER / "editor" / "templates"]),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_jinja.filters |= prompts.FIGURES | {"utc": lambda at: datetime.fromtimestamp(at, UTC)}

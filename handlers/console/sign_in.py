@@ -1,0 +1,96 @@
+"""Signing in and out, and the guard that every request passes."""
+
+import hmac
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from bot.runs import passes
+from handlers.console.session import ASKER, COOKIE, csrf_token, page, refusal, worker_of
+
+HOME = "/console/tasks"
+# The page that someone wanted before they had signed in.
+WANTED = "octo_code_wanted"
+OPEN_TO_ALL = ("sign-in", "static")
+
+
+@web.middleware
+async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+    reads = request.method in ("GET", "HEAD")
+    # This also covers signing in, where there is no token yet.
+    if not reads and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
+        return refusal(request, 403, "Another site sent this", "Open the console and try again there.")
+    if (resource := request.match_info.route.resource) is not None and resource.name in OPEN_TO_ALL:
+        return await handler(request)
+    worker = worker_of(request)
+    with worker.db.read() as session:
+        asker = passes.holder(session, "session", request.cookies.get(COOKIE, ""))
+    if not (asker and worker.rights.may_talk(asker)):
+        return _ask_to_sign_in(request)
+    request[ASKER] = asker
+    if not reads:
+        sent = request.headers.get("X-CSRF-Token") or await field(request, "csrf_token")
+        if not hmac.compare_digest(sent.encode(errors="replace"), csrf_token(request).encode()):
+            return refusal(request, 403, "This page is out of date", "Reload it and try again.")
+    return await handler(request)
+
+
+async def field(request: web.Request, name: str) -> str:
+    try:
+        value = (await request.post()).get(name)
+    except (ValueError, LookupError):
+        raise web.HTTPBadRequest(text="The form can't be read. Reload the page and try again.") from None
+    return value.replace("\0", "") if isinstance(value, str) else ""
+
+
+async def offer(request: web.Request) -> web.Response:
+    """Uses nothing up, because chat apps fetch a link to preview it."""
+    token = request.query.get("token", "")
+    with worker_of(request).db.read() as session:
+        if not passes.holder(session, "link", token):
+            return page(request, "sign_in.html", status=401, token=None, spent=bool(token))
+    return page(request, "sign_in.html", token=token, hours=passes.SESSION_HOURS)
+
+
+async def sign_in(request: web.Request) -> web.Response:
+    worker, token = worker_of(request), await field(request, "token")
+    with worker.db.write() as session:
+        if not (asker := passes.holder(session, "link", token)):
+            return page(request, "sign_in.html", status=401, token=None, spent=True)
+        passes.revoke(session, "link", token)
+        passes.revoke(session, "session", request.cookies.get(COOKIE, ""))
+        cookie = passes.issue(session, "session", asker)
+    wanted = request.cookies.get(WANTED, "")
+    response = redirect(wanted if wanted.startswith("/console/") and wanted.isprintable() else HOME)
+    response.del_cookie(WANTED, path="/console")
+    _set_cookie(request, response, COOKIE, cookie, passes.SECONDS["session"])
+    return response
+
+
+async def sign_out(request: web.Request) -> web.Response:
+    with worker_of(request).db.write() as session:
+        passes.revoke(session, "session", request.cookies[COOKIE])
+    response = redirect("/console/sign-in")
+    response.del_cookie(COOKIE, path="/console")
+    return response
+
+
+def redirect(path: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": path})
+
+
+def _ask_to_sign_in(request: web.Request) -> web.Response:
+    if request.path.startswith("/console/api/"):
+        return refusal(request, 401, "You are signed out", "Say `console` to the bot for a new link.")
+    response = page(request, "sign_in.html", status=401, token=None, spent=False)
+    if request.method == "GET":
+        _set_cookie(request, response, WANTED, request.rel_url.raw_path, passes.SECONDS["link"])
+    return response
+
+
+def _set_cookie(request: web.Request, response: web.Response, name: str, value: str, seconds: int) -> None:
+    # Lax and not Strict, so that a link in chat opens signed in.
+    secure = worker_of(request).config.listen.url.startswith("https:")
+    response.set_cookie(
+        name, value, max_age=seconds, path="/console", httponly=True, samesite="Lax", secure=secure
+    )
