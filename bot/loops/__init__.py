@@ -1,0 +1,1 @@
+"""Loops: saved graphs that people and agents author."""

@@ -1,0 +1,57 @@
+"""Which model an inference node calls, and which of its settings that model would refuse."""
+
+import re
+
+from bot.config import Config
+from bot.loops.graph import Definition, InferenceNode, Settings
+from bot.loops.validation import Fault
+
+# When neither the node nor the config names one.
+DEFAULT_MODEL = "claude-sonnet-4-5"
+MIN_THINKING = 1024
+# Families and versions, as in claude-opus-4-7 or claude-3-5-haiku-20241022.
+NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
+
+
+def model_for(settings: Settings, config: Config) -> str:
+    of_role = getattr(config.agents, settings.role).model if settings.role else None
+    return settings.model or of_role or config.engine.model or DEFAULT_MODEL
+
+
+def unsupported(settings: Settings, model: str) -> list[str]:
+    """The reasons. A model that we don't know is held only to the rules of the Messages API."""
+    sampling = {"temperature": settings.temperature, "topP": settings.top_p, "topK": settings.top_k}
+    given = [name for name, value in sampling.items() if value is not None]
+    reasons = []
+    if budget := settings.thinking_budget:
+        if budget < MIN_THINKING:
+            reasons.append(f"thinkingBudget is 0 or at least {MIN_THINKING}. Raise it or reset it.")
+        if settings.max_tokens is not None and settings.max_tokens <= budget:
+            reasons.append("maxTokens must be above thinkingBudget. Change one of them.")
+        clashing = {
+            "temperature": settings.temperature not in (None, 1),
+            "topP": settings.top_p is not None and settings.top_p < 0.95,
+            "topK": settings.top_k is not None,
+        }
+        reasons += [f"This {name} can't go with thinking. Reset one." for name in given if clashing[name]]
+    if not (known := NAME.search(model)):
+        return reasons
+    family, version = known[1], (int(known[2]), int(known[3] or 0))
+    refused = [*given, *(["thinkingBudget"] if budget else [])] if version >= (4, 7) else []
+    if budget and version < (3, 7):
+        refused.append("thinkingBudget")
+    if settings.effort and version < ((4, 5) if family == "opus" and settings.effort != "max" else (4, 6)):
+        refused.append(f"effort {settings.effort}")
+    if (4, 1) <= version < (4, 7) and {"temperature", "topP"} <= set(given):
+        reasons.append(f"{model} takes temperature or topP, not both. Reset one.")
+    return reasons + [f"{model} does not take {name}. Reset it or choose another model." for name in refused]
+
+
+def conflicts(definition: Definition, config: Config) -> list[Fault]:
+    """They don't stop a save, since the config may change. They stop a run at its preflight."""
+    return [
+        Fault(node=node.id, message=reason)
+        for node in definition.nodes
+        if isinstance(node, InferenceNode)
+        for reason in unsupported(node.settings, model_for(node.settings, config))
+    ]

@@ -1,0 +1,70 @@
+"""Finding loops and their versions, and comparing two definitions."""
+
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from bot.access import Rights
+from bot.loops.graph import Definition
+from bot.loops.operation import Refusal
+from bot.loops.tables import Loop, Version
+from bot.loops.validation import validate
+from bot.octo import bare_uid
+from bot.runs.request import Asker
+
+
+def find_loop(session: Session, slug: str) -> Loop:
+    if not (loop := session.get(Loop, slug)):
+        raise Refusal("not_found", f"There is no loop {slug}. `list` shows those there are.")
+    return loop
+
+
+def find_version(session: Session, loop: Loop, number: int) -> Version:
+    if not (version := session.get(Version, (loop.slug, number))):
+        raise Refusal("not_found", f"{loop.slug} has no version {number}. `versions` shows those it has.")
+    return version
+
+
+def runnable(session: Session, loop: Loop) -> Version:
+    """The version that a new run pins."""
+    if not (loop.enabled and loop.published):
+        step = "recover" if loop.archived else "enable" if loop.published else "publish"
+        raise Refusal("unavailable", f"{loop.slug} is not enabled. Its owner or an operator can `{step}` it.")
+    return find_version(session, loop, loop.published)
+
+
+def may_write(rights: Rights, asker: Asker, loop: Loop) -> bool:
+    return rights.is_operator(asker) or bare_uid(asker.uid) == bare_uid(loop.owner.uid)
+
+
+def require_valid(definition: Definition) -> None:
+    if faults := validate(definition):
+        more = f" (And {len(faults) - 1} more.)" if len(faults) > 1 else ""
+        details = {"faults": [fault.model_dump() for fault in faults]}
+        raise Refusal("invalid", f"The loop is not valid. {faults[0]}{more}", details)
+
+
+def changes(before: Definition, after: Definition) -> list[dict[str, Any]]:
+    """What differs, by node, edge or key. Where a node is drawn doesn't count."""
+    old, new = _parts(before), _parts(after)
+    return [
+        {
+            "part": part,
+            "id": name,
+            "change": "added" if was is None else "removed" if now is None else "changed",
+            "before": was,
+            "after": now,
+        }
+        for part, name in old | new
+        if (was := old.get((part, name))) != (now := new.get((part, name)))
+    ]
+
+
+def _parts(definition: Definition) -> dict[tuple[str, str], Any]:
+    whole = definition.as_json()
+    nodes = {
+        ("node", node["id"]): {key: value for key, value in node.items() if key != "position"}
+        for node in whole.pop("nodes")
+    }
+    edges = {("edge", "{source}.{port} → {target}".format(**edge)): edge for edge in whole.pop("edges")}
+    return {("loop", key): value for key, value in whole.items()} | nodes | edges
