@@ -7,6 +7,7 @@ from bot.runs.tasks import runs_of
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import control, info, questions, work
 from handlers.chat.allowlist import known_repos
+from handlers.chat.console import answer_console
 from handlers.chat.switch import flip_switch
 from handlers.chat.turn import Reply, Turn
 
@@ -35,6 +36,8 @@ def respond(turn: Turn) -> Understood | None:
     try:
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
             raise Reply("too_long", length=length, limit=MAX_CHARACTERS)
+        if answer_console(turn):
+            return None
         understood = questions.take_answer(turn) or _understand(turn)
         flip_switch(turn, understood.text)
         _keep_private(turn, understood)

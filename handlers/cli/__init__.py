@@ -7,7 +7,7 @@ from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
 from bot.problems import Stop
-from handlers.cli import ask, doctor, operating, records, rules, setup, verify
+from handlers.cli import ask, console, doctor, operating, records, rules, setup, verify
 
 USAGE_ERROR = 2
 
@@ -29,6 +29,7 @@ for command in (
     records.tasks,
     records.show,
     records.cancel,
+    console.console,
     operating.pause,
     operating.resume,
     operating.cost,
