@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.loops.graph import Binding, Comparison, Constant, Input, Record, Ref, Type
 
-PLACEHOLDER = re.compile(r"\{\{ *([A-Za-z][\w.-]*) *\}\}")
+PLACEHOLDER = re.compile(r"\{\{ *([A-Za-z][\w.-]{0,499}) *\}\}")
 MAX_VALUE = 5_000_000
 ORDERINGS = {"greater": operator.gt, "at_least": operator.ge, "less": operator.lt, "at_most": operator.le}
 TYPES: dict[type, Type] = {
@@ -63,7 +63,9 @@ def resolve(binding: Binding, scope: Scope) -> Any:
 
     if isinstance(binding, Record):
         return {name: counted(resolve(each, scope)) for name, each in binding.fields.items()}
-    return PLACEHOLDER.sub(lambda match: counted(as_text(_look_up(match[1], scope))), binding.text)
+    return PLACEHOLDER.sub(
+        lambda match: counted(as_text(resolve(binding.ref(match[1]), scope))), binding.text
+    )
 
 
 def holds(test: Comparison, scope: Scope) -> bool:

@@ -1,6 +1,6 @@
 """What a loop is drawn from. A half-drawn one fits these models; `validation` says whether it can run."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from pydantic.alias_generators import to_camel
@@ -57,6 +57,11 @@ class Template(Shape):
 
     kind: Literal["template"] = "template"
     text: str = Field("", max_length=MAX_TEXT)
+    fallbacks: dict[str, str] | None = None
+    """By path: the text that stands in when the value is not there."""
+
+    def ref(self, path: str) -> Ref:
+        return Ref(path=path, fallback=(self.fallbacks or {}).get(path))
 
 
 class Record(Shape):
@@ -216,6 +221,7 @@ AnyNode = (
     | FailNode
 )
 Node = Annotated[AnyNode, Field(discriminator="kind")]
+NODES: tuple[type[BaseNode], ...] = get_args(AnyNode)
 
 
 class Edge(Shape):

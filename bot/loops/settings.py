@@ -7,7 +7,9 @@ from bot.loops.graph import Definition, InferenceNode, Settings
 from bot.loops.validation import Fault
 
 # When neither the node nor the config names one.
-DEFAULT_MODEL = "claude-sonnet-4-5"
+DEFAULT_MODEL = "sonnet"
+# The config may use the engine's short names, which the Messages API doesn't know.
+ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
 MIN_THINKING = 1024
 # Families and versions, as in claude-opus-4-7 or claude-3-5-haiku-20241022.
 NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
@@ -15,7 +17,8 @@ NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
 
 def model_for(settings: Settings, config: Config) -> str:
     of_role = getattr(config.agents, settings.role).model if settings.role else None
-    return settings.model or of_role or config.engine.model or DEFAULT_MODEL
+    name = settings.model or of_role or config.engine.model or DEFAULT_MODEL
+    return ALIASES.get(name, name)
 
 
 def unsupported(settings: Settings, model: str) -> list[str]:
@@ -37,8 +40,9 @@ def unsupported(settings: Settings, model: str) -> list[str]:
     if not (known := NAME.search(model)):
         return reasons
     family, version = known[1], (int(known[2]), int(known[3] or 0))
-    refused = [*given, *(["thinkingBudget"] if budget else [])] if version >= (4, 7) else []
-    if budget and version < (3, 7):
+    fixed = family == "opus" and version >= (4, 7)
+    refused = list(given) if fixed else []
+    if budget and (fixed or version < (3, 7)):
         refused.append("thinkingBudget")
     if settings.effort and version < ((4, 5) if family == "opus" and settings.effort != "max" else (4, 6)):
         refused.append(f"effort {settings.effort}")

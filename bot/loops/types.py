@@ -61,7 +61,7 @@ class _View:
                 self.type_of(each)
             return "object"
         for path in PLACEHOLDER.findall(binding.text):
-            self._type_at(path, False)
+            self._type_at(path, path in (binding.fallbacks or {}))
         return "text"
 
     def _type_at(self, path: str, has_fallback: bool) -> Type:
@@ -71,7 +71,7 @@ class _View:
         if root not in self.sure | self.possible:
             raise BadValue(f"{root} does not run before this node. Bind an earlier one.")
         if root not in self.sure and not has_fallback:
-            raise BadValue(f"{root} may not have run by then. Use a ref with a fallback.")
+            raise BadValue(f"{root} may not have run by then. Give {path} a fallback.")
         known, kind = self.offered[root], type_of({})
         for depth, part in enumerate(parts):
             above = "".join(f"{each}." for each in parts[:depth])

@@ -1,7 +1,9 @@
 """Finding loops and their versions, and comparing two definitions."""
 
+import json
 from typing import Any
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.access import Rights
@@ -11,6 +13,8 @@ from bot.loops.tables import Loop, Version
 from bot.loops.validation import validate
 from bot.octo import bare_uid
 from bot.runs.request import Asker
+
+MAX_DEFINITION = 300_000
 
 
 def find_loop(session: Session, slug: str) -> Loop:
@@ -22,6 +26,18 @@ def find_loop(session: Session, slug: str) -> Loop:
 def find_version(session: Session, loop: Loop, number: int) -> Version:
     if not (version := session.get(Version, (loop.slug, number))):
         raise Refusal("not_found", f"{loop.slug} has no version {number}. `versions` shows those it has.")
+    return version
+
+
+def add_version(session: Session, loop: Loop, author: Asker, note: str) -> Version:
+    """Of the draft. Versions are never changed, so one that is the same as the published one is that one."""
+    if loop.published and same(
+        loop.draft, (version := find_version(session, loop, loop.published)).definition
+    ):
+        return version
+    last = session.scalar(select(func.max(Version.number)).where(Version.slug == loop.slug)) or 0
+    version = Version(slug=loop.slug, number=last + 1, definition=loop.draft, author=author.name, note=note)
+    session.add(version)
     return version
 
 
@@ -37,11 +53,24 @@ def may_write(rights: Rights, asker: Asker, loop: Loop) -> bool:
     return rights.is_operator(asker) or bare_uid(asker.uid) == bare_uid(loop.owner.uid)
 
 
+def require_small(definition: Definition) -> Definition:
+    if len(definition.model_dump_json(exclude_none=True)) > MAX_DEFINITION:
+        raise Refusal(
+            "too_large", f"A loop is at most {MAX_DEFINITION:,} characters. Pass long text as input."
+        )
+    return definition
+
+
 def require_valid(definition: Definition) -> None:
     if faults := validate(definition):
         more = f" (And {len(faults) - 1} more.)" if len(faults) > 1 else ""
         details = {"faults": [fault.model_dump() for fault in faults]}
         raise Refusal("invalid", f"The loop is not valid. {faults[0]}{more}", details)
+
+
+def same(one: Definition, other: Definition) -> bool:
+    # As JSON, since to Python 0 equals False.
+    return one.model_dump_json() == other.model_dump_json()
 
 
 def changes(before: Definition, after: Definition) -> list[dict[str, Any]]:
@@ -56,8 +85,12 @@ def changes(before: Definition, after: Definition) -> list[dict[str, Any]]:
             "after": now,
         }
         for part, name in old | new
-        if (was := old.get((part, name))) != (now := new.get((part, name)))
+        if _text(was := old.get((part, name))) != _text(now := new.get((part, name)))
     ]
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
 
 
 def _parts(definition: Definition) -> dict[tuple[str, str], Any]:

@@ -1,0 +1,47 @@
+name: Dependency update
+about: >-
+  If a repo's gates pass, asks for a pull request that updates its dependencies. To run it nightly, add
+  "schedule": {"cron": "0 3 * * *", "inputs": {"repo": "NAME"}}.
+inputs:
+  - {name: repo, about: The repo to update.}
+nodes:
+  - {id: start, kind: input, position: {x: 0, y: 0}}
+  - id: gates
+    kind: action
+    label: Run the gates
+    position: {x: 300, y: 0}
+    action: run_gates
+    arguments: {repo: {kind: ref, path: inputs.repo}}
+  - id: green
+    kind: condition
+    label: Do they pass?
+    position: {x: 600, y: 0}
+    test: {left: {kind: ref, path: gates.passed}, operator: is_true}
+  - id: update
+    kind: action
+    label: Update dependencies
+    position: {x: 900, y: 0}
+    action: request_change
+    arguments:
+      repo: {kind: ref, path: inputs.repo}
+      text:
+        kind: literal
+        value: >-
+          Update the dependencies to their latest minor and patch releases, with the repo's own package
+          manager. Leave major versions as they are, and list them in your summary.
+  - id: result
+    kind: return
+    position: {x: 1200, y: 0}
+    value: {kind: ref, path: update.text}
+  - id: red
+    kind: fail
+    position: {x: 900, y: 200}
+    message:
+      kind: template
+      text: The gates of {{inputs.repo}} already fail on {{gates.commit}}. Mend them before updating.
+edges:
+  - {source: start, target: gates}
+  - {source: gates, target: green}
+  - {source: green, port: "true", target: update}
+  - {source: green, port: "false", target: red}
+  - {source: update, target: result}

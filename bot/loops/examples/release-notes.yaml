@@ -1,0 +1,54 @@
+name: Release notes
+about: Drafts release notes from a list of changes, and redrafts them until a person approves, up to 3 times.
+inputs:
+  - {name: changes, about: Commit subjects or pull request titles.}
+  - {name: audience, default: users, about: Who will read the notes.}
+nodes:
+  - {id: start, kind: input, position: {x: 0, y: 0}}
+  - id: rounds
+    kind: repeat
+    label: Until approved
+    position: {x: 300, y: 0}
+    maxIterations: 3
+    until: {left: {kind: ref, path: check.approved}, operator: is_true}
+  - id: draft
+    kind: inference
+    label: Draft the notes
+    position: {x: 600, y: 0}
+    system:
+      kind: template
+      text: >-
+        Write short release notes in Markdown for {{inputs.audience}}, under Added, Changed and Fixed.
+        Say only what the changes say, and leave out those that these readers won't notice.
+        If there is an earlier draft, improve it as the feedback asks.
+    prompt:
+      kind: template
+      text: "Changes:\n{{inputs.changes}}\n\nEarlier draft:\n{{draft.text}}\n\nFeedback:\n{{check.comment}}"
+      fallbacks: {draft.text: None., check.comment: None.}
+  - id: check
+    kind: review
+    label: Approve the notes
+    position: {x: 900, y: 0}
+    message: {kind: ref, path: draft.text}
+  - id: agreed
+    kind: condition
+    label: Approved?
+    position: {x: 600, y: 220}
+    test: {left: {kind: ref, path: check.approved}, operator: is_true}
+  - id: notes
+    kind: return
+    position: {x: 900, y: 220}
+    value: {kind: ref, path: draft.text}
+  - id: give-up
+    kind: fail
+    position: {x: 900, y: 400}
+    message: {kind: literal, value: Three drafts were rejected. Run it again with clearer changes.}
+edges:
+  - {source: start, target: rounds}
+  - {source: rounds, port: body, target: draft}
+  - {source: draft, target: check}
+  - {source: check, port: approved, target: rounds}
+  - {source: check, port: rejected, target: rounds}
+  - {source: rounds, port: done, target: agreed}
+  - {source: agreed, port: "true", target: notes}
+  - {source: agreed, port: "false", target: give-up}
