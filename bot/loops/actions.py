@@ -1,12 +1,14 @@
 """What each action takes and gives."""
 
+from pydantic import Field
+
 from bot.loops.graph import ActionName, Shape, Type
 
 
 class Action(Shape):
     about: str
-    required: dict[str, Type] = {}
-    optional: dict[str, Type] = {}
+    required: dict[str, Type] = Field({})
+    optional: dict[str, Type] = Field({})
     outputs: dict[str, Type]
 
 

@@ -21,6 +21,18 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_inbox_handled"), "inbox", ["handled"], unique=False)
     op.create_table(
+        "loops",
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("owner", sa.JSON(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("draft", sa.JSON(), nullable=False),
+        sa.Column("published", sa.Integer(), nullable=True),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("archived", sa.Boolean(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("slug"),
+    )
+    op.create_table(
         "marks",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
@@ -70,6 +82,20 @@ def upgrade() -> None:
     op.create_index(op.f("ix_tasks_origin"), "tasks", ["origin"], unique=False)
     op.create_index(op.f("ix_tasks_requester"), "tasks", ["requester"], unique=False)
     op.create_index(op.f("ix_tasks_thread"), "tasks", ["thread"], unique=False)
+    op.create_table(
+        "loop_versions",
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["slug"],
+            ["loops.slug"],
+        ),
+        sa.PrimaryKeyConstraint("slug", "number"),
+    )
     op.create_table(
         "pulls",
         sa.Column("id", sa.Integer(), nullable=False),
