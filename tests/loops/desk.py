@@ -1,0 +1,52 @@
+"""The operations and chat's words in this process, on a real database. No run is carried out."""
+
+import contextlib
+import uuid
+
+import pytest
+from sqlalchemy import select
+
+from bot.config import Config
+from bot.config.secrets import Secrets
+from bot.engine.login import find_login
+from bot.loops.operations import Actor, Refusal, execute
+from bot.runs.request import Asker, Request
+from bot.runs.tables import Outgoing
+from bot.services import Setting, open_services
+from bot.worker import open_worker
+from handlers.chat.router import respond
+from handlers.chat.turn import Turn
+
+
+def asker(name, via="queue"):
+    return Asker(uid=f"u_{name}", name=name, place=f"dm:u_{name}", via=via)
+
+
+class Desk:
+    def __init__(self, worker):
+        self.worker = worker
+
+    def do(self, operation, by="bob", **payload):
+        with self.worker.db.write() as session:
+            return execute(self.worker, session, Actor(asker(by), person=True), operation, payload)
+
+    def refused(self, operation, **payload):
+        with pytest.raises(Refusal) as caught:
+            self.do(operation, **payload)
+        return caught.value
+
+    def say(self, text, by="bob", via="queue"):
+        key = uuid.uuid4().hex
+        with self.worker.db.write() as session:
+            respond(Turn(self.worker, session, key, Request(asker=asker(by, via), text=text)))
+            said = select(Outgoing.text).where(Outgoing.key.startswith(f"reply:{key}")).order_by(Outgoing.id)
+            return "\n".join(session.scalars(said))
+
+
+@contextlib.asynccontextmanager
+async def open_desk(folder):
+    config = Config(access={"operators": ["u_ann"], "users": ["u_bob", "u_cat"]})
+    login = find_login({"HOME": str(folder), "ANTHROPIC_API_KEY": "no-call-is-made"})
+    setting = Setting(config, folder, secrets=Secrets.model_construct(), login=login)
+    async with open_services(setting) as services, open_worker(services, "serve") as worker:
+        yield Desk(worker)
