@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+import prompts
 from bot import forges, logs
 from bot.config import Config, Repo, Secrets
 from bot.engine.login import Login, find_login
@@ -54,6 +55,7 @@ class Services:
             self.octo = OctoClient(self.config.octo.api_url, token.get_secret_value(), http)
         self.forges: dict[str, forges.Forge] = {}
         logs.hide([*self.secrets.values(), setting.login.key or "", setting.login.token or ""])
+        prompts.set_public_url(self.config.listen.public_url)
 
     def forge(self, repo: Repo) -> forges.Forge:
         # Kept, because a forge holds its caches and an App's short-lived token.

@@ -27,6 +27,11 @@ def set_bot_name(name: str) -> None:
     _jinja.globals["bot"] = name
 
 
+def set_public_url(url: str | None) -> None:
+    """With one, a run's progress message links to its page in the console."""
+    _jinja.globals["public_url"] = url and url.removesuffix("/")
+
+
 @functools.cache
 def catalogue(topic: str) -> dict[str, dict[str, str]]:
     return tomllib.loads((FOLDER / "chat" / f"{topic}.toml").read_text(encoding="utf-8"))
@@ -98,6 +103,6 @@ _jinja = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_jinja.globals |= {"bot": "octo-code", "say": _include}
+_jinja.globals |= {"bot": "octo-code", "public_url": None, "say": _include}
 FIGURES: dict[str, Any] = {"usd": _usd, "total": _total, "duration": _duration, "count": _count}
 _jinja.filters |= FIGURES | {"code": _code, "tail": _tail, "marked": _marked}

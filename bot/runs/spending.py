@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from bot.runs.tables import Call, Pull, Run, Task
@@ -25,10 +25,10 @@ class Spending(BaseModel):
     by_day: dict[str, Line]
 
 
-def spending(session: Session, days: int) -> Spending:
+def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spending:
     """Of the last `days` UTC days. A pull request counts for the day on which its task was asked for."""
     first = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days - 1)
-    recent = Call.day >= first.date().isoformat()
+    recent = and_(Call.day >= first.date().isoformat(), *tasks)
 
     def by(column: InstrumentedAttribute[str]) -> dict[str, Line]:
         sums = select(column, func.sum(Call.usd)).select_from(Call).join(Run).join(Task).where(recent)
@@ -39,7 +39,7 @@ def spending(session: Session, days: int) -> Spending:
 
     people, by_repo, by_day = by(Call.requester), by(Task.repo), by(Call.day)
     total = Line(usd=round(sum(line.usd for line in by_day.values()), 6))
-    pulls = select(Pull.state, Task.requester, Task.repo, Task.created_at).join(Task)
+    pulls = select(Pull.state, Task.requester, Task.repo, Task.created_at).join(Task).where(*tasks)
     for state, person, repo, at in session.execute(pulls.where(Task.created_at >= first.timestamp())):
         day = time.strftime("%Y-%m-%d", time.gmtime(at))
         for line in (

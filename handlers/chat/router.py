@@ -52,6 +52,12 @@ def respond(turn: Turn) -> Understood | None:
     return None
 
 
+def obey(turn: Turn, understood: Understood) -> None:
+    """A command that came as a button of the console, and not as words."""
+    _keep_private(turn, understood)
+    COMMANDS[understood.kind](turn, understood)
+
+
 def _keep_private(turn: Turn, understood: Understood) -> None:
     """Someone who may use a repo can name it in a group that may not. The answer then goes by DM."""
     task = turn.task_at_hand(understood.task)

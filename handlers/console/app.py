@@ -1,11 +1,13 @@
 """The console's routes, all behind sign-in."""
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from bot.worker import Worker
-from handlers.console import sign_in
-from handlers.console.session import FOLDER, WORKER
+from handlers.console import actions, doctor, sign_in, spend, task, tasks
+from handlers.console.session import FOLDER, WORKER, refusal
 
+TASK = "/tasks/T{number:[0-9]{1,9}}"
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -17,15 +19,22 @@ HEADERS = {
 
 
 def mount_console(app: web.Application, worker: Worker) -> None:
-    console = web.Application(middlewares=[sign_in.guard])
+    console = web.Application(middlewares=[_explain_missing, sign_in.guard])
     console[WORKER] = worker
     console.on_response_prepare.append(_add_headers)
     console.add_routes(
         [
             web.static("/static", FOLDER / "static", name="static"),
-            web.get("/sign-in", sign_in.offer, name="sign-in"),
-            web.post("/sign-in", sign_in.sign_in, name="sign-in"),
+            web.get("/sign-in", sign_in.offer, name="sign_in"),
+            web.post("/sign-in", sign_in.sign_in, name="sign_in"),
             web.post("/sign-out", sign_in.sign_out),
+            web.get("/tasks", tasks.show),
+            web.get(TASK, task.show),
+            web.get(f"{TASK}/diff", task.whole_diff),
+            web.post(f"{TASK}/{{action:approve|reject|cancel|retry}}", actions.act),
+            web.get("/spend", spend.show),
+            web.get("/doctor", doctor.show),
+            web.post("/doctor", doctor.Doctor().examine),
             web.get("", _home),
             web.get("/", _home),
         ]
@@ -36,6 +45,15 @@ def mount_console(app: web.Application, worker: Worker) -> None:
 
 async def _home(_: web.Request) -> web.Response:
     return sign_in.redirect(sign_in.HOME)
+
+
+@web.middleware
+async def _explain_missing(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
+        advice = "There is no such page, or it is about a repo that you may not use. Check the address."
+        return refusal(request, error.status, "Nothing here", advice)
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:

@@ -1,14 +1,18 @@
 """Who is looking, and the page around what they see."""
 
+import hashlib
 import hmac
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from aiohttp import web
+from markupsafe import Markup, escape
 
 import prompts
+from bot.logs import redact
 from bot.runs.request import Asker
 from bot.worker import Worker
 
@@ -35,7 +39,7 @@ def csrf_token(request: web.Request) -> str:
 def page(request: web.Request, template: str, /, *, status: int = 200, **facts: Any) -> web.Response:
     """`template` is in `templates/` or `editor/templates/`, and extends `layout.html`."""
     known = {"asker": request.get(ASKER), "csrf_token": csrf_token(request), "path": request.path}
-    html = _jinja.get_template(template).render(known | facts)
+    html = redact(_jinja.get_template(template).render(known | facts))
     return web.Response(
         body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
     )
@@ -49,6 +53,15 @@ def refusal(request: web.Request, status: int, title: str, advice: str) -> web.R
     return page(request, "refusal.html", status=status, title=title, advice=advice)
 
 
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def _prose(text: str) -> Markup:
+    """A text written for chat. Its `code` is the only markup that counts."""
+    return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", escape(text)))
+
+
 _jinja = jinja2.Environment(
     loader=jinja2.FileSystemLoader([FOLDER / "templates", FOLDER / "editor" / "templates"]),
     autoescape=True,
@@ -56,4 +69,8 @@ _jinja = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_jinja.filters |= prompts.FIGURES | {"utc": lambda at: datetime.fromtimestamp(at, UTC)}
+_jinja.filters |= prompts.FIGURES | {
+    "digest": digest,
+    "prose": _prose,
+    "utc": lambda at: datetime.fromtimestamp(at, UTC),
+}

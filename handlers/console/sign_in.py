@@ -11,7 +11,7 @@ from handlers.console.session import ASKER, COOKIE, csrf_token, page, refusal, w
 HOME = "/console/tasks"
 # The page that someone wanted before they had signed in.
 WANTED = "octo_code_wanted"
-OPEN_TO_ALL = ("sign-in", "static")
+OPEN_TO_ALL = ("sign_in", "static")
 
 
 @web.middleware

@@ -1,0 +1,110 @@
+"""A task's page."""
+
+from dataclasses import dataclass
+
+from aiohttp import web
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from bot.logs import redact
+from bot.octo import bare_uid
+from bot.runs import budget
+from bot.runs.progress import describe, events_of, remarks
+from bot.runs.report import repo_of, result_text
+from bot.runs.status import status_row
+from bot.runs.tables import Event, Outgoing, Run, Task, Wait, Work
+from bot.runs.tasks import OPEN, pull_of, runs_of
+from bot.runs.waits import open_wait
+from handlers.console.diff import files_of
+from handlers.console.session import asker_of, digest, page, worker_of
+from handlers.console.tasks import task_of
+
+# Of the engine's tool calls in one stage.
+MAX_TOOLS = 50
+
+
+@dataclass
+class Moment:
+    at: float
+    kind: str
+    text: str
+    tools: list[str]
+
+
+async def show(request: web.Request) -> web.Response:
+    with worker_of(request).db.read() as session:
+        task = task_of(request, session)
+        if request.query.get("unless") == _version(session, task):
+            return web.Response(status=204)
+        return task_page(request, session, task)
+
+
+async def whole_diff(request: web.Request) -> web.Response:
+    with worker_of(request).db.read() as session:
+        task = task_of(request, session)
+        return web.Response(text=redact(session.get_one(Work, task.id).diff or ""))
+
+
+def task_page(
+    request: web.Request, session: Session, task: Task, *, notice: str = "", status: int = 200
+) -> web.Response:
+    worker, asker = worker_of(request), asker_of(request)
+    version = _version(session, task)
+    run = status_row(session, task, "en").run
+    # Read after the wait, so that the buttons never stand for a newer plan than the one shown.
+    wait = open_wait(session, run.id)
+    session.refresh(task)
+    runs, repo = runs_of(session, task.id), repo_of(task, worker.config)
+    approver = asker.via == "terminal" or (repo is not None and worker.rights.may_approve(asker, repo))
+    askers = [task.requester, *(each.requester for each in runs if each.state in OPEN)]
+    return page(
+        request,
+        "task.html",
+        status=status,
+        notice=notice,
+        version=version,
+        task=task,
+        run=run,
+        timeline=[(each, _moments(session, each)) for each in runs],
+        wait=wait,
+        wait_diff=files_of(_attachment(session, run)) if wait else [],
+        approver=approver,
+        may_cancel=approver or bare_uid(asker.uid) in askers,
+        told=result_text(session, run) if run.result else "",
+        remarks=remarks(session, run.id),
+        verification=next((each.verification for each in reversed(runs) if each.verification), None),
+        diff=files_of(session.scalar(select(Work.diff).where(Work.task_id == task.id)) or ""),
+        by_role=budget.cost_by_role(session, task.id),
+        pull=pull_of(session, task),
+    )
+
+
+def _version(session: Session, task: Task) -> str:
+    """Changes whenever the page would, and is cheap enough to ask for every few seconds."""
+    states = session.execute(
+        select(Run.state, Run.cancelled_by).where(Run.task_id == task.id).order_by(Run.id)
+    )
+    last_event = select(func.max(Event.id)).join(Run).where(Run.task_id == task.id)
+    pull, cost = pull_of(session, task), budget.task_cost(session, task.id)
+    return digest([states.all(), session.scalar(last_event), cost, task.candidate, pull and pull.state])
+
+
+def _attachment(session: Session, run: Run) -> str:
+    """What chat was sent with the run's wait."""
+    return session.scalar(select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}:file")) or ""
+
+
+def _moments(session: Session, run: Run) -> list[Moment]:
+    moments: list[Moment] = []
+    for event in events_of(session, run.id):
+        text, last = describe(event, "en"), moments[-1] if moments else None
+        if last and event.kind == "tool":
+            last.tools = [*last.tools, text][-MAX_TOOLS:]
+        elif last and event.kind == last.kind and event.kind in ("coding", "queued"):
+            last.text = text
+        else:
+            moments.append(Moment(event.at, event.kind, text, []))
+    for wait in session.scalars(select(Wait).where(Wait.run_id == run.id, Wait.answered_at.is_not(None))):
+        text = f"{str(wait.answer).capitalize()} by {wait.answered_by}."
+        moments.append(Moment(wait.answered_at or 0, "answer", text, []))
+    return sorted(moments, key=lambda moment: moment.at)
