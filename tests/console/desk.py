@@ -1,0 +1,81 @@
+"""The console in the test's own process, over records that the test writes. Nothing carries out runs."""
+
+import contextlib
+import re
+import time
+import uuid
+
+from aiohttp import web
+from aiohttp.test_utils import TestClient, TestServer
+from sqlalchemy import select
+
+from bot.config import Config, Secrets
+from bot.engine.login import Login
+from bot.presence import SERVER
+from bot.runs import passes
+from bot.runs.request import Asker, Request
+from bot.runs.tables import Outgoing
+from bot.runs.tasks import open_run, open_task
+from bot.services import Setting, open_services
+from bot.worker import open_worker
+from handlers.chat.router import respond
+from handlers.chat.turn import Turn
+from handlers.console.app import mount_console
+
+CONFIG = {
+    "access": {"operators": ["u_ann"], "users": ["u_eve", "u_joe"], "groups": ["team"]},
+    "repos": {
+        "shop": {"url": "https://git.example/shop", "reviewers": [{"octo": "u_bob"}]},
+        "vault": {"url": "https://git.example/vault", "access": {"users": ["u_ann"]}},
+    },
+}
+
+
+def person(uid, place=None, via="queue"):
+    return Asker(uid=uid, name=uid[2:].title(), place=place or f"dm:{uid}", via=via)
+
+
+class Desk:
+    def __init__(self, worker, client):
+        self.worker, self.db, self.client, self.token = worker, worker.db, client, None
+
+    def link(self, asker):
+        with self.db.write() as session:
+            return passes.issue(session, "link", asker)
+
+    async def sign_in(self, uid, place=None):
+        response = await self.client.post("/console/sign-in", data={"token": self.link(person(uid, place))})
+        self.token = re.search(r'name="csrf-token" content="(\w+)"', await response.text())[1]
+
+    async def get(self, path):
+        response = await self.client.get(f"/console/{path}")
+        return response.status, await response.text()
+
+    async def post(self, path, **form):
+        response = await self.client.post(f"/console/{path}", data={"csrf_token": self.token} | form)
+        return response.status, await response.text()
+
+    def say(self, text, asker):
+        """What the bot answers in chat."""
+        with self.db.write() as session:
+            key = uuid.uuid4().hex
+            respond(Turn(self.worker, session, key, Request(asker=asker, text=text, sent_at=time.time())))
+            return session.scalars(select(Outgoing).where(Outgoing.key.endswith(key))).all()
+
+    def add_run(self, session, title="Cap discounts", repo="shop", uid="u_eve"):
+        request = Request(asker=person(uid), text=title)
+        task = open_task(
+            session, request, kind="change", repo=repo, title=title, change_type="feat", own_repo=None
+        )
+        return open_run(session, task, request, cause="request", cap=5, worker=SERVER)
+
+
+@contextlib.asynccontextmanager
+async def open_desk(folder, **config):
+    setting = Setting(
+        Config.model_validate(CONFIG | config), folder, None, Secrets.model_construct(), Login()
+    )
+    async with open_services(setting) as services, open_worker(services, SERVER) as worker:
+        mount_console(app := web.Application(), worker)
+        async with TestClient(TestServer(app)) as client:
+            yield Desk(worker, client)

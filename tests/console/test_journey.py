@@ -1,0 +1,58 @@
+from playwright.async_api import expect
+
+from tests.browser import sign_in, sign_in_link
+from tests.scripts import DONE, FIX, REQUEST, TEST, UNDERSTOOD, costing, plan
+from tests.team import PATIENCE
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+async def test_a_plan_is_rejected_approved_and_watched_to_its_pull_request(team, browser):
+    repo = team.add_repo(reviewers=[{"octo": "u_bob"}])
+    team.config["listen"]["public_url"] = "http://bot.example"
+    drafts = [plan(f"Cap at {cap}%.", design="One min().", comprehension=UNDERSTOOD) for cap in (40, 50)]
+    team.model.script(*drafts, role="planner")
+    team.model.script(FIX, TEST, costing(0.4, DONE))
+    await team.start()
+    team.say(f"P0: {REQUEST}")
+    await team.hear("http://bot.example/console/tasks/T1")
+    thread = (await team.hear("revision 1")).channel_id
+
+    page, errors = await browser.new_page(viewport={"width": 390, "height": 800}), []
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(error))
+    await sign_in(team, page, "u_bob", team.octo.group)
+    await page.get_by_role("link", name="T1").click()
+    await expect(page.locator("#state")).to_contain_text("Cap at 40%.")
+    team.say("reject, it should be 50", uid="u_bob", channel=thread)
+    await team.hear("revision 2")
+    await page.reload()
+    await expect(page.locator("#state")).to_contain_text("Cap at 50%.")
+    await page.get_by_role("button", name="Approve").click()
+
+    # From here on the page keeps itself current.
+    await expect(page.locator("#heading")).to_contain_text("Succeeded")
+    await expect(page.get_by_role("link", name="Pull request")).to_have_attribute(
+        "href", (await team.task())["pr_url"]
+    )
+    await expect(page.locator("#diff")).to_contain_text("min(percent, 50)")
+    await expect(page.locator("#checks")).to_contain_text("test_cap")
+    await expect(page.locator("#checks")).to_contain_text("Ran 3 tests")
+    await expect(page.locator("#cost")).to_contain_text("Coder$0.4")
+    assert len(repo.pulls) == 1 and await page.evaluate("document.documentElement.scrollWidth") == 390
+
+    await page.get_by_role("link", name="Doctor").click()
+    await page.get_by_role("button", name="Run the checks").click()
+    await expect(page.locator("main")).to_contain_text("Operators see the details")
+    assert "config.yaml" not in await page.content()
+
+    printed = (await team.cli("console")).out.strip()
+    await page.goto(printed.replace("http://bot.example", team.url))
+    await page.get_by_role("button", name="Sign in").click()
+    await page.get_by_role("link", name="Doctor").click()
+    await page.get_by_role("button", name="Run the checks").click()
+    await expect(page.locator("main")).to_contain_text("config.yaml")
+    assert not errors
+
+    token = (await sign_in_link(team)).rpartition("=")[2].encode()
+    assert not any(token in file.read_bytes() for file in [team.log, *team.data.glob("octo-code.db*")])
