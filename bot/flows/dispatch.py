@@ -8,6 +8,7 @@ from sqlalchemy import inspect, select
 
 from bot.flows import durable
 from bot.flows.run import carry_out
+from bot.loops.running.tending import tend_loops
 from bot.presence import SERVER, pool_of, worker_folder
 from bot.problems import Problem
 from bot.runs.alerts import alert
@@ -36,6 +37,7 @@ async def dispatch(worker: Worker) -> None:
                 swept = time.monotonic()
                 started.clear()
             with worker.db.write() as session:
+                tend_loops(worker, session)
                 start_due(session, worker.config, worker.name, worker.presence, draining=worker.draining)
             for run in running_here(worker):
                 if (run.id, run.leg) not in started and not await durable.ensure_started(carry_out, run):

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.flows.change import change
 from bot.flows.durable import step, workflow
+from bot.flows.loop import author, loop
 from bot.problems import Stop
 from bot.runs.outcome import Result
 from bot.runs.waits import Waiting
@@ -36,6 +37,8 @@ FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
     "ticket": step(closing.write_ticket),
     "merge": merge_and_close_out,
     "close-out": close_out,
+    "loop": loop,
+    "author": author,
 }
 
 

@@ -31,6 +31,7 @@ OUTCOME_OF = {
     "over_budget": Outcome.BUDGET,
     "over_turns": Outcome.BUDGET,
     "over_time": Outcome.BUDGET,
+    "looping.timed_out": Outcome.BUDGET,
     "user_budget_gone": Outcome.BUDGET,
     "daily_budget_gone": Outcome.BUDGET,
 }

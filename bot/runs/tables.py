@@ -14,6 +14,9 @@ from bot.runs.plan import Plan
 from bot.runs.request import Context, Request
 from bot.verify.verdict import Verification
 
+# In place of a repo, for a task that runs or makes a loop. No repo can have this name.
+NO_REPO = "(loop)"
+
 
 class Model(TypeDecorator[BaseModel]):
     """A pydantic model, stored as JSON."""

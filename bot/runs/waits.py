@@ -16,8 +16,9 @@ from bot.runs.report import announce, end_run, facts_of, tell_reviewers
 from bot.runs.tables import Run, State, Wait
 
 APPROVED = "approved"
+LOOP_REVIEW = "looping.review"
 # The kinds of wait that take an approver. The others are "question" and "onboarding".
-APPROVALS = ("plan", "ci_edit")
+APPROVALS = ("plan", "ci_edit", LOOP_REVIEW)
 
 
 class Waiting(BaseModel):
@@ -26,12 +27,17 @@ class Waiting(BaseModel):
     why: Problem
     subject: str
     attachment: str = ""
+    # False: a loop waits for a time or a task, which `why` tells as a stage. There is nothing to answer.
+    for_person: bool = True
 
 
 def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> None:
     if run.state != State.RUNNING:
         return
     run.state, run.leg = State.WAITING, run.leg + 1
+    if not waiting.for_person:
+        note(session, run, waiting.why.code, **waiting.why.facts)
+        return
     hours = config.limits.wait_hours
     kind = waiting.why.code
     wait = Wait(run_id=run.id, kind=kind, subject=waiting.subject, expires_at=time.time() + hours * 3600)

@@ -7,6 +7,7 @@ from bot.octo import Channel
 from bot.problems import Stop
 from bot.runs import budget
 from bot.runs.request import Asker
+from bot.runs.tables import NO_REPO
 from bot.steps.active import ActiveRun
 from bot.steps.branch import choose_branch, drop_cancelled_work, follow_remote
 from bot.steps.calls import check_engine
@@ -24,6 +25,8 @@ async def preflight(run: ActiveRun) -> str:
     """The name of the run's flow, once it can start."""
     # Intake checked these two, but the config may have changed while the run was queued.
     asker, rights = run.row.request.asker, run.worker.rights
+    if run.task.repo == NO_REPO and rights.may_talk(asker):
+        return run.task.kind
     if not rights.may_talk(asker) or not rights.may_use(asker, run.repo):
         raise no_access(asker)
     await admit_targets(run)

@@ -3,6 +3,7 @@
 import re
 
 from bot.access import may_hear
+from bot.config import Repo
 from bot.octo import Channel, OctoError, bare_uid
 from bot.runs.request import Asker
 from bot.steps.active import ActiveRun
@@ -14,7 +15,11 @@ MAX_TARGETS = 5
 async def admit_targets(run: ActiveRun) -> None:
     found = [(each.request.asker, TRAILER.search(each.request.text.rstrip())) for each in run.instructions()]
     named = {target: asker for asker, line in found if line for target in re.findall(r"[^\s,，]+", line[1])}
-    admitted = [target for target in list(named)[:MAX_TARGETS] if await _may_post(run, named[target], target)]
+    admitted = [
+        target
+        for target in list(named)[:MAX_TARGETS]
+        if await may_post(run, named[target], target, [run.repo])
+    ]
     if admitted:
         with run.write():
             run.row.targets = admitted
@@ -22,19 +27,21 @@ async def admit_targets(run: ActiveRun) -> None:
         run.remark("targets_refused", targets=refused[:MAX_TARGETS])
 
 
-async def _may_post(run: ActiveRun, asker: Asker, target: str) -> bool:
-    """The asker could post there in person, and the repo may be spoken of there."""
+async def may_post(run: ActiveRun, asker: Asker, target: str, repos: list[Repo]) -> bool:
+    """The asker could post there in person, and the repos may be spoken of there."""
     try:
         channel = Channel.from_target(target)
     except ValueError:
         return False
-    rights, repo = run.worker.rights, run.repo
+    rights = run.worker.rights
     if channel.is_dm:
         reader = Asker(uid=channel.id, name="", place=target, via="queue")
-        return bare_uid(channel.id) == bare_uid(asker.uid) or rights.may_use(reader, repo)
+        insider = rights.may_talk(reader) and all(rights.may_use(reader, repo) for repo in repos)
+        return bare_uid(channel.id) == bare_uid(asker.uid) or insider
     known = [*(run.config.access.groups if run.config.access else [])]
     known += [Channel.from_target(each).group or "" for each in run.config.notify.targets]
-    if not (run.services.octo and channel.group in known and may_hear(run.config, target, repo)):
+    heard = all(may_hear(run.config, target, repo) for repo in repos)
+    if not (run.services.octo and channel.group in known and heard):
         return False
     try:
         members = await run.services.octo.members(channel.group or "")

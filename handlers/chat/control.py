@@ -2,13 +2,15 @@
 
 from sqlalchemy import select
 
+from bot.loops.running.records import may_review
 from bot.problems import Problem
 from bot.runs.outcome import Result
 from bot.runs.report import end_run, repo_of
-from bot.runs.tables import Outgoing, Pull, Run, State, Task, Wait
+from bot.runs.tables import NO_REPO, Outgoing, Pull, Run, State, Task, Wait
 from bot.runs.tasks import OPEN, cancel_task, instruct, open_runs, pull_of
-from bot.runs.waits import APPROVED, open_wait
+from bot.runs.waits import APPROVED, LOOP_REVIEW, open_wait
 from bot.understanding import Understood
+from handlers.chat.looping import decide_review
 from handlers.chat.questions import drop_question
 from handlers.chat.turn import Reply, Turn, has_run
 from handlers.chat.work import begin_onboarding
@@ -39,6 +41,9 @@ def approve(turn: Turn, understood: Understood) -> None:
         begin_onboarding(turn, run.task.repo)
         return
     _check_decision(turn, run, wait)
+    if wait.kind == LOOP_REVIEW:
+        decide_review(turn, run, wait, "approve", understood.argument)
+        return
     turn.resume(run, wait, APPROVED)
     turn.reply("approved", task=run.task, by=turn.asker.name)
 
@@ -46,7 +51,9 @@ def approve(turn: Turn, understood: Understood) -> None:
 def reject(turn: Turn, understood: Understood) -> None:
     run, wait = _waiting(turn, understood)
     _check_decision(turn, run, wait)
-    if wait.kind != "plan":
+    if wait.kind == LOOP_REVIEW:
+        decide_review(turn, run, wait, "reject", understood.argument)
+    elif wait.kind != "plan":
         problem = Problem(
             code="rejected", facts={"by": turn.asker.name, "reason": understood.argument[:MAX_REASON]}
         )
@@ -96,5 +103,7 @@ def _check_decision(turn: Turn, run: Run, wait: Wait) -> None:
 
 
 def _is_approver(turn: Turn, task: Task) -> bool:
+    if task.repo == NO_REPO:
+        return may_review(turn.session, turn.worker.rights, turn.asker, task)
     repo = repo_of(task, turn.config)
     return turn.terminal or (repo is not None and turn.worker.rights.may_approve(turn.asker, repo))

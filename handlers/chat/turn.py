@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, or_, select
+from sqlalchemy import ColumnElement, and_, exists, or_, select
 from sqlalchemy.orm import Session
 
 import prompts
 from bot.access import may_hear
 from bot.config import Config, Repo
+from bot.loops.running.records import may_see
 from bot.octo import Channel, bare_uid
 from bot.presence import SERVER, pool_of
 from bot.runs import outbox
 from bot.runs.queue import start_due
-from bot.runs.report import repo_of
 from bot.runs.request import Asker, Request
-from bot.runs.tables import Outgoing, Run, Task, Wait
+from bot.runs.tables import NO_REPO, Outgoing, Run, Task, Wait
 from bot.runs.tasks import instruct, open_run
 from bot.runs.waits import answer_wait
 from bot.understanding import Understood
@@ -124,8 +124,7 @@ class Turn:
             run.worker, self.run = self.worker.name, run
 
     def can_see(self, task: Task) -> bool:
-        repo = None if task.own_repo else repo_of(task, self.config)
-        return self.terminal or (repo is not None and self.worker.rights.may_use(self.asker, repo))
+        return may_see(self.session, self.worker.rights, self.asker, task)
 
     def task_at_hand(self, number: int | None, *where: ColumnElement[bool]) -> Task | None:
         """The task that the message names, quotes, or is posted in the thread of."""
@@ -144,7 +143,9 @@ class Turn:
 
     def tasks(self, *where: ColumnElement[bool], limit: int = MAX_CANDIDATES) -> Sequence[Task]:
         """The newest of those that this person may see."""
-        visible = [] if self.terminal else [Task.repo.in_(self.repos_here), Task.own_repo.is_(None)]
+        own = [] if self.worker.rights.is_operator(self.asker) else [Task.requester == self.uid]
+        known = or_(Task.repo.in_(self.repos_here), and_(Task.repo == NO_REPO, *own))
+        visible = [] if self.terminal else [known, Task.own_repo.is_(None)]
         return self.session.scalars(
             select(Task).where(*visible, *where).order_by(Task.id.desc()).limit(limit)
         ).all()

@@ -21,6 +21,14 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_inbox_handled"), "inbox", ["handled"], unique=False)
     op.create_table(
+        "loop_uploads",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "loops",
         sa.Column("slug", sa.Text(), nullable=False),
         sa.Column("owner", sa.JSON(), nullable=False),
@@ -82,6 +90,23 @@ def upgrade() -> None:
     op.create_index(op.f("ix_tasks_origin"), "tasks", ["origin"], unique=False)
     op.create_index(op.f("ix_tasks_requester"), "tasks", ["requester"], unique=False)
     op.create_index(op.f("ix_tasks_thread"), "tasks", ["thread"], unique=False)
+    op.create_table(
+        "loop_runs",
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=True),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.Column("inputs", sa.JSON(), nullable=False),
+        sa.Column("starter", sa.JSON(), nullable=False),
+        sa.Column("request_key", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
+        sa.PrimaryKeyConstraint("task_id"),
+        sa.UniqueConstraint("request_key"),
+    )
+    op.create_index(op.f("ix_loop_runs_slug"), "loop_runs", ["slug"], unique=False)
     op.create_table(
         "loop_versions",
         sa.Column("slug", sa.Text(), nullable=False),
@@ -227,6 +252,38 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_instructions_task_id"), "instructions", ["task_id"], unique=False)
+    op.create_table(
+        "loop_steps",
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("node", sa.Text(), nullable=False),
+        sa.Column("iteration", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("port", sa.Text(), nullable=True),
+        sa.Column("output", sa.JSON(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("child_id", sa.Integer(), nullable=True),
+        sa.Column("began_at", sa.Double(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["child_id"],
+            ["runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
+        sa.PrimaryKeyConstraint("task_id", "number"),
+        sa.UniqueConstraint("task_id", "node", "iteration", name="one_result_a_visit"),
+    )
+    op.create_index(op.f("ix_loop_steps_state"), "loop_steps", ["state"], unique=False)
     op.create_table(
         "waits",
         sa.Column("id", sa.Integer(), nullable=False),

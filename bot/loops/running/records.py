@@ -1,0 +1,61 @@
+"""Finding a loop's run and its steps, and who may see or decide it."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from bot.access import Rights
+from bot.loops.bindings import BadValue, resolve
+from bot.loops.graph import INPUTS, ActionNode
+from bot.loops.running.tables import LoopRun, Step
+from bot.octo import bare_uid
+from bot.runs.report import repo_of
+from bot.runs.request import Asker
+from bot.runs.tables import NO_REPO, Call, Run, Task
+
+
+def latest_steps(session: Session, task_id: int, *where: ColumnElement[bool]) -> Sequence[Step]:
+    """Each node's last visit, in the order in which they were made."""
+    lasts = select(func.max(Step.number)).where(Step.task_id == task_id, *where).group_by(Step.node)
+    steps = select(Step).where(Step.task_id == task_id, Step.number.in_(lasts))
+    return session.scalars(steps.order_by(Step.number)).all()
+
+
+def spent_by(session: Session, runs: Sequence[Run]) -> float:
+    """With what the tasks that they started spent."""
+    ids = [run.id for run in runs]
+    children = select(Step.child_id).where(Step.task_id == runs[0].task_id, Step.run_id.in_(ids))
+    own_or_childs = Call.run_id.in_(ids) | Call.run_id.in_(children)
+    return session.scalar(select(func.sum(Call.usd)).where(own_or_childs)) or 0.0
+
+
+def may_see(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
+    if task.repo != NO_REPO:
+        repo = None if task.own_repo else repo_of(task, rights.config)
+        return asker.via == "terminal" or (repo is not None and rights.may_use(asker, repo))
+    return may_steer(rights, asker, task) or may_review(session, rights, asker, task)
+
+
+def may_steer(rights: Rights, asker: Asker, task: Task) -> bool:
+    return rights.is_operator(asker) or bare_uid(asker.uid) == task.requester
+
+
+def may_review(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
+    """An operator, or an approver of every repo that the loop acts on, if the inputs settle which those are."""
+    if rights.is_operator(asker):
+        return asker.via != "webhook"
+    pinned = session.get(LoopRun, task.id)
+    repos = [rights.config.repos.get(name) for name in (_repos_named(pinned) if pinned else [])]
+    return bool(repos) and all(repo and rights.may_approve(asker, repo) for repo in repos)
+
+
+def _repos_named(pinned: LoopRun) -> list[str]:
+    actions = [node for node in pinned.definition.nodes if isinstance(node, ActionNode)]
+    named = [node.arguments["repo"] for node in actions if "repo" in node.arguments]
+    # A fallback would stand in for a repo that only the run decides.
+    firm = [each.model_copy(update={"fallback": None}) if each.kind == "ref" else each for each in named]
+    try:
+        return [str(resolve(each, {INPUTS: pinned.inputs})) for each in firm]
+    except BadValue:
+        return []

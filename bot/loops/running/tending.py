@@ -1,0 +1,91 @@
+"""What moves loops on with nobody asking: a time that comes, a task that ends, and a schedule."""
+
+import time
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from croniter import croniter
+from sqlalchemy import select
+from sqlalchemy.orm import Session, aliased
+
+from bot.loops.bindings import take_inputs
+from bot.loops.graph import Schedule
+from bot.loops.running.starting import start_loop
+from bot.loops.running.tables import LoopRun, Step, StepState
+from bot.loops.tables import Loop, Version
+from bot.presence import SERVER, pool_of
+from bot.runs.tables import Mark, Run, State
+from bot.runs.tasks import cancel_task, open_runs
+from bot.worker import Worker
+
+_CHILD = aliased(Run)
+_WAITING = (
+    select(Step, Run, _CHILD)
+    .join(Run, Run.id == Step.run_id)
+    .outerjoin(_CHILD, _CHILD.id == Step.child_id)
+    .where(Step.state == StepState.WAITING)
+)
+
+
+def tend_loops(worker: Worker, session: Session) -> None:
+    """In a write transaction, of which there is one at a time among all workers."""
+    now, serving = time.time(), pool_of(worker.name) == SERVER
+    over = (Run.state == State.WAITING) & ((Step.due_at <= now) | (_CHILD.state == State.ENDED))
+    orphaned = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
+    for step, run, child in session.execute(_WAITING.where(over | orphaned)).all():
+        if run.state == State.WAITING and (serving or run.worker == worker.name):
+            run.state, run.worker = State.QUEUED, worker.name
+        elif run.result and run.result.problem and not open_runs(session, run.task_id):
+            cancel_task(session, worker.config, child.task_id, run.cancelled_by or run.task.name)
+            step.fail(run.result.problem.text(run.request.language))
+    if serving and not worker.draining:
+        start_scheduled(worker, session, now)
+
+
+def start_scheduled(worker: Worker, session: Session, now: float) -> None:
+    """Ticks that were missed while no server ran make one run together."""
+    mark = session.get(Mark, "schedules")
+    if mark and mark.at // 60 >= now // 60:
+        return
+    since = mark.at if mark else now
+    session.merge(Mark(name="schedules", at=now))
+    published = (Version.slug == Loop.slug) & (Version.number == Loop.published)
+    for loop, version in session.execute(
+        select(Loop, Version).join(Version, published).where(Loop.enabled)
+    ).all():
+        definition = version.definition
+        schedule = definition.schedule
+        if (
+            schedule
+            and next_tick(schedule, max(since, version.created_at)) <= now
+            and not _queued(session, loop)
+        ):
+            start_loop(
+                worker,
+                session,
+                loop.owner,
+                "en",
+                slug=loop.slug,
+                version=version.number,
+                definition=definition,
+                inputs=take_inputs(definition.inputs, schedule.inputs),
+                request_key=f"{_key_of(loop)}{now}",
+            )
+
+
+def next_tick(schedule: Schedule, after: float) -> float:
+    start = datetime.fromtimestamp(after, ZoneInfo(schedule.timezone))
+    return float(croniter(schedule.cron, start).get_next(float))
+
+
+def _key_of(loop: Loop) -> str:
+    return f"schedule:{loop.slug}:"
+
+
+def _queued(session: Session, loop: Loop) -> bool:
+    """Whether the last tick's run has yet to start, as while the bot is paused."""
+    ticks = select(LoopRun.task_id).where(
+        LoopRun.slug == loop.slug, LoopRun.request_key.startswith(_key_of(loop))
+    )
+    unstarted = select(Run.id).where(Run.state == State.QUEUED, Run.leg == 0, Run.task_id.in_(ticks))
+    return session.scalar(unstarted.limit(1)) is not None

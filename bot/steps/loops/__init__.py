@@ -1,0 +1,1 @@
+"""The steps of a loop's run, and of making a loop."""
