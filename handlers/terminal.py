@@ -17,6 +17,7 @@ from sqlalchemy.orm import Session
 from bot.config import Repo
 from bot.flows import durable
 from bot.flows.dispatch import dispatch, sweep
+from bot.loops.following import goes_on
 from bot.presence import worker_folder
 from bot.runs.progress import describe, events_of
 from bot.runs.report import summary_json
@@ -43,8 +44,7 @@ class Terminal:
     show: Callable[[str], None]
 
     async def ask(self, text: str, own_repo: tuple[str, Repo] | None = None) -> Answer:
-        key, user = uuid.uuid4().hex, _user()
-        asker = Asker(uid=f"terminal:{user}", name=user, place=f"terminal:{key}", via="terminal")
+        asker = terminal_asker(key := uuid.uuid4().hex)
         with self.worker.db.write() as session:
             turn = Turn(
                 self.worker,
@@ -84,7 +84,7 @@ class Terminal:
                             if event.kind not in ("ended", "remark"):
                                 indent = "     " if event.kind == "tool" else "   "
                                 self.show(indent + describe(event, run.request.language))
-                        if run.state in (State.ENDED, State.WAITING):
+                        if run.state in (State.ENDED, State.WAITING) and not goes_on(session, run):
                             return _answer(session, run)
                     if dispatcher.done():
                         dispatcher.result()
@@ -103,6 +103,10 @@ async def open_terminal(setting: Setting, show: Callable[[str], None]) -> AsyncI
             async with durable.launch(worker, f"sqlite:///{folder}/workflows.db"):
                 yield Terminal(worker, show)
         await remove_folder(folder)
+
+
+def terminal_asker(key: str) -> Asker:
+    return Asker(uid=f"terminal:{_user()}", name=_user(), place=f"terminal:{key}", via="terminal")
 
 
 def _answer(session: Session, run: Run) -> Answer:

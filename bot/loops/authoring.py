@@ -73,7 +73,7 @@ def _create(worker: Worker, session: Session, actor: Actor, given: Create) -> Re
         definition = require_small(found)
     session.add(loop := Loop(slug=given.slug, owner=actor.asker, draft=definition, revision=1))
     session.flush()
-    verdict = judged(definition, worker.config)
+    verdict = judged(definition, worker)
     if verdict["valid"] and not given.draft:
         _publish(session, actor, loop, Publish(slug=loop.slug, expected_revision=1))
     return summary(worker, session, actor, loop) | verdict
@@ -88,7 +88,7 @@ def _write(
             raise Refusal("unavailable", f"{loop.slug} is archived. `recover` it first.")
         change(session, actor, loop, given)
         loop.revision, loop.updated_at = loop.revision + 1, time.time()
-        return summary(worker, session, actor, loop) | judged(loop.draft, worker.config)
+        return summary(worker, session, actor, loop) | judged(loop.draft, worker)
 
     return Operation(name, about, shape, "write", perform)
 

@@ -13,6 +13,7 @@ from bot.loops.authoring import AUTHORING_OPERATIONS
 from bot.loops.graph import MAX_ITERATIONS, MAX_NODES, MAX_TEXT, NODES, Definition, Shape
 from bot.loops.operation import Actor, Operation, Receipt, Refusal
 from bot.loops.reading import READING_OPERATIONS, Nothing
+from bot.loops.running.operations import RUN_OPERATIONS
 from bot.loops.validation import MAX_PASSES
 from bot.loops.versions import MAX_DEFINITION, find_loop, may_write
 from bot.worker import Worker
@@ -129,5 +130,6 @@ OPERATIONS: dict[str, Operation] = {
         ),
         *READING_OPERATIONS,
         *AUTHORING_OPERATIONS,
+        *RUN_OPERATIONS.values(),
     )
 }

@@ -6,7 +6,6 @@ from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.config import Config
 from bot.loops.document import document
 from bot.loops.examples import examples
 from bot.loops.graph import Definition, InferenceNode, Shape
@@ -77,14 +76,14 @@ def summary(worker: Worker, session: Session, actor: Actor, loop: Loop) -> Recei
     }
 
 
-def judged(definition: Definition, config: Config) -> Receipt:
-    faults = validate(definition)
+def judged(definition: Definition, worker: Worker) -> Receipt:
+    faults, config, named = validate(definition), worker.config, worker.services.engine.login.models
     return {
         "valid": not faults,
         "faults": [fault.model_dump() for fault in faults],
-        "conflicts": [conflict.model_dump() for conflict in conflicts(definition, config)],
+        "conflicts": [conflict.model_dump() for conflict in conflicts(definition, config, named)],
         "models": {
-            node.id: model_for(node.settings, config)
+            node.id: model_for(node.settings, config, named)
             for node in definition.nodes
             if isinstance(node, InferenceNode)
         },
@@ -120,7 +119,7 @@ def _read(worker: Worker, session: Session, actor: Actor, given: Read) -> Receip
     loop = find_loop(session, given.slug)
     definition = _definition(session, loop, given.version)
     shown = {"version": given.version, "definition": definition.as_json()}
-    return summary(worker, session, actor, loop) | shown | judged(definition, worker.config)
+    return summary(worker, session, actor, loop) | shown | judged(definition, worker)
 
 
 def _document(worker: Worker, session: Session, actor: Actor, given: Read) -> Receipt:
@@ -153,7 +152,7 @@ def _compare(worker: Worker, session: Session, actor: Actor, given: Compare) -> 
 
 
 def _validate(worker: Worker, session: Session, actor: Actor, given: Validate) -> Receipt:
-    return judged(require_small(given.definition), worker.config)
+    return judged(require_small(given.definition), worker)
 
 
 READING_OPERATIONS = (

@@ -1,6 +1,7 @@
 """Which model an inference node calls, and which of its settings that model would refuse."""
 
 import re
+from collections.abc import Mapping
 
 from bot.config import Config
 from bot.loops.graph import Definition, InferenceNode, Settings
@@ -15,10 +16,11 @@ MIN_THINKING = 1024
 NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
 
 
-def model_for(settings: Settings, config: Config) -> str:
+def model_for(settings: Settings, config: Config, named: Mapping[str, str] = {}) -> str:
+    """`named` is the login's: the models that the engine's own variables name."""
     of_role = getattr(config.agents, settings.role).model if settings.role else None
-    name = settings.model or of_role or config.engine.model or DEFAULT_MODEL
-    return ALIASES.get(name, name)
+    name = settings.model or of_role or config.engine.model or named.get("ANTHROPIC_MODEL", DEFAULT_MODEL)
+    return named.get(f"ANTHROPIC_DEFAULT_{name.upper()}_MODEL") or ALIASES.get(name, name)
 
 
 def unsupported(settings: Settings, model: str) -> list[str]:
@@ -51,11 +53,11 @@ def unsupported(settings: Settings, model: str) -> list[str]:
     return reasons + [f"{model} does not take {name}. Reset it or choose another model." for name in refused]
 
 
-def conflicts(definition: Definition, config: Config) -> list[Fault]:
+def conflicts(definition: Definition, config: Config, named: Mapping[str, str] = {}) -> list[Fault]:
     """They don't stop a save, since the config may change. They stop a run at its preflight."""
     return [
         Fault(node=node.id, message=reason)
         for node in definition.nodes
         if isinstance(node, InferenceNode)
-        for reason in unsupported(node.settings, model_for(node.settings, config))
+        for reason in unsupported(node.settings, model_for(node.settings, config, named))
     ]

@@ -8,6 +8,8 @@ from bot.understanding import Kind, Understood, understand
 from handlers.chat import control, info, questions, work
 from handlers.chat.allowlist import known_repos
 from handlers.chat.console import answer_console
+from handlers.chat.looping import ask_for_loop
+from handlers.chat.loops import answer_loops
 from handlers.chat.switch import flip_switch
 from handlers.chat.turn import Reply, Turn
 
@@ -36,7 +38,7 @@ def respond(turn: Turn) -> Understood | None:
     try:
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
             raise Reply("too_long", length=length, limit=MAX_CHARACTERS)
-        if answer_console(turn):
+        if answer_console(turn) or answer_loops(turn) or ask_for_loop(turn):
             return None
         understood = questions.take_answer(turn) or _understand(turn)
         flip_switch(turn, understood.text)

@@ -7,7 +7,7 @@ from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
 from bot.problems import Stop
-from handlers.cli import ask, console, doctor, operating, records, rules, setup, verify
+from handlers.cli import ask, console, doctor, loops, operating, records, rules, setup, verify
 
 USAGE_ERROR = 2
 
@@ -30,6 +30,8 @@ for command in (
     records.show,
     records.cancel,
     console.console,
+    loops.loops,
+    loops.mcp,
     operating.pause,
     operating.resume,
     operating.cost,

@@ -1,0 +1,56 @@
+"""`/loops …` in chat."""
+
+import json
+import re
+
+import prompts
+from bot.loops.following import run_to_carry
+from bot.loops.operations import Actor, Receipt, Refusal, execute
+from bot.octo.splitting import LIMIT
+from bot.runs import outbox
+from bot.understanding.prose import language_of, without_address
+from handlers.chat.loops.replies import explain, tell
+from handlers.chat.loops.words import HELP, is_json_form, read_command
+from handlers.chat.turn import Turn
+
+COMMAND = re.compile(r"[/／]loops(?:\s|\Z)", re.IGNORECASE)
+FENCED = "```json\n{}\n```"
+# A longer answer goes as a file, in one piece.
+MAX_MESSAGE = LIMIT - len(FENCED)
+
+
+def answer_loops(turn: Turn) -> bool:
+    """Whether the message was such a command."""
+    text = without_address(turn.request.text, turn.bot_names)
+    if not (command_word := COMMAND.match(text)):
+        return False
+    words, asker = text[command_word.end() :], turn.asker
+    language = language_of(words[:2000])
+    prefix = "octo-code loops" if turn.terminal else prompts.say("loops.prefix", "en", group=asker.in_company)
+    # The webhook's sender can name any user.
+    actor = Actor(asker, person=asker.via != "webhook", language=language)
+    try:
+        command = read_command(words)
+        if command.name == HELP:
+            turn.say(explain(command.payload.get("operation"), language, prefix))
+            return True
+        receipt = execute(turn.worker, turn.session, actor, command.name, command.payload)
+    except Refusal as refusal:
+        receipt = refusal.as_json()
+    turn.run = run_to_carry(turn.worker, turn.session, receipt)
+    _send(turn, receipt, None if is_json_form(words) else tell(receipt, language, prefix))
+    return True
+
+
+def _send(turn: Turn, receipt: Receipt, told: str | None) -> None:
+    # Someone who may use a repo can ask about it in a group that may not.
+    hidden = receipt.get("repo") in turn.repos.keys() - turn.repos_here.keys()
+    place = f"dm:{turn.asker.uid}" if hidden else turn.asker.place
+    # Escaped, so that no value can close the code block.
+    text = told or json.dumps(receipt, ensure_ascii=False).replace("`", "\\u0060")
+    file_name = None
+    if len(text) > MAX_MESSAGE:
+        file_name = f"{receipt.get('operation', 'refusal')}.{'md' if told else 'json'}"
+    elif not told:
+        text = FENCED.format(text)
+    outbox.post(turn.session, f"reply:{turn.key}", place, text, file_name=file_name)

@@ -1,0 +1,102 @@
+"""From the words after `/loops` or `octo-code loops` to an operation and its payload."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from bot.loops.operations import TOO_DEEP, Refusal, find_operation
+
+HELP = "help"
+# The keys that words fill, in order. One with dots takes the rest of the text as it is.
+WORDS = {
+    **dict.fromkeys(("list", "library", "capabilities"), ""),
+    **dict.fromkeys(("run", "test"), "slug inputs..."),
+    **dict.fromkeys(("status", "resume", "cancel", "read_run", "history"), "run"),
+    **dict.fromkeys(("read", "document"), "slug version"),
+    **dict.fromkeys(
+        ("publish", "enable", "disable", "archive", "recover", "delete"), "slug expectedRevision"
+    ),
+    "restore": "slug version expectedRevision",
+    "versions": "slug",
+    "compare": "slug before after",
+    "create": "slug example",
+    "review": "run decision comment...",
+    "output": "run node",
+    "request_change": "repo text...",
+}
+# At either end only, so that the same words inside a text stay text.
+REQUEST_ID = re.compile(r"\A--request-id[ =](\S+)|(?<!\S)--request-id[ =](\S+)\Z")
+FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    payload: dict[str, Any]
+    as_json: bool = False
+
+
+def is_json_form(text: str) -> bool:
+    return _unfenced(_first_word(text)[1]).startswith("{")
+
+
+def read_command(text: str) -> Command:
+    name, rest = _first_word(text)
+    if (name := _operation(name)) in ("", HELP):
+        return Command(HELP, {"operation": find_operation(_operation(rest)).name} if rest else {})
+    find_operation(name)
+    if is_json_form(text):
+        return Command(name, _json(rest), as_json=True)
+    if name not in WORDS:
+        raise Refusal("invalid", f"`{name}` takes a JSON object. See `help {name}`.")
+    payload: dict[str, Any] = {}
+    for key in WORDS[name].split():
+        if key == "inputs..." and (found := REQUEST_ID.search(rest)):
+            payload["requestId"] = found[1] or found[2]
+            rest = (rest[: found.start()] + rest[found.end() :]).strip()
+        word, rest = (rest, "") if key.endswith("...") else _first_word(rest)
+        if word:
+            payload[key.removesuffix("...")] = word
+    if rest:
+        raise Refusal("invalid", f"That is too many words. Write `{usage(name)}`.")
+    if re.match(r'\{\s*["}]', _unfenced(payload.get("inputs", ""))):
+        payload["inputs"] = _json(payload["inputs"])
+    if name == "history" and not re.fullmatch(r"[Tt]?\d+", payload.get("run", "1")):
+        payload = {"slug": payload["run"]}
+    if "decision" in payload:
+        payload["decision"] = payload["decision"].lower()
+    return Command(name, payload)
+
+
+def usage(name: str) -> str:
+    if name not in WORDS:
+        return f"{name} {{JSON}}"
+    fields = {each.alias: each for each in find_operation(name).input.model_fields.values()}
+    words = [name]
+    for key in WORDS[name].replace("...", "").split():
+        shown = {"expectedRevision": "REVISION", "decision": "approve|reject"}.get(key, key.upper())
+        words.append(shown if fields[key].is_required() else f"[{shown}]")
+    return " ".join(words).replace("[INPUTS]", "[text or JSON] [--request-id ID]")
+
+
+def _operation(word: str) -> str:
+    return word.lower().replace("-", "_")
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    first, rest, *_ = [*text.strip().split(maxsplit=1), "", ""]
+    return first, rest
+
+
+def _unfenced(text: str) -> str:
+    return fenced[1].strip() if (fenced := FENCED.fullmatch(text)) else text
+
+
+def _json(text: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(_unfenced(text)))
+    except RecursionError:
+        raise Refusal("too_large", TOO_DEEP) from None
+    except ValueError as error:
+        raise Refusal("invalid", f"That is not valid JSON: {error}. Mend it and send it again.") from None

@@ -1,0 +1,90 @@
+"""`loops` and `mcp`."""
+
+import asyncio
+import logging
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from handlers.cli.options import (
+    ConfigFile,
+    Json,
+    NoSandbox,
+    load_setting,
+    print_json,
+    printable,
+    show_progress,
+)
+
+if TYPE_CHECKING:
+    from bot.services import Setting
+    from handlers.chat.loops.words import Command
+
+PREFIX = "octo-code loops"
+
+
+def loops(
+    *words: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    no_sandbox: NoSandbox = False,
+    config: ConfigFile = None,
+    json: Json = False,
+) -> int:
+    """Author and run loops, with the same words as /loops in chat. See `octo-code loops help`.
+
+    Args:
+        words: Such as "list", "run SLUG TEXT" or "OPERATION {JSON}". "OPERATION -" reads the JSON from stdin.
+    """
+    from bot.logs import configure_logs, redact
+    from bot.loops.operations import Refusal
+    from handlers.chat.loops.replies import explain, tell
+    from handlers.chat.loops.words import HELP, is_json_form, read_command
+
+    configure_logs(logging.WARNING)
+    text = f"{words[0]} {sys.stdin.read()}" if words[1:] == ("-",) else " ".join(words)
+    try:
+        command = read_command(text)
+        if command.name == HELP:
+            print(explain(command.payload.get("operation"), "en", PREFIX))
+            return 0
+        setting = load_setting(config, optional=True, no_sandbox=no_sandbox)
+        receipt, well = asyncio.run(_carry_out(setting, command))
+    except Refusal as refusal:
+        receipt, well = refusal.as_json(), False
+    if json or is_json_form(text):
+        print_json(receipt)
+    else:
+        print(
+            printable(redact(tell(receipt, "en", PREFIX))), file=sys.stdout if receipt["ok"] else sys.stderr
+        )
+    return 0 if well else 1
+
+
+def mcp(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
+    """Serve the operations on loops to an agent, as MCP tools over stdio."""
+    from bot.logs import configure_logs
+    from handlers.mcp import serve_tools
+
+    configure_logs(logging.WARNING)
+    asyncio.run(serve_tools(load_setting(config, optional=True, no_sandbox=no_sandbox)))
+
+
+async def _carry_out(setting: "Setting", command: "Command") -> tuple[dict[str, Any], bool]:
+    """The receipt, and whether the run that this carried out, if any, has not failed."""
+    from bot.loops.following import run_to_carry
+    from bot.loops.operations import Actor, execute
+    from bot.runs.outcome import Outcome
+    from handlers.terminal import open_terminal, terminal_asker
+
+    actor = Actor(terminal_asker("loops"), person=True)
+    async with open_terminal(setting, show_progress) as terminal:
+        worker = terminal.worker
+        with worker.db.write() as session:
+            receipt = execute(worker, session, actor, command.name, command.payload)
+            run = run_to_carry(worker, session, receipt)
+        if not run:
+            return receipt, True
+        await terminal.follow(run)
+        with worker.db.write() as session:
+            receipt |= execute(worker, session, actor, "read_run", {"run": receipt["run"]})
+    return receipt | {"operation": command.name}, receipt["outcome"] in (None, Outcome.SUCCEEDED)

@@ -1,0 +1,70 @@
+"""The operations on loops as MCP tools, over stdio."""
+
+import asyncio
+import json
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from bot.flows.dispatch import dispatch
+from bot.loops.operations import OPERATIONS, Actor, Refusal, execute
+from bot.services import Setting
+from bot.worker import Worker
+from handlers.terminal import open_terminal, terminal_asker
+
+ABOUT_TASKS = ("request_change", "read_run")
+TOOLS = {name if name in ABOUT_TASKS else f"loops_{name}": each for name, each in OPERATIONS.items()}
+INSTRUCTIONS = (
+    "Loops are saved graphs of model calls, actions and reviews. loops_library has examples, and "
+    "loops_capabilities gives each node's ports and outputs. loops_run answers at once: poll loops_status "
+    "until it ends or waits. Only a person can pass a review node, so tell yours when a run waits at one."
+)
+
+
+async def serve_tools(setting: Setting) -> None:
+    """Until the client hangs up. With no `serve` to hand runs to, this process carries them out."""
+    async with open_terminal(setting, lambda _: None) as terminal, asyncio.TaskGroup() as tasks:
+        dispatcher, server = tasks.create_task(dispatch(terminal.worker)), _server(terminal.worker)
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+        dispatcher.cancel()
+
+
+def _server(worker: Worker) -> Server[Any]:
+    actor = Actor(terminal_asker("mcp"), person=False)
+
+    async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+        tools = [
+            types.Tool(
+                name=name,
+                description=operation.about,
+                input_schema=operation.input.model_json_schema(),
+                annotations=types.ToolAnnotations(read_only_hint=operation.authority == "read"),
+            )
+            for name, operation in TOOLS.items()
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        _: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            if call.name not in TOOLS:
+                raise Refusal("not_found", "There is no such tool. List the tools, and call one of those.")
+            with worker.db.write() as session:
+                receipt = execute(worker, session, actor, TOOLS[call.name].name, call.arguments or {})
+        except Refusal as refusal:
+            receipt = refusal.as_json()
+        text = types.TextContent(text=json.dumps(receipt, ensure_ascii=False))
+        return types.CallToolResult(content=[text], structured_content=receipt, is_error=not receipt["ok"])
+
+    return Server(
+        "octo-code",
+        version=version("octo-code"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )

@@ -1,0 +1,122 @@
+import functools
+import json
+
+import pytest
+
+from bot.loops.operations import OPERATIONS
+from tests.loops.desk import open_desk
+from tests.loops.shapes import ECHO, asking, drawn, fixed
+
+BROKEN = drawn("start>end a>end", a={"kind": "wait"})
+
+
+@pytest.fixture
+async def desk(tmp_path):
+    async with open_desk(tmp_path) as desk:
+        yield desk
+
+
+def test_a_draft_changes_without_touching_what_is_published(desk):
+    made = desk.do("create", slug="echo", definition=ECHO)
+    assert (made["state"], made["revision"], made["publishedVersion"]) == ("enabled", 1, 1)
+    first = desk.do("read", slug="echo", version=1)["definition"]
+
+    edited = desk.do("edit", slug="echo", expectedRevision=1, definition=BROKEN)
+    assert (
+        edited["state"] == "enabled" and edited["unpublishedChanges"] and edited["faults"][0]["node"] == "a"
+    )
+    assert desk.do("read", slug="echo", version="published")["definition"] == first
+    assert desk.refused("publish", slug="echo", expectedRevision=2).details["faults"][0]["node"] == "a"
+    stale = desk.refused("edit", slug="echo", expectedRevision=1, definition=ECHO)
+    assert (stale.code, stale.details) == ("conflict", {"revision": 2})
+
+    assert desk.do("edit", slug="echo", expectedRevision=2, definition=asking(), publish=True)["valid"]
+    changes = desk.do("compare", slug="echo", before=1, after=2)["changes"]
+    nodes = {each["id"]: each["change"] for each in changes if each["part"] == "node"}
+    assert nodes == {"ask": "added", "end": "changed"}
+
+    assert desk.do("restore", slug="echo", expectedRevision=3, version=1)["publishedVersion"] == 2
+    assert desk.do("publish", slug="echo", expectedRevision=4, note="back")["publishedVersion"] == 3
+    assert desk.do("publish", slug="echo", expectedRevision=5)["publishedVersion"] == 3
+    assert desk.do("compare", slug="echo", before=1, after=3)["changes"] == []
+    page = desk.do("versions", slug="echo", limit=2)
+    assert [each["version"] for each in page["versions"]] == [3, 2] and page["nextOffset"] == 2
+
+
+def test_a_refused_write_leaves_nothing_in_the_callers_transaction(desk):
+    desk.do("create", slug="echo", definition=ECHO)
+    payload = {"slug": "echo", "expectedRevision": 1, "definition": BROKEN, "publish": True}
+    assert "unreachable" in desk.say(f"/loops edit {json.dumps(payload)}")
+    assert not desk.do("read", slug="echo")["unpublishedChanges"]
+
+
+def test_a_loop_goes_from_draft_to_deleted(desk):
+    assert desk.do("create", slug="half", definition=BROKEN)["state"] == "draft"
+    assert desk.do("create", slug="notes", example="release-notes", draft=True)["state"] == "draft"
+    assert desk.refused("create", slug="notes", definition=ECHO).code == "conflict"
+    assert desk.refused("enable", slug="notes", expectedRevision=1).code == "unavailable"
+    steps = ("publish", "disable", "enable", "archive", "recover")
+    states = [desk.do(name, slug="notes", expectedRevision=at)["state"] for at, name in enumerate(steps, 1)]
+    assert states == ["enabled", "disabled", "enabled", "archived", "disabled"]
+    assert "archive" in desk.refused("delete", slug="notes", expectedRevision=6).message
+    desk.do("archive", slug="notes", expectedRevision=6)
+    assert [each["slug"] for each in desk.do("list")["loops"]] == ["half"]
+    assert "recover" in desk.refused("enable", slug="notes", expectedRevision=7).message
+    desk.do("delete", slug="notes", expectedRevision=7)
+    assert desk.do("create", slug="notes", copyOf="half")["publishedVersion"] is None
+    assert desk.do("versions", slug="notes")["versions"] == []
+
+
+def test_only_the_owner_and_operators_write_and_strangers_see_nothing(desk):
+    desk.do("create", slug="echo", definition=ECHO)
+    assert not desk.do("read", by="cat", slug="echo")["mayWrite"]
+    assert desk.refused("disable", by="cat", slug="echo", expectedRevision=1).code == "forbidden"
+    assert desk.do("disable", by="ann", slug="echo", expectedRevision=1)["state"] == "disabled"
+    assert {desk.refused(name, by="eve").code for name in OPERATIONS} == {"forbidden"}
+
+
+def test_zero_survives_and_a_new_model_keeps_overrides_and_shows_conflicts(desk):
+    zeros = {"temperature": 0, "topK": 0, "thinkingBudget": 0}
+    assert desk.do("create", slug="ask", definition=asking(**zeros))["conflicts"] == []
+    edited = desk.do(
+        "edit", slug="ask", expectedRevision=1, definition=asking(model="claude-opus-4-7", **zeros)
+    )
+    assert [each["node"] for each in edited["conflicts"]] == ["ask", "ask"]
+    assert "does not take temperature" in edited["conflicts"][0]["message"]
+    saved = desk.do("read", slug="ask")["definition"]["nodes"][1]["settings"]
+    assert saved == {"model": "claude-opus-4-7", **zeros}
+
+
+def test_a_change_from_zero_to_false_is_a_change(desk):
+    zero, false = (drawn("start>end", end={"kind": "return", "value": fixed(each)}) for each in (0, False))
+    desk.do("create", slug="flag", definition=zero)
+    desk.do("edit", slug="flag", expectedRevision=1, definition=false)
+    assert [each["id"] for each in desk.do("compare", slug="flag")["changes"]] == ["end"]
+
+
+def test_input_past_a_limit_is_refused(desk):
+    def returning(value):
+        return drawn("start>end", end={"kind": "return", "value": fixed(value)})
+
+    deep = functools.reduce(lambda inner, _: [inner], range(5000), [])
+    many = {"nodes": [{"id": f"n{number}", "kind": "wait"} for number in range(101)]}
+    cases = {
+        "nested over 32": returning(deep),
+        "at most 300,000": returning("x" * 300_000),
+        "over 2,000,000": returning("x" * 2_000_000),
+        "at most 100 items": many,
+        "half a character": returning("\ud800"),
+        "nodez: Extra": {"nodez": []},
+    }
+    for words, definition in cases.items():
+        assert words in desk.refused("create", slug="big", definition=definition).message
+    assert desk.do("list")["loops"] == []
+
+
+def test_capabilities_and_the_library_are_enough_to_author_from(desk):
+    known = desk.do("capabilities")
+    assert known["nodes"]["review"]["ports"] == ["approved", "rejected"] and len(known["nodes"]) == 9
+    assert "expectedRevision" in known["operations"]["edit"]["schema"]["required"]
+    for example in desk.do("library")["examples"]:
+        assert desk.do("create", slug=example["slug"], definition=example["definition"])["state"] == "enabled"
+    assert "test: triage.data.severity at least 3" in desk.do("document", slug="bug-triage")["markdown"]
