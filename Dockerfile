@@ -8,6 +8,11 @@
 # three --security-opt lines lift. It needs no capability and no --privileged.
 #
 # The image holds Python, git and make. Add your repos' toolchains in an image FROM this one, on PATH.
+FROM node:22-bookworm-slim AS editor
+WORKDIR /editor
+COPY handlers/console/editor .
+RUN npm ci --omit=dev && npm run build
+
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
@@ -15,6 +20,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /tmp/source
+COPY --from=editor /editor/static /tmp/source/handlers/console/editor/static
 RUN pip install --no-cache-dir -c /tmp/source/constraints.txt /tmp/source && rm -rf /tmp/source
 
 RUN useradd --create-home --uid 1000 octo && install -d -o octo -m 700 /data

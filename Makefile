@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EDITOR_DIR := handlers/console/editor
 
 .PHONY: demo test lint system-tools
 
 demo: .venv/installed
 	@$(BIN)/octo-code demo
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt $(EDITOR_DIR)/package-lock.json $(wildcard $(EDITOR_DIR)/src/*)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "octo-code needs Python 3.11 or newer: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
@@ -17,8 +18,12 @@ include tests/tools.mk benchmarks/targets.mk
 test: lint system-tools .tools/github-openapi.json .tools/js/installed .tools/gitea/bin/gitea
 	$(BIN)/pytest -n auto $(ARGS)
 
-lint: .venv/installed
+$(EDITOR_DIR)/node_modules/.package-lock.json: $(EDITOR_DIR)/package-lock.json
+	@cd $(EDITOR_DIR) && npm ci --silent || echo "Could not install TypeScript with npm; the editor's types will not be checked."
+
+lint: .venv/installed $(EDITOR_DIR)/node_modules/.package-lock.json
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd $(EDITOR_DIR) && if [ -x node_modules/.bin/tsc ]; then npm run --silent check; fi

@@ -1,0 +1,108 @@
+"""The loops list, the editor's page, and the operations that both call."""
+
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+from slugify import slugify
+
+from bot.loops.graph import Definition, InputNode
+from bot.loops.operations import Actor, Receipt, Refusal, execute
+from handlers.console.session import asker_of, page, refusal, worker_of
+from handlers.console.sign_in import field, redirect
+
+BUNDLE = Path(__file__).parent / "static"
+STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "unavailable": 409, "too_large": 413}
+MAX_SLUG = 64
+PAGE = 50
+
+ROUTES = web.RouteTableDef()
+
+
+def _execute(request: web.Request, name: str, payload: Any) -> Receipt:
+    worker = worker_of(request)
+    with worker.db.write() as session:
+        return execute(worker, session, Actor(asker_of(request), person=True), name, payload)
+
+
+def _status(error: Refusal) -> int:
+    return STATUS.get(error.code, 400)
+
+
+@ROUTES.post("/api/loops/{operation}")
+async def operate(request: web.Request) -> web.Response:
+    try:
+        return web.json_response(_execute(request, request.match_info["operation"], await _payload(request)))
+    except Refusal as error:
+        return web.json_response(error.as_json(), status=_status(error))
+
+
+async def _payload(request: web.Request) -> Any:
+    try:
+        return await request.json()
+    except web.HTTPRequestEntityTooLarge:
+        limit = f"{request.client_max_size:,}"
+        raise Refusal(
+            "too_large", f"That is over {limit} bytes. Send less, or `upload` it in parts."
+        ) from None
+    except (ValueError, LookupError, RecursionError):
+        raise Refusal("invalid", "The body can't be read. Send one JSON object.") from None
+
+
+@ROUTES.get("/loops")
+async def loops(request: web.Request) -> web.Response:
+    return _listing(request)
+
+
+def _listing(request: web.Request, error: Refusal | None = None, name: str = "") -> web.Response:
+    archived = "archived" in request.query
+    try:
+        asked = {"archived": archived, "offset": request.query.get("offset", 0), "limit": PAGE}
+        library = _execute(request, "library", asked)
+    except Refusal:
+        return refusal(request, 400, "There is no such page", "Go back to the list of loops.")
+    status = _status(error) if error else 200
+    return page(request, "loops.html", status=status, archived=archived, error=error, name=name, **library)
+
+
+@ROUTES.post("/loops")
+async def create(request: web.Request) -> web.Response:
+    name, example = await field(request, "name"), await field(request, "example")
+    slug = slugify(name[:200], max_length=MAX_SLUG)
+    if not slug or len(name) > 200:
+        return _listing(request, Refusal("invalid", "Name it with 1 to 200 letters or digits."))
+    blank = Definition(name=name, nodes=[InputNode(id="start")]).as_json()
+    source = {"example": example} if example else {"definition": blank}
+    try:
+        _execute(request, "create", {"slug": slug, "draft": True} | source)
+    except Refusal as error:
+        return _listing(request, error, name)
+    return redirect(f"/console/loops/{slug}")
+
+
+@ROUTES.post("/loops/{slug}/{operation:enable|disable|archive|recover|delete}")
+async def switch(request: web.Request) -> web.Response:
+    payload = {"slug": request.match_info["slug"], "expectedRevision": await field(request, "revision")}
+    try:
+        _execute(request, request.match_info["operation"], payload)
+    except Refusal as error:
+        stale = Refusal("conflict", "Someone changed that loop meanwhile. Look at it, and try again.")
+        return _listing(request, stale if error.code == "conflict" else error)
+    return redirect("/console/loops")
+
+
+@ROUTES.get("/loops/{slug}")
+async def editor(request: web.Request) -> web.Response:
+    try:
+        loop = _execute(request, "read", {"slug": request.match_info["slug"]})
+    except Refusal:
+        return refusal(request, 404, "There is no such loop", "Choose one from the list of loops.")
+    if (BUNDLE / "editor.js").exists():
+        return page(request, "editor.html", loop=loop)
+    words = _execute(request, "document", {"slug": loop["slug"]})["markdown"]
+    return page(request, "unbuilt.html", loop=loop, words=words)
+
+
+@ROUTES.get(r"/editor/{file:editor\.(?:js|css)}")
+async def bundle(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(BUNDLE / request.match_info["file"])

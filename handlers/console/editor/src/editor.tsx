@@ -1,0 +1,24 @@
+/** The bundle's entry. */
+
+import "@xyflow/react/dist/style.css";
+import "./editor.css";
+import { ReactFlowProvider } from "@xyflow/react";
+import { createRoot } from "react-dom/client";
+import { call, type Reading } from "./api";
+import { CatalogueContext, loadCatalogue } from "./catalogue";
+import { Workbench } from "./Workbench";
+
+const element = document.getElementById("editor")!;
+const root = createRoot(element);
+
+Promise.all([loadCatalogue(), call<Reading>("read", { slug: element.dataset.slug })]).then(
+  ([catalogue, first]) =>
+    root.render(
+      <CatalogueContext value={catalogue}>
+        <ReactFlowProvider>
+          <Workbench first={first} />
+        </ReactFlowProvider>
+      </CatalogueContext>,
+    ),
+  (error) => root.render(<p className="empty" role="alert">{error.message}</p>),
+);
