@@ -96,6 +96,6 @@ def _placed(worker: Worker, asker: Asker, task: Task) -> Asker:
     if not asker.in_company:
         return asker
     alone, repo = asker.model_copy(update={"place": f"dm:{asker.uid}"}), repo_of(task, worker.config)
-    if repo and worker.rights.may_use(alone, repo):
+    if worker.rights.may_use(alone, repo) if repo else worker.rights.may_talk(alone):
         return alone
     return asker.model_copy(update={"place": f"thread:{Channel.from_target(asker.place).group}"})

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import json
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,6 +63,10 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", escape(text)))
 
 
+def _readable(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+
 _jinja = jinja2.Environment(
     loader=jinja2.FileSystemLoader([FOLDER / "templates", FOLDER / "editor" / "templates"]),
     autoescape=True,
@@ -72,5 +77,6 @@ _jinja = jinja2.Environment(
 _jinja.filters |= prompts.FIGURES | {
     "digest": digest,
     "prose": _prose,
+    "readable": _readable,
     "utc": lambda at: datetime.fromtimestamp(at, UTC),
 }

@@ -26,9 +26,9 @@ async def show(request: web.Request) -> web.Response:
     period = PERIODS.get(request.query.get("days", ""), 30)
     # As in chat, what others spent is for operators.
     whole = worker.rights.is_operator(asker)
-    own = [] if whole else [visible_to(asker, worker.rights), Task.requester == bare_uid(asker.uid)]
     with worker.db.read() as session:
-        report = spending(session, period, *own)
+        own = visible_to(session, worker.rights, asker) & (Task.requester == bare_uid(asker.uid))
+        report = spending(session, period) if whole else spending(session, period, own)
     today = datetime.now(UTC).date()
     dates = [today - timedelta(days=ago) for ago in reversed(range(period))]
     days = [Day(each, report.by_day.get(each.isoformat(), Line())) for each in dates]

@@ -7,6 +7,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.logs import redact
+from bot.loops.running.receipts import run_receipt
+from bot.loops.running.records import may_review
+from bot.loops.running.tables import LoopRun, Step
 from bot.octo import bare_uid
 from bot.runs import budget
 from bot.runs.progress import describe, events_of, remarks
@@ -14,7 +17,7 @@ from bot.runs.report import repo_of, result_text
 from bot.runs.status import status_row
 from bot.runs.tables import Event, Outgoing, Run, Task, Wait, Work
 from bot.runs.tasks import OPEN, pull_of, runs_of
-from bot.runs.waits import open_wait
+from bot.runs.waits import LOOP_REVIEW, open_wait
 from handlers.console.diff import files_of
 from handlers.console.session import asker_of, digest, page, worker_of
 from handlers.console.tasks import task_of
@@ -54,8 +57,9 @@ def task_page(
     # Read after the wait, so that the buttons never stand for a newer plan than the one shown.
     wait = open_wait(session, run.id)
     session.refresh(task)
-    runs, repo = runs_of(session, task.id), repo_of(task, worker.config)
-    approver = asker.via == "terminal" or (repo is not None and worker.rights.may_approve(asker, repo))
+    runs, pinned = runs_of(session, task.id), session.get(LoopRun, task.id)
+    repo, rights = repo_of(task, worker.config), worker.rights
+    approver = rights.may_approve(asker, repo) if repo else may_review(session, rights, asker, task)
     askers = [task.requester, *(each.requester for each in runs if each.state in OPEN)]
     return page(
         request,
@@ -68,6 +72,8 @@ def task_page(
         timeline=[(each, _moments(session, each)) for each in runs],
         wait=wait,
         wait_diff=files_of(_attachment(session, run)) if wait else [],
+        to_review=_to_review(session, task, wait),
+        loop_run=run_receipt(session, pinned) if pinned else None,
         approver=approver,
         may_cancel=approver or bare_uid(asker.uid) in askers,
         told=result_text(session, run) if run.result else "",
@@ -92,6 +98,13 @@ def _version(session: Session, task: Task) -> str:
 def _attachment(session: Session, run: Run) -> str:
     """What chat was sent with the run's wait."""
     return session.scalar(select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}:file")) or ""
+
+
+def _to_review(session: Session, task: Task, wait: Wait | None) -> str | None:
+    """The whole message of the review node that a loop waits at."""
+    if not (wait and wait.kind == LOOP_REVIEW):
+        return None
+    return str(session.get_one(Step, (task.id, int(wait.subject))).details["message"])
 
 
 def _moments(session: Session, run: Run) -> list[Moment]:

@@ -5,11 +5,12 @@ from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session, aliased
 
 from bot.access import Rights
+from bot.loops.running.records import may_see
 from bot.octo import bare_uid
 from bot.runs.outcome import Outcome
 from bot.runs.request import Asker
 from bot.runs.status import status_row
-from bot.runs.tables import Run, State, Task
+from bot.runs.tables import NO_REPO, Run, State, Task
 from bot.runs.tasks import OPEN
 from handlers.chat.turn import has_run
 from handlers.console.session import asker_of, page, worker_of
@@ -33,16 +34,22 @@ STATUSES = {
 }
 
 
-def visible_to(asker: Asker, rights: Rights) -> ColumnElement[bool]:
+def visible_to(session: Session, rights: Rights, asker: Asker) -> ColumnElement[bool]:
+    """`may_see` as a query. Of others' loops, someone who is no operator is listed those that wait."""
     if asker.via == "terminal":
         return true()
-    return and_(Task.repo.in_(rights.repos_for(asker)), Task.own_repo.is_(None))
+    loops = Task.repo == NO_REPO
+    if not rights.is_operator(asker):
+        waiting = session.scalars(select(Task).where(loops, has_run(State.WAITING))).all()
+        to_review = [task.id for task in waiting if may_see(session, rights, asker, task)]
+        loops &= (Task.requester == bare_uid(asker.uid)) | Task.id.in_(to_review)
+    return and_(loops | Task.repo.in_(rights.repos_for(asker)), Task.own_repo.is_(None))
 
 
 def task_of(request: web.Request, session: Session) -> Task:
     """A task that is hidden looks like one that doesn't exist."""
-    visible = visible_to(asker_of(request), worker_of(request).rights)
-    if task := session.scalar(select(Task).where(Task.id == int(request.match_info["number"]), visible)):
+    task = session.get(Task, int(request.match_info["number"]))
+    if task and may_see(session, worker_of(request).rights, asker_of(request), task):
         return task
     raise web.HTTPNotFound
 
@@ -54,9 +61,9 @@ async def show(request: web.Request) -> web.Response:
         for name in ("q", "repo", "status", "who", "page")
     }
     number = max(1, int(asked["page"][:6])) if asked["page"].isdecimal() else 1
-    visible = visible_to(asker, worker.rights)
-    where = [visible, *_filters(asked, asker)]
     with worker.db.read() as session:
+        visible = visible_to(session, worker.rights, asker)
+        where = [visible, *_filters(asked, asker)]
         total = session.scalar(select(func.count(Task.id)).where(*where)) or 0
         newest = select(Task).where(*where).order_by(Task.id.desc())
         tasks = session.scalars(newest.offset((number - 1) * PAGE_SIZE).limit(PAGE_SIZE)).all()

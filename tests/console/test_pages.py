@@ -2,14 +2,18 @@ import re
 
 from sqlalchemy import select
 
+from bot.loops.graph import Definition
+from bot.loops.running.starting import start_loop
+from bot.loops.running.tables import Step
 from bot.problems import Problem
 from bot.runs.budget import today
 from bot.runs.outcome import Outcome, Result
 from bot.runs.report import end_run
 from bot.runs.tables import Call, Outgoing, Pull, Run, State, Wait, Work
-from bot.runs.waits import Waiting, answer_wait, begin_wait, open_wait
+from bot.runs.waits import LOOP_REVIEW, Waiting, answer_wait, begin_wait, open_wait
 from bot.verify.verdict import GateResult, Verification
 from handlers.console.diff import MAX_LINES, files_of
+from tests.console.desk import person
 
 MARKUP = "<img src=x>`<b>`"
 
@@ -138,3 +142,25 @@ def test_a_long_diff_is_cut_but_counted_whole():
     (file,) = files_of(head + "+line\n" * MAX_LINES)
     assert (file.path, file.added, file.removed, file.cut) == ("a.sql", MAX_LINES, 1, True)
     assert len(file.lines) == MAX_LINES and file.lines[1] == ("bad", "--- a comment")
+
+
+async def test_a_loops_review_is_read_whole_and_decided_by_an_operator(desk):
+    message = "Notes. " * 2000 + "The end."
+    nodes = [{"id": "start", "kind": "input"}, {"id": "check", "kind": "review"}]
+    pinned = {"slug": "notes", "version": 1, "definition": Definition(nodes=nodes), "request_key": None}
+    with desk.db.write() as session:
+        run = start_loop(desk.worker, session, person("u_eve"), "en", inputs={}, **pinned)
+        step = {"number": 1, "node": "check", "iteration": 1, "state": "waiting"}
+        session.add(Step(task_id=1, run_id=run.id, details={"message": message}, **step))
+        run.state = State.WAITING
+        session.add(Wait(run_id=run.id, kind=LOOP_REVIEW, subject="1", expires_at=2e9))
+    await desk.sign_in("u_joe")
+    assert await listed(desk) == [] and (await desk.get("tasks/T1"))[0] == 404
+    await desk.sign_in("u_eve")
+    assert await listed(desk) == [1] and (await desk.post("tasks/T1/approve", wait=1))[0] == 403
+
+    await desk.sign_in("u_ann")
+    assert await listed(desk) == [1] and message in (await desk.get("tasks/T1"))[1]
+    assert (await desk.post("tasks/T1/reject", wait=1, text="Too long"))[0] == 200
+    with desk.db.read() as session:
+        assert session.get(Step, (1, 1)).output == {"approved": False, "by": "Ann", "comment": "Too long"}
