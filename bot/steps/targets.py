@@ -15,11 +15,8 @@ MAX_TARGETS = 5
 async def admit_targets(run: ActiveRun) -> None:
     found = [(each.request.asker, TRAILER.search(each.request.text.rstrip())) for each in run.instructions()]
     named = {target: asker for asker, line in found if line for target in re.findall(r"[^\s,，]+", line[1])}
-    admitted = [
-        target
-        for target in list(named)[:MAX_TARGETS]
-        if await may_post(run, named[target], target, [run.repo])
-    ]
+    first = list(named)[:MAX_TARGETS]
+    admitted = [target for target in first if await may_post(run, named[target], target, [run.repo])]
     if admitted:
         with run.write():
             run.row.targets = admitted

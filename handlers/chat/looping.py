@@ -11,8 +11,8 @@ from handlers.chat.turn import Reply, Turn
 
 # "Add a loop" and "write a loop" are left to code.
 MAKE_A_LOOP = re.compile(
-    r"(?:(?:please|pls|can you|could you),? )*(?:make|create|build|author|draft|set up) (?:me |us )?an? (?:new )?"
-    r"loop(?: (?:that|which|to|for|called|named)\b|:)"
+    r"(?:(?:please|pls|can you|could you),? )*(?:make|create|build|author|draft|set up) "
+    r"(?:me |us )?a (?:new )?loop(?: (?:that|which|to|for|called|named)\b|:)"
     r"|(?:请|帮我|帮忙|给我)*(?:做|建|创建|新建)一?个 ?(?:loop\b|(?:循环|流程)[，,：:])",
     re.IGNORECASE | re.ASCII,
 )

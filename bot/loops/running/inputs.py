@@ -14,9 +14,9 @@ UploadId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 class Start(Shape):
     slug: Slug
-    inputs: dict[str, JsonValue] | str = {}
+    inputs: dict[str, JsonValue] | str = Field({})
     """By name. Plain text goes to the first input of type text."""
-    uploads: dict[Name, UploadId] = {}
+    uploads: dict[Name, UploadId] = Field({})
     """Inputs that were staged with `upload`, by name. One that is not of type text is read as JSON."""
     request_id: str | None = Field(None, min_length=1, max_length=200, pattern=r"^[^\x00]*$")
     """Sent again, it gives the same run."""

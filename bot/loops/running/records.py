@@ -42,7 +42,7 @@ def may_steer(rights: Rights, asker: Asker, task: Task) -> bool:
 
 
 def may_review(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
-    """An operator, or an approver of every repo that the loop acts on, if the inputs settle which those are."""
+    """An operator, or an approver of every repo that the loop acts on, if its inputs settle those."""
     if rights.is_operator(asker):
         return asker.via != "webhook"
     pinned = session.get(LoopRun, task.id)

@@ -20,7 +20,7 @@ from bot.worker import Worker
 
 _CHILD = aliased(Run)
 _WAITING = (
-    select(Step, Run, _CHILD)
+    select(Step, Run, _CHILD.task_id)
     .join(Run, Run.id == Step.run_id)
     .outerjoin(_CHILD, _CHILD.id == Step.child_id)
     .where(Step.state == StepState.WAITING)
@@ -32,11 +32,11 @@ def tend_loops(worker: Worker, session: Session) -> None:
     now, serving = time.time(), pool_of(worker.name) == SERVER
     over = (Run.state == State.WAITING) & ((Step.due_at <= now) | (_CHILD.state == State.ENDED))
     orphaned = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
-    for step, run, child in session.execute(_WAITING.where(over | orphaned)).all():
+    for step, run, child_task in session.execute(_WAITING.where(over | orphaned)).all():
         if run.state == State.WAITING and (serving or run.worker == worker.name):
             run.state, run.worker = State.QUEUED, worker.name
         elif run.result and run.result.problem and not open_runs(session, run.task_id):
-            cancel_task(session, worker.config, child.task_id, run.cancelled_by or run.task.name)
+            cancel_task(session, worker.config, child_task, run.cancelled_by or run.task.name)
             step.fail(run.result.problem.text(run.request.language))
     if serving and not worker.draining:
         start_scheduled(worker, session, now)

@@ -21,6 +21,7 @@ from bot.steps.active import ActiveRun
 class Visit:
     run: ActiveRun
     pinned: LoopRun
+    number: int
     step: Step
     scope: Scope
 
@@ -28,7 +29,7 @@ class Visit:
     def write(self) -> Iterator[Session]:
         """A transaction in which `step` is fresh and can be changed."""
         with self.run.write() as session:
-            self.step = session.get_one(Step, (self.step.task_id, self.step.number))
+            self.step = session.get_one(Step, (self.pinned.task_id, self.number))
             yield session
 
     def finish(self, output: dict[str, Any], port: str = "next") -> None:

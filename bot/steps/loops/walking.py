@@ -84,7 +84,7 @@ def _arrive(run: ActiveRun, pinned: LoopRun, steps: Sequence[Step]) -> tuple[Vis
         done = latest_steps(session, run.task.id, Step.state == StepState.DONE)
     scope: Scope = {each.node: each.output for each in done} | {graph.INPUTS: pinned.inputs}
     edge = definition.edge(done[-1].node, done[-1].port or "") if done else None
-    return Visit(run, pinned, step, scope), edge
+    return Visit(run, pinned, step.number, step, scope), edge
 
 
 async def _carry_out(visit: Visit, node: graph.AnyNode, edge: graph.Edge | None) -> Waiting | None:
