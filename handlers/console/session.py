@@ -60,7 +60,7 @@ def digest(value: object) -> str:
 
 def _prose(text: str) -> Markup:
     """A text written for chat. Its `code` is the only markup that counts."""
-    return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", str(escape(text))))
 
 
 def _readable(value: object) -> str:

@@ -53,7 +53,8 @@ def task_page(
 ) -> web.Response:
     worker, asker = worker_of(request), asker_of(request)
     version = _version(session, task)
-    run = status_row(session, task, "en").run
+    row = status_row(session, task, "en")
+    run = row.run
     # Read after the wait, so that the buttons never stand for a newer plan than the one shown.
     wait = open_wait(session, run.id)
     session.refresh(task)
@@ -69,6 +70,7 @@ def task_page(
         version=version,
         task=task,
         run=run,
+        stage=row.stage,
         timeline=[(each, _moments(session, each)) for each in runs],
         wait=wait,
         wait_diff=files_of(_attachment(session, run)) if wait else [],

@@ -9,6 +9,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 from sqlalchemy import select
 
+import prompts
 from bot.config import Config, Secrets
 from bot.engine.login import Login
 from bot.presence import SERVER
@@ -79,3 +80,4 @@ async def open_desk(folder, **config):
         mount_console(app := web.Application(), worker)
         async with TestClient(TestServer(app)) as client:
             yield Desk(worker, client)
+    prompts.set_public_url(None)

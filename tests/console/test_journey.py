@@ -24,9 +24,15 @@ async def test_a_plan_is_rejected_approved_and_watched_to_its_pull_request(team,
     await sign_in(team, page, "u_bob", team.octo.group)
     await page.get_by_role("link", name="T1").click()
     await expect(page.locator("#state")).to_contain_text("Cap at 40%.")
+
+    # The plan is redrafted between two of the page's looks, and must not change under the reader.
+    await page.route("**/T1?unless=*", lambda route: route.fulfill(status=204))
     team.say("reject, it should be 50", uid="u_bob", channel=thread)
     await team.hear("revision 2")
-    await page.reload()
+    await page.unroute_all(behavior="wait")
+    await expect(page.get_by_text("There is a newer revision")).to_be_visible()
+    await expect(page.locator("#state")).to_contain_text("Cap at 40%.")
+    await page.get_by_role("link", name="Read it").click()
     await expect(page.locator("#state")).to_contain_text("Cap at 50%.")
     await page.get_by_role("button", name="Approve").click()
 

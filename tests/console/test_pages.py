@@ -130,7 +130,7 @@ async def test_what_people_and_the_engine_wrote_stays_text(desk):
     await desk.sign_in("u_ann")
 
     html = (await desk.get("tasks/T1"))[1]
-    assert html.count("&lt;img src=x&gt;") == 10 and "ghp_" not in html
+    assert html.count("&lt;img src=x&gt;") == 10 and "<code>&lt;b&gt;</code>" in html and "ghp_" not in html
     assert not re.search("<img src=x|<b>", html + (await desk.get("tasks"))[1])
     assert (await desk.client.get("/console/tasks/T1/diff")).content_type == "text/plain"
     version = re.search(r'data-version="(\w+)"', html)[1]
