@@ -8,6 +8,7 @@ from sqlalchemy import inspect, select
 
 from bot.flows import durable
 from bot.flows.run import carry_out
+from bot.loops.running.records import waits_of
 from bot.loops.running.tending import tend_loops
 from bot.presence import SERVER, pool_of, worker_folder
 from bot.problems import Problem
@@ -59,7 +60,7 @@ def requeue(worker: Worker, run: Run) -> None:
         row = session.get_one(Run, run.id)
         if (row.state, row.leg) == (State.RUNNING, run.leg):
             row.state, row.leg = State.QUEUED, row.leg + 1
-            if row.leg > MAX_LEGS:
+            if row.leg > MAX_LEGS + waits_of(session, row):
                 end_run(
                     session,
                     worker.config,

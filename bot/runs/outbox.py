@@ -20,7 +20,8 @@ def is_terminal(target: str | None) -> bool:
 def place_of(run: Run) -> str | None:
     """Where a run reports: the task's thread (None while that is being opened), unless asked elsewhere."""
     place = run.request.asker.place
-    return run.task.thread if place == run.task.origin else place
+    # A loop's outputs may hold what another place must not hear.
+    return run.task.thread if place == run.task.origin or run.task.kind == "loop" else place
 
 
 def post(

@@ -11,7 +11,7 @@ from bot.loops.bindings import as_text
 from bot.loops.operation import Actor, Operation, Receipt, Refusal
 from bot.loops.running.inputs import Change, History, OneRun, Output, Review, Stage, Start
 from bot.loops.running.receipts import run_receipt, run_row, step_row, value_of
-from bot.loops.running.records import latest_steps, may_review, may_see, may_steer
+from bot.loops.running.records import latest_steps, may_review, may_see, may_steer, repos_touched
 from bot.loops.running.starting import carrier, start_loop, start_task
 from bot.loops.running.tables import LoopRun, Step, StepState
 from bot.loops.running.uploads import inputs_for, upload
@@ -83,6 +83,7 @@ def history(worker: Worker, session: Session, actor: Actor, given: History) -> R
         steps = select(Step).where(Step.task_id == task.id).order_by(Step.number)
         found = session.scalars(steps.offset(given.offset).limit(given.limit + 1))
         name, rows = "steps", [step_row(session, pinned, step) for step in found]
+        repos = repos_touched(session, task.id)
     else:
         runs = select(LoopRun).join(Task).order_by(Task.id.desc())
         if given.slug:
@@ -91,8 +92,9 @@ def history(worker: Worker, session: Session, actor: Actor, given: History) -> R
             runs = runs.where(Task.requester == bare_uid(actor.asker.uid))
         started = session.scalars(runs.offset(given.offset).limit(given.limit + 1))
         name, rows = "runs", [run_row(session, each) for each in started]
-    more = len(rows) > given.limit
-    return {name: rows[: given.limit], "nextOffset": given.offset + given.limit if more else None}
+        repos = sorted({repo for row in rows for repo in row["repos"]})
+    following = given.offset + given.limit if len(rows) > given.limit else None
+    return {name: rows[: given.limit], "repos": repos, "nextOffset": following}
 
 
 def output(worker: Worker, session: Session, actor: Actor, given: Output) -> Receipt:
@@ -109,6 +111,7 @@ def output(worker: Worker, session: Session, actor: Actor, given: Output) -> Rec
     text, end = as_text(value), given.offset + given.limit
     return {
         "run": task.name,
+        "repos": repos_touched(session, task.id),
         "node": step.node,
         "step": step.number,
         "format": "text" if isinstance(value, str) else "json",

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from bot.loops.bindings import as_text
 from bot.loops.operation import Receipt
-from bot.loops.running.records import latest_steps, spent_by
+from bot.loops.running.records import latest_steps, repos_touched, spent_by
 from bot.loops.running.tables import LoopRun, Step, StepState
 from bot.runs.outcome import Outcome
 from bot.runs.tables import Run, State
@@ -27,6 +27,7 @@ def run_row(session: Session, pinned: LoopRun) -> Receipt:
         "state": STATES.get(run.result.outcome, "failed") if run.result else run.state,
         "outcome": run.outcome,
         "error": run.result.problem.text(run.request.language) if run.result and run.result.problem else None,
+        "repos": repos_touched(session, pinned.task_id),
         "startedBy": pinned.starter.name,
         "startedAt": runs[0].created_at,
         "endedAt": run.ended_at,

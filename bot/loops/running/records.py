@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from bot.access import Rights
 from bot.loops.bindings import BadValue, resolve
-from bot.loops.graph import INPUTS, ActionNode
+from bot.loops.graph import INPUTS, ActionNode, ReviewNode
 from bot.loops.running.tables import LoopRun, Step
 from bot.octo import bare_uid
 from bot.runs.report import repo_of
@@ -20,6 +20,18 @@ def latest_steps(session: Session, task_id: int, *where: ColumnElement[bool]) ->
     lasts = select(func.max(Step.number)).where(Step.task_id == task_id, *where).group_by(Step.node)
     steps = select(Step).where(Step.task_id == task_id, Step.number.in_(lasts))
     return session.scalars(steps.order_by(Step.number)).all()
+
+
+def repos_touched(session: Session, task_id: int) -> list[str]:
+    names = select(Step.details["repo"].as_string()).where(Step.task_id == task_id).distinct()
+    return sorted(filter(None, session.scalars(names)))
+
+
+def waits_of(session: Session, run: Run) -> int:
+    """How many of a run's legs ended at a loop's node."""
+    waited = Step.due_at.is_not(None) | Step.child_id.is_not(None) | Step.port.in_(ReviewNode.ports)
+    own = (Step.task_id == run.task_id, Step.run_id == run.id)
+    return session.scalar(select(func.count()).where(*own, waited)) or 0
 
 
 def spent_by(session: Session, runs: Sequence[Run]) -> float:

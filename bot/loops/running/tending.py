@@ -1,10 +1,11 @@
 """What moves loops on with nobody asking: a time that comes, a task that ends, and a schedule."""
 
+import math
 import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from croniter import croniter
+from croniter import CroniterBadDateError, croniter
 from sqlalchemy import select
 from sqlalchemy.orm import Session, aliased
 
@@ -75,7 +76,10 @@ def start_scheduled(worker: Worker, session: Session, now: float) -> None:
 
 def next_tick(schedule: Schedule, after: float) -> float:
     start = datetime.fromtimestamp(after, ZoneInfo(schedule.timezone))
-    return float(croniter(schedule.cron, start).get_next(float))
+    try:
+        return float(croniter(schedule.cron, start).get_next(float))
+    except CroniterBadDateError:
+        return math.inf
 
 
 def _key_of(loop: Loop) -> str:

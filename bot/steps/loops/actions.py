@@ -5,15 +5,14 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from sqlalchemy import select
-
 from bot.config import Repo
 from bot.forges import inert
 from bot.loops.actions import ACTIONS
 from bot.loops.bindings import BadValue, expect, resolve
 from bot.loops.graph import ActionNode, Settings
+from bot.loops.running.records import repos_touched
 from bot.loops.running.starting import start_task, usable_repo
-from bot.loops.running.tables import Step, StepState
+from bot.loops.running.tables import StepState
 from bot.problems import Problem, Stop
 from bot.runs import outbox
 from bot.runs.outcome import Outcome
@@ -166,9 +165,8 @@ def _is_read(visit: Visit, *fields: str) -> bool:
 
 
 def _repos_touched(visit: Visit) -> list[Repo]:
-    names = select(Step.details["repo"].as_string()).where(Step.task_id == visit.step.task_id).distinct()
     with visit.run.db.read() as session:
-        touched = set(session.scalars(names))
+        touched = repos_touched(session, visit.pinned.task_id)
     return [repo for name, repo in visit.run.config.repos.items() if name in touched]
 
 

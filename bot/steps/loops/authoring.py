@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 import prompts
-from bot.engine.process import Call, Reply
+from bot.engine.process import Call
 from bot.forges import inert
 from bot.loops.graph import Definition, Shape
 from bot.loops.operation import Slug
@@ -71,7 +71,7 @@ async def author(run: ActiveRun) -> Result:
 
 def _save(run: ActiveRun, actor: Actor, draft: Draft) -> Result:
     definition = Definition.model_validate(draft.definition)
-    if faults := validate(definition) or conflicts(definition, run.config):
+    if faults := validate(definition) or conflicts(definition, run.config, run.services.engine.login.models):
         raise Refusal("invalid", str(faults[0]), {"all": list(map(str, faults))})
     summary = prompts.say(
         "looping.made",
@@ -91,7 +91,7 @@ def _save(run: ActiveRun, actor: Actor, draft: Draft) -> Result:
 
 async def _consult(run: ActiveRun, name: str, prompt: str) -> Any:
     """The engine gets no tools, no network and an empty folder."""
-    reply: Reply | None = finished_reply(run, name)
+    reply = finished_reply(run, name)
     if reply is None:
         folder, charge = run.worker.run_folder(run.row), Charge(run, name, "author")
         cell = Cell(folder / "tree", folder / "home", Network(allowed=[]), writable=False)

@@ -20,8 +20,6 @@ from bot.services import Services
 from bot.steps.loops.visit import Charge, Visit
 
 ANSWER_TOKENS = 8192
-# Claude Code knows these short names, and the Messages API doesn't.
-ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
 
 
 @dataclass
@@ -31,11 +29,7 @@ class Answer:
 
 
 def model_of(settings: Settings, services: Services) -> str:
-    """Where the config names none, the environment may, as it does for the engine."""
-    config, named = services.config, services.engine.login.models
-    engine = config.engine.model_copy(update={"model": config.engine.model or named.get("ANTHROPIC_MODEL")})
-    model = model_for(settings, config.model_copy(update={"engine": engine})).removesuffix("[1m]")
-    return named.get(f"ANTHROPIC_DEFAULT_{model.upper()}_MODEL") or ALIASES.get(model, model)
+    return model_for(settings, services.config, services.engine.login.models)
 
 
 def settings_sent(settings: Settings, model: str) -> dict[str, Any]:
@@ -92,6 +86,8 @@ def _data(node: InferenceNode, answer: Answer) -> dict[str, Any]:
     if answer.stop_reason == "max_tokens" and node.settings.max_tokens is None:
         raise BadValue("The answer was cut off. Set maxTokens higher, or ask for less.")
     found = ending_json(answer.text) or {} if node.fields else {}
+    # Python reads NaN and Infinity, which JSON doesn't have.
+    found = json.loads(json.dumps(found), parse_constant=lambda _: None)
     for name in (name for name in node.fields if name not in found):
         raise BadValue(f"The model's answer has no JSON field {name}. Make the prompt clearer, or resume.")
     return {name: expect(found[name], kind, f"The model's {name}") for name, kind in node.fields.items()}

@@ -44,7 +44,7 @@ def answer_loops(turn: Turn) -> bool:
 
 def _send(turn: Turn, receipt: Receipt, told: str | None) -> None:
     # Someone who may use a repo can ask about it in a group that may not.
-    hidden = receipt.get("repo") in turn.repos.keys() - turn.repos_here.keys()
+    hidden = {receipt.get("repo"), *receipt.get("repos", [])} & (turn.repos.keys() - turn.repos_here.keys())
     place = f"dm:{turn.asker.uid}" if hidden else turn.asker.place
     # Escaped, so that no value can close the code block.
     text = told or json.dumps(receipt, ensure_ascii=False).replace("`", "\\u0060")

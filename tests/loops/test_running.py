@@ -1,0 +1,334 @@
+"""Runs carried out in this process, step by step, on a real database and through the real gateway."""
+
+import time
+from dataclasses import replace
+
+import pytest
+from sqlalchemy import select
+
+from bot.config import Config, Secrets
+from bot.engine.login import Login
+from bot.loops.graph import Schedule
+from bot.loops.operations import Actor, Refusal, execute
+from bot.loops.running.tables import Step as Stored
+from bot.loops.running.tending import next_tick, start_scheduled, tend_loops
+from bot.problems import Stop
+from bot.runs.outcome import Outcome, Result
+from bot.runs.queue import runs_in, start_due
+from bot.runs.report import end_run
+from bot.runs.request import Request
+from bot.runs.tables import Instruction, Outgoing, Run, State, Task
+from bot.services import Setting, open_services
+from bot.steps.active import ActiveRun
+from bot.steps.ending import finish
+from bot.steps.loops.walking import advance, check_loop
+from bot.worker import open_worker
+from handlers.chat.router import respond
+from handlers.chat.turn import Turn
+from handlers.demo.model import Step
+from tests.loops.desk import Desk, asker
+from tests.loops.shapes import ECHO, REVIEWED, asking, drawn, fixed, ref, text
+from tests.scripts import Hold
+
+CONFIG = {
+    "access": {"operators": ["u_ann"], "users": ["u_bob", "u_cat", "u_dan"]},
+    "engine": {"model": "claude-sonnet-4-5"},
+    "agents": {"qa": {"model": "haiku", "prompt": "Be strict."}},
+    "repos": {
+        "shop": {"url": "https://git.invalid/shop.git", "reviewers": [{"octo": "u_dan"}]},
+        "vault": {"url": "https://git.invalid/vault.git", "access": {"users": ["u_cat"]}},
+    },
+}
+NASTY = 'it\'s "q" `id` $(echo hi) {{inputs.text}} @all'
+
+
+def action(name, **arguments):
+    return {"kind": "action", "action": name, "arguments": arguments}
+
+
+def returning(path):
+    return {"kind": "return", "value": ref(path)}
+
+
+CHANGE = action("request_change", repo=fixed("shop"), text=ref("inputs.text"))
+
+
+class Floor(Desk):
+    def start(self, definition, inputs="x", by="bob"):
+        slug = f"loop-{len(self.rows(Task))}"
+        made = self.do("create", by=by, slug=slug, definition=definition)
+        assert made["valid"], made["faults"]
+        return self.do("run", by=by, slug=slug, inputs=inputs)["run"]
+
+    async def settle(self, name):
+        """Carry out the loops that are due, and give this run's status."""
+        worker = self.worker
+        with worker.db.write() as session:
+            tend_loops(worker, session)
+            start_due(session, worker.config, worker.name, worker.presence)
+            due = [run for run in runs_in(session, State.RUNNING) if run.task.kind == "loop"]
+        for row in due:
+            run = ActiveRun(worker, row.id, row.leg)
+            try:
+                await check_loop(run)
+                while not (end := await advance(run)):
+                    pass
+            except Stop as stop:
+                end = Result.stopped(stop.problem)
+            await finish(run, end)
+        return self.do("status", by="ann", run=name)
+
+    async def run(self, *args, **more):
+        return await self.settle(self.start(*args, **more))
+
+    def end_last(self, outcome):
+        with self.worker.db.write() as session:
+            run = session.scalar(select(Run).where(Run.task.has(kind="change")).order_by(Run.id.desc()))
+            end_run(
+                session, self.worker.config, run, Result(outcome=outcome, shape="answered", summary="So.")
+            )
+
+    def rows(self, table):
+        with self.worker.db.read() as session:
+            return session.scalars(select(table)).all()
+
+
+@pytest.fixture
+async def floor(tmp_path, model):
+    setting = Setting(
+        Config(**CONFIG), tmp_path, secrets=Secrets.model_construct(), login=Login(model.url, model.key)
+    )
+    async with open_services(setting) as services, open_worker(services, "serve") as worker:
+        yield Floor(worker)
+
+
+async def test_settings_are_inherited_or_overridden_and_a_zero_is_sent(floor, model):
+    model.script(Step("Hello", repeat=True), role=None)
+    plain = await floor.run(asking())
+    zeros = await floor.run(asking(temperature=0, topK=0, thinkingBudget=0))
+    await floor.run(asking(role="qa"))
+    first, second, third = (heard.body for heard in model.heard)
+
+    assert (
+        first.keys() == {"model", "max_tokens", "messages", "stream"}
+        and first["model"] == "claude-sonnet-4-5"
+    )
+    assert plain["nodes"][1]["output"]["text"] == "Hello" and plain["costUsd"] == pytest.approx(0.009)
+    assert (second["temperature"], second["top_k"], second["thinking"]) == (0, 0, {"type": "disabled"})
+    details = zeros["nodes"][1]["details"]
+    assert details["requested"] == {"temperature": 0, "topK": 0, "thinkingBudget": 0}
+    assert details["sent"].items() <= second.items() and details["sent"]["temperature"] == 0
+    assert third["model"].startswith("claude-haiku-") and third["system"] == "Be strict."
+
+    refused = await floor.run(asking(model="claude-opus-4-7", temperature=0))
+    assert "does not take temperature" in refused["error"] and not refused["nodes"] and len(model.heard) == 3
+
+
+async def test_a_failed_node_fails_the_run_and_a_resume_repeats_only_that(floor, model):
+    one = {"kind": "inference", "prompt": ref("inputs.text"), "fields": {"tags": "list"}}
+    two = {"kind": "inference", "prompt": text("Tags: {{one.data.tags}}"), "fields": {"n": "number"}}
+    answers = [Step('{"tags": ["a", "b"]}'), Step("down", status=500), Step('{"m": 1}'), Step('{"n": 0}')]
+    model.script(*answers, role=None)
+    status = await floor.run(
+        drawn("start>one one>two two>end", one=one, two=two, end=returning("two.data.n")), NASTY
+    )
+    assert status["state"] == "failed" and [each["state"] for each in status["nodes"]] == [
+        "done",
+        "done",
+        "failed",
+    ]
+    assert floor.refused("resume", by="cat", run="T1").code == "not_found"
+
+    floor.do("edit", slug="loop-0", expectedRevision=1, definition=ECHO, publish=True)
+    floor.do("resume", run="T1")
+    assert floor.refused("resume", run="T1").code == "conflict"
+    assert "has no JSON field n" in (await floor.settle("T1"))["error"]
+    floor.say("retry T1")
+    status = await floor.settle("T1")
+    assert (status["state"], status["output"], status["version"]) == ("succeeded", 0, 1)
+    assert [heard.body["messages"][0]["content"] for heard in model.heard] == [
+        NASTY,
+        *['Tags: ["a", "b"]'] * 3,
+    ]
+
+
+async def test_a_repeat_ends_at_its_bound_its_test_or_the_budget(floor, model):
+    def repeating(**more):
+        return drawn(
+            "start>again again.body>ask ask>again again.done>end",
+            again={"kind": "repeat", "maxIterations": 3, **more},
+            ask={"kind": "inference", "prompt": text("Pass {{again.iteration}}")},
+            end=returning("again"),
+        )
+
+    model.script(*map(Step, "abcab"), Step("dear", tokens=(1_000_000, 0), repeat=True), role=None)
+    assert (await floor.run(repeating()))["output"] == {"iteration": 3, "exhausted": True}
+    until = {"left": ref("ask.text"), "right": fixed("b")}
+    assert (await floor.run(repeating(until=until)))["output"] == {"iteration": 2, "exhausted": False}
+    assert (await floor.run(repeating()))["outcome"] == "FailedBudget" and len(model.heard) == 7
+
+    pages = [floor.do("history", run="T1", offset=offset, limit=5) for offset in (0, 5)]
+    said = [step["output"]["text"] for page in pages for step in page["steps"] if step["node"] == "ask"]
+    assert said == ["a", "b", "c"] and [page["nextOffset"] for page in pages] == [5, None]
+    assert [each["run"] for each in floor.do("history")["runs"]] == ["T3", "T2", "T1"]
+    assert floor.do("history", by="cat")["runs"] == []
+
+
+async def test_only_a_person_who_may_approve_passes_a_review_and_only_once(floor):
+    status = await floor.run(REVIEWED, "@all")
+    assert status["waitingFor"]["details"] == {"message": "Send @all?"}
+    for actor in (
+        Actor(asker("ann"), False),
+        Actor(asker("ann", "webhook"), True),
+        Actor(asker("bob"), True),
+    ):
+        with floor.worker.db.write() as session, pytest.raises(Refusal, match="signed-in person"):
+            execute(floor.worker, session, actor, "review", {"run": "T1", "decision": "approve"})
+    assert "approver" in floor.say("approve T1") and "approver" in floor.say("approve T1", "ann", "webhook")
+    assert floor.refused("review", by="ann", run="T1", decision="approve", step=1).code == "conflict"
+    assert (await floor.settle("T1"))["state"] == "waiting"
+
+    floor.do("review", by="ann", run="T1", decision="reject")
+    assert floor.refused("review", by="ann", run="T1", decision="approve").code == "conflict"
+    assert "Rejected" in (await floor.settle("T1"))["error"]
+    floor.do("resume", run="T1")
+    assert "Rejected" in (await floor.settle("T1"))["error"]
+    assert not any("@all" in message.text for message in floor.rows(Outgoing))
+
+
+async def test_a_repos_reviewer_decides_only_for_loops_that_act_on_that_repo(floor):
+    edges = "start>check check.approved>fix check.rejected>end fix>end"
+    await floor.run(drawn(edges, check={"kind": "review", "message": fixed("Go?")}, fix=CHANGE))
+    await floor.run(REVIEWED)
+    assert floor.refused("review", by="dan", run="T2", decision="approve").code == "not_found"
+    assert floor.do("review", by="dan", run="T1", decision="approve")["state"] == "queued"
+
+
+async def test_a_wait_holds_no_slot_takes_no_approval_and_is_not_active_time(floor):
+    pause = drawn("start>nap nap>end", nap={"kind": "wait", "seconds": 3600}) | {"timeoutSeconds": 600}
+    assert (await floor.run(pause))["waitingFor"]["dueAt"] == pytest.approx(time.time() + 3600, abs=300)
+    floor.say("approve T1", "ann")
+    assert (await floor.settle("T1"))["state"] == "waiting"
+    with floor.worker.db.write() as session:
+        session.get_one(Stored, (1, 2)).due_at -= 3600
+    assert (await floor.settle("T1"))["state"] == "succeeded"
+
+
+async def test_the_timeout_cuts_a_call_short(floor, model):
+    model.script(Hold().at(Step("late")), role=None)
+    status = await floor.run(asking() | {"timeoutSeconds": 0.2})
+    assert status["outcome"] == "FailedBudget" and "timeoutSeconds" in status["error"]
+
+
+async def test_a_change_is_a_task_that_is_waited_for_cancelled_and_not_ignored_when_it_fails(floor):
+    status = await floor.run(drawn("start>fix fix>end", fix=CHANGE), f"approve T1 {NASTY}")
+    assert status["waitingFor"]["details"]["task"] == "T2"
+    assert [each.request.text for each in floor.rows(Instruction)] == [f"approve T1 {NASTY}"]
+    floor.end_last(Outcome.UNVERIFIABLE)
+    assert "T2, which `fix` started" in (await floor.settle("T1"))["error"]
+
+    floor.do("resume", by="ann", run="T1")
+    assert (await floor.settle("T1"))["waitingFor"]["details"]["task"] == "T3"
+    floor.do("cancel", run="T1")
+    assert (await floor.settle("T1"))["state"] == "cancelled"
+    child = floor.rows(Run)[-1]
+    assert (child.task_id, child.requester, child.cancelled_by) == (3, "u_bob", "bob")
+
+    name = floor.start(drawn("start>fix fix>end", fix=CHANGE, end=returning("fix.succeeded")))
+    await floor.settle(name)
+    floor.end_last(Outcome.UNVERIFIABLE)
+    assert (await floor.settle(name))["output"] is False
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        action("request_change", repo=fixed("vault"), text=fixed("Open it")),
+        action("review_pr", repo=fixed("vault"), pull=fixed(1)),
+        action("run_gates", repo=fixed("vault")),
+        action("notify", text=fixed("Hi"), target=fixed("dm:u_stranger")),
+    ],
+    ids=lambda node: node["action"],
+)
+async def test_a_loop_has_its_starters_rights_whoever_made_or_resumes_it(floor, node):
+    floor.do("create", by="ann", slug="hers", definition=drawn("start>act act>end", act=node))
+    floor.do("run", slug="hers", inputs="x")
+    error = (await floor.settle("T1"))["error"]
+    floor.do("resume", by="ann", run="T1")
+    assert " may " in error and (await floor.settle("T1"))["error"] == error
+    assert len(floor.rows(Task)) == 1 and all(each.target != "dm:u_stranger" for each in floor.rows(Outgoing))
+
+
+async def test_a_misspelt_field_is_a_loud_error(floor):
+    definition = drawn("start>end", [{"name": "bug", "type": "object"}], end=returning("inputs.bug.titel"))
+    assert "there is no 'titel'" in (await floor.run(definition, {"bug": {"title": "x"}}))["error"]
+
+
+async def test_a_request_id_gives_one_run_and_large_values_go_in_and_out_whole(floor):
+    floor.do("create", slug="echo", definition=ECHO)
+    piece = "长" * 150_000
+    assert floor.refused("run", slug="echo", inputs=piece * 2).code == "too_large"
+    staged = floor.do("upload", text=piece)
+    more = {"text": piece, "upload": staged["upload"], "offset": staged["bytes"]}
+    floor.do("upload", **more)
+    assert floor.refused("upload", **more).code == "conflict"
+    asked = {"slug": "echo", "uploads": {"text": staged["upload"]}, "requestId": "r1"}
+    assert floor.refused("run", by="cat", **asked).code == "not_found"
+    assert [floor.do("run", **asked)["run"] for _ in range(2)] == ["T1", "T1"]
+    assert floor.refused("run", slug="echo", inputs="other", requestId="r1").code == "conflict"
+
+    shown = (await floor.settle("T1"))["output"]
+    assert shown["truncated"] and shown["characters"] == 300_000
+    first = floor.do("output", run="T1", limit=200_000)
+    rest = floor.do("output", run="T1", offset=first["nextOffset"], limit=200_000)
+    assert first["text"] + rest["text"] == piece * 2 and rest["nextOffset"] is None
+    assert any("That is a preview" in message.text for message in floor.rows(Outgoing))
+
+
+async def test_each_tick_starts_one_run_as_the_owner_whichever_worker_sees_it(floor):
+    schedule = {"cron": "0 3 * * *", "timezone": "Asia/Shanghai", "inputs": {"text": "tick"}}
+    floor.do("create", slug="nightly", definition=ECHO | {"schedule": schedule})
+    tick, day = next_tick(Schedule(**schedule), time.time() + 120), 86_400
+    assert time.gmtime(tick).tm_hour == 19
+
+    def runs_after(*times):
+        for now in times:
+            for worker in (floor.worker, replace(floor.worker, name="serve-2")):
+                with worker.db.write() as session:
+                    start_scheduled(worker, session, now)
+        return len(floor.rows(Run))
+
+    assert runs_after(tick - 30) == 0 and runs_after(tick, tick + 1, tick + 61) == 1
+    status = await floor.settle("T1")
+    assert (status["output"], status["startedBy"]) == ("tick", "bob")
+    assert runs_after(tick + 3 * day + 500) == 2
+    await floor.settle("T2")
+    floor.do("disable", slug="nightly", expectedRevision=1)
+    assert runs_after(tick + 4 * day) == 2
+
+
+@pytest.mark.parametrize(
+    ("said", "kinds"),
+    [
+        ("@octo-code please create a loop which triages bugs", ["author"]),
+        ("帮我创建一个 loop，每晚更新依赖", ["author"]),
+        ("in shop, make a loop that sums the prices", ["change"]),
+        ("add a loop to retry failed payments in shop", ["change"]),
+    ],
+)
+async def test_which_words_ask_for_a_loop(floor, said, kinds):
+    floor.say(said)
+    assert [task.kind for task in floor.rows(Task)] == kinds
+
+
+async def test_a_run_that_touched_a_private_repo_is_not_told_of_in_a_group(floor):
+    fix = action("request_change", repo=fixed("vault"), text=fixed("Open it"))
+    await floor.run(drawn("start>fix fix>end", fix=fix, end=returning("fix.text")), by="cat")
+    floor.do("cancel", by="cat", run="T1")
+    in_group = asker("cat").model_copy(update={"place": "thread:everyone"})
+    for words in ("retry T1", "/loops status T1", "/loops history T1"):
+        with floor.worker.db.write() as session:
+            respond(Turn(floor.worker, session, words, Request(asker=in_group, text=words)))
+    floor.end_last(Outcome.SUCCEEDED)
+    assert (await floor.settle("T1"))["output"] == "So."
+    assert {message.target for message in floor.rows(Outgoing)} == {"dm:u_cat"}
