@@ -49,7 +49,7 @@ class Edit(Write):
 
 
 class Publish(Write):
-    note: str = Field("", max_length=1000)
+    note: str = Field("", max_length=1000, pattern=r"^[^\x00]*$")
     enable: bool = True
     """False leaves a loop that is not enabled as it is."""
 

@@ -9,18 +9,21 @@ from bot.loops.validation import Fault
 
 # When neither the node nor the config names one.
 DEFAULT_MODEL = "sonnet"
-# The config may use the engine's short names, which the Messages API doesn't know.
+# The config may use the engine's short names and suffix, which the Messages API doesn't know.
 ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
+LONG_CONTEXT = "[1m]"
 MIN_THINKING = 1024
 # Families and versions, as in claude-opus-4-7 or claude-3-5-haiku-20241022.
 NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
 
 
-def model_for(settings: Settings, config: Config, named: Mapping[str, str] = {}) -> str:
+def model_for(settings: Settings, config: Config, named: Mapping[str, str]) -> str:
     """`named` is the login's: the models that the engine's own variables name."""
     of_role = getattr(config.agents, settings.role).model if settings.role else None
     name = settings.model or of_role or config.engine.model or named.get("ANTHROPIC_MODEL", DEFAULT_MODEL)
-    return named.get(f"ANTHROPIC_DEFAULT_{name.upper()}_MODEL") or ALIASES.get(name, name)
+    short = name.removesuffix(LONG_CONTEXT)
+    whole = named.get(f"ANTHROPIC_DEFAULT_{short.upper()}_MODEL") or ALIASES.get(short, short)
+    return whole.removesuffix(LONG_CONTEXT)
 
 
 def unsupported(settings: Settings, model: str) -> list[str]:
@@ -53,7 +56,7 @@ def unsupported(settings: Settings, model: str) -> list[str]:
     return reasons + [f"{model} does not take {name}. Reset it or choose another model." for name in refused]
 
 
-def conflicts(definition: Definition, config: Config, named: Mapping[str, str] = {}) -> list[Fault]:
+def conflicts(definition: Definition, config: Config, named: Mapping[str, str]) -> list[Fault]:
     """They don't stop a save, since the config may change. They stop a run at its preflight."""
     return [
         Fault(node=node.id, message=reason)

@@ -14,7 +14,8 @@ def outputs_of(node: AnyNode) -> dict[str, Type]:
     if isinstance(node, graph.ActionNode):
         return ACTIONS[node.action].outputs
     if isinstance(node, graph.InferenceNode):
-        return node.outputs | {f"data.{name}": kind for name, kind in node.fields.items()}
+        outputs = node.outputs | {f"data.{name}": kind for name, kind in node.fields.items()}
+        return {name: kind for name, kind in outputs.items() if node.fields or name != "data"}
     return node.outputs
 
 

@@ -29,6 +29,12 @@ async def at_rest(client, run):
     return status
 
 
+async def shows(team, run, words):
+    async with asyncio.timeout(PATIENCE):
+        while words not in (await team.cli("loops", "status", run)).out:
+            await asyncio.sleep(0.5)
+
+
 async def test_an_agent_creates_and_runs_a_loop_and_only_a_person_passes_its_review(team):
     team.write_config()
     server = StdioServerParameters(command=str(BIN / "octo-code"), args=["mcp"], env=team.env, cwd=team.home)
@@ -50,11 +56,10 @@ async def test_an_agent_creates_and_runs_a_loop_and_only_a_person_passes_its_rev
         await team.start()
         await call(client, "loops_run", slug="send", inputs="that")
     # The client has gone, and `serve` has the run.
-    async with asyncio.timeout(PATIENCE):
-        while "Send that?" not in (await team.cli("loops", "status", "T2")).out:
-            pass
-    team.dm("/loops review T2 approve")
-    await team.hear("T2 · send v1")
+    await shows(team, "T2", "Send that?")
+    team.say("/loops review T2 approve")
+    await team.hear("/loops status T2")
+    await shows(team, "T2", "Sent that")
 
 
 async def test_the_terminal_carries_a_run_through_its_wait(team):
@@ -63,7 +68,8 @@ async def test_the_terminal_carries_a_run_through_its_wait(team):
         "loops", "create", "-", stdin=json.dumps({"slug": "nap", "definition": NAPPING}).encode()
     )
     assert made.json["state"] == "enabled"
-    ran = await team.cli("loops", "run", "nap", "-v `is` $(odd)", "--request-id", "r1", "--json")
+    async with asyncio.timeout(PATIENCE):
+        ran = await team.cli("loops", "run", "nap", "-v `is` $(odd)", "--request-id", "r1", "--json")
     assert (ran.status, ran.json["state"], ran.json["output"]) == (0, "succeeded", "-v `is` $(odd)")
     refused = await team.cli("loops", "run", '{"slug": "nap", "inputs": "other", "requestId": "r1"}')
     assert (refused.status, refused.json["error"]["code"]) == (1, "conflict")

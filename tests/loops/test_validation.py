@@ -47,6 +47,7 @@ FAULTY = {
     "edge to nothing": (drawn("start>gone"), "start", "no node"),
     "misspelt input": (drawn("start>end", end=giving(text("{{inputs.txet}}"))), "end", "no inputs.txet"),
     "misspelt field": (drawn("start>a a>end", a=ASK, end=giving(ref("a.data.scor"))), "end", "data.score"),
+    "no fields": (drawn("start>a a>end", a=ASK | {"fields": {}}, end=giving(ref("a.data.x"))), "end", "no a."),
     "field of text": (drawn("start>end", end=giving(ref("inputs.text.x"))), "end", "has no 'x'"),
     "later node": (drawn("start>a a>b b>end", a=ASK | {"prompt": ref("b.text")}, b=ASK), "a", "not run before"),
     "other branch": (drawn(FORK, c=IF, a=ASK, end=giving(ref("a.text"))), "end", "may not have run"),
@@ -126,7 +127,9 @@ def test_inputs_are_checked_and_filled_in():
 def test_the_model_is_the_nodes_then_the_roles_then_the_engines():
     config = Config(engine={"model": "haiku"}, agents={"qa": {"model": "of-qa"}})
     chosen = [Settings(model="own", role="qa"), Settings(role="qa"), Settings(role="coder")]
-    assert [model_for(each, config) for each in chosen] == ["own", "of-qa", "claude-haiku-5-5"]
+    assert [model_for(each, config, {}) for each in chosen] == ["own", "of-qa", "claude-haiku-5-5"]
+    named = {"ANTHROPIC_MODEL": "opus[1m]", "ANTHROPIC_DEFAULT_OPUS_MODEL": "relayed"}
+    assert model_for(Settings(), Config(), named) == "relayed"
 
 
 def test_thinking_conflicts_with_a_temperature_of_zero_on_any_model():
