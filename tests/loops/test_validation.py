@@ -35,8 +35,16 @@ def acting(**arguments):
 
 FAULTY = {
     "cycle": (drawn("start>a a>c c.true>a c.false>end", a=WAIT, c=IF), "a", "cycle"),
-    "cycle by done": (drawn("start>r r.body>a a>r r.done>c c.true>r c.false>end", r=repeat(2), a=WAIT, c=IF), "c", "cycle"),
-    "cycle in a body": (drawn("start>r r.body>c c.true>c c.false>r r.done>end", r=repeat(2), c=IF), "c", "cycle"),
+    "cycle by done": (
+        drawn("start>r r.body>a a>r r.done>c c.true>r c.false>end", r=repeat(2), a=WAIT, c=IF),
+        "c",
+        "cycle",
+    ),
+    "cycle in a body": (
+        drawn("start>r r.body>c c.true>c c.false>r r.done>end", r=repeat(2), c=IF),
+        "c",
+        "cycle",
+    ),
     "unreachable": (drawn("start>end a>end", a=WAIT), "a", "unreachable"),
     "unbounded": (drawn(ROUND, r=repeat(None), a=WAIT), "r", "unbounded"),
     "huge bound": (drawn(ROUND, r=repeat(101), a=WAIT), "r", "unbounded"),
@@ -47,9 +55,17 @@ FAULTY = {
     "edge to nothing": (drawn("start>gone"), "start", "no node"),
     "misspelt input": (drawn("start>end", end=giving(text("{{inputs.txet}}"))), "end", "no inputs.txet"),
     "misspelt field": (drawn("start>a a>end", a=ASK, end=giving(ref("a.data.scor"))), "end", "data.score"),
-    "no fields": (drawn("start>a a>end", a=ASK | {"fields": {}}, end=giving(ref("a.data.x"))), "end", "no a."),
+    "no fields": (
+        drawn("start>a a>end", a=ASK | {"fields": {}}, end=giving(ref("a.data.x"))),
+        "end",
+        "no a.",
+    ),
     "field of text": (drawn("start>end", end=giving(ref("inputs.text.x"))), "end", "has no 'x'"),
-    "later node": (drawn("start>a a>b b>end", a=ASK | {"prompt": ref("b.text")}, b=ASK), "a", "not run before"),
+    "later node": (
+        drawn("start>a a>b b>end", a=ASK | {"prompt": ref("b.text")}, b=ASK),
+        "a",
+        "not run before",
+    ),
     "other branch": (drawn(FORK, c=IF, a=ASK, end=giving(ref("a.text"))), "end", "may not have run"),
     "wrong fallback": (drawn(FORK, c=IF, a=ASK, end=giving(ref("a.text", fallback=0))), "end", "type text"),
     "text as number": (comparing(ref("a.text"), "greater", fixed(3)), "c", "type number"),
@@ -60,7 +76,7 @@ FAULTY = {
     "nothing": ({}, None, "no input node"),
     "bad cron": (ECHO | {"schedule": {"cron": "0 3 31 2 *"}}, None, "cron"),
     "schedule lacks input": (ECHO | {"schedule": {"cron": "0 3 * * *"}}, None, "text (text) is missing"),
-}  # fmt: skip
+}
 SOUND = {
     "nested": drawn(NESTED, r=repeat(10), s=repeat(10), a=ASK, end=giving(ref("a.data.tags.0"))),
     "until": drawn(ROUND, r=repeat(3, until={"left": ref("a.text"), "operator": "is_empty"}), a=ASK),
