@@ -22,6 +22,7 @@ from bot.contract.records import contract_of, keep_ledger, ledger_of, standing_l
 from bot.contract.terms import Terms
 from bot.flows import durable
 from bot.flows.dispatch import dispatch, sweep
+from bot.loops.following import goes_on
 from bot.presence import worker_folder
 from bot.problems import Stop
 from bot.runs.progress import describe, events_of
@@ -50,8 +51,7 @@ class Terminal:
     show: Callable[[str], None]
 
     async def ask(self, text: str, own_repo: tuple[str, Repo] | None = None) -> Answer:
-        key, user = uuid.uuid4().hex, _user()
-        asker = Asker(uid=f"terminal:{user}", name=user, place=f"terminal:{key}", via="terminal")
+        asker = terminal_asker(key := uuid.uuid4().hex)
         with self.worker.db.write() as session:
             turn = Turn(
                 self.worker,
@@ -73,8 +73,7 @@ class Terminal:
     async def run_contract(self, folder: Path, terms: Terms, own_repo: tuple[str, Repo]) -> Answer:
         """A person's own contract. If a task has begun it, that task goes on."""
         key, (name, repo), goal = uuid.uuid4().hex, own_repo, terms.goal
-        asker = Asker(uid=f"terminal:{_user()}", name=_user(), place=f"terminal:{key}", via="terminal")
-        request = Request(asker=asker, text=goal, sent_at=time.time())
+        request = Request(asker=terminal_asker(key), text=goal, sent_at=time.time())
         with self.worker.db.write() as session:
             begun = _begun(session, folder, repo)
             task = begun or open_task(
@@ -121,7 +120,7 @@ class Terminal:
                     with self.worker.db.read() as session:
                         run = session.get_one(Run, run.id)
                         events = events_of(session, run.id, after=seen)
-                        is_over = run.state in (State.ENDED, State.WAITING)
+                        is_over = run.state in (State.ENDED, State.WAITING) and not goes_on(session, run)
                         if is_over or any(event.kind != "tool" for event in events):
                             self._keep_contract_current(session, run)
                         for event in events:
@@ -161,6 +160,10 @@ def _begun(session: Session, folder: Path, repo: Repo) -> Task | None:
     if open_runs(session, task.id):
         raise Stop("contract.under_way", task=task.name)
     return task
+
+
+def terminal_asker(key: str) -> Asker:
+    return Asker(uid=f"terminal:{_user()}", name=_user(), place=f"terminal:{key}", via="terminal")
 
 
 def _answer(session: Session, run: Run) -> Answer:

@@ -7,6 +7,9 @@ from bot.runs.tasks import runs_of
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import control, info, questions, work
 from handlers.chat.allowlist import known_repos
+from handlers.chat.console import answer_console
+from handlers.chat.looping import ask_for_loop
+from handlers.chat.loops import answer_loops
 from handlers.chat.switch import flip_switch
 from handlers.chat.turn import Reply, Turn
 
@@ -35,6 +38,8 @@ def respond(turn: Turn) -> Understood | None:
     try:
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
             raise Reply("too_long", length=length, limit=MAX_CHARACTERS)
+        if answer_console(turn) or answer_loops(turn) or ask_for_loop(turn):
+            return None
         understood = questions.take_answer(turn) or _understand(turn)
         flip_switch(turn, understood.text)
         _keep_private(turn, understood)
@@ -47,6 +52,12 @@ def respond(turn: Turn) -> Understood | None:
     except Stop as stop:
         turn.say(stop.problem.text(turn.request.language))
     return None
+
+
+def obey(turn: Turn, understood: Understood) -> None:
+    """A command that came as a button of the console, and not as words."""
+    _keep_private(turn, understood)
+    COMMANDS[understood.kind](turn, understood)
 
 
 def _keep_private(turn: Turn, understood: Understood) -> None:

@@ -8,7 +8,20 @@ from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
 from bot.problems import Stop
-from handlers.cli import ask, contract, doctor, eval, improve, operating, records, rules, setup, verify
+from handlers.cli import (
+    ask,
+    console,
+    contract,
+    doctor,
+    eval,
+    improve,
+    loops,
+    operating,
+    records,
+    rules,
+    setup,
+    verify,
+)
 
 USAGE_ERROR = 2
 
@@ -32,6 +45,9 @@ for command in (
     records.tasks,
     records.show,
     records.cancel,
+    console.console,
+    loops.loops,
+    loops.mcp,
     operating.pause,
     operating.resume,
     operating.cost,
