@@ -81,7 +81,7 @@ async def test_a_loop_is_drawn_tested_published_and_run_from_chat_through_its_re
     await button("+ Add an input").click()
 
     await editor.add("infer")
-    await expect(node("inference")).to_contain_text("prompt is empty")
+    await expect(field("Problems")).to_contain_text("prompt is empty")
     await field("Prompt").fill("Sum up: ")
     await field("Insert a value for Prompt").select_option("inputs.text")
     await page.get_by_text("Advanced settings").click()
@@ -127,7 +127,7 @@ async def test_a_loop_is_drawn_tested_published_and_run_from_chat_through_its_re
     await button("Save & enable").click()
     await expect(page.get_by_role("status")).to_contain_text("Version 1 is enabled")
     team.dm("/loops run sum-up The cart is empty after signing in.")
-    await team.hear("review T2")
+    await team.hear("approve T2")
     team.dm("/loops review T2 approve")
     await team.octo.wait_for(lambda each: each.text.startswith("✅") and "T2" in each.text, timeout=PATIENCE)
     assert "The cart is empty after signing in." in team.model.heard[1].text
@@ -162,7 +162,7 @@ async def test_no_edit_is_lost_to_undo_a_reload_a_rival_save_or_a_restore(team, 
 
     await node("notes").hover()
     await page.mouse.down()
-    await page.mouse.move(150, 700, steps=4)
+    await page.mouse.move(480, 720, steps=4)
     await page.mouse.up()
     await node("draft").click()
     await field("Label").fill("Mine")

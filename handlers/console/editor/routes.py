@@ -6,6 +6,7 @@ from typing import Any
 from aiohttp import web
 from slugify import slugify
 
+from bot.loops.examples import examples
 from bot.loops.graph import Definition, InputNode
 from bot.loops.operations import Actor, Receipt, Refusal, execute
 from handlers.console.session import asker_of, page, refusal, worker_of
@@ -71,10 +72,12 @@ async def create(request: web.Request) -> web.Response:
     slug = slugify(name[:200], max_length=MAX_SLUG)
     if not slug or len(name) > 200:
         return _listing(request, Refusal("invalid", "Name it with 1 to 200 letters or digits."))
-    blank = Definition(name=name, nodes=[InputNode(id="start")]).as_json()
-    source = {"example": example} if example else {"definition": blank}
+    definition = (examples().get(example) or Definition(name=name, nodes=[InputNode(id="start")])).as_json()
+    for node in definition["nodes"]:
+        # The editor arranges what has no position, for its own size of node.
+        node.pop("position", None)
     try:
-        _execute(request, "create", {"slug": slug, "draft": True} | source)
+        _execute(request, "create", {"slug": slug, "draft": True, "definition": definition})
     except Refusal as error:
         return _listing(request, error, name)
     return redirect(f"/console/loops/{slug}")

@@ -15,17 +15,27 @@ const KINDS: Record<string, [string, Values]> = {
   object: ["Object", { fields: {} }],
 };
 
-export function BindingField({ label, hint, optional, value, onChange }: Control<Values> & { label: string; hint?: string; optional?: boolean }) {
+export function BindingField({
+  label,
+  hint,
+  optional,
+  value,
+  onChange,
+}: Control<Values> & { label: string; hint?: string; optional?: boolean }) {
   const kind = (
     <select
       className="slim"
       aria-label={`Source of ${label}`}
       value={value?.kind ?? ""}
-      onChange={({ target }) => onChange(target.value ? { kind: target.value, ...KINDS[target.value][1] } : undefined)}
+      onChange={({ target }) =>
+        onChange(target.value ? { kind: target.value, ...KINDS[target.value][1] } : undefined)
+      }
     >
       {(optional || !value) && <option value="">Not set</option>}
       {Object.entries(KINDS).map(([key, [name]]) => (
-        <option key={key} value={key}>{name}</option>
+        <option key={key} value={key}>
+          {name}
+        </option>
       ))}
     </select>
   );
@@ -34,14 +44,32 @@ export function BindingField({ label, hint, optional, value, onChange }: Control
     <Labelled label={label} hint={hint} extra={kind}>
       {(id) => (
         <>
-          {value?.kind === "template" && <Template id={id} label={label} text={value.text} onChange={set("text")} />}
-          {value?.kind === "template" && <Fallbacks text={value.text} values={value.fallbacks ?? {}} onChange={set("fallbacks")} />}
-          {value?.kind === "literal" && <JsonInput id={id} value={value.value} onChange={set("value")} placeholder={'"text", 3 or true'} />}
+          {value?.kind === "template" && (
+            <Template id={id} label={label} text={value.text} onChange={set("text")} />
+          )}
+          {value?.kind === "template" && (
+            <Fallbacks text={value.text} values={value.fallbacks ?? {}} onChange={set("fallbacks")} />
+          )}
+          {value?.kind === "literal" && (
+            <JsonInput
+              id={id}
+              value={value.value}
+              onChange={set("value")}
+              placeholder={'"text", 3 or true'}
+            />
+          )}
           {value?.kind === "ref" && (
             <div>
               <Path id={id} label={label} path={value.path} onChange={set("path")} />
               <Labelled label="If it is missing">
-                {(id) => <JsonInput id={id} value={value.fallback} onChange={set("fallback")} placeholder="Fail the run" />}
+                {(id) => (
+                  <JsonInput
+                    id={id}
+                    value={value.fallback}
+                    onChange={set("fallback")}
+                    placeholder="Fail the run"
+                  />
+                )}
               </Labelled>
             </div>
           )}
@@ -59,16 +87,35 @@ export function BindingField({ label, hint, optional, value, onChange }: Control
 function Picker({ label, verb, onPick }: { label: string; verb: string; onPick: (path: string) => void }) {
   const offered = Object.entries(useContext(Offered));
   return (
-    <select className="slim picks" aria-label={`${verb} for ${label}`} value="" onChange={({ target }) => onPick(target.value)}>
-      <option value="" disabled>{offered.length ? `${verb}…` : "No values yet: add an input, or connect this node"}</option>
+    <select
+      className="slim picks"
+      aria-label={`${verb} for ${label}`}
+      value=""
+      onChange={({ target }) => onPick(target.value)}
+    >
+      <option value="" disabled>
+        {offered.length ? `${verb}…` : "No values yet: add an input, or connect this node"}
+      </option>
       {offered.map(([path, type]) => (
-        <option key={path} value={path}>{path} ({type})</option>
+        <option key={path} value={path}>
+          {path} ({type})
+        </option>
       ))}
     </select>
   );
 }
 
-function Template({ id, label, text, onChange }: { id: string; label: string; text: string; onChange: (text: string) => void }) {
+function Template({
+  id,
+  label,
+  text,
+  onChange,
+}: {
+  id: string;
+  label: string;
+  text: string;
+  onChange: (text: string) => void;
+}) {
   const box = useRef<HTMLTextAreaElement>(null);
   const insert = (path: string) => {
     const area = box.current!;
@@ -84,28 +131,66 @@ function Template({ id, label, text, onChange }: { id: string; label: string; te
   );
 }
 
-function Fallbacks({ text, values, onChange }: { text: string; values: Values; onChange: (values: Values) => void }) {
+function Fallbacks({
+  text,
+  values,
+  onChange,
+}: {
+  text: string;
+  values: Values;
+  onChange: (values: Values) => void;
+}) {
   // An input always has a value.
-  const paths = [...new Set([...(text.match(PLACEHOLDER) ?? []), ...Object.keys(values)])].filter((path) => !path.startsWith("inputs."));
+  const paths = [...new Set([...(text.match(PLACEHOLDER) ?? []), ...Object.keys(values)])].filter(
+    (path) => !path.startsWith("inputs."),
+  );
   if (!paths.length) return null;
   return (
     <details>
       <summary className="hint">Fallbacks for missing values</summary>
       {paths.map((path) => (
         <Labelled key={path} label={path}>
-          {(id) => <input id={id} value={values[path] ?? ""} placeholder="None" onChange={({ target }) => onChange(withKey(values, path, target.value || undefined))} />}
+          {(id) => (
+            <input
+              id={id}
+              value={values[path] ?? ""}
+              placeholder="None"
+              onChange={({ target }) => onChange(withKey(values, path, target.value || undefined))}
+            />
+          )}
         </Labelled>
       ))}
     </details>
   );
 }
 
-function Path({ id, label, path, onChange }: { id: string; label: string; path: string; onChange: (path: string) => void }) {
+function Path({
+  id,
+  label,
+  path,
+  onChange,
+}: {
+  id: string;
+  label: string;
+  path: string;
+  onChange: (path: string) => void;
+}) {
   const list = useId();
   return (
     <>
-      <input id={id} list={list} value={path} placeholder="node.field" spellCheck={false} onChange={({ target }) => onChange(target.value)} />
-      <datalist id={list}>{Object.keys(useContext(Offered)).map((each) => <option key={each} value={each} />)}</datalist>
+      <input
+        id={id}
+        list={list}
+        value={path}
+        placeholder="node.field"
+        spellCheck={false}
+        onChange={({ target }) => onChange(target.value)}
+      />
+      <datalist id={list}>
+        {Object.keys(useContext(Offered)).map((each) => (
+          <option key={each} value={each} />
+        ))}
+      </datalist>
       <Picker label={label} verb="Pick a value" onPick={onChange} />
     </>
   );

@@ -7,9 +7,11 @@ import { Card, type CardNode } from "./Card";
 import * as graph from "./graph";
 import type { Step } from "./run";
 import type { Change } from "./useDraft";
+import { WayBack } from "./WayBack";
 
 const NODE_TYPES = { card: Card };
-export const FIT = { maxZoom: 1, padding: 0.12 };
+const EDGE_TYPES = { back: WayBack };
+export const FIT = { maxZoom: 1, padding: 0.18 };
 
 interface Props {
   loop: graph.Definition;
@@ -38,16 +40,21 @@ export function Canvas({ loop, change, faults, steps, selected, select }: Props)
       step: steps.findLast((step) => step.node === node.id),
     },
   }));
-  const edges = loop.edges.map((edge): Edge => {
+  const edges = loop.edges.map((edge): Edge & { pathOptions: object } => {
     const [from, to] = [edge.source, edge.target].map((id) => loop.nodes.find((node) => node.id === id));
     const goesRound = to?.kind === "repeat" && from && from.position!.y > to.position!.y;
+    const passed = goesRound
+      ? nodes.filter(({ position: { y } }) => y >= to.position!.y && y <= from.position!.y)
+      : [];
     return {
       id: graph.edgeId(edge),
       source: edge.source,
       sourceHandle: edge.port,
       target: edge.target,
       targetHandle: goesRound ? "again" : "in",
-      type: "smoothstep",
+      type: goesRound ? "back" : "smoothstep",
+      data: { left: Math.min(...passed.map(({ position }) => position.x)) },
+      pathOptions: { offset: 10 },
       markerEnd: { type: MarkerType.ArrowClosed, color: "var(--muted)" },
       selected: graph.edgeId(edge) === selectedEdge,
     };
@@ -57,10 +64,14 @@ export function Canvas({ loop, change, faults, steps, selected, select }: Props)
     const chosen = changes.filter((each) => each.type === "select");
     if (chosen.length) select(chosen.find((each) => each.selected)?.id);
     for (const each of changes) {
-      if (each.type === "dimensions" && each.dimensions) setSizes((old) => new Map(old).set(each.id, each.dimensions!));
+      if (each.type === "dimensions" && each.dimensions)
+        setSizes((old) => new Map(old).set(each.id, each.dimensions!));
       if (each.type === "position" && each.position) {
         const position = { x: Math.round(each.position.x), y: Math.round(each.position.y) };
-        change((old) => graph.update(old, each.id, (node) => ({ ...node, position })), `move ${moves.current}`);
+        change(
+          (old) => graph.update(old, each.id, (node) => ({ ...node, position })),
+          `move ${moves.current}`,
+        );
         if (!each.dragging) moves.current++;
       }
     }
@@ -71,11 +82,24 @@ export function Canvas({ loop, change, faults, steps, selected, select }: Props)
       nodes={nodes}
       edges={edges}
       nodeTypes={NODE_TYPES}
+      edgeTypes={EDGE_TYPES}
       onNodesChange={onNodesChange}
-      onEdgesChange={(changes) => selectEdge(changes.filter((each) => each.type === "select").find((each) => each.selected)?.id)}
-      onConnect={({ source, sourceHandle, target }) => change((old) => graph.connect(old, source, sourceHandle!, target))}
+      onEdgesChange={(changes) =>
+        selectEdge(changes.filter((each) => each.type === "select").find((each) => each.selected)?.id)
+      }
+      onConnect={({ source, sourceHandle, target }) =>
+        change((old) => graph.connect(old, source, sourceHandle!, target))
+      }
       isValidConnection={({ source, target }) => source !== target}
-      onDelete={(gone) => change((old) => graph.remove(old, gone.nodes.map(({ id }) => id), gone.edges.map(({ id }) => id)))}
+      onDelete={(gone) =>
+        change((old) =>
+          graph.remove(
+            old,
+            gone.nodes.map(({ id }) => id),
+            gone.edges.map(({ id }) => id),
+          ),
+        )
+      }
       deleteKeyCode={["Backspace", "Delete"]}
       multiSelectionKeyCode={null}
       selectionKeyCode={null}
@@ -86,7 +110,7 @@ export function Canvas({ loop, change, faults, steps, selected, select }: Props)
       fitViewOptions={FIT}
     >
       <Background gap={20} />
-      <Controls showInteractive={false} fitViewOptions={FIT} />
+      <Controls position="bottom-right" showInteractive={false} fitViewOptions={FIT} />
     </ReactFlow>
   );
 }

@@ -30,9 +30,21 @@ export function Card({ data: { node, faults, step } }: NodeProps<CardNode>) {
       ) : (
         result != null && <div className="node-note output">{asText(result).slice(0, 200)}</div>
       )}
-      {ports.length > 1 && <div className="ports">{ports.map((port) => <span key={port}>{port}</span>)}</div>}
+      {ports.length > 1 && (
+        <div className="ports">
+          {ports.map((port) => (
+            <span key={port}>{port}</span>
+          ))}
+        </div>
+      )}
       {ports.map((port, index) => (
-        <Handle key={port} type="source" id={port} position={Position.Bottom} style={{ left: `${((index + 0.5) / ports.length) * 100}%` }} />
+        <Handle
+          key={port}
+          type="source"
+          id={port}
+          position={Position.Bottom}
+          style={{ left: `${((index + 0.5) / ports.length) * 100}%` }}
+        />
       ))}
     </div>
   );

@@ -21,12 +21,18 @@ export function Entries({ values, blank, onChange, children }: Props) {
         <div className="item" key={index}>
           <NameInput label="Field name" value={name} taken={names} onChange={(to) => rename(name, to)} />
           {children(name, values[name], (value) => onChange(withKey(values, name, value)))}
-          <button className="link danger" aria-label={`Remove ${name}`} onClick={() => onChange(withKey(values, name, undefined))}>
+          <button
+            className="link danger"
+            aria-label={`Remove ${name}`}
+            onClick={() => onChange(withKey(values, name, undefined))}
+          >
             Remove
           </button>
         </div>
       ))}
-      <button className="link" onClick={() => onChange(withKey(values, freeName("field", names), blank))}>+ Add a field</button>
+      <button className="link" onClick={() => onChange(withKey(values, freeName("field", names), blank))}>
+        + Add a field
+      </button>
     </>
   );
 }

@@ -3,7 +3,15 @@
 import { useEffect, useRef, useState } from "react";
 import { type Choice, choices, useCatalogue } from "./catalogue";
 
-export function NodePicker({ hasInput, onPick, onClose }: { hasInput: boolean; onPick: (choice: Choice) => void; onClose: () => void }) {
+export function NodePicker({
+  hasInput,
+  onPick,
+  onClose,
+}: {
+  hasInput: boolean;
+  onPick: (choice: Choice) => void;
+  onClose: () => void;
+}) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [query, setQuery] = useState("");
   const [index, setIndex] = useState(0);
@@ -21,7 +29,13 @@ export function NodePicker({ hasInput, onPick, onClose }: { hasInput: boolean; o
     onClose();
   };
   return (
-    <dialog ref={dialog} className="picker" aria-label="Add a node" onClose={onClose} onClick={({ target }) => target === dialog.current && onClose()}>
+    <dialog
+      ref={dialog}
+      className="picker"
+      aria-label="Add a node"
+      onClose={onClose}
+      onClick={({ target }) => target === dialog.current && onClose()}
+    >
       <input
         role="combobox"
         aria-label="Kind of node"
@@ -36,7 +50,8 @@ export function NodePicker({ hasInput, onPick, onClose }: { hasInput: boolean; o
         }}
         onKeyDown={(event) => {
           const step = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key];
-          if (!found.length || event.nativeEvent.isComposing || (step === undefined && event.key !== "Enter")) return;
+          if (!found.length || event.nativeEvent.isComposing || (step === undefined && event.key !== "Enter"))
+            return;
           event.preventDefault();
           if (step === undefined) pick(found[index]);
           else setIndex((index + step) % found.length);
@@ -44,7 +59,14 @@ export function NodePicker({ hasInput, onPick, onClose }: { hasInput: boolean; o
       />
       <ul id="choices" role="listbox">
         {found.map((choice, at) => (
-          <li key={choice.name} id={`choice-${at}`} role="option" aria-selected={at === index} data-kind={choice.node.kind} onClick={() => pick(choice)}>
+          <li
+            key={choice.name}
+            id={`choice-${at}`}
+            role="option"
+            aria-selected={at === index}
+            data-kind={choice.node.kind}
+            onClick={() => pick(choice)}
+          >
             <strong>{choice.name}</strong>
             <span className="hint">{choice.about}</span>
           </li>

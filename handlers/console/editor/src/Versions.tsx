@@ -35,30 +35,55 @@ function Difference({ part, id, change, before, after }: Values) {
   ];
   return (
     <div className="field">
-      <div className="small">{title(change)} {part !== "loop" && part} <strong>{id}</strong></div>
-      {shown.length > 0 && <pre className="diff text">{shown.map(([tone, line]) => <span key={line} className={tone}>{line}</span>)}</pre>}
+      <div className="small">
+        {title(change)} {part !== "loop" && part} <strong>{id}</strong>
+      </div>
+      {shown.length > 0 && (
+        <pre className="diff text">
+          {shown.map(([tone, line]) => (
+            <span key={line} className={tone}>
+              {line}
+            </span>
+          ))}
+        </pre>
+      )}
     </div>
   );
 }
 
-export function Versions({ draft, restore, report }: { draft: Draft; restore?: (version: number) => void; report: (error: unknown) => void }) {
+export function Versions({
+  draft,
+  restore,
+  report,
+}: {
+  draft: Draft;
+  restore?: (version: number) => void;
+  report: (error: unknown) => void;
+}) {
   const { slug, revision } = draft.saved;
   const [page, setPage] = useState<Page>();
   const [pair, setPair] = useState({ before: "published", after: "draft" });
   const [changes, setChanges] = useState<Values[]>();
   const load = (offset: number, earlier: Version[]) =>
-    call<Page>("versions", { slug, offset }).then((next) => setPage({ ...next, versions: [...earlier, ...next.versions] }), report);
+    call<Page>("versions", { slug, offset }).then(
+      (next) => setPage({ ...next, versions: [...earlier, ...next.versions] }),
+      report,
+    );
 
   useEffect(() => void load(0, []), [revision]);
   useEffect(() => {
     let current = true;
     const [before, after] = [pair.before, pair.after].map((which) => Number(which) || which);
-    call<Values>("compare", { slug, before, after }).then((found) => current && setChanges(found.changes), report);
+    call<Values>("compare", { slug, before, after }).then(
+      (found) => current && setChanges(found.changes),
+      report,
+    );
     return () => void (current = false);
   }, [pair, revision]);
 
   if (!page) return null;
-  if (!page.versions.length) return <p className="empty">No versions yet. Save &amp; enable makes the first.</p>;
+  if (!page.versions.length)
+    return <p className="empty">No versions yet. Save &amp; enable makes the first.</p>;
   return (
     <>
       <ul className="versions">
@@ -67,22 +92,49 @@ export function Versions({ draft, restore, report }: { draft: Draft; restore?: (
             <div className="grow">
               <strong>Version {version}</strong> {published && <span className="badge good">Published</span>}
               <p className="hint">
-                {[author, new Date(createdAt * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" }), note].filter(Boolean).join(" · ")}
+                {[
+                  author,
+                  new Date(createdAt * 1000).toLocaleString("en", {
+                    dateStyle: "medium",
+                    timeStyle: "short",
+                  }),
+                  note,
+                ]
+                  .filter(Boolean)
+                  .join(" · ")}
               </p>
             </div>
-            <button disabled={!restore} aria-label={`Restore version ${version}`} onClick={() => restore!(version)}>Restore</button>
+            <button
+              disabled={!restore}
+              aria-label={`Restore version ${version}`}
+              onClick={() => restore!(version)}
+            >
+              Restore
+            </button>
           </li>
         ))}
       </ul>
-      {page.nextOffset && <button className="link" onClick={() => load(page.nextOffset!, page.versions)}>Older versions</button>}
+      {page.nextOffset && (
+        <button className="link" onClick={() => load(page.nextOffset!, page.versions)}>
+          Older versions
+        </button>
+      )}
       <div className="pair">
         {(["before", "after"] as const).map((side) => (
           <Labelled key={side} label={side === "before" ? "Compare" : "With"}>
             {(id) => (
-              <select id={id} value={pair[side]} onChange={({ target }) => setPair({ ...pair, [side]: target.value })}>
+              <select
+                id={id}
+                value={pair[side]}
+                onChange={({ target }) => setPair({ ...pair, [side]: target.value })}
+              >
                 <option value="draft">Saved draft</option>
                 <option value="published">Published</option>
-                {page.versions.map(({ version }) => <option key={version} value={version}>Version {version}</option>)}
+                {page.versions.map(({ version }) => (
+                  <option key={version} value={version}>
+                    Version {version}
+                  </option>
+                ))}
               </select>
             )}
           </Labelled>
@@ -90,7 +142,9 @@ export function Versions({ draft, restore, report }: { draft: Draft; restore?: (
       </div>
       {draft.dirty && <p className="hint">Save the draft to compare your latest edits.</p>}
       {changes?.length === 0 && <p className="empty">They are the same.</p>}
-      {changes?.map((each) => <Difference key={`${each.part} ${each.id}`} {...each} />)}
+      {changes?.map((each) => (
+        <Difference key={`${each.part} ${each.id}`} {...each} />
+      ))}
     </>
   );
 }

@@ -46,7 +46,10 @@ export async function call<T>(operation: string, payload: object = {}): Promise<
   })
     .then((response) => response.json())
     .catch(() => {
-      throw new Refusal("unreachable", "The bot did not answer. Your edits are still here: try again in a moment.");
+      throw new Refusal(
+        "unreachable",
+        "The bot did not answer. Your edits are still here: try again in a moment.",
+      );
     });
   if (receipt.ok === true) return receipt;
   throw new Refusal(receipt.error.code, receipt.error.message, receipt.error.details);

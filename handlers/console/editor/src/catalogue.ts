@@ -35,7 +35,8 @@ export function choices({ kinds, actions, defs }: Catalogue): Choice[] {
     const node = { ...Object.fromEntries(maps.map(([key]) => [key, {}])), ...blank(schema, defs), id: kind };
     if (kind !== "action") return [{ name: title(kind), about, node }];
     return Object.entries(actions).map(([action, { about, required }]) => {
-      const empty = (type: string) => (type === "text" ? { kind: "template", text: "" } : { kind: "ref", path: "" });
+      const empty = (type: string) =>
+        type === "text" ? { kind: "template", text: "" } : { kind: "ref", path: "" };
       const given = Object.fromEntries(Object.entries(required).map(([name, type]) => [name, empty(type)]));
       return { name: title(action), about, node: { ...node, id: action, action, arguments: given } };
     });
@@ -44,7 +45,8 @@ export function choices({ kinds, actions, defs }: Catalogue): Choice[] {
 
 /** The values that a node can be bound to: types by path. */
 export function offeredTo(catalogue: Catalogue, loop: Definition, node: LoopNode): Types {
-  const below = (root: string, types: Types = {}) => Object.entries(types).map(([name, type]) => [`${root}.${name}`, type]);
+  const below = (root: string, types: Types = {}) =>
+    Object.entries(types).map(([name, type]) => [`${root}.${name}`, type]);
   return Object.fromEntries([
     ...loop.inputs.map(({ name, type }) => [`inputs.${name}`, type]),
     ...upstream(loop, node.id).flatMap((each) => [

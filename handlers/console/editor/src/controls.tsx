@@ -11,7 +11,12 @@ export interface Control<T = any> {
   placeholder?: string;
 }
 
-export function Labelled(props: { label: string; hint?: string; extra?: ReactNode; children: (id: string) => ReactNode }) {
+export function Labelled(props: {
+  label: string;
+  hint?: string;
+  extra?: ReactNode;
+  children: (id: string) => ReactNode;
+}) {
   const id = useId();
   return (
     <div className="field">
@@ -26,6 +31,8 @@ export function Labelled(props: { label: string; hint?: string; extra?: ReactNod
 }
 
 function parse(text: string): { value: unknown } | undefined {
+  // People write .5, which JSON doesn't allow.
+  if (text.trim() && Number.isFinite(Number(text))) return { value: Number(text) };
   try {
     return { value: text.trim() ? JSON.parse(text) : undefined };
   } catch {
@@ -34,7 +41,13 @@ function parse(text: string): { value: unknown } | undefined {
 }
 
 /** Empty is `undefined`. Text that `fits` refuses stays in the box, with the advice, and changes nothing. */
-export function JsonInput({ value, onChange, fits, advice, ...rest }: Control & { fits?: (value: any) => boolean; advice?: string }) {
+export function JsonInput({
+  value,
+  onChange,
+  fits,
+  advice,
+  ...rest
+}: Control & { fits?: (value: any) => boolean; advice?: string }) {
   const [text, setText] = useState(JSON.stringify(value) ?? "");
   const usable = (typed: string) => {
     const parsed = parse(typed);
@@ -56,13 +69,21 @@ export function JsonInput({ value, onChange, fits, advice, ...rest }: Control & 
           if (parsed) onChange(parsed.value);
         }}
       />
-      {!usable(text) && <p className="hint wrong">{advice ?? 'Write JSON, such as "text", 3, true or [1, 2].'}</p>}
+      {!usable(text) && (
+        <p className="hint wrong">{advice ?? 'Write JSON, such as "text", 3, true or [1, 2].'}</p>
+      )}
     </>
   );
 }
 
 /** Takes effect on Enter or on leaving it, since other things refer to the name. */
-export function NameInput(props: { id?: string; label?: string; value: string; taken: string[]; onChange: (name: string) => void }) {
+export function NameInput(props: {
+  id?: string;
+  label?: string;
+  value: string;
+  taken: string[];
+  onChange: (name: string) => void;
+}) {
   const [text, setText] = useState(props.value);
   useEffect(() => setText(props.value), [props.value]);
   const changed = text !== props.value;

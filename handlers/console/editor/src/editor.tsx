@@ -20,5 +20,10 @@ Promise.all([loadCatalogue(), call<Reading>("read", { slug: element.dataset.slug
         </ReactFlowProvider>
       </CatalogueContext>,
     ),
-  (error) => root.render(<p className="empty" role="alert">{error.message}</p>),
+  (error) =>
+    root.render(
+      <p className="empty" role="alert">
+        {error.message}
+      </p>,
+    ),
 );

@@ -55,7 +55,9 @@ export const takenIds = (loop: Definition) => ["inputs", ...loop.nodes.map((node
 export function add(loop: Definition, node: LoopNode): Definition {
   const position = { x: 0, y: 0, ...node.position };
   const covered = ({ position: other }: LoopNode) =>
-    other && Math.abs(other.x - position.x) < NODE_SIZE.width && Math.abs(other.y - position.y) < NODE_SIZE.height;
+    other &&
+    Math.abs(other.x - position.x) < NODE_SIZE.width &&
+    Math.abs(other.y - position.y) < NODE_SIZE.height;
   while (loop.nodes.some(covered)) position.x += NODE_SIZE.width + 40;
   return { ...loop, nodes: [...loop.nodes, { ...node, position }] };
 }
@@ -87,7 +89,11 @@ export function rename(loop: Definition, from: string, to: string): Definition {
     if (value.kind === "ref") return { ...value, path: path(value.path) };
     if (value.kind === "template") {
       const fallbacks = Object.entries(value.fallbacks ?? {}).map(([key, each]) => [path(key), each]);
-      return { ...value, text: value.text.replace(PLACEHOLDER, path), fallbacks: Object.fromEntries(fallbacks) };
+      return {
+        ...value,
+        text: value.text.replace(PLACEHOLDER, path),
+        fallbacks: Object.fromEntries(fallbacks),
+      };
     }
     return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, rebind(each)]));
   };

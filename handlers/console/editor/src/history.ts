@@ -21,7 +21,9 @@ export function record<T>(history: History<T>, present: T, subject?: string): Hi
 
 export function undo<T>(history: History<T>): History<T> {
   const { past, present, future } = history;
-  return past.length ? { past: past.slice(0, -1), present: past.at(-1)!, future: [present, ...future] } : history;
+  return past.length
+    ? { past: past.slice(0, -1), present: past.at(-1)!, future: [present, ...future] }
+    : history;
 }
 
 export function redo<T>(history: History<T>): History<T> {

@@ -2,7 +2,8 @@
 
 import { type Definition, edgeId, type Values } from "./graph";
 
-const isRecord = (value: unknown): value is Values => !!value && typeof value === "object" && !Array.isArray(value);
+const isRecord = (value: unknown): value is Values =>
+  !!value && typeof value === "object" && !Array.isArray(value);
 
 const sorted = (_: string, value: unknown) =>
   isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
@@ -21,7 +22,11 @@ export interface Clash {
 }
 
 /** Where both changed the same thing, mine is kept and theirs is listed. */
-export function merge(base: Definition, mine: Definition, theirs: Definition): { loop: Definition; clashes: Clash[] } {
+export function merge(
+  base: Definition,
+  mine: Definition,
+  theirs: Definition,
+): { loop: Definition; clashes: Clash[] } {
   const clashes: Clash[] = [];
   const join = (was: any, my: any, their: any, path: string[]): any => {
     if (same(was, my)) return their;
@@ -36,6 +41,8 @@ export function merge(base: Definition, mine: Definition, theirs: Definition): {
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   };
   const joined = join(keyed(base), keyed(mine), keyed(theirs), []);
-  const edges = Object.values<any>(joined.edges).filter((edge) => edge.source in joined.nodes && edge.target in joined.nodes);
+  const edges = Object.values<any>(joined.edges).filter(
+    (edge) => edge.source in joined.nodes && edge.target in joined.nodes,
+  );
   return { loop: { ...joined, nodes: Object.values(joined.nodes), edges }, clashes };
 }

@@ -28,7 +28,13 @@ export interface Run {
 }
 
 const POLL_MS = 700;
-const TONES: Record<string, string> = { done: "good", succeeded: "good", failed: "bad", waiting: "warn", cancelled: "plain" };
+const TONES: Record<string, string> = {
+  done: "good",
+  succeeded: "good",
+  failed: "bad",
+  waiting: "warn",
+  cancelled: "plain",
+};
 
 export const tone = (state: string) => TONES[state] ?? "busy";
 
@@ -50,13 +56,14 @@ export function useTestRun(slug: string, report: (error: unknown) => void) {
   return {
     run,
     start: (inputs: Values) => call<Run>("test", { slug, inputs }).then(setRun),
-    steer: (operation: string, more?: Values) => call<Run>(operation, { run: run!.run, ...more }).then(setRun),
+    steer: (operation: string, more?: Values) =>
+      call<Run>(operation, { run: run!.run, ...more }).then(setRun),
   };
 }
 
 export async function wholeOutput({ operation, ...which }: Values): Promise<string> {
   let text = "";
-  for (let offset: number | null = 0; offset !== null; ) {
+  for (let offset: number | null = 0; offset !== null;) {
     const page: Values = await call(operation, { ...which, offset, limit: 200_000 });
     text += page.text;
     offset = page.nextOffset;

@@ -8,7 +8,15 @@ export type Schema = Values;
 export function plain(schema: Schema, defs: Values): Schema {
   const { $ref, anyOf, ...rest } = schema;
   if ($ref) return { ...defs[$ref.split("/").at(-1)], description: undefined, ...rest };
-  if (anyOf) return { ...plain(anyOf.find((each: Schema) => each.type !== "null"), defs), ...rest, nullable: true };
+  if (anyOf)
+    return {
+      ...plain(
+        anyOf.find((each: Schema) => each.type !== "null"),
+        defs,
+      ),
+      ...rest,
+      nullable: true,
+    };
   return schema;
 }
 
@@ -32,4 +40,5 @@ export function title(key: string): string {
   return (words[0].toUpperCase() + words.slice(1)).replace(/\b(pr|qa)\b/i, (word) => word.toUpperCase());
 }
 
-export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+export const asText = (value: unknown) =>
+  typeof value === "string" ? value : JSON.stringify(value, null, 2);

@@ -16,15 +16,24 @@ export function useDraft(first: Reading) {
   const { slug } = first;
   // Unsaved edits outlive a reload of the tab, which signing in again takes.
   const key = `loop ${slug}`;
-  const [kept] = useState<{ saved: Reading; loop: Definition } | null>(() => JSON.parse(sessionStorage.getItem(key) ?? "null"));
+  const [kept] = useState<{ saved: Reading; loop: Definition } | null>(() =>
+    JSON.parse(sessionStorage.getItem(key) ?? "null"),
+  );
   const [saved, setSaved] = useState(() => kept?.saved ?? drawn(first));
-  const [history, setHistory] = useState(() => (kept ? record(begin(saved.definition), kept.loop) : begin(saved.definition)));
+  const [history, setHistory] = useState(() =>
+    kept ? record(begin(saved.definition), kept.loop) : begin(saved.definition),
+  );
   const loop = history.present;
   const dirty = !same(loop, saved.definition);
 
   useEffect(() => {
     if (!dirty) return sessionStorage.removeItem(key);
-    sessionStorage.setItem(key, JSON.stringify({ saved, loop }));
+    try {
+      sessionStorage.setItem(key, JSON.stringify({ saved, loop }));
+    } catch {
+      // Too large to keep. The browser still asks before leaving.
+      sessionStorage.removeItem(key);
+    }
     const warn = (event: Event) => event.preventDefault();
     addEventListener("beforeunload", warn);
     return () => removeEventListener("beforeunload", warn);
@@ -49,7 +58,12 @@ export function useDraft(first: Reading) {
     undo: () => setHistory(undo),
     redo: () => setHistory(redo),
     async save(publish: boolean): Promise<Summary> {
-      const summary = await call<Summary>("edit", { slug, expectedRevision: saved.revision, definition: loop, publish });
+      const summary = await call<Summary>("edit", {
+        slug,
+        expectedRevision: saved.revision,
+        definition: loop,
+        publish,
+      });
       setSaved({ ...summary, definition: loop });
       return summary;
     },

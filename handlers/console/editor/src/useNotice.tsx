@@ -12,7 +12,11 @@ export function useNotice(draft: Draft) {
   const report = (error: unknown) =>
     say(
       error instanceof Refusal && error.code === "conflict"
-        ? { tone: "warn", conflict: true, words: "Someone else saved this loop meanwhile, so nothing was saved. Your edits are still here." }
+        ? {
+            tone: "warn",
+            conflict: true,
+            words: "Someone else saved this loop meanwhile, so nothing was saved. Your edits are still here.",
+          }
         : { tone: "bad", words: (error as Error).message },
     );
 
@@ -35,7 +39,14 @@ export function useNotice(draft: Draft) {
         Merged. Look it over, then save.
         {clashes.map(({ path, theirs }) => (
           <div key={path} className="small">
-            You both changed <code>{path}</code>, and yours is kept. {theirs === undefined ? "They removed it." : <>Theirs: <code>{asText(theirs)}</code></>}
+            You both changed <code>{path}</code>, and yours is kept.{" "}
+            {theirs === undefined ? (
+              "They removed it."
+            ) : (
+              <>
+                Theirs: <code>{asText(theirs)}</code>
+              </>
+            )}
           </div>
         ))}
       </>
@@ -47,9 +58,15 @@ export function useNotice(draft: Draft) {
   const notice = said && (
     <div className={`banner notice row ${said.tone}`} role={said.tone === "good" ? "status" : "alert"}>
       <div className="grow">{said.words}</div>
-      {said.conflict && <button className="primary" onClick={() => attempt(merge)}>Merge both</button>}
+      {said.conflict && (
+        <button className="primary" onClick={() => attempt(merge)}>
+          Merge both
+        </button>
+      )}
       {said.conflict && <button onClick={() => attempt(takeTheirs)}>Take theirs</button>}
-      <button className="quiet" aria-label="Dismiss" onClick={() => say(undefined)}>×</button>
+      <button className="quiet" aria-label="Dismiss" onClick={() => say(undefined)}>
+        ×
+      </button>
     </div>
   );
   return { notice, busy, attempt, report };

@@ -10,7 +10,8 @@ const PAUSE_MS = 300;
 function faultsOf(refusal: Refusal, loop: Definition): Fault[] {
   return (refusal.details.errors ?? [{ path: "", message: refusal.message }]).map(({ path, message }) => {
     const [, part, index, , ...rest] = path.split(".");
-    if (part === "nodes" && index) return { node: loop.nodes[Number(index)].id, message: `${rest.join(".")}: ${message}` };
+    if (part === "nodes" && index)
+      return { node: loop.nodes[Number(index)].id, message: `${rest.join(".")}: ${message}` };
     return { node: null, message: path ? `${path}: ${message}` : message };
   });
 }
