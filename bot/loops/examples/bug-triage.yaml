@@ -4,11 +4,10 @@ inputs:
   - {name: report, about: The report as it came in.}
   - {name: repo, required: false, about: The repo to fix it in. Without one it is only rated.}
 nodes:
-  - {id: start, kind: input, position: {x: 0, y: 0}}
+  - {id: start, kind: input}
   - id: triage
     kind: inference
     label: Rate the report
-    position: {x: 300, y: 0}
     system:
       kind: literal
       value: >-
@@ -19,7 +18,6 @@ nodes:
   - id: serious
     kind: condition
     label: Is it serious?
-    position: {x: 600, y: 0}
     test:
       left: {kind: ref, path: triage.data.severity}
       operator: at_least
@@ -27,26 +25,22 @@ nodes:
   - id: no-repo
     kind: condition
     label: No repo given?
-    position: {x: 900, y: 180}
     test: {left: {kind: ref, path: inputs.repo}, operator: is_empty}
   - id: decide
     kind: review
     label: Fix it now?
-    position: {x: 1200, y: 360}
     message:
       kind: template
       text: "Severity {{triage.data.severity}} of 4: {{triage.data.summary}}\nFix it in {{inputs.repo}}?"
   - id: fix
     kind: action
     label: Request the fix
-    position: {x: 1500, y: 540}
     action: request_change
     arguments:
       repo: {kind: ref, path: inputs.repo}
       text: {kind: template, text: "Fix this bug: {{triage.data.summary}}\n\n{{inputs.report}}"}
   - id: result
     kind: return
-    position: {x: 1800, y: 0}
     value:
       kind: object
       fields:

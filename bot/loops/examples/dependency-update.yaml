@@ -5,22 +5,19 @@ about: >-
 inputs:
   - {name: repo, about: The repo to update.}
 nodes:
-  - {id: start, kind: input, position: {x: 0, y: 0}}
+  - {id: start, kind: input}
   - id: gates
     kind: action
     label: Run the gates
-    position: {x: 300, y: 0}
     action: run_gates
     arguments: {repo: {kind: ref, path: inputs.repo}}
   - id: green
     kind: condition
     label: Do they pass?
-    position: {x: 600, y: 0}
     test: {left: {kind: ref, path: gates.passed}, operator: is_true}
   - id: update
     kind: action
     label: Update dependencies
-    position: {x: 900, y: 0}
     action: request_change
     arguments:
       repo: {kind: ref, path: inputs.repo}
@@ -31,11 +28,9 @@ nodes:
           manager. Leave major versions as they are, and list them in your summary.
   - id: result
     kind: return
-    position: {x: 1200, y: 0}
     value: {kind: ref, path: update.text}
   - id: red
     kind: fail
-    position: {x: 900, y: 200}
     message:
       kind: template
       text: The gates of {{inputs.repo}} already fail on {{gates.commit}}. Mend them before updating.

@@ -4,17 +4,15 @@ inputs:
   - {name: changes, about: Commit subjects or pull request titles.}
   - {name: audience, default: users, about: Who will read the notes.}
 nodes:
-  - {id: start, kind: input, position: {x: 0, y: 0}}
+  - {id: start, kind: input}
   - id: rounds
     kind: repeat
     label: Until approved
-    position: {x: 300, y: 0}
     maxIterations: 3
     until: {left: {kind: ref, path: check.approved}, operator: is_true}
   - id: draft
     kind: inference
     label: Draft the notes
-    position: {x: 600, y: 0}
     system:
       kind: template
       text: >-
@@ -28,20 +26,16 @@ nodes:
   - id: check
     kind: review
     label: Approve the notes
-    position: {x: 900, y: 0}
     message: {kind: ref, path: draft.text}
   - id: agreed
     kind: condition
     label: Approved?
-    position: {x: 600, y: 220}
     test: {left: {kind: ref, path: check.approved}, operator: is_true}
   - id: notes
     kind: return
-    position: {x: 900, y: 220}
     value: {kind: ref, path: draft.text}
   - id: give-up
     kind: fail
-    position: {x: 900, y: 400}
     message: {kind: literal, value: Three drafts were rejected. Run it again with clearer changes.}
 edges:
   - {source: start, target: rounds}

@@ -73,9 +73,6 @@ async def create(request: web.Request) -> web.Response:
     if not slug or len(name) > 200:
         return _listing(request, Refusal("invalid", "Name it with 1 to 200 letters or digits."))
     definition = (examples().get(example) or Definition(name=name, nodes=[InputNode(id="start")])).as_json()
-    for node in definition["nodes"]:
-        # The editor arranges what has no position, for its own size of node.
-        node.pop("position", None)
     try:
         _execute(request, "create", {"slug": slug, "draft": True, "definition": definition})
     except Refusal as error:
