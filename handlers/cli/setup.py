@@ -13,7 +13,7 @@ from handlers.cli.options import ConfigFile, NoSandbox, load_setting, print_json
 NEXT_STEPS = """\
 Wrote {path}. Left to do:
 1. In the file: fill in octo.api_url, access and repos (the values in <angle brackets>).
-2. In the environment: set OCTO_BOT_TOKEN, ANTHROPIC_API_KEY and, for GitHub, GITHUB_TOKEN.
+2. In the environment: set OCTO_BOT_TOKEN, ANTHROPIC_API_KEY and your forge's token, such as GITHUB_TOKEN.
 3. Run `octo-code doctor`, then `octo-code serve`."""
 
 
