@@ -64,7 +64,8 @@ def _among(uid: str, uids: list[str]) -> bool:
 
 
 def _within(asker: Asker, audience: Audience) -> bool:
-    return _among(asker.uid, audience.users) or Channel.from_target(asker.place).group in audience.groups
+    group = Channel.from_target(asker.came_from or asker.place).group
+    return _among(asker.uid, audience.users) or group in audience.groups
 
 
 def _reviews(asker: Asker, repo: Repo) -> bool:

@@ -14,6 +14,7 @@ class Asker(BaseModel, frozen=True):
     name: str
     place: str  # a notify target, or "terminal:<worker>"
     via: Literal["queue", "webhook", "terminal"]
+    came_from: str | None = None  # the place whose access counts, if the answer goes elsewhere
 
     @property
     def in_company(self) -> bool:

@@ -65,7 +65,7 @@ def _keep_private(turn: Turn, understood: Understood) -> None:
     task = turn.task_at_hand(understood.task)
     names = [understood.repo, *understood.also_in, task.repo if task else None]
     if any(name in turn.repos and name not in turn.repos_here for name in names):
-        asker = turn.asker.model_copy(update={"place": f"dm:{turn.asker.uid}"})
+        asker = turn.asker.model_copy(update={"place": f"dm:{turn.asker.uid}", "came_from": turn.asker.place})
         turn.request = turn.request.model_copy(update={"asker": asker, "seq": 0})
 
 
