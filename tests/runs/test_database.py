@@ -3,6 +3,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+import bot.loops.running.tables
+import bot.loops.tables  # noqa: F401
 from bot.problems import Stop
 from bot.runs.database import REVISION, Database
 from bot.runs.tables import Table
