@@ -13,7 +13,7 @@ from bot.worker import Worker
 
 Receipt = dict[str, Any]
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$", description="Such as bug-triage.")]
-# read, run and create: anyone with access. write: an operator, or the owner of the loop that `slug` names.
+# read and run: anyone with access. create: see `may_create`. write: see `may_write`.
 # person: no agent or token.
 Authority = Literal["read", "run", "create", "write", "person"]
 
@@ -24,6 +24,9 @@ class Actor:
     # Only for a message from Octo's queue, a signed-in console session and the terminal.
     person: bool
     language: Language = "en"
+    # Of a chat message, which may arrive late: when it was written, and the message that it quotes.
+    sent_at: float | None = None
+    quoted_id: str | None = None
 
 
 class Refusal(Exception):
@@ -45,3 +48,4 @@ class Operation:
     authority: Authority
     # Given an instance of `input`, once the authority has been checked.
     perform: Callable[[Worker, Session, Actor, Any], Receipt]
+    starts_run: bool = False

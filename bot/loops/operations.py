@@ -2,9 +2,11 @@
 
 import difflib
 import json
+import time
 from typing import Any
 
 from pydantic import ValidationError
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.access import may_hear
@@ -14,8 +16,11 @@ from bot.loops.graph import MAX_ITERATIONS, MAX_NODES, MAX_TEXT, NODES, Definiti
 from bot.loops.operation import Actor, Operation, Receipt, Refusal
 from bot.loops.reading import READING_OPERATIONS, Nothing
 from bot.loops.running.operations import RUN_OPERATIONS
+from bot.loops.running.receipts import redacted
 from bot.loops.validation import MAX_PASSES
-from bot.loops.versions import MAX_DEFINITION, find_loop, may_write
+from bot.loops.versions import MAX_DEFINITION, find_loop, may_create, may_write
+from bot.octo import bare_uid
+from bot.runs.tables import Run
 from bot.worker import Worker
 
 __all__ = ["OPERATIONS", "Actor", "Operation", "Receipt", "Refusal", "describe", "execute", "find_operation"]
@@ -27,23 +32,47 @@ TOO_DEEP = f"The JSON is nested over {MAX_DEPTH} deep. Flatten it."
 
 
 def execute(worker: Worker, session: Session, actor: Actor, name: str, payload: Any) -> Receipt:
-    """Inside the caller's write transaction. A refusal leaves that as it was."""
+    """Inside the caller's write transaction. A refusal leaves that as it was. Neither holds a secret."""
+    try:
+        operation, given = _admit(worker, session, actor, name, payload)
+        with session.begin_nested():
+            receipt = {"ok": True, "operation": name} | operation.perform(worker, session, actor, given)
+            # Afterwards, because a repeated request id starts nothing.
+            if operation.starts_run and not receipt.get("repeated"):
+                _check_pace(worker, session, actor)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, redacted(refusal.message), redacted(refusal.details)) from None
+    return dict(redacted(receipt))
+
+
+def _admit(worker: Worker, session: Session, actor: Actor, name: str, payload: Any) -> tuple[Operation, Any]:
     if not worker.rights.may_talk(actor.asker):
         raise Refusal("forbidden", "You have no access. Ask an operator to add you to `access`.")
     operation = find_operation(name)
     if operation.authority == "person" and not actor.person:
         raise Refusal("forbidden", f"Only a signed-in person can `{name}`, in chat or in the console.")
+    if operation.authority in ("create", "write") and actor.asker.via == "webhook":
+        raise Refusal("forbidden", f"An event from the webhook can't `{name}`. Use chat or the console.")
+    if operation.authority == "create" and not may_create(worker.rights, actor.asker):
+        raise Refusal("forbidden", "Making a loop takes a repo that you may use. Ask an operator for one.")
     given: Any = _read(operation, payload)
     if operation.authority == "write" and not may_write(
-        worker.rights, actor.asker, loop := find_loop(session, given.slug)
+        worker.rights, actor, loop := find_loop(session, given.slug)
     ):
-        raise Refusal(
-            "forbidden",
-            f"Only its owner, {loop.owner.name}, or an operator can `{name}` {loop.slug}. "
-            "`create` with `copyOf` makes one of your own.",
+        why = (
+            f"Only its owner, {loop.owner.name}, or an operator can `{name}` {loop.slug}."
+            if actor.person
+            else f"An agent can `{name}` only the loops that it made."
         )
-    with session.begin_nested():
-        return {"ok": True, "operation": name} | operation.perform(worker, session, actor, given)
+        raise Refusal("forbidden", f"{why} `create` with `copyOf` makes one of your own.")
+    return operation, given
+
+
+def _check_pace(worker: Worker, session: Session, actor: Actor) -> None:
+    limit = worker.config.limits.requests_per_minute
+    recent = (Run.requester == bare_uid(actor.asker.uid), Run.created_at > time.time() - 60)
+    if (session.scalar(select(func.count()).where(*recent)) or 0) > limit:
+        raise Refusal("unavailable", f"That is over {limit} runs a minute. Wait a minute, and try again.")
 
 
 def find_operation(name: str) -> Operation:

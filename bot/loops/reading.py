@@ -71,7 +71,7 @@ def summary(worker: Worker, session: Session, actor: Actor, loop: Loop) -> Recei
         "publishedVersion": loop.published,
         "unpublishedChanges": not (published and same(published, loop.draft)),
         "owner": loop.owner.name,
-        "mayWrite": may_write(worker.rights, actor.asker, loop),
+        "mayWrite": may_write(worker.rights, actor, loop),
         "updatedAt": loop.updated_at,
     }
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.access import Rights
 from bot.loops.graph import Definition
-from bot.loops.operation import Refusal
+from bot.loops.operation import Actor, Refusal
 from bot.loops.tables import Loop, Version
 from bot.loops.validation import validate
 from bot.octo import bare_uid
@@ -49,8 +49,21 @@ def runnable(session: Session, loop: Loop) -> Version:
     return find_version(session, loop, loop.published)
 
 
-def may_write(rights: Rights, asker: Asker, loop: Loop) -> bool:
-    return rights.is_operator(asker) or bare_uid(asker.uid) == bare_uid(loop.owner.uid)
+def may_create(rights: Rights, asker: Asker) -> bool:
+    # The webhook's sender can name any user.
+    return asker.via != "webhook" and (rights.is_operator(asker) or bool(rights.repos_for(asker)))
+
+
+def may_write(rights: Rights, actor: Actor, loop: Loop) -> bool:
+    """An agent writes only its own loops, or it could take the review out of a person's."""
+    asker, owner = actor.asker, loop.owner
+    if asker.via == "webhook":
+        return False
+    owns = bare_uid(asker.uid) == bare_uid(owner.uid)
+    if actor.person:
+        return owns or rights.is_operator(asker)
+    # An MCP client has the uid of whoever started it, and a place of its own.
+    return owns and (asker.via != "terminal" or asker.place == owner.place)
 
 
 def require_small(definition: Definition) -> Definition:

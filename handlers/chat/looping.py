@@ -4,6 +4,7 @@ import re
 
 from bot.forges import inert
 from bot.loops.operations import Actor, Refusal, execute
+from bot.loops.versions import may_create
 from bot.runs.tables import NO_REPO, Run, Wait
 from bot.runs.tasks import open_task
 from bot.understanding import understand
@@ -27,6 +28,9 @@ def ask_for_loop(turn: Turn) -> bool:
     if not MAKE_A_LOOP.match(read.text):
         return False
     turn.request = turn.request.model_copy(update={"language": read.language})
+    # Before any draft is paid for.
+    if not may_create(turn.worker.rights, turn.asker):
+        raise Reply("looping.may_not_create", webhook=turn.asker.via == "webhook")
     title = inert(read.title)
     task = open_task(
         turn.session, turn.request, kind="author", repo=NO_REPO, title=title, change_type="", own_repo=None

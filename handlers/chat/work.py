@@ -1,8 +1,9 @@
 """Commands that start work, or add to it."""
 
+from bot.loops.running.records import may_steer
 from bot.runs import budget
 from bot.runs.outcome import Outcome
-from bot.runs.tables import Pull, Run, State, Task
+from bot.runs.tables import NO_REPO, Pull, Run, State, Task
 from bot.runs.tasks import instruct, open_runs, open_task, pull_of, runs_of
 from bot.runs.waits import open_wait
 from bot.understanding import Understood, is_pleasantry
@@ -50,6 +51,9 @@ def retry(turn: Turn, understood: Understood) -> None:
     latest = turn.tasks(turn.here(), Task.requester == turn.uid, limit=1)
     if not (task := turn.task_at_hand(understood.task) or next(iter(latest), None)):
         raise Reply("nothing_to_retry")
+    # It would go on with its starter's rights.
+    if task.repo == NO_REPO and not may_steer(turn.worker.rights, turn.asker, task):
+        raise Reply("looping.not_the_starter", task=task)
     if open_runs(turn.session, task.id):
         raise Reply("still_open", task=task)
     last = runs_of(turn.session, task.id)[-1]

@@ -25,7 +25,7 @@ from handlers.console.task import task_page
 from handlers.console.tasks import task_of
 
 MAX_TEXT = 4000
-FORBIDDEN = ("not_an_approver", "not_yours")
+FORBIDDEN = ("not_an_approver", "not_yours", "looping.not_the_starter")
 
 
 class Click(Turn):

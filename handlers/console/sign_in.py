@@ -1,6 +1,7 @@
 """Signing in and out, and the guard that every request passes."""
 
 import hmac
+import secrets
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -11,13 +12,14 @@ from handlers.console.session import ASKER, COOKIE, csrf_token, page, refusal, w
 HOME = "/console/tasks"
 # The page that someone wanted before they had signed in.
 WANTED = "octo_code_wanted"
+# Ties the sign-in form to the browser that was shown it. Over plain HTTP there is no Sec-Fetch-Site.
+NONCE = "octo_code_nonce"
 OPEN_TO_ALL = ("sign_in", "static")
 
 
 @web.middleware
 async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     reads = request.method in ("GET", "HEAD")
-    # This also covers signing in, where there is no token yet.
     if not reads and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
         return refusal(request, 403, "Another site sent this", "Open the console and try again there.")
     if (resource := request.match_info.route.resource) is not None and resource.name in OPEN_TO_ALL:
@@ -30,7 +32,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     request[ASKER] = asker
     if not reads:
         sent = request.headers.get("X-CSRF-Token") or await field(request, "csrf_token")
-        if not hmac.compare_digest(sent.encode(errors="replace"), csrf_token(request).encode()):
+        if not _matches(sent, csrf_token(request)):
             return refusal(request, 403, "This page is out of date", "Reload it and try again.")
     return await handler(request)
 
@@ -49,20 +51,29 @@ async def offer(request: web.Request) -> web.Response:
     with worker_of(request).db.read() as session:
         if not passes.holder(session, "link", token):
             return page(request, "sign_in.html", status=401, token=None, spent=bool(token))
-    return page(request, "sign_in.html", token=token, hours=passes.SESSION_HOURS)
+    nonce = secrets.token_hex(16)
+    response = page(request, "sign_in.html", token=token, nonce=nonce, hours=passes.SESSION_HOURS)
+    _set_cookie(request, response, NONCE, nonce, passes.SECONDS["link"])
+    return response
 
 
 async def sign_in(request: web.Request) -> web.Response:
     worker, token = worker_of(request), await field(request, "token")
+    offered = _matches(await field(request, "nonce"), request.cookies.get(NONCE, ""))
     with worker.db.write() as session:
         if not (asker := passes.holder(session, "link", token)):
             return page(request, "sign_in.html", status=401, token=None, spent=True)
+        if not offered:
+            return refusal(
+                request, 403, "This page is out of date", "Allow cookies, and open your link again."
+            )
         passes.revoke(session, "link", token)
         passes.revoke(session, "session", request.cookies.get(COOKIE, ""))
         cookie = passes.issue(session, "session", asker)
     wanted = request.cookies.get(WANTED, "")
     response = redirect(wanted if wanted.startswith("/console/") and wanted.isprintable() else HOME)
-    response.del_cookie(WANTED, path="/console")
+    for name in (WANTED, NONCE):
+        response.del_cookie(name, path="/console")
     _set_cookie(request, response, COOKIE, cookie, passes.SECONDS["session"])
     return response
 
@@ -77,6 +88,12 @@ async def sign_out(request: web.Request) -> web.Response:
 
 def redirect(path: str) -> web.Response:
     return web.Response(status=303, headers={"Location": path})
+
+
+def _matches(sent: str, wanted: str) -> bool:
+    return bool(wanted) and hmac.compare_digest(
+        sent.encode(errors="replace"), wanted.encode(errors="replace")
+    )
 
 
 def _ask_to_sign_in(request: web.Request) -> web.Response:

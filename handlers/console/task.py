@@ -8,14 +8,14 @@ from sqlalchemy.orm import Session
 
 from bot.logs import redact
 from bot.loops.running.receipts import run_receipt
-from bot.loops.running.records import may_review
+from bot.loops.running.records import may_review, may_steer
 from bot.loops.running.tables import LoopRun, Step
 from bot.octo import bare_uid
 from bot.runs import budget
 from bot.runs.progress import describe, events_of, remarks
 from bot.runs.report import repo_of, result_text
 from bot.runs.status import status_row
-from bot.runs.tables import Event, Outgoing, Run, Task, Wait, Work
+from bot.runs.tables import NO_REPO, Event, Outgoing, Run, Task, Wait, Work
 from bot.runs.tasks import OPEN, pull_of, runs_of
 from bot.runs.waits import LOOP_REVIEW, open_wait
 from handlers.console.diff import files_of
@@ -78,6 +78,7 @@ def task_page(
         loop_run=run_receipt(session, pinned) if pinned else None,
         approver=approver,
         may_cancel=approver or bare_uid(asker.uid) in askers,
+        may_retry=task.repo != NO_REPO or may_steer(rights, asker, task),
         told=result_text(session, run) if run.result else "",
         remarks=remarks(session, run.id),
         verification=next((each.verification for each in reversed(runs) if each.verification), None),

@@ -44,8 +44,14 @@ class Desk:
         with self.db.write() as session:
             return passes.issue(session, "link", asker)
 
+    async def form(self, token):
+        """What the link's page would send."""
+        _, html = await self.get(f"sign-in?token={token}")
+        return dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', html))
+
     async def sign_in(self, uid, place=None):
-        response = await self.client.post("/console/sign-in", data={"token": self.link(person(uid, place))})
+        form = await self.form(self.link(person(uid, place)))
+        response = await self.client.post("/console/sign-in", data=form)
         self.token = re.search(r'name="csrf-token" content="(\w+)"', await response.text())[1]
 
     async def get(self, path):

@@ -37,7 +37,7 @@ async def test_a_link_outlasts_previews_works_once_and_leads_to_the_page_that_wa
         assert (await desk.get(f"sign-in?token={token}"))[0] == 200
     assert (await desk.get("spend"))[0] == 401
 
-    response = await desk.client.post("/console/sign-in", data={"token": token})
+    response = await desk.client.post("/console/sign-in", data=await desk.form(token))
     assert (response.status, response.url.path) == (200, "/console/spend")
     cookie = response.history[0].cookies["octo_code_session"]
     assert cookie["httponly"] and cookie["samesite"] == "Lax" and not cookie["secure"]
@@ -77,7 +77,7 @@ async def test_a_post_needs_the_sessions_own_token_and_our_own_site(desk):
     await desk.sign_in("u_ann")
     for token in ("", others, "é"):
         assert (await desk.post("sign-out", csrf_token=token))[0] == 403
-    forms = {"sign-out": {"csrf_token": desk.token}, "sign-in": {"token": desk.link(person("u_eve"))}}
+    forms = {"sign-out": {"csrf_token": desk.token}, "sign-in": await desk.form(desk.link(person("u_eve")))}
     for path, form in forms.items():
         sent = await desk.client.post(f"/console/{path}", data=form, headers={"Sec-Fetch-Site": "same-site"})
         assert sent.status == 403
@@ -96,6 +96,20 @@ async def test_chat_sends_the_link_only_by_dm_and_never_for_a_webhooks_event(des
 async def test_behind_https_the_cookie_is_secure(tmp_path):
     async with open_desk(tmp_path, listen={"public_url": "https://bot.example/"}) as desk:
         assert "https://bot.example/console/sign-in?" in desk.say("console", person("u_ann"))[0].text
-        form = {"token": desk.link(person("u_ann"))}
-        response = await desk.client.post("/console/sign-in", data=form, allow_redirects=False)
+        form = await desk.form(desk.link(person("u_ann")))
+        # By hand, because the client keeps a secure cookie from plain HTTP.
+        sent = {"Cookie": f"octo_code_nonce={form['nonce']}"}
+        response = await desk.client.post("/console/sign-in", data=form, headers=sent, allow_redirects=False)
         assert response.cookies["octo_code_session"]["secure"]
+
+
+async def test_a_sign_in_form_works_only_in_the_browser_that_was_shown_it(desk):
+    token = desk.link(person("u_eve"))
+    elsewhere = await desk.form(token)
+    desk.client.session.cookie_jar.clear()
+    for form in (elsewhere, {"token": token}):
+        assert (await desk.client.post("/console/sign-in", data=form)).status == 403
+    own = await desk.form(token)
+    assert (await desk.client.post("/console/sign-in", data=elsewhere)).status == 403
+    assert (await desk.get("tasks"))[0] == 401
+    assert (await desk.client.post("/console/sign-in", data=own)).status == 200

@@ -1,6 +1,7 @@
 """The operations and chat's words in this process, on a real database. No run is carried out."""
 
 import contextlib
+import time
 import uuid
 
 import pytest
@@ -35,17 +36,21 @@ class Desk:
             self.do(operation, **payload)
         return caught.value
 
-    def say(self, text, by="bob", via="queue"):
+    def say(self, text, by="bob", via="queue", ago=0, quoting=None):
         key = uuid.uuid4().hex
         with self.worker.db.write() as session:
-            respond(Turn(self.worker, session, key, Request(asker=asker(by, via), text=text)))
+            request = Request(asker=asker(by, via), text=text, sent_at=time.time() - ago)
+            respond(Turn(self.worker, session, key, request, quoting))
             said = select(Outgoing.text).where(Outgoing.key.startswith(f"reply:{key}")).order_by(Outgoing.id)
             return "\n".join(session.scalars(said))
 
 
 @contextlib.asynccontextmanager
 async def open_desk(folder):
-    config = Config(access={"operators": ["u_ann"], "users": ["u_bob", "u_cat"]})
+    config = Config(
+        access={"operators": ["u_ann"], "users": ["u_bob", "u_cat"]},
+        repos={"shop": {"url": "https://git.invalid/shop.git"}},
+    )
     login = find_login({"HOME": str(folder), "ANTHROPIC_API_KEY": "no-call-is-made"})
     setting = Setting(config, folder, secrets=Secrets.model_construct(), login=login)
     async with open_services(setting) as services, open_worker(services, "serve") as worker:

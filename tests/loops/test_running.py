@@ -1,5 +1,6 @@
 """Runs carried out in this process, step by step, on a real database and through the real gateway."""
 
+import json
 import time
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from sqlalchemy import select
 
 from bot.config import Config, Secrets
 from bot.engine.login import Login
+from bot.loops.following import run_to_carry
 from bot.loops.graph import Schedule
 from bot.loops.operations import Actor, Refusal, execute
 from bot.loops.running.tables import Step as Stored
@@ -17,7 +19,7 @@ from bot.runs.outcome import Outcome, Result
 from bot.runs.queue import runs_in, start_due
 from bot.runs.report import end_run
 from bot.runs.request import Request
-from bot.runs.tables import Instruction, Outgoing, Run, State, Task
+from bot.runs.tables import Call, Instruction, Outgoing, Run, State, Task
 from bot.services import Setting, open_services
 from bot.steps.active import ActiveRun
 from bot.steps.ending import finish
@@ -26,6 +28,7 @@ from bot.worker import open_worker
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.demo.model import Step
+from handlers.terminal import terminal_asker
 from tests.loops.desk import Desk, asker
 from tests.loops.shapes import ECHO, REVIEWED, asking, drawn, fixed, ref, text
 from tests.scripts import Hold
@@ -87,6 +90,18 @@ class Floor(Desk):
             end_run(
                 session, self.worker.config, run, Result(outcome=outcome, shape="answered", summary="So.")
             )
+
+    def act(self, actor, operation, **payload):
+        with self.worker.db.write() as session:
+            return execute(self.worker, session, actor, operation, payload)
+
+    def configure(self, **changes):
+        self.worker.services.config = Config(**CONFIG | changes)
+
+    def tick(self, hours):
+        with self.worker.db.write() as session:
+            start_scheduled(self.worker, session, time.time() + hours * 3600)
+        return len(self.rows(Task))
 
     def rows(self, table):
         with self.worker.db.read() as session:
@@ -228,11 +243,11 @@ async def test_a_change_is_a_task_that_is_waited_for_cancelled_and_not_ignored_w
     assert "T2, which `fix` started" in (await floor.settle("T1"))["error"]
 
     floor.do("resume", by="ann", run="T1")
-    assert (await floor.settle("T1"))["waitingFor"]["details"]["task"] == "T3"
+    assert (await floor.settle("T1"))["waitingFor"]["details"]["task"] == "T2"
     floor.do("cancel", run="T1")
     assert (await floor.settle("T1"))["state"] == "cancelled"
     child = floor.rows(Run)[-1]
-    assert (child.task_id, child.requester, child.cancelled_by) == (3, "u_bob", "bob")
+    assert (child.task_id, child.requester, child.cancelled_by) == (2, "u_bob", "bob")
 
     name = floor.start(drawn("start>fix fix>end", fix=CHANGE, end=returning("fix.succeeded")))
     await floor.settle(name)
@@ -332,3 +347,133 @@ async def test_a_run_that_touched_a_private_repo_is_not_told_of_in_a_group(floor
     floor.end_last(Outcome.SUCCEEDED)
     assert (await floor.settle("T1"))["output"] == "So."
     assert {message.target for message in floor.rows(Outgoing)} == {"dm:u_cat"}
+
+
+async def test_a_webhook_writes_no_loop_an_agent_only_its_own_and_creating_takes_a_repo(floor):
+    person, agent = Actor(terminal_asker("loops"), True), Actor(terminal_asker("mcp"), False)
+    floor.act(person, "create", slug="hers", definition=REVIEWED)
+    floor.act(agent, "create", slug="its", definition=REVIEWED)
+    edit = {"expectedRevision": 1, "definition": ECHO, "publish": True}
+    for actor in (agent, Actor(asker("ann", "webhook"), False)):
+        assert not floor.act(actor, "read", slug="hers")["mayWrite"]
+        with pytest.raises(Refusal, match="can"):
+            floor.act(actor, "edit", slug="hers", **edit)
+    assert floor.act(agent, "edit", slug="its", **edit)["publishedVersion"] == 2
+    for words in ("/loops create x bug-triage", "make a loop that greets"):
+        assert "webhook" in floor.say(words, "ann", "webhook")
+        floor.configure(repos={})
+        assert "takes a repo" in floor.say(words)
+    assert not floor.rows(Task)
+
+
+async def test_a_late_review_command_does_not_decide_a_later_review(floor):
+    check = {"kind": "review", "message": fixed("Go?")}
+    edges = "start>a a.approved>b a.rejected>end b.approved>end b.rejected>end"
+    await floor.run(drawn(edges, a=check, b=check))
+    with floor.worker.db.write() as session:
+        session.scalars(select(Outgoing).where(Outgoing.wait_id == 1)).first().message_id = "first"
+    assert "review T1 approve --step 2`" in floor.say("/loops status T1")
+    assert "recorded" in floor.say("/loops review T1 approve --step 2", "ann")
+    await floor.settle("T1")
+    assert "step 3 now" in floor.say("/loops review T1 approve --step 2", "ann")
+    for late in ({"ago": 3600}, {"quoting": "first"}):
+        assert "earlier review" in floor.say("/loops review T1 approve", "ann", **late)
+    assert (await floor.settle("T1"))["state"] == "waiting"
+
+
+async def test_a_reviewer_sees_a_loops_run_but_cannot_retry_it(floor):
+    floor.do("cancel", run=floor.start(drawn("start>fix fix>end", fix=CHANGE)))
+    assert floor.do("status", by="dan", run="T1")["state"] == "cancelled"
+    assert "Only the person who started T1" in floor.say("retry T1", "dan") and len(floor.rows(Run)) == 1
+
+
+@pytest.mark.parametrize("ended", [True, False])
+async def test_a_resume_takes_up_a_child_that_was_retried_by_hand_and_keeps_its_cost(floor, ended):
+    await floor.run(drawn("start>fix fix>end", fix=CHANGE))
+    floor.end_last(Outcome.UNVERIFIABLE)
+    await floor.settle("T1")
+    floor.say("retry T2")
+    with floor.worker.db.write() as session:
+        session.add_all(
+            Call(run_id=run, name="code", role="coder", requester="u_bob", day="then", usd=3)
+            for run in (2, 3)
+        )
+    if ended:
+        floor.end_last(Outcome.SUCCEEDED)
+    floor.do("resume", run="T1")
+    await floor.settle("T1")
+    floor.end_last(Outcome.SUCCEEDED)
+    status = await floor.settle("T1")
+    assert (status["state"], status["costUsd"]) == ("succeeded", 6)
+    assert [run.task_id for run in floor.rows(Run)] == [1, 2, 2, 1]
+
+
+async def test_no_receipt_preview_or_page_holds_part_of_a_token(floor):
+    token = "ghp_" + "Z" * 36
+    status = await floor.run(ECHO, f"{'.' * 1488}\n{token}{'.' * 460}\n{token} {'.' * 9000}")
+    pages = [floor.do("output", run="T1", node="start", offset=at, limit=500) for at in range(0, 3000, 500)]
+    made = floor.do("create", slug="leaky", definition=ECHO | {"about": token})
+    assert made["about"] == "[secret]" and "[secret]" in "".join(page["text"] for page in pages)
+    assert "ZZ" not in str([status, pages, [each.text for each in floor.rows(Outgoing)]])
+
+
+async def test_a_schedule_waits_for_its_open_run_and_ends_with_its_owners_access(floor):
+    schedule = {"cron": "0 * * * *", "inputs": {"text": "tick"}}
+    floor.do("create", slug="hourly", definition=REVIEWED | {"schedule": schedule})
+    assert [floor.tick(0), floor.tick(2)] == [0, 1]
+    assert (await floor.settle("T1"))["state"] == "waiting" and floor.tick(4) == 1
+    floor.do("cancel", run="T1")
+    floor.configure(access={"operators": ["u_ann"]})
+    assert floor.tick(6) == 1 and floor.do("read", by="ann", slug="hourly")["state"] == "disabled"
+    assert any("I disabled" in each.text and each.target == "dm:u_ann" for each in floor.rows(Outgoing))
+
+
+async def test_a_terminals_scheduled_run_reports_to_the_operators(floor):
+    definition = drawn("start>tell tell>end", tell=action("notify", text=fixed("Red gates")))
+    definition |= {"schedule": {"cron": "0 * * * *", "inputs": {"text": "tick"}}}
+    floor.act(Actor(terminal_asker("loops"), True), "create", slug="hourly", definition=definition)
+    assert [floor.tick(0), floor.tick(2)] == [0, 1]
+    await floor.settle("T1")
+    notice, result = (each.text for each in floor.rows(Outgoing) if each.target == "dm:u_ann")
+    assert "Red gates" in notice and "is done" in result
+
+
+async def test_resume_adopts_a_waiting_run_only_once_its_terminal_has_gone(floor):
+    await floor.run(drawn("start>nap nap>end", nap={"kind": "wait", "seconds": 3600}))
+    with floor.worker.db.write() as session:
+        session.get_one(Run, 1).worker = "terminal-old"
+    with floor.worker.presence.hold("terminal-old"):
+        assert floor.refused("resume", run="T1").code == "conflict"
+    receipt = floor.do("resume", run="T1")
+    with floor.worker.db.read() as session:
+        assert run_to_carry(floor.worker, session, receipt).id == 1
+    assert (await floor.settle("T1"))["state"] == "waiting"
+
+
+async def test_a_task_sends_fifty_notifications_however_often_it_is_resumed(floor):
+    definition = drawn(
+        "start>again again.body>tell tell>again again.done>end",
+        again={"kind": "repeat", "maxIterations": 51},
+        tell=action("notify", text=fixed("Ping")),
+    )
+    await floor.run(definition)
+    floor.do("resume", run="T1")
+    assert "over 50 notifications" in (await floor.settle("T1"))["error"]
+    assert sum("Ping" in each.text for each in floor.rows(Outgoing)) == 50
+
+
+async def test_runs_past_the_minutes_limit_are_refused_and_leave_nothing(floor):
+    floor.configure(limits={"requests_per_minute": 1})
+    floor.do("create", slug="echo", definition=ECHO)
+    asked = {"slug": "echo", "inputs": "x"}
+    assert [floor.do("run", requestId="a", **asked)["run"] for _ in range(2)] == ["T1", "T1"]
+    floor.do("cancel", run="T1")
+    change = {"repo": "shop", "text": "Fix it"}
+    for name, payload in {
+        "run": asked,
+        "test": asked,
+        "resume": {"run": "T1"},
+        "request_change": change,
+    }.items():
+        assert "runs a minute" in floor.say(f"/loops {name} {json.dumps(payload)}")
+    assert floor.do("run", by="cat", **asked)["run"] and len(floor.rows(Run)) == 2

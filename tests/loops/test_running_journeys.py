@@ -20,6 +20,7 @@ def create(team, slug, definition):
 
 
 async def test_a_loop_that_the_engine_made_survives_two_crashes_and_two_approvals(team):
+    team.add_repo()
     definition = drawn(
         "start>one one>two two>check check.approved>three check.rejected>end three>end",
         **{name: {"kind": "inference", "prompt": fixed(name)} for name in ("one", "two", "three")},

@@ -10,18 +10,19 @@ from sqlalchemy.orm import Session
 from bot.loops.bindings import as_text
 from bot.loops.operation import Actor, Operation, Receipt, Refusal
 from bot.loops.running.inputs import Change, History, OneRun, Output, Review, Stage, Start
-from bot.loops.running.receipts import run_receipt, run_row, step_row, value_of
-from bot.loops.running.records import latest_steps, may_review, may_see, may_steer, repos_touched
+from bot.loops.running.receipts import redacted, run_receipt, run_row, step_row, value_of
+from bot.loops.running.records import is_outdated, latest_steps, may_review, may_see, may_steer, repos_touched
 from bot.loops.running.starting import carrier, start_loop, start_task
 from bot.loops.running.tables import LoopRun, Step, StepState
 from bot.loops.running.uploads import inputs_for, upload
 from bot.loops.versions import find_loop, require_valid, runnable
 from bot.octo import bare_uid
+from bot.presence import pool_of
 from bot.problems import Stop
 from bot.runs.outcome import Outcome
 from bot.runs.report import summary_json
 from bot.runs.request import Request
-from bot.runs.tables import Task
+from bot.runs.tables import Run, State, Task
 from bot.runs.tasks import cancel_task, open_run, runs_of
 from bot.runs.waits import APPROVED, answer_wait, open_wait
 from bot.worker import Worker
@@ -44,6 +45,9 @@ def resume(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Rec
     if not may_steer(worker.rights, actor.asker, task):
         raise Refusal("forbidden", f"Ask {pinned.starter.name} or an operator to resume {task.name}.")
     last = runs_of(session, task.id)[-1]
+    if _is_stranded(worker, session, last):
+        last.state, last.worker = State.QUEUED, carrier(worker)
+        return run_receipt(session, pinned)
     if last.outcome in (None, Outcome.SUCCEEDED):
         raise Refusal(
             "conflict", f"{task.name} has not failed or been cancelled. `status` shows where it is."
@@ -51,6 +55,13 @@ def resume(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Rec
     request, cap = _request(actor, ""), worker.config.budget.per_request
     open_run(session, task, request, cause="retry", cap=cap, worker=carrier(worker))
     return run_receipt(session, pinned)
+
+
+def _is_stranded(worker: Worker, session: Session, run: Run) -> bool:
+    """It waits for a time or a task, and whatever would have woken it has gone."""
+    if run.state != State.WAITING or open_wait(session, run.id):
+        return False
+    return (pool := pool_of(run.worker)) != pool_of(worker.name) and not worker.presence.is_alive(pool)
 
 
 def cancel(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Receipt:
@@ -68,6 +79,10 @@ def review(worker: Worker, session: Session, actor: Actor, given: Review) -> Rec
         raise Refusal("conflict", f"{task.name} waits for no review. `status` shows where it is.")
     if given.step not in (None, number := int(wait.subject)):
         raise Refusal("conflict", f"{task.name} waits at step {number} now. Read that one with `status`.")
+    if is_outdated(session, wait, actor.sent_at, actor.quoted_id):
+        raise Refusal(
+            "conflict", f"That was about an earlier review. Read {task.name}'s latest with `status`."
+        )
     approved = given.decision == "approve"
     answer = APPROVED if approved else "rejected"
     output = {"approved": approved, "by": actor.asker.name, "comment": given.comment}
@@ -108,7 +123,7 @@ def output(worker: Worker, session: Session, actor: Actor, given: Output) -> Rec
     if not step or (given.part == "output" and step.state != StepState.DONE):
         raise Refusal("not_found", f"{task.name} has no such output so far. `history` shows its steps.")
     value = step.details if given.part == "details" else value_of(pinned, step)
-    text, end = as_text(value), given.offset + given.limit
+    text, end = as_text(redacted(value)), given.offset + given.limit
     return {
         "run": task.name,
         "repos": repos_touched(session, task.id),
@@ -192,11 +207,25 @@ def _find_run(worker: Worker, session: Session, actor: Actor, name: str) -> tupl
 RUN_OPERATIONS = {
     each.name: each
     for each in (
-        Operation("run", "Start a run of a loop's published version.", Start, "run", run_published),
-        Operation("test", "Start a run of a loop's draft. Its actions are real.", Start, "write", run_draft),
+        Operation(
+            "run", "Start a run of a loop's published version.", Start, "run", run_published, starts_run=True
+        ),
+        Operation(
+            "test",
+            "Start a run of a loop's draft. Its actions are real.",
+            Start,
+            "write",
+            run_draft,
+            starts_run=True,
+        ),
         Operation("status", "Show where a run is, and each node's latest output.", OneRun, "read", status),
         Operation(
-            "resume", "Go on with a failed or cancelled run from where it stopped.", OneRun, "run", resume
+            "resume",
+            "Go on with a failed, cancelled or stranded run from where it stopped.",
+            OneRun,
+            "run",
+            resume,
+            starts_run=True,
         ),
         Operation("cancel", "Stop a run and the task that it waits for.", OneRun, "run", cancel),
         Operation(
@@ -205,7 +234,9 @@ RUN_OPERATIONS = {
         Operation("history", "List runs, or every step of one run, in pages.", History, "read", history),
         Operation("output", "Read the whole output of a run or a node, in pages.", Output, "read", output),
         Operation("upload", "Stage a large input for a run, whole or in pieces.", Stage, "run", upload),
-        Operation("request_change", "Request a change to a repo.", Change, "run", request_change),
+        Operation(
+            "request_change", "Request a change to a repo.", Change, "run", request_change, starts_run=True
+        ),
         Operation("read_run", "Read the state and result of any task.", OneRun, "read", read_run),
     )
 }

@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from bot.logs import redact
 from bot.loops.bindings import as_text
 from bot.loops.operation import Receipt
 from bot.loops.running.records import latest_steps, repos_touched, spent_by
@@ -76,7 +77,17 @@ def value_of(pinned: LoopRun, step: Step) -> Any:
     return step.output["value"] if kind == "return" and step.output else step.output
 
 
+def redacted(value: Any) -> Any:
+    """Before a value is cut or written as JSON, either of which can hide a secret from `redact`."""
+    if isinstance(value, dict):
+        return {redacted(key): redacted(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [redacted(each) for each in value]
+    return redact(value) if isinstance(value, str) else value
+
+
 def _shown(name: str, value: Any, reference: Receipt) -> Receipt:
+    value = redacted(value)
     if len(text := as_text(value)) <= MAX_INLINE:
         return {name: value}
     whole = {"operation": "output", **reference}

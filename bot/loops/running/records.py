@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from bot.access import Rights
 from bot.loops.bindings import BadValue, resolve
@@ -12,7 +12,11 @@ from bot.loops.running.tables import LoopRun, Step
 from bot.octo import bare_uid
 from bot.runs.report import repo_of
 from bot.runs.request import Asker
-from bot.runs.tables import NO_REPO, Call, Run, Task
+from bot.runs.tables import NO_REPO, Call, Outgoing, Run, Task, Wait
+
+SCHEDULED = "schedule:"
+# Octo's clock is not ours, and counts whole seconds.
+CLOCK_SLACK_SECONDS = 2
 
 
 def latest_steps(session: Session, task_id: int, *where: ColumnElement[bool]) -> Sequence[Step]:
@@ -37,9 +41,29 @@ def waits_of(session: Session, run: Run) -> int:
 def spent_by(session: Session, runs: Sequence[Run]) -> float:
     """With what the tasks that they started spent."""
     ids = [run.id for run in runs]
-    children = select(Step.child_id).where(Step.task_id == runs[0].task_id, Step.run_id.in_(ids))
+    # Every try of a child up to the one that its step has, but none from before the first of `runs`.
+    child, tried = aliased(Run), aliased(Run)
+    children = (
+        select(tried.id)
+        .join(child, child.task_id == tried.task_id)
+        .join(Step, Step.child_id == child.id)
+        .where(Step.task_id == runs[0].task_id, Step.run_id.in_(ids), tried.id.between(ids[0], child.id))
+    )
     own_or_childs = Call.run_id.in_(ids) | Call.run_id.in_(children)
     return session.scalar(select(func.sum(Call.usd)).where(own_or_childs)) or 0.0
+
+
+def is_outdated(session: Session, wait: Wait, sent_at: float | None, quoted_id: str | None) -> bool:
+    """Whether a message was written before this wait began, or quotes another."""
+    quoted = quoted_id and session.scalar(select(Outgoing.wait_id).where(Outgoing.message_id == quoted_id))
+    too_early = sent_at is not None and sent_at + CLOCK_SLACK_SECONDS < wait.began_at
+    return too_early or bool(quoted and quoted != wait.id)
+
+
+def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:
+    """Who hears of a scheduled run in place of its owner, if that is a terminal, which nobody reads."""
+    unheard = pinned.starter.via == "terminal" and (pinned.request_key or "").startswith(SCHEDULED)
+    return [f"dm:{uid}" for uid in rights.operators] if unheard else []
 
 
 def may_see(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:

@@ -9,6 +9,7 @@ from bot.access import may_hear
 from bot.config import Repo
 from bot.forges import inert
 from bot.loops.graph import Definition
+from bot.loops.running.records import stand_ins
 from bot.loops.running.tables import LoopRun
 from bot.presence import SERVER, pool_of
 from bot.problems import Stop
@@ -44,7 +45,7 @@ def start_loop(
     if version is None and starter.in_company:
         task.thread = f"dm:{starter.uid}"
     session.add(
-        LoopRun(
+        pinned := LoopRun(
             task_id=task.id,
             slug=slug,
             version=version,
@@ -55,7 +56,9 @@ def start_loop(
         )
     )
     cap = worker.config.budget.per_request
-    return open_run(session, task, request, cause="request", cap=cap, worker=carrier(worker))
+    run = open_run(session, task, request, cause="request", cap=cap, worker=carrier(worker))
+    run.targets = stand_ins(worker.rights, pinned)
+    return run
 
 
 def usable_repo(worker: Worker, asker: Asker, name: str) -> Repo:

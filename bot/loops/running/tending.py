@@ -9,14 +9,18 @@ from croniter import CroniterBadDateError, croniter
 from sqlalchemy import select
 from sqlalchemy.orm import Session, aliased
 
+import prompts
+from bot.forges import inert
 from bot.loops.bindings import take_inputs
 from bot.loops.graph import Schedule
+from bot.loops.running.records import SCHEDULED
 from bot.loops.running.starting import start_loop
 from bot.loops.running.tables import LoopRun, Step, StepState
 from bot.loops.tables import Loop, Version
 from bot.presence import SERVER, pool_of
+from bot.runs import outbox
 from bot.runs.tables import Mark, Run, State
-from bot.runs.tasks import cancel_task, open_runs
+from bot.runs.tasks import OPEN, cancel_task, open_runs
 from bot.worker import Worker
 
 _CHILD = aliased(Run)
@@ -56,11 +60,11 @@ def start_scheduled(worker: Worker, session: Session, now: float) -> None:
     ).all():
         definition = version.definition
         schedule = definition.schedule
-        if (
-            schedule
-            and next_tick(schedule, max(since, version.created_at)) <= now
-            and not _queued(session, loop)
-        ):
+        if not schedule or next_tick(schedule, max(since, version.created_at)) > now:
+            continue
+        if not worker.rights.may_talk(loop.owner):
+            _disable(worker, session, loop, now)
+        elif not _is_under_way(session, loop):
             start_loop(
                 worker,
                 session,
@@ -82,14 +86,21 @@ def next_tick(schedule: Schedule, after: float) -> float:
         return math.inf
 
 
+def _disable(worker: Worker, session: Session, loop: Loop, now: float) -> None:
+    loop.enabled, loop.revision, loop.updated_at = False, loop.revision + 1, now
+    text = prompts.say("looping.owner_gone", "en", slug=loop.slug, owner=inert(loop.owner.name))
+    for uid in worker.rights.operators:
+        outbox.post(session, f"{_key_of(loop)}{now}:{uid}", f"dm:{uid}", text)
+
+
 def _key_of(loop: Loop) -> str:
-    return f"schedule:{loop.slug}:"
+    return f"{SCHEDULED}{loop.slug}:"
 
 
-def _queued(session: Session, loop: Loop) -> bool:
-    """Whether the last tick's run has yet to start, as while the bot is paused."""
+def _is_under_way(session: Session, loop: Loop) -> bool:
+    """Whether an earlier tick's run is still open."""
     ticks = select(LoopRun.task_id).where(
         LoopRun.slug == loop.slug, LoopRun.request_key.startswith(_key_of(loop))
     )
-    unstarted = select(Run.id).where(Run.state == State.QUEUED, Run.leg == 0, Run.task_id.in_(ticks))
-    return session.scalar(unstarted.limit(1)) is not None
+    unended = select(Run.id).where(Run.state.in_(OPEN), Run.task_id.in_(ticks))
+    return session.scalar(unended.limit(1)) is not None

@@ -5,20 +5,24 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
 from bot.config import Repo
 from bot.forges import inert
 from bot.loops.actions import ACTIONS
 from bot.loops.bindings import BadValue, expect, resolve
 from bot.loops.graph import ActionNode, Settings
-from bot.loops.running.records import repos_touched
-from bot.loops.running.starting import start_task, usable_repo
-from bot.loops.running.tables import StepState
+from bot.loops.running.records import repos_touched, stand_ins
+from bot.loops.running.starting import carrier, start_task, usable_repo
+from bot.loops.running.tables import Step, StepState
 from bot.problems import Problem, Stop
 from bot.runs import outbox
 from bot.runs.outcome import Outcome
 from bot.runs.report import result_text
 from bot.runs.request import Request
-from bot.runs.tables import Run
+from bot.runs.tables import Run, Task
+from bot.runs.tasks import open_run, runs_of
 from bot.runs.waits import Waiting
 from bot.steps.active import ActiveRun
 from bot.steps.loops.inference import ANSWER_TOKENS, model_of
@@ -30,6 +34,9 @@ from bot.verify.trial import run_trial
 from bot.workspace.folders import remove_folder
 
 MAX_MESSAGE = 20_000
+MAX_NOTICES = 50
+# In a step's details, from a resume until its child task has been taken up again.
+RESUMED = "resumed"
 Arguments = dict[str, Any]
 
 
@@ -59,12 +66,15 @@ def _delegate(visit: Visit, kind: str, repo: str, text: str) -> Waiting | None:
     with visit.write() as session:
         step = visit.step
         if not step.child_id:
-            language, cap = run.row.request.language, left_of_cap(session, run)
-            request = Request(asker=visit.pinned.starter, text=text, language=language, sent_at=time.time())
+            request, cap = _request(visit, text), left_of_cap(session, run)
             started = start_task(run.worker, session, request, kind=kind, repo=repo, cap=cap)
             step.child_id, step.details = started.id, {"repo": repo, "task": started.task.name}
+        elif step.details.get(RESUMED):
+            step.child_id = _take_up(visit, session, session.get_one(Run, step.child_id).task).id
+            step.details = {name: value for name, value in step.details.items() if name != RESUMED}
         child = session.get_one(Run, step.child_id)
         if not child.result:
+            child.targets = child.targets or stand_ins(run.worker.rights, visit.pinned)
             step.state = StepState.WAITING
             why = Problem(code="looping.delegated", facts={"child": child.task.name})
             return Waiting(why=why, subject=str(step.number), for_person=False)
@@ -80,6 +90,21 @@ def _delegate(visit: Visit, kind: str, repo: str, text: str) -> Waiting | None:
         }
         step.finish(output | ({"prUrl": child.task.pr_url or ""} if kind == "change" else {}))
     return None
+
+
+def _take_up(visit: Visit, session: Session, task: Task) -> Run:
+    """The run that a resumed loop goes on with. Someone may have retried the task by hand meanwhile."""
+    worker, latest = visit.run.worker, runs_of(session, task.id)[-1]
+    usable_repo(worker, visit.pinned.starter, task.repo)
+    if latest.outcome == Outcome.SUCCEEDED or not (latest.result or latest.cancelled_by):
+        return latest
+    cap = left_of_cap(session, visit.run)
+    return open_run(session, task, _request(visit, ""), cause="retry", cap=cap, worker=carrier(worker))
+
+
+def _request(visit: Visit, text: str) -> Request:
+    language = visit.run.row.request.language
+    return Request(asker=visit.pinned.starter, text=text, language=language, sent_at=time.time())
 
 
 class _InRepo(ActiveRun):
@@ -139,9 +164,20 @@ async def notify(visit: Visit, arguments: Arguments) -> None:
     # The bot's own line comes first, so that no loop can pass its words off as the bot's.
     said = f"📣 {run.task.name} · {run.task.title}\n{inert(text)}"
     with visit.write() as session:
-        place = target or outbox.place_of(run.row)
-        outbox.post(session, f"notify:{run.task.id}:{visit.step.number}", place, said, task=run.task)
+        if _notices_sent(session, visit) >= MAX_NOTICES:
+            raise Stop("looping.too_many_notices", node=visit.step.node, limit=MAX_NOTICES)
+        key, place = f"notify:{run.task.id}:{visit.step.number}", target or outbox.place_of(run.row)
+        outbox.post(session, key, place, said, task=run.task)
+        for other in [] if target else stand_ins(run.worker.rights, visit.pinned):
+            outbox.post(session, f"{key}:{other}", other, said, task=run.task)
         visit.step.finish({"target": place or run.task.origin})
+
+
+def _notices_sent(session: Session, visit: Visit) -> int:
+    nodes = visit.pinned.definition.nodes
+    notifying = [node.id for node in nodes if isinstance(node, ActionNode) and node.action == "notify"]
+    done = (Step.task_id == visit.pinned.task_id, Step.node.in_(notifying), Step.state == StepState.DONE)
+    return session.scalar(select(func.count()).where(*done)) or 0
 
 
 async def model_details(visit: Visit, arguments: Arguments) -> None:

@@ -5,10 +5,11 @@ import time
 from collections.abc import Sequence
 
 from bot.forges import inert
+from bot.logs import redact
 from bot.loops import graph
 from bot.loops.bindings import BadValue, Scope, as_text, holds, resolve
 from bot.loops.paths import back_edges
-from bot.loops.running.receipts import value_of
+from bot.loops.running.receipts import redacted, value_of
 from bot.loops.running.records import latest_steps
 from bot.loops.running.tables import LoopRun, Step, StepState
 from bot.loops.settings import unsupported
@@ -16,7 +17,7 @@ from bot.problems import Problem, Stop
 from bot.runs.outcome import Outcome, Result
 from bot.runs.waits import LOOP_REVIEW, Waiting
 from bot.steps.active import ActiveRun
-from bot.steps.loops.actions import act
+from bot.steps.loops.actions import RESUMED, act
 from bot.steps.loops.inference import infer, model_of
 from bot.steps.loops.visit import Visit
 from bot.steps.preflight import no_access
@@ -44,7 +45,7 @@ async def advance(run: ActiveRun) -> Result | Waiting | None:
     with run.db.read() as session:
         pinned, steps = session.get_one(LoopRun, run.task.id), latest_steps(session, run.task.id)
     if steps and steps[-1].state == StepState.DONE and not pinned.definition.node(steps[-1].node).ports:
-        return _returned(as_text(value_of(pinned, steps[-1])))
+        return _returned(as_text(redacted(value_of(pinned, steps[-1]))))
     limit = pinned.definition.timeout_seconds
     if limit and run.row.active_seconds >= limit:
         raise Stop("looping.timed_out", seconds=limit)
@@ -73,7 +74,9 @@ def _arrive(run: ActiveRun, pinned: LoopRun, steps: Sequence[Step]) -> tuple[Vis
         if last and last.state != StepState.DONE:
             step = session.get_one(Step, (last.task_id, last.number))
             if step.state == StepState.FAILED:
-                step.child_id, step.details, step.error, step.ended_at = None, {}, None, None
+                step.details, step.error, step.ended_at = step.details if step.child_id else {}, None, None
+            if step.child_id and step.run_id != run.id:
+                step.details = step.details | {RESUMED: True}
             step.state, step.run_id = StepState.RUNNING, run.id
         else:
             node = definition.edge(last.node, last.port or "").target if last else definition.start.id
@@ -109,7 +112,7 @@ async def _carry_out(visit: Visit, node: graph.AnyNode, edge: graph.Edge | None)
         case graph.ReturnNode():
             visit.finish({"value": resolve(node.value, visit.scope)})
         case graph.FailNode():
-            message = visit.text(node.message, "The message")
+            message = redact(visit.text(node.message, "The message"))
             raise Stop("looping.failed", node=node.id, message=inert(message[:MAX_SHOWN]))
     return None
 
@@ -137,7 +140,7 @@ def _pause(visit: Visit, node: graph.WaitNode) -> Waiting | None:
 
 def _ask_for_review(visit: Visit, node: graph.ReviewNode) -> Waiting:
     """Only the `review` operation finishes this step."""
-    message, number = visit.text(node.message, "The message"), visit.step.number
+    message, number = redact(visit.text(node.message, "The message")), visit.step.number
     with visit.write():
         visit.step.state, visit.step.details = StepState.WAITING, {"message": message}
     facts = {

@@ -28,7 +28,13 @@ def answer_loops(turn: Turn) -> bool:
     language = language_of(words[:2000])
     prefix = "octo-code loops" if turn.terminal else prompts.say("loops.prefix", "en", group=asker.in_company)
     # The webhook's sender can name any user.
-    actor = Actor(asker, person=asker.via != "webhook", language=language)
+    actor = Actor(
+        asker,
+        person=asker.via != "webhook",
+        language=language,
+        sent_at=None if turn.terminal else turn.request.sent_at,
+        quoted_id=turn.quoted_id,
+    )
     try:
         command = read_command(words)
         if command.name == HELP:

@@ -25,8 +25,8 @@ WORDS = {
     "output": "run node",
     "request_change": "repo text...",
 }
-# At either end only, so that the same words inside a text stay text.
-REQUEST_ID = re.compile(r"\A--request-id[ =](\S+)|(?<!\S)--request-id[ =](\S+)\Z")
+# The option that such a text may carry, and the key that it fills.
+OPTIONS = {"inputs...": ("--request-id", "requestId"), "comment...": ("--step", "step")}
 FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
@@ -52,8 +52,8 @@ def read_command(text: str) -> Command:
         raise Refusal("invalid", f"`{name}` takes a JSON object. See `help {name}`.")
     payload: dict[str, Any] = {}
     for key in WORDS[name].split():
-        if key == "inputs..." and (found := REQUEST_ID.search(rest)):
-            payload["requestId"] = found[1] or found[2]
+        if key in OPTIONS and (found := _option(OPTIONS[key][0], rest)):
+            payload[OPTIONS[key][1]] = found[1] or found[2]
             rest = (rest[: found.start()] + rest[found.end() :]).strip()
         word, rest = (rest, "") if key.endswith("...") else _first_word(rest)
         if word:
@@ -77,7 +77,13 @@ def usage(name: str) -> str:
     for key in WORDS[name].replace("...", "").split():
         shown = {"expectedRevision": "REVISION", "decision": "approve|reject"}.get(key, key.upper())
         words.append(shown if fields[key].is_required() else f"[{shown}]")
-    return " ".join(words).replace("[INPUTS]", "[text or JSON] [--request-id ID]")
+    told = " ".join(words).replace("[INPUTS]", "[text or JSON] [--request-id ID]")
+    return told.replace("[COMMENT]", "[--step N] [COMMENT]")
+
+
+def _option(flag: str, text: str) -> re.Match[str] | None:
+    """At either end only, so that the same words inside a text stay text."""
+    return re.search(rf"\A{flag}[ =](\S+)|(?<!\S){flag}[ =](\S+)\Z", text)
 
 
 def _operation(word: str) -> str:
