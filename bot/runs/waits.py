@@ -13,9 +13,11 @@ from bot.runs import outbox
 from bot.runs.outcome import Result
 from bot.runs.progress import note
 from bot.runs.report import announce, end_run, facts_of, tell_reviewers
-from bot.runs.tables import Run, State, Wait
+from bot.runs.tables import Outgoing, Run, State, Wait
 
 APPROVED = "approved"
+# Octo's clock is not ours, and counts whole seconds.
+CLOCK_SLACK_SECONDS = 2
 LOOP_REVIEW = "looping.review"
 # The kinds of wait that take an approver. The others are "question" and "onboarding".
 APPROVALS = ("plan", "ci_edit", LOOP_REVIEW)
@@ -60,6 +62,13 @@ def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> 
 
 def open_wait(session: Session, run_id: int) -> Wait | None:
     return session.scalar(select(Wait).where(Wait.run_id == run_id, Wait.expires_at.is_not(None)))
+
+
+def is_outdated(session: Session, wait: Wait, sent_at: float | None, quoted_id: str | None) -> bool:
+    """Whether a message was written before this wait began, or quotes another."""
+    quoted = quoted_id and session.scalar(select(Outgoing.wait_id).where(Outgoing.message_id == quoted_id))
+    too_early = sent_at is not None and sent_at + CLOCK_SLACK_SECONDS < wait.began_at
+    return too_early or bool(quoted and quoted != wait.id)
 
 
 def answer_wait(session: Session, run: Run, wait: Wait, answer: str, by: str) -> None:

@@ -6,17 +6,15 @@ from bot.loops.running.records import may_review
 from bot.problems import Problem
 from bot.runs.outcome import Result
 from bot.runs.report import end_run, repo_of
-from bot.runs.tables import NO_REPO, Outgoing, Pull, Run, State, Task, Wait
+from bot.runs.tables import NO_REPO, Pull, Run, State, Task, Wait
 from bot.runs.tasks import OPEN, cancel_task, instruct, open_runs, pull_of
-from bot.runs.waits import APPROVED, LOOP_REVIEW, open_wait
+from bot.runs.waits import APPROVED, LOOP_REVIEW, is_outdated, open_wait
 from bot.understanding import Understood
 from handlers.chat.looping import decide_review
 from handlers.chat.questions import drop_question
 from handlers.chat.turn import Reply, Turn, has_run
 from handlers.chat.work import begin_onboarding
 
-# Octo's clock is not ours, and counts whole seconds.
-CLOCK_SLACK_SECONDS = 2
 MAX_REASON = 500
 
 
@@ -94,11 +92,7 @@ def _check_decision(turn: Turn, run: Run, wait: Wait) -> None:
     """It takes an approver, who has to mean this revision and not an earlier one."""
     if not _is_approver(turn, run.task):
         raise Reply("not_an_approver", task=run.task)
-    quoted = turn.quoted_id and turn.session.scalar(
-        select(Outgoing.wait_id).where(Outgoing.message_id == turn.quoted_id)
-    )
-    too_early = not turn.terminal and turn.request.sent_at + CLOCK_SLACK_SECONDS < wait.began_at
-    if too_early or (quoted and quoted != wait.id):
+    if is_outdated(turn.session, wait, None if turn.terminal else turn.request.sent_at, turn.quoted_id):
         raise Reply("outdated", task=run.task)
 
 

@@ -11,7 +11,7 @@ from bot.loops.bindings import as_text
 from bot.loops.operation import Actor, Operation, Receipt, Refusal
 from bot.loops.running.inputs import Change, History, OneRun, Output, Review, Stage, Start
 from bot.loops.running.receipts import redacted, run_receipt, run_row, step_row, value_of
-from bot.loops.running.records import is_outdated, latest_steps, may_review, may_see, may_steer, repos_touched
+from bot.loops.running.records import latest_steps, may_review, may_see, may_steer, repos_touched
 from bot.loops.running.starting import carrier, start_loop, start_task
 from bot.loops.running.tables import LoopRun, Step, StepState
 from bot.loops.running.uploads import inputs_for, upload
@@ -24,7 +24,7 @@ from bot.runs.report import summary_json
 from bot.runs.request import Request
 from bot.runs.tables import Run, State, Task
 from bot.runs.tasks import cancel_task, open_run, runs_of
-from bot.runs.waits import APPROVED, answer_wait, open_wait
+from bot.runs.waits import APPROVED, answer_wait, is_outdated, open_wait
 from bot.worker import Worker
 
 

@@ -12,11 +12,9 @@ from bot.loops.running.tables import LoopRun, Step
 from bot.octo import bare_uid
 from bot.runs.report import repo_of
 from bot.runs.request import Asker
-from bot.runs.tables import NO_REPO, Call, Outgoing, Run, Task, Wait
+from bot.runs.tables import NO_REPO, Call, Run, Task
 
 SCHEDULED = "schedule:"
-# Octo's clock is not ours, and counts whole seconds.
-CLOCK_SLACK_SECONDS = 2
 
 
 def latest_steps(session: Session, task_id: int, *where: ColumnElement[bool]) -> Sequence[Step]:
@@ -51,13 +49,6 @@ def spent_by(session: Session, runs: Sequence[Run]) -> float:
     )
     own_or_childs = Call.run_id.in_(ids) | Call.run_id.in_(children)
     return session.scalar(select(func.sum(Call.usd)).where(own_or_childs)) or 0.0
-
-
-def is_outdated(session: Session, wait: Wait, sent_at: float | None, quoted_id: str | None) -> bool:
-    """Whether a message was written before this wait began, or quotes another."""
-    quoted = quoted_id and session.scalar(select(Outgoing.wait_id).where(Outgoing.message_id == quoted_id))
-    too_early = sent_at is not None and sent_at + CLOCK_SLACK_SECONDS < wait.began_at
-    return too_early or bool(quoted and quoted != wait.id)
 
 
 def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:
