@@ -254,6 +254,9 @@ def _is_chinese_order(core: str, verb: re.Match[str], polite: bool) -> bool:
         and not cues.ZH_REPAIR.match(verb[0])
     ):
         return False  # "删除消息会报错" describes a bug
+    if cues.ZH_CONDITION.search(before) and verb.re is verbs.ZH_EDIT.compiled and len(verb[0]) > 1:
+        # "退出后清理缓存" is an order, but "退出后删除按钮是灰的" is a report.
+        return len(after) > 1 and not (cues.SYMPTOM.search(after) or cues.ZH_DESCRIBES.search(after))
     if cues.ZH_CONDITION.search(before) and verb.re is verbs.ZH_BEHAVE.compiled:
         # "上传时返回500" may be what happens, not what is wanted.
         return not cues.SYMPTOM.search(after) and not (verb[0] in ("返回", "提示") and after[:1].isdigit())

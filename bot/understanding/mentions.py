@@ -112,7 +112,7 @@ def _repos_of(mentions: Sequence[Mention]) -> tuple[str, ...]:
 def _spans(prose: str, allowlist: Allowlist) -> Iterator[tuple[int, int]]:
     """Whole tokens only, so that "octo-webhooks" and "--server" hold no shorter name."""
     for found in re.finditer("|".join([*allowlist.phrases, TOKEN]), prose, re.ASCII | re.IGNORECASE):
-        yield found.start(), found.start() + len(found[0].rstrip(".:-") or found[0])
+        yield found.start(), found.start() + len(found[0].rstrip(".:-~") or found[0])
 
 
 def _weigh(name: str, before: str, after: str) -> Weight:
@@ -130,6 +130,8 @@ def _weigh(name: str, before: str, after: str) -> Weight:
         if inside or opens:
             return Weight.IN
         return Weight.NEAR if near or "/" in name else Weight.BARE
+    if before.rstrip().endswith("在") and places.TIME_AFTER.match(after):
+        return Weight.HINT
     article = places.ARTICLE_BEFORE.search(before)
     ends = not name.isascii() or places.PHRASE_END.match(after) or places.PROJECT_AFTER.match(after)
     if ends and (inside or near):

@@ -22,7 +22,7 @@ _PASTED_LINE = phrases(
     r"|(?-i:\[?(?:ERROR|WARN|INFO|DEBUG|FATAL|FAIL)\b))",
     r"\s*(?:\S+\.\w+:\d+\S*(?: \+0x\w+)?$|[\w./-]+\.[\w(*).]+\([^()]*\)$)|(?: {4}|\t)\s*[^-*\d\s]",
 )
-_EMPHASIS = re.compile(r"(?<![\w/.])_([a-z0-9]+(?:-[a-z0-9]+)+)_(?!\w)", re.ASCII | re.IGNORECASE)
+_EMPHASIS = re.compile(r"(?<![\w/.])__?([a-z0-9]+(?:-[a-z0-9]+)+)__?(?!\w)", re.ASCII | re.IGNORECASE)
 _QUOTE = re.compile(
     r"`([^`\n]*)`|\"([^\"\n]*)\"|“([^“”\n]*)”|「([^「」\n]*)」|『([^『』\n]*)』"
     r"|(?<![A-Za-z0-9])'([^'\n]*)'(?![A-Za-z0-9])"

@@ -259,3 +259,18 @@ def test_any_text_gives_a_consistent_reading(text):
     assert (read.slug is not None) == (read.kind in (Kind.CHANGE, Kind.INSPECT, Kind.ONBOARD))
     assert Understood.model_validate_json(read.model_dump_json()) == read
     assert answer(text, OCTO, ["octo-cli"]) in (None, *(repo.name for repo in OCTO))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "octo-web退出后删除按钮是灰的",
+        "octo-web登录后更新提示一直弹",
+        "octo-server的旧接口下周下掉",
+        "在octo-server里改代码时要小心",
+        "octo-server能改成Rust吗，随便问问",
+        "have the people in octo-web seen this",
+    ],
+)
+def test_a_remark_shaped_like_an_order_is_no_change(text):
+    assert understand(text, OCTO).kind is not Kind.CHANGE

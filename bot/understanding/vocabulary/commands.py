@@ -37,7 +37,7 @@ _WHEN = r"(?: (?:now|right now|immediately|yet|so far|today|already|this (?:week
 
 PLAIN: dict[Kind, Phrases] = {
     Kind.DOCTOR: phrases(
-        r"(?:(?:run|do|start) )?(?:(?:the|a|your|octo-code) )?"
+        r"(?:(?:run|do|start) )?(?:(?:the|a|your|octo-code) )?(?:(?:quick|full) )?"
         r"(?:doctor|self[- ]?(?:check|test)|health ?check|diagnostics?)"
         r"(?: check)?(?: again)?(?: (?:on|for|against))?(?: the| yourself)?(?: ?--repo[ =]\S+"
         r"| §(?: repo)?| ?--json)*",
@@ -47,9 +47,10 @@ PLAIN: dict[Kind, Phrases] = {
         r"(?:check|verify|diagnose) (?:your(?:self| (?:own )?\w+)|(?:the )?octo-code(?:'s)? \w+"
         r"|the (?:setup|environment))",
         r"(?:are you|is (?:octo-code|everything|the bot)) (?:set up|configured|installed|healthy)(?: \w+ly)?",
-        r"(?:安装|装|配置|部署)(?:一?下|个)? ?octo-code|把 ?octo-code ?安?装(?:上|好|一?下)",
+        r"(?:[给在为][^§]{1,8})?(?:安装|装|配置|部署)(?:一?下|[个上好])? ?octo-code"
+        r"|把 ?octo-code ?安?装(?:上|好|一?下)",
         r"(?:[给对] ?§ ?)?(?:跑|运行|执行|做)?(?:一?[下次个遍])? ?"
-        r"(?:doctor|自检|体检|健康检查|环境检查|环境诊断)(?:一?下)?(?: ?§)?",
+        r"(?:doctor|自检|体检|健康检查|环境检查|环境诊断)(?:一?下)?(?: ?§)?[吗么]?",
         r"(?:检查|诊断)一?下?(?:你的|你自己的?| ?octo-code ?的?)?(?:运行)?环境(?:配置)?"
         r"(?:是否正常|有没有问题|对不对)?|诊断一?下"
         r"|检查一?下?你的配置",
@@ -59,32 +60,36 @@ PLAIN: dict[Kind, Phrases] = {
         r"(?:current |task |† )?"
         rf"(?:status|progress|eta)(?: (?:update|check|report))?(?: (?:of|on|for|with))?{_IT}{_WHEN}",
         r"(?:(?:is there |(?:have you |you )?got |do you have )?any|(?:give me"
-        r"|is there) an) (?:updates?|news|luck)"
+        r"|is there|(?:can|could|may) (?:i|we) (?:get|have)) an) (?:updates?|news|luck)"
         rf"(?: (?:on|for|about|with) .{{1,40}})?{_WHEN}",
         rf"(?:update|news) on {_JOB}|how's †|(?:what|how) about †",
         rf"how(?:'s| is) {_JOB} (?:going|coming(?: along)?|doing|progressing)(?: with {_JOB})?",
         rf"(?:are you|is {_JOB}|you) (?:(?:almost|nearly) )?"
         r"(?:done|finished|ready|stuck|still (?:running|working|going|queued))"
         rf"(?: (?:on|with) .{{1,40}})?{_WHEN}",
-        r"(?:done|finished) yet|still (?:running|working on it)"
+        r"(?:done|finished) yet"
+        r"|(?:you )?still (?:running|going|working|(?:working )?(?:on|at) (?:it|that|this))"
         rf"|(?:did|has|have) (?:you|{_JOB}) finish(?:ed)?{_WHEN}",
         rf"how (?:far(?: along)?|much longer|long (?:until|till|will|is left)).{{0,30}}"
         rf"|where (?:are (?:we|you)|is {_JOB})"
         rf"(?: at)?(?: (?:with|on) .{{1,40}})?|when will (?:you|{_JOB}) (?:be (?:done|ready)|finish)",
         r"what(?:'s| is| are you) (?:running|working on|doing|in the queue"
         rf"|(?:happening|going on) with {_JOB}){_WHEN}",
-        rf"what (?:step|stage) .{{1,20}}|what happened (?:to|with) {_JOB}"
+        rf"(?:what|which) (?:step|stage|phase) .{{1,20}}|what happened (?:to|with) {_JOB}"
         r"|(?:(?:list|show)(?: me)? )?(?:my |the )?(?:running )?tasks|†",
         rf"(?:[查看]+(?:询|一?下)?|汇报一?下|报一?下)? ?{_ZH_JOB} ?的?(?:现在|目前|当前)?(?:是?什么|啥)?"
         r"(?:进度|状态|进展)"
         r"(?:怎么?样|如何|咋样|到哪儿?|是什么|多少)?了?[呢吗]?",
         rf"{_ZH_JOB} ?(?:现在|目前)?(?:(?:[跑做进行改]+)?到(?:哪一?个?|第几|什么)(?:步|儿|里|阶段"
         r"|环节|程度)?了?"
-        r"|[做改跑弄]?得?(?:怎么样|咋样)了|什么情况了?"
+        r"|(?:怎么样|咋样)了|(?:[做改跑弄搞修]|进行|处理)[得的]?(?:怎么?样|咋样|如何)了?|(?:什么|啥)情况了?"
         r"|(?:[做改跑弄搞修]?[完好]|完成|结束|搞定)了?(?:吗|么|没有?)|还在(?:跑|做|运行|排队)[吗么]"
-        r"|有(?:什么|啥)?(?:进展|结果)了?[吗么没]?"
+        r"|有(?:什么|啥)?(?:新的?)?(?:进展|结果|更新|消息|动静)了?[吗么没]?"
         r"|(?:大概)?还(?:要|需要|得|有)多(?:久|长时间).{0,4}|什么时候能?(?:好|[做跑]完|完成))",
         r"(?:§ ?)?(?:那个|刚才|我的).{1,15}(?:[做改跑弄搞修][完好]|完成|搞定)了?(?:吗|么|没有?)",
+        r"(?:§ ?的?)?(?:那个|刚才|我的|之前|上次).{0,15}"
+        r"(?:(?:什么|啥)(?:进度|进展|情况)|(?:进度|进展)(?:怎么?样|如何|咋样))了?呢?",
+        r"还(?:有|剩|差|要)(?:几|多少)(?:步|分钟).{0,4}",
         r"pr ?[提开建]好?了[吗么没]|is the pr (?:up|open)(?: yet)?",
         r"你?在(?:忙|做|跑)(?:什么|啥)呢?|有哪些任务.{0,4}|任务列表",
     ),
@@ -99,6 +104,7 @@ PLAIN: dict[Kind, Phrases] = {
     ),
     Kind.APPROVE: phrases(
         rf"(?:i )?approved?{_IT}|{_JOB} (?:is )?approved|lgtm(?: †)?|ship it|go for it|green light|† approve",
+        rf"(?:i )?approved?{_IT} and (?:get (?:started|going)|start|go(?: ahead)?|proceed|carry on)",
         rf"(?:you (?:can|may) )?(?:go ahead|proceed)(?: with {_JOB})?|(?:{_JOB} )?looks? (?:good|fine) to me"
         r"|good to go",
         r"(?:the |this |that |your )?(?:plan|brief|proposal) (?:looks|is|sounds) (?:good|fine|great|ok)"
@@ -157,8 +163,11 @@ PLAIN: dict[Kind, Phrases] = {
         rf"what (?:else )?(?:can|do|does) {_BOT} do(?: for me)?"
         r"|(?:what|which) (?:are (?:the|your) (?:available )?commands"
         r"|commands (?:do you|are (?:there|available)|can i)\b.{0,20})|what can (?:i ask|you help)\b.{0,20}",
+        r"(?:what|how) (?:do|should|can|am) i (?:supposed to )?(?:type|say|ask|give|tell|send|get)\b"
+        r"(?:.{0,20}\byou\b[^§]{0,20})?",
         r"how do i (?:get started|(?:cancel|approve|reject|retry|start|stop) (?:a|the|my) "
         r"(?:task|plan|run|job))",
+        r"我?们?(?:应?该|要)?(?:怎么|如何|怎样)(?:[给跟和向对让叫]你|使?用你)[^§]{0,6}",
         r"(?:查看|看一?下)?(?:使用)?帮助(?:文档|信息)?|使用(?:说明|方法|指南)|用法|命令列表",
         r"(?:你|(?:这个)?机器人|octo-code|这个)? ?都?"
         r"(?:[该要]?(?:怎么|如何|咋)(?:使?用|玩|操作)(?:你|这个机器人| ?octo-code)?"

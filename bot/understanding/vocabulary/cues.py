@@ -16,7 +16,8 @@ FILLER = phrases(
     r"|就(?!是)|现在|有空的?话?|紧急|简单|仔细|快速|@[\w.-]+",
 )
 POLITE = phrases(
-    r"(?:please|pls|plz|kindly|(?:can|could|would|will) (?:you|u)(?: mind| be able to| possibly| maybe)?"
+    r"(?:please|pls|plz|kindly|(?:can|can't|could|couldn't|would|will) (?:you|u)"
+    r"(?: mind| be able to| possibly| maybe)?"
     r"|(?:can|could) we|(?:i|we)(?:'d| would) (?:like|love)(?: you| it if you could)?(?: to)?"
     r"|(?:i|we) (?:want|need) you to|we (?:need|want|have) to|(?:you )?need to|help (?:me|us)(?: to)?"
     r"|help(?= \w+ )|let'?s|go ahead and|try (?:to|and)|(?:is it|would it be) possible (?:for you )?to"
@@ -82,7 +83,7 @@ READ_ONLY = phrases(
 TAKEN_BACK = phrases(
     r"\b(?:just kidding|jk|scratch that|never ?mind|forget it|not (?:now|yet)|hold off"
     r"|(?:actually|no),? don'?t)\W*$",
-    r"(?:开玩笑的?|当我没说|算了|先不[做用改]了?|先别[做动]|不用了)[\s。!~吧]*$",
+    r"(?:开玩笑的?|随便问问|当我没说|算了|先不[做用改]了?|先别[做动]|不用了)[\s。!~吧]*$",
 )
 MUSING = phrases(
     r"\b(?:thinking (?:out loud|aloud|about|of)|just (?:an idea|a thought|saying|wondering)|some ?day|one day"
@@ -134,7 +135,7 @@ HOW_IT_WORKS = phrases(
     r"^(?:how (?:does|is|are)|why (?:does|is|do|are)|where|which|what does)\b|怎么|为什么|哪|如何"
 )
 SMALL_TALK = phrases(
-    r"什么[都也]",
+    r"什么[都也]|\b(?:a (?:good|bad) idea|is it worth|would it make sense)\b",
     r"^how(?:'s| is| are) (?:§|you|things)(?: (?:going|doing|today)\b|$)|any good|怎么样|你是|天气",
 )
 SYMPTOM = phrases(
@@ -175,14 +176,16 @@ ZH_AFTER_STATEMENT = phrases(
     r"[完好掉上成]?(?:了|过(?![滤期时程])|啦)|[的得]|完[成毕]|成功|之?[后前中](?![端台文间心缀])|效果|建议"
     r"|方案|思路|进[度展](?:$|[怎如到很太有呢吗])|起来|很|真|太|挺|不[了错]"
 )
-ZH_ENDS_STATEMENT = phrases(r"(?:了|啦|过|完成|完毕|不错|很[好快慢棒]|挺好的?|中|没问题)$")
+ZH_ENDS_STATEMENT = phrases(r"(?:了|啦|过|完成|完毕|不错|很[好快慢棒]|挺好的?|中|没问题|要(?:小心|注意))$")
 ZH_ENDS_SYMPTOM = phrases(
     r"(?<!的)(?:报错|失败|崩溃|闪退|白屏|没反应|不生效|卡死|很慢|有问题|有 ?bug)$|会(?![话议员])"
 )
+ZH_DESCRIBES = phrases(r"[是太很挺不没还就才会又]|一直|总|偶尔|经常|有点|的$|^(?:按钮|提示|功能|入口)")
 ZH_OBJECT_FIRST = phrases(r"[把将给为在往向对用从]|按(?!计划)")
 ZH_REPAIR = phrases(r"修|解决|处理|避免|防止|fix")
 ZH_INNER_POLITE = phrases(
-    r"(?<![他她谢])(?:帮忙|帮我|麻烦你?(?![了的])|(?<![申邀])请(?![求问假])|能不能|能否|可不可以)"
+    r"(?<![他她谢])(?:帮忙|帮我|麻烦你?(?![了的])|(?<![申邀])请(?![求问假])|能不能|能否|可不可以"
+    r"|(?<![不可功性才])(?:能|可以)(?=(?:[改换调][成为到]|加一?个|(?:改|修|优化|调整)一?下).*吗$))"
     r"(?!.{0,20}了$)"
 )
 ZH_NOT_BEFORE = phrases(
@@ -204,10 +207,10 @@ NOT_A_WISH = phrases(
 DISCLAIMER = phrases(
     r"\b(?:thinking (?:out loud|aloud)|just (?:an idea|a thought)|not a request|no action|what do you think"
     r"|thoughts$|is that a good idea|some ?day$|i'll do it)\b",
-    r"随便[说想聊]|只是个?想法|你不用管|不用你|你觉得|怎么看$|再说$|放一放|再讨论|我自己来|我来就",
+    r"随便[说想聊问]|只是个?想法|你不用管|不用你|你觉得|怎么看$|再说$|放一放|再讨论|我自己来|我来就",
 )
 # When or how, said before the verb.
 ZH_CONDITION = phrases(
     r"(?:时|的时候|(?<!上线|发版|发布)[前后]|按(?!计划).{1,10}|在.{1,8}[里中]|最多|统一"
-    r"|一律)(?:自动|先|要|就)?$"
+    r"|一律|每.{0,4}\d+.{1,3})(?:自动|先|要|就)?$"
 )

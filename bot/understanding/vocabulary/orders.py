@@ -34,7 +34,7 @@ THINGS_AND_WHERE = phrases(
 SPECIFIC = phrases(rf"\S+ (?:up |down |out )?{_THINGS}|\S+ .+ {_MANNER} \S", rf"(?:[^{HAN}]*[{HAN}]){{6}}")
 VERB_ENDING = phrases(r"\w{3,}(?:i[sz]e|ify|ate|case)|(?:un|de|re|pre|auto)-\w+")
 INFLECTED = phrases(r"\w*(?:[^e]ed|ing|[^s]s|[^p]ly)")
-LEANS_BACK = phrases(r"^\w+ (?:it|them)\b|^needs? (?:fixing|updating|a fix)|[个下]")
+LEANS_BACK = phrases(r"^\w+ (?:it|them)\b|^needs? (?:fixing|updating|a fix)|[个下]|^..[成为]")
 OBJECT = phrases(r" (?:the|an?|all|every|each) ")
 # These open a remark, as in "good vibes from sales".
 REMARK_OPENERS = words("""
@@ -47,6 +47,8 @@ REMARK_OPENERS = words("""
 INDIRECT = phrases(
     r"(?:have|get) (?:the )?§(?:'s \w+)? (?:to )?(?!(?:been|ever|a|an|the|on|in)\b|\w+(?:ed|ing"
     r"|[^s]s)\b)\w+ \S",
+    r"have (?:¤|the (?:[\w-]+ ){1,3}(?:in|of) §) "
+    r"(?!(?:been|seen|done|gone|run|got|had|ever|all|a|an|the|on|in)\b|\w+(?:ed|ing|[^s]s)\b)\w+ \S",
     r"(?:(?:i|we) (?:want|need) |for )?(?:the )?(?:§|it)(?:'s \w+)? to (?!be (?:done|ready))\w+ \S",
     r"(?:it(?:'d| would) be|would be) (?:nice|great|good) if § |(?:back|time) out (?!of\b)\w+ \w"
     r"|ask for confirmation",
@@ -64,6 +66,10 @@ ZH_FRAME_IN_REPO = phrases(
     r"(?:帮忙|帮我|麻烦|请).*[^想听说问聊提]一下$",
     r"(?:^|[请忙我烦以能否])给 ?§.*[^这那一几哪每整早晚线](?:一?个|上|一[条层份]).+(?<![了的过])$",
     r"§ ?(?:的.{1,20}|[里中].{0,20})把(?![我你他她]).{2,}(?<![了的过])$",
+    r"§.{0,20}[上里中下边角部栏][放摆](?![假心弃在着不]).*(?:¤|[一两二三几]个).*(?<![了的过])$",
+    r"§.{0,20}[再要]多[^看想说聊问等].{0,2}一[个项列行].+(?<![了的过])$",
+    r"§ ?[里中].{0,6}(?:输入|点|选|打开|上传|发送|删除|退出).{0,12}(?:时|的时候)(?:要|应该|需要|必须)"
+    r"(?!.{0,3}(?:小心|注意|记得|当心|等)).{2,}(?<![了的过])$",
     r"[扩缩压放收][大小宽紧容]?[到至为成] ?\d\w*.{0,2}(?<!了)$",
 )
 ZH_NOT_CODE = phrases(

@@ -37,6 +37,8 @@ ASIDE_BEFORE = phrases(
     r"(?:参考|参照|仿照|像|类似|方便(?![给把帮在])|以便|如果|当|因为|调用|请求|对接|等)[^,。]{0,3}$",
 )
 ASIDE_AFTER = phrases(r" ?(?:返回(?!的)|那样|一样)")
+# "在server重启后" says when, not where.
+TIME_AFTER = phrases(r" ?(?![里中上的]|仓库|项目)[^,。;\n]{1,16}(?:时(?![间区长])|[前后](?![端台缀]))")
 EXCLUDED_BEFORE = phrases(
     r"\b(?:(?:don'?t|do not|never|no need to|without) (?:touch|chang|modify|edit|updat)\w*(?: anything)?|not"
     r"|except"

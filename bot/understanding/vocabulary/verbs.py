@@ -56,6 +56,7 @@ CODE_WORD = phrases(
     r"|timeout|timestamp|title|toast|token|tooltip|type|typo|upload|url|user|value|variable|version"
     r"|warning)s?\b",
     r"^(?:make|move|wrap|sort|hide|cache|put|turn|set) (?:it|them|that|this) \w",
+    r"^支持(?:取消|撤[回销]|批量|自动|自定义|导[入出]|搜索|编辑|删除|拖拽|按).{2}",
     r"接口|按钮|页|函数|方法|测试|用例|代码|配置|日志|字段|参数|文件|脚本|依赖|错误|异常|提示|列表|弹窗|菜单"
     r"|命令|缓存",
     r"超时|登录|消息|组件|模块|功能|模式|样式|图标|文档|注释|变量|请求|用户|空值|数据|版本|逻辑|上传|颜色",
@@ -99,6 +100,7 @@ ZH_EDIT = phrases(
     r"|转[成为]|变成|升到",
     r"加(?![班油载密我你入群微])|改(?![天日动]|版的)|修(?![养行])|删|换(?![句行])|补(?![丁贴])|拆"
     r"|写(?![入得的])",
+    r"[下关停拿撤摘禁]掉(?=..)",
     r"\b(?:fix|add|update|refactor|revert|remove|rename|bump|upgrade|implement)\b",
 )
 ZH_BEHAVE = phrases(
@@ -109,6 +111,7 @@ ZH_BEHAVE = phrases(
     r"对齐|居中|排[序列]|脱敏|固定|锁定|放到|放在|做成|弄成|(?<=这个)做(?=了$)|搞定|[做搞弄来]一?个"
     r"|[做弄搞]一?下"
     r"|让(?![我你他她])|弹出|提示|置灰|置顶|高亮|去重|取整|折叠|清空|美化",
+    r"签发|透传|补发|加粗",
 )
 # What turns a verb in mid-clause into an order: 改一下, 加个, 换成.
 ZH_ORDER = phrases(r"一?下(?!载)|[一几两]?个|[成为掉上到用进]|一[条些点行列层版]|吧")
@@ -138,6 +141,7 @@ AND_EDIT = phrases(
     r"\botherwise$|^otherwise\b",
     r"^\w+ (?:and|&) (?:fix|patch|remove|update)\b",
     r"(?:并且?|然后|顺便|顺手|[后再])(?:帮忙|直接|把.{1,12})?(?:修|改|删|解决|优化|补|加|去掉)",
+    r"(?:看|查)一?[下看查](?:(?!怎么|如何|要不|是否|能不|哪|谁).){0,12}(?:修复?|改|解决)一?下$",
 )
 
 ONBOARD = phrases(
@@ -200,7 +204,8 @@ GUARD = phrases(
 ASKS_ABOUT = phrases(r"(?:tell|show|explain|find|figure|investigate|see|look|work) ")
 ONLY_OF_CODE = phrases(
     r"\b(?:review|audit|investigate|debug|root cause|pr|pull request|commit|branch|diff|leak|flaky)\b",
-    r"评审|审查|审计|排查|根因|报错|泄漏|性能",
+    r"\b(?:memory|cpu|deadlock|latency)\b",
+    r"评审|审查|审计|排查|根因|报错|泄漏|性能|内存|死锁|慢查询",
 )
 ZH_ADD = words("加 添加 增加 新增 补 补充 补全 补齐 去掉 去除 移除 实现 支持")
 # "It should recover" is a forecast.
