@@ -48,10 +48,13 @@ class Workspace:
 
     async def open(self) -> None:
         """Make the run's repo, unless an earlier step has."""
-        if (self.folder / "repo.git").exists():
+        if (self.folder / "repo.git/HEAD").exists():
             return
         draft = self.folder / "draft.git"
-        await remove_folder(draft)
+        # A git that outlives a killed bot can write into a folder while it is being removed.
+        worktrees = [ready.parent for ready in self.folder.glob("*/ready")]
+        for remains in (draft, self.folder / "repo.git", *worktrees):
+            await remove_folder(remains)
         await Git()("clone", "-q", "--bare", "--shared", "--template=", self.mirror.folder, draft)
         (draft / "info").mkdir(exist_ok=True)
         (draft / "info/exclude").write_text("\n".join(LITTER.split()) + "\n")

@@ -45,6 +45,17 @@ async def test_any_legal_branch_can_be_the_base(tmp_path, base):
     assert (await open_workspace(tmp_path, source, base=base)).base == tip
 
 
+async def test_a_half_removed_folder_is_built_again(tmp_path):
+    workspace = await open_workspace(tmp_path, make_repo(tmp_path / "source", {"a.txt": "x"}))
+    await workspace.worktree("coder", workspace.base)
+    shutil.rmtree(workspace.git.folder)
+    (workspace.git.folder / "worktrees/coder").mkdir(parents=True)
+
+    await workspace.open()
+    worktree = await workspace.worktree("coder", workspace.base)
+    assert await worktree.snapshot() == await workspace.git("rev-parse", f"{workspace.base}^{{tree}}")
+
+
 async def test_a_submodules_files_are_there_or_the_failure_names_it(tmp_path):
     library, source = (
         make_repo(tmp_path / "library", {"lib.txt": "from the library"}),
