@@ -33,7 +33,8 @@ CHORES = {
     "lint": r"\b(?:lint(?:er|ing)? (?:errors?|warnings?|issues?)|fix (?:the )?lint|gofmt|rustfmt|reformat)\b"
     r"|格式化代码|lint ?(?:报错|错误|警告|问题)",
     "bump": r"\bbump\b.*(?:\d|version|latest)|\b(?:upgrade|update) \S+ to (?:v?\d+\.\d|(?:the )?latest)"
-    r"|升级.{0,20}(?:版|到 ?v?\d)",
+    r"|\b(?:upgrade|update) (?:the |all |our )*(?:dependencies|deps)\b"
+    r"|升级.{0,20}(?:版|到 ?v?\d)|(?:更新|升级)依赖",
     "docs": rf"(?:^|\b(?:update|fix|improve|rewrite|translate|in|to) (?:the )?)(?:{_DOCS})\b"
     rf"(?! (?:page|button|endpoint))|^document\b|(?:更新|补充|完善|修改|翻译).{{0,25}}(?:文档|readme|注释)",
 }

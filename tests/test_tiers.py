@@ -8,6 +8,7 @@ from bot.tiers import tier_of_diff, tier_of_request
     [
         ("fix the typo on the login page", "trivial"),
         ("bump requests to 2.32", "trivial"),
+        ("Update the dependencies to their latest minor releases", "trivial"),
         ("update the README", "trivial"),
         ("把axios升级到最新版", "trivial"),
         ("修复错别字", "trivial"),

@@ -108,7 +108,8 @@ def start_due(
         if run.id in shares and free > 0:
             run.state, run.worker, run.allowance = State.RUNNING, worker, spent[run.id] + shares[run.id]
             run.place, free = None, free - 1
-            note(session, run, "started", cause=run.cause, usd=run.allowance, minutes=limits.minutes)
+            cause = "resume" if run.leg else run.cause
+            note(session, run, "started", cause=cause, usd=run.allowance, minutes=limits.minutes)
             continue
         place = places.get(run.id) or Place(number=1, reason="slot" if run.id in shares else "task")
         if run.place is None and place.number > TOLD_PLACES:

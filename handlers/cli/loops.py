@@ -33,7 +33,7 @@ def loops(
     """Author and run loops, with the same words as /loops in chat. See `octo-code loops help`.
 
     Args:
-        words: Such as "list", "run SLUG TEXT" or "OPERATION {JSON}". "OPERATION -" reads the JSON from stdin.
+        words: Such as "list", "run SLUG TEXT" or "OPERATION {JSON}". A last word "-" stands for stdin.
     """
     from bot.logs import configure_logs, redact
     from bot.loops.operations import Refusal
@@ -41,7 +41,9 @@ def loops(
     from handlers.chat.loops.words import HELP, is_json_form, read_command
 
     configure_logs(logging.WARNING)
-    text = f"{words[0]} {sys.stdin.read()}" if words[1:] == ("-",) else " ".join(words)
+    if words[-1:] == ("-",):
+        words = (*words[:-1], sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+    text = " ".join(words)
     try:
         command = read_command(text)
         if command.name == HELP:
@@ -83,7 +85,7 @@ async def _carry_out(setting: "Setting", command: "Command") -> tuple[dict[str, 
             receipt = execute(worker, session, actor, command.name, command.payload)
             run = run_to_carry(worker, session, receipt)
         if not run:
-            return receipt, True
+            return receipt, command.name != "validate" or receipt["valid"]
         await terminal.follow(run)
         with worker.db.write() as session:
             receipt |= execute(worker, session, actor, "read_run", {"run": receipt["run"]})

@@ -62,6 +62,12 @@ async def test_an_agent_creates_and_runs_a_loop_and_only_a_person_passes_its_rev
     await shows(team, "T2", "Sent that")
 
 
+async def test_the_terminal_validates_a_saved_file_and_exits_by_the_verdict(team):
+    for definition, status in ((NAPPING, 0), (NAPPING | {"edges": []}, 1)):
+        checked = await team.cli("loops", "validate", "-", stdin=json.dumps(definition).encode("utf-8-sig"))
+        assert (checked.status, checked.json["valid"]) == (status, not status)
+
+
 async def test_the_terminal_carries_a_run_through_its_wait(team):
     team.write_config()
     made = await team.cli(

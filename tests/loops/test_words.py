@@ -58,6 +58,13 @@ def test_a_loop_is_made_and_run_in_words(desk):
     assert desk.say("/loops delete triage 2") == "triage · deleted"
 
 
+def test_a_definition_can_follow_the_words(desk):
+    assert 'To start v1: `/loops run echo {"text": …}`' in desk.say(f"/loops create echo {json.dumps(ECHO)}")
+    desk.say(f"/loops edit echo 1\n```json\n{json.dumps(ECHO | {'about': 'Edited'})}\n```")
+    assert desk.do("read", slug="echo")["definition"]["about"] == "Edited"
+    assert "not valid JSON" in desk.say("/loops edit echo 2 5")
+
+
 def test_the_json_form_gets_the_same_receipt_as_any_caller(desk):
     definition = ECHO | {"about": "```\nnot the end"}
     made = desk.say(f"/loops create {json.dumps({'slug': 'echo', 'definition': definition})}")

@@ -1,7 +1,7 @@
 name: Dependency update
 about: >-
-  If a repo's gates pass, asks for a pull request that updates its dependencies. To run it nightly, add
-  "schedule": {"cron": "0 3 * * *", "inputs": {"repo": "NAME"}}.
+  If a repo's gates pass, asks for a pull request that updates its dependencies. To run it nightly, give it
+  a schedule, such as 0 3 * * *, with the repo as its input.
 inputs:
   - {name: repo, about: The repo to update.}
 nodes:

@@ -20,13 +20,15 @@ WORDS = {
     "restore": "slug version expectedRevision",
     "versions": "slug",
     "compare": "slug before after",
-    "create": "slug example",
+    "create": "slug example...",
+    "edit": "slug expectedRevision definition...",
     "review": "run decision comment...",
     "output": "run node",
     "request_change": "repo text...",
 }
 # The option that such a text may carry, and the key that it fills.
 OPTIONS = {"inputs...": ("--request-id", "requestId"), "comment...": ("--step", "step")}
+SHOWN_AS = {"expectedRevision": "REVISION", "decision": "approve|reject", "example": "EXAMPLE|DEFINITION"}
 FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
@@ -47,7 +49,9 @@ def read_command(text: str) -> Command:
         return Command(HELP, {"operation": find_operation(_operation(rest)).name} if rest else {})
     find_operation(name)
     if is_json_form(text):
-        return Command(name, _json(rest), as_json=True)
+        given = _json(rest)
+        bare = name == "validate" and "nodes" in given
+        return Command(name, {"definition": given} if bare else given, as_json=True)
     if name not in WORDS:
         raise Refusal("invalid", f"`{name}` takes a JSON object. See `help {name}`.")
     payload: dict[str, Any] = {}
@@ -62,6 +66,8 @@ def read_command(text: str) -> Command:
         raise Refusal("invalid", f"That is too many words. Write `{usage(name)}`.")
     if re.match(r'\{\s*["}]', _unfenced(payload.get("inputs", ""))):
         payload["inputs"] = _json(payload["inputs"])
+    if "definition" in payload or _unfenced(payload.get("example", "")).startswith("{"):
+        payload["definition"] = _json(payload.pop("example", None) or payload["definition"])
     if name == "history" and not re.fullmatch(r"[Tt]?\d+", payload.get("run", "1")):
         payload = {"slug": payload["run"]}
     if "decision" in payload:
@@ -75,7 +81,7 @@ def usage(name: str) -> str:
     fields = {each.alias: each for each in find_operation(name).input.model_fields.values()}
     words = [name]
     for key in WORDS[name].replace("...", "").split():
-        shown = {"expectedRevision": "REVISION", "decision": "approve|reject"}.get(key, key.upper())
+        shown = SHOWN_AS.get(key, key.upper())
         words.append(shown if fields[key].is_required() else f"[{shown}]")
     told = " ".join(words).replace("[INPUTS]", "[text or JSON] [--request-id ID]")
     return told.replace("[COMMENT]", "[--step N] [COMMENT]")
@@ -104,5 +110,5 @@ def _json(text: str) -> dict[str, Any]:
         return dict(json.loads(_unfenced(text)))
     except RecursionError:
         raise Refusal("too_large", TOO_DEEP) from None
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise Refusal("invalid", f"That is not valid JSON: {error}. Mend it and send it again.") from None
