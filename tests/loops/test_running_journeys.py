@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from handlers.demo.model import Step, answer
+from handlers.demo.model import Step, answer, bash
+from handlers.demo.sample import SAMPLE
 from tests.loops.shapes import ECHO, drawn, fixed, ref, text
 from tests.repos import branches
 from tests.scripts import HONEST, REQUEST, Hold
@@ -81,3 +82,14 @@ async def test_every_action_and_a_cancel_during_a_gate(team):
     team.dm("cancel T4")
     await team.hear("T4 stopped")
     assert not processes_with("300.0625")
+
+
+async def test_the_dependency_update_example_ends_in_a_pull_request(team):
+    repo = team.add_repo(files=SAMPLE | {"requirements.txt": "rich==13.0.0\n"}, setup=[])
+    team.model.script(bash("echo rich==13.9.4 > requirements.txt"), answer("Updated rich.", type="chore"))
+    await team.start()
+    team.dm("/loops create deps dependency-update")
+    team.dm("/loops run deps shop")
+
+    await team.hear("T1 · deps v1 is done")
+    assert "trivial change" in repo.pulls[0].body
