@@ -32,11 +32,9 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         with self.db.read() as session:
-            states = dict(session.execute(select(Run.state, func.count()).group_by(Run.state)).tuples().all())
-            outcomes = dict(
-                session.execute(select(Run.outcome, func.count()).group_by(Run.outcome)).tuples().all()
-            )
-            spend = session.execute(select(Call.role, func.sum(Call.usd)).group_by(Call.role)).tuples().all()
+            states = dict(session.execute(select(Run.state, func.count()).group_by(Run.state)).all())
+            outcomes = dict(session.execute(select(Run.outcome, func.count()).group_by(Run.outcome)).all())
+            spend = session.execute(select(Call.role, func.sum(Call.usd)).group_by(Call.role)).all()
             yield _family(
                 GaugeMetricFamily,
                 "runs",

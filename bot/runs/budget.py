@@ -21,7 +21,7 @@ def today() -> str:
 def spent_today(session: Session) -> defaultdict[str, float]:
     """By requester."""
     sums = select(Call.requester, func.sum(Call.usd)).where(Call.day == today()).group_by(Call.requester)
-    return defaultdict(float, session.execute(sums).tuples().all())
+    return defaultdict(float, session.execute(sums).all())
 
 
 def run_cost(session: Session, run_id: int) -> float:
@@ -49,7 +49,7 @@ def open_costs(session: Session) -> defaultdict[int, float]:
     sums = (
         select(Call.run_id, func.sum(Call.usd)).join(Run).where(Run.state.in_([State.QUEUED, State.RUNNING]))
     )
-    return defaultdict(float, session.execute(sums.group_by(Call.run_id)).tuples().all())
+    return defaultdict(float, session.execute(sums.group_by(Call.run_id)).all())
 
 
 def left_today(session: Session, budget: Budget, requester: str) -> float:

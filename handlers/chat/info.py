@@ -16,7 +16,7 @@ def status(turn: Turn, understood: Understood) -> None:
     if task := turn.task_at_hand(understood.task):
         tasks = [task]
     else:
-        tasks = list(turn.tasks(turn.here(), has_run(*OPEN), limit=1000) or turn.tasks(turn.here(), limit=3))
+        tasks = list(turn.tasks(turn.here(), has_run(*OPEN), limit=1000) or turn.latest(limit=3))
     rows = [status_row(turn.session, task, turn.request.language) for task in tasks[:SHOWN]]
     turn.reply("status", rows=rows, more=len(tasks[SHOWN:]))
 

@@ -144,7 +144,9 @@ class Turn:
     def tasks(self, *where: ColumnElement[bool], limit: int = MAX_CANDIDATES) -> Sequence[Task]:
         """The newest of those that this person may see."""
         own = [] if self.worker.rights.is_operator(self.asker) else [Task.requester == self.uid]
-        known = or_(Task.repo.in_(self.repos_here), and_(Task.repo == NO_REPO, *own))
+        # The concat keeps the database off the index of repos, which would list nearly every task.
+        repo = Task.repo.concat("")
+        known = or_(repo.in_(self.repos_here), and_(repo == NO_REPO, *own))
         visible = [] if self.terminal else [known, Task.own_repo.is_(None)]
         return self.session.scalars(
             select(Task).where(*visible, *where).order_by(Task.id.desc()).limit(limit)
@@ -157,6 +159,15 @@ class Turn:
             told = exists().where(Outgoing.task_id == Task.id, Outgoing.target.concat("") == self.asker.place)
             return or_(Task.requester == self.uid, told)
         return or_(Task.origin == self.asker.place, Task.thread == self.asker.place)
+
+    def latest(self, *where: ColumnElement[bool], limit: int) -> list[Task]:
+        """The newest tasks of this group or thread, or in a DM of this person."""
+        place = self.asker.place
+        in_company = self.channel and not self.channel.is_dm
+        ways = [Task.origin == place, Task.thread == place] if in_company else [Task.requester == self.uid]
+        # One query each: with an `or`, the database sorts the whole history.
+        found = {task for way in ways for task in self.tasks(way, *where, limit=limit)}
+        return sorted(found, key=lambda task: -task.id)[:limit]
 
     def pick_task(self, understood: Understood, *where: ColumnElement[bool]) -> Task | None:
         """The task at hand, or else the only one here that fits. Never one of several."""

@@ -48,7 +48,7 @@ def small_talk(turn: Turn, understood: Understood) -> None:
 
 
 def retry(turn: Turn, understood: Understood) -> None:
-    latest = turn.tasks(turn.here(), Task.requester == turn.uid, limit=1)
+    latest = turn.latest(Task.requester == turn.uid, limit=1)
     if not (task := turn.task_at_hand(understood.task) or next(iter(latest), None)):
         raise Reply("nothing_to_retry")
     # It would go on with its starter's rights.
