@@ -12,6 +12,8 @@ Sleep = Callable[[float], Awaitable[None]]
 
 ATTEMPTS = 4
 MOST_ITEMS = 10_000
+LONGEST_WAIT = 120
+TIMEOUT = 30
 
 
 class Transient(Exception):
@@ -20,6 +22,10 @@ class Transient(Exception):
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
         self.wait = wait
+
+
+def rate_limited(message: str, wait: float) -> Exception:
+    return ForgeError("unavailable", message) if wait > LONGEST_WAIT else Transient(message, wait)
 
 
 async def retried(action: Callable[[int], Awaitable[T]], sleep: Sleep) -> T:

@@ -1,11 +1,13 @@
 """From a commit's checks to one verdict, and from a job's log to the part worth reading."""
 
 import re
-from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal
 
+import httpx
 from pydantic import BaseModel
 
+from bot.forges.calls import TIMEOUT
 from bot.forges.forge import Ci, CiFailure
 
 Result = Literal["passed", "failed", "running", "cancelled"]
@@ -43,12 +45,20 @@ async def judged(checks: Sequence[Check], read_log: Callable[[Check], Awaitable[
     return Ci(state="red", failures=failures)
 
 
-async def stream_end(chunks: AsyncIterable[bytes]) -> str:
-    """The end of a log of any size, without holding the rest."""
+async def fetch_log(http: httpx.AsyncClient, url: str, headers: dict[str, str]) -> str:
+    """The end of a log of any size, without holding the rest. Empty if it has expired or can't be had."""
     kept = bytearray()
-    async for chunk in chunks:
-        kept += chunk
-        del kept[:-RAW_LOG_BYTES]
+    try:
+        async with http.stream(
+            "GET", url, headers=headers, follow_redirects=True, timeout=TIMEOUT
+        ) as response:
+            if not response.is_success:
+                return ""
+            async for chunk in response.aiter_bytes():
+                kept += chunk
+                del kept[:-RAW_LOG_BYTES]
+    except httpx.RequestError:
+        return ""
     return kept.decode("utf-8-sig", "replace")
 
 

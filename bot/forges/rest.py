@@ -8,14 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bot.forges.calls import MOST_ITEMS, Sleep, Transient, retried
-from bot.forges.checks import stream_end
+from bot.forges.calls import MOST_ITEMS, TIMEOUT, Sleep, Transient, rate_limited, retried
+from bot.forges.checks import fetch_log
 from bot.forges.forge import ForgeError
 
 T = TypeVar("T")
-
-LONGEST_WAIT = 120
-TIMEOUT = 30
 
 
 class Dialect(NamedTuple):
@@ -100,17 +97,14 @@ class Rest:
         )
 
     async def log(self, path: str) -> str:
-        """The end of a log. Empty if it has expired or can't be had."""
-        try:
-            async with self._http.stream("GET", self._home + path, **self._options()) as response:
-                return await stream_end(response.aiter_bytes()) if response.is_success else ""
-        except httpx.RequestError:
-            return ""
+        return await fetch_log(self._http, self._home + path, self._headers())
 
     async def attempt(self, method: str, path: str, **options: Any) -> httpx.Response:
         url = path if path.startswith(self.url) else self._home + path
         try:
-            response = await self._http.request(method, url, **self._options(), **options)
+            response = await self._http.request(
+                method, url, headers=self._headers(), follow_redirects=True, timeout=TIMEOUT, **options
+            )
         except httpx.RequestError as error:
             # Only the type: the text can quote a header.
             raise Transient(
@@ -129,10 +123,9 @@ class Rest:
                 "unavailable", f"{self.url} did not answer like {self.name}'s API. Check the repo's api_url."
             ) from None
 
-    def _options(self) -> dict[str, Any]:
+    def _headers(self) -> dict[str, str]:
         # httpx drops Authorization when a redirect leaves the origin. It would forward PRIVATE-TOKEN.
-        headers = {"Authorization": f"Bearer {self._token}", "User-Agent": "octo-code"}
-        return {"headers": headers, "follow_redirects": True, "timeout": TIMEOUT}
+        return {"Authorization": f"Bearer {self._token}", "User-Agent": "octo-code"}
 
     def _failure(self, response: httpx.Response) -> Exception:
         name, repo, status = self.name, self._repo, response.status_code
@@ -141,7 +134,7 @@ class Rest:
             after = response.headers.get("retry-after", "")
             wait = int(after) if after.isdecimal() else 60
             message = f"{name}'s rate limit holds for {wait} more seconds. Try again after that."
-            return ForgeError("unavailable", message) if wait > LONGEST_WAIT else Transient(message, wait)
+            return rate_limited(message, wait)
         if response.is_server_error:
             return Transient(f"{name} is failing (HTTP {status}). Try again in a few minutes.")
         if status == 401:

@@ -8,15 +8,13 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bot.forges.calls import Sleep, Transient, retried
-from bot.forges.checks import stream_end
+from bot.forges.calls import TIMEOUT, Sleep, Transient, rate_limited, retried
+from bot.forges.checks import fetch_log
 from bot.forges.etags import ETagCache, Tagged
 from bot.forges.forge import ForgeError
 
 T = TypeVar("T")
 
-LONGEST_WAIT = 120
-TIMEOUT = 30
 HEADERS = {
     "Accept": "application/vnd.github+json",
     "User-Agent": "octo-code",
@@ -93,14 +91,7 @@ class Api:
         return reply
 
     async def log(self, url: str, token: str) -> str:
-        """The end of a log, which GitHub redirects to. Empty if it has expired or can't be had."""
-        try:
-            async with self._http.stream(
-                "GET", url, headers=_headers(token), follow_redirects=True, timeout=TIMEOUT
-            ) as response:
-                return await stream_end(response.aiter_bytes()) if response.is_success else ""
-        except httpx.RequestError:
-            return ""
+        return await fetch_log(self._http, url, _headers(token))
 
     async def _send(
         self, method: str, url: str, headers: dict[str, str], options: Mapping[str, Any]
@@ -126,7 +117,7 @@ class Api:
             wait = _rate_limit_wait(response.headers, attempt)
             until = datetime.fromtimestamp(time.time() + wait, UTC)
             message = f"GitHub's rate limit holds until {until:%Y-%m-%d %H:%M:%S} UTC. Try again after that."
-            raise ForgeError("unavailable", message) if wait > LONGEST_WAIT else Transient(message, wait)
+            raise rate_limited(message, wait)
         if response.is_server_error:
             raise Transient(f"GitHub is failing (HTTP {status}). Try again in a few minutes.")
         if status == 401:
