@@ -17,7 +17,7 @@ from bot.runs.plan import Plan
 from bot.runs.report import repo_of
 from bot.runs.tables import Instruction, Progress, Run, Task, Work
 from bot.runs.tasks import instructions_of
-from bot.verify.policy import Policy
+from bot.verify.policy import Policy, policy_for
 from bot.worker import Worker
 from bot.workspace.mirror import Mirror
 from bot.workspace.workspace import Workspace
@@ -127,14 +127,7 @@ class ActiveRun:
         )
 
     async def policy(self, *, guess: bool = False) -> Policy:
-        limits, repo = self.config.limits, self.repo
-        return Policy(
-            gates=await self.gates(guess=guess),
-            protected=repo.protected,
-            junit=repo.junit,
-            gate_seconds=limits.gate_seconds,
-            hunk_seconds=limits.hunk_seconds,
-        )
+        return policy_for(self.repo, self.config.limits, await self.gates(guess=guess))
 
     async def spec(self) -> Spec | None:
         """The repo's octo-spec as it is on the base commit."""

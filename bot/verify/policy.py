@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from bot.config import Limits, Repo
 from bot.verify.verdict import ChangeClass
 
 
@@ -13,3 +14,13 @@ class Policy(BaseModel):
     gate_seconds: float = 900
     hunk_seconds: float = 60
     paperwork: list[str] = []  # exact paths that the bot itself wrote
+
+
+def policy_for(repo: Repo, limits: Limits, gates: list[str]) -> Policy:
+    return Policy(
+        gates=gates,
+        protected=repo.protected,
+        junit=repo.junit,
+        gate_seconds=limits.gate_seconds,
+        hunk_seconds=limits.hunk_seconds,
+    )

@@ -16,6 +16,7 @@ from handlers.cli.options import (
     ConfigFile,
     Json,
     NoSandbox,
+    checkout_around,
     choose_config,
     find_repo,
     load_setting,
@@ -141,7 +142,7 @@ def run(
             gap = {**NO_RUN, **NO_RUN_FIGURES, "outcome": "FailedSpecGap", "message": told}
             return print_answer(Answer(told, gap), json)
         terms, gates = read_terms(folder), gate or read_checks(folder)["gates"] or None
-    place = repo or next((str(each) for each in (folder, *folder.parents) if (each / ".git").exists()), ".")
+    place = repo or str(checkout_around(folder) or ".")
     configure_logs(logging.WARNING)
     setting = load_setting(config, optional=True, repo=place, no_sandbox=no_sandbox)
 

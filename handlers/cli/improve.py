@@ -18,6 +18,7 @@ from handlers.cli.options import (
     NoSandbox,
     find_repo,
     load_setting,
+    only_given,
     print_json,
     show_progress,
 )
@@ -88,7 +89,7 @@ def improve(
 
 def choose_eval(repo: Repo, name: str | None, options: dict[str, Any]) -> tuple[str, Repo]:
     """The eval's name, and the repo with that eval alone, the options laid over it."""
-    given = {key: value for key, value in options.items() if value is not None}
+    given = only_given(options)
     known = [key for key, each in repo.evals.items() if name in (key, *each.aliases)]
     if not (name or "score" in given) and len(repo.evals) == 1:
         known = list(repo.evals)

@@ -49,10 +49,17 @@ def load_setting(named: Path | None, **options: Any) -> "Setting":
     return Setting(config, data_dir(), path)
 
 
+def only_given(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def checkout_around(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
 def _is_inside(path: Path, repo: Path) -> bool:
     here = repo.expanduser().resolve()
-    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-    return here.is_dir() and path.absolute().is_relative_to(root)
+    return here.is_dir() and path.absolute().is_relative_to(checkout_around(here) or here)
 
 
 async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, Repo]:
@@ -71,7 +78,7 @@ async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, 
         name = re.split(r"[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
         known = {"url": url}
     try:
-        repo = Repo.model_validate(known | {key: value for key, value in given.items() if value is not None})
+        repo = Repo.model_validate(known | only_given(given))
     except ValidationError as error:
         raise ConfigError(f"--repo: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
     if all(each.url != repo.url for each in repos.values()):

@@ -18,6 +18,7 @@ from handlers.cli.options import (
     Json,
     NoSandbox,
     choose_config,
+    only_given,
     print_json,
     printable,
     show_progress,
@@ -124,7 +125,7 @@ async def open_local(
     """A workspace on the base, the head's commit, and what it is judged by."""
     from bot.octospec.gates import find_gates
     from bot.verify.local import find_commits, local_workspace
-    from bot.verify.policy import Policy
+    from bot.verify.policy import policy_for
     from bot.workspace.mirror import remote_of
     from bot.workspace.sandbox import Sandbox
 
@@ -135,7 +136,7 @@ async def open_local(
     url = await remote_of(str(commits.git_folder))
     # Unchecked: a clone's origin may hold a login, and nothing is fetched from it but submodules.
     repo = next((each for each in config.repos.values() if each.url == url), Repo.model_construct(url=url))
-    repo = repo.model_copy(update={key: value for key, value in given.items() if value is not None})
+    repo = repo.model_copy(update=only_given(given))
     sandbox = Sandbox(config.sandbox, [path for path in (data_dir(), config_path) if path])
     await sandbox.check()
     async with local_workspace(commits, repo, sandbox, data_dir() / "setups") as workspace:
@@ -145,14 +146,7 @@ async def open_local(
             if needs_gates or stop.problem.code != "no_gates":
                 raise
             gates = []
-        policy = Policy(
-            gates=gates,
-            protected=repo.protected,
-            junit=repo.junit,
-            gate_seconds=config.limits.gate_seconds,
-            hunk_seconds=config.limits.hunk_seconds,
-        )
-        yield workspace, commits.head, policy
+        yield workspace, commits.head, policy_for(repo, config.limits, gates)
 
 
 def _as_json(result: Verification) -> dict[str, Any]:
