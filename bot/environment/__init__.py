@@ -1,0 +1,1 @@
+"""How a repo is built and tested: its projects, toolchains, services, set-up and gates."""
