@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import importlib.util
 import json
+import math
 import os
 import shutil
 import tempfile
@@ -20,7 +21,7 @@ from bot.config import Config
 from bot.engine.cost import settle
 from bot.engine.gateway import Gateway
 from bot.engine.login import Login
-from bot.engine.stream import Ending, EventReader, tools_used
+from bot.engine.stream import Ending, EventReader, running_commands, tools_used
 from bot.engine.transcript import CONFIG_FOLDER
 from bot.problems import Problem, Stop
 from bot.runs.request import Picture
@@ -42,6 +43,10 @@ ENVIRONMENT = {
 }
 INTERRUPT = {"type": "control_request", "request_id": "stop", "request": {"subtype": "interrupt"}}
 GRACE_SECONDS = 0.8
+# The CLI's own timeouts for a shell command: when the model names none, and the most that it may name.
+SHELL_DEFAULT_SECONDS, SHELL_MAX_SECONDS = 120, 600
+# For the CLI to end a command that ran out of time, and say so.
+SHELL_GRACE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -55,11 +60,18 @@ class Call:
     earlier_total: float = 0
     tools: Sequence[str] = ()
     shell: Sequence[str] | None = None  # the command prefixes that Bash may run; None: any
+    shell_seconds: float | None = None  # how long one command may need; None: the CLI's defaults do
     schema: dict[str, Any] | None = None
     model: str | None = None
     turns: int | None = None
     on_spend: Callable[[float], None] = lambda usd: None
     on_tool: Callable[[str, str], None] = lambda tool, subject: None
+
+    @property
+    def long_shell_seconds(self) -> float | None:
+        """`shell_seconds`, if the CLI's default timeout is too short for it."""
+        seconds = self.shell_seconds
+        return seconds if seconds and seconds > SHELL_DEFAULT_SECONDS else None
 
 
 class Reply(BaseModel):
@@ -95,6 +107,7 @@ class Engine:
         with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
             socket = Path(folder, "gateway")
             cell = replace(cell, readable=[*cell.readable, *filter(None, [call.folder])])
+            cell = replace(cell, env={**cell.env, **_shell_timeouts(call)})
             cell = self._equip(cell, socket, gateway.token)
             async with gateway.serve(socket), self.sandbox.start(self._argv(call), cell) as process:
                 talk = _Talk(process, call, self.config.limits.silence_seconds, cell.writable)
@@ -143,7 +156,7 @@ class Engine:
     def _problem(self, talk: "_Talk", gateway: Gateway, call: Call) -> Problem | None:
         ending = talk.ending
         if talk.silent:
-            return Problem(code="engine_silent", facts={"seconds": self.config.limits.silence_seconds})
+            return Problem(code="engine_silent", facts={"seconds": talk.silent})
         if ending is None:
             code = "service_failed" if talk.process.returncode == SERVICE_FAILED else "engine_crashed"
             return Problem(code=code, facts={"detail": talk.errors.decode(errors="replace")})
@@ -162,6 +175,15 @@ class Engine:
         return Problem(code="engine_failed", facts={"detail": ending.text})
 
 
+def _shell_timeouts(call: Call) -> dict[str, str]:
+    if not (seconds := call.long_shell_seconds):
+        return {}
+    return {
+        "BASH_DEFAULT_TIMEOUT_MS": str(math.ceil(seconds * 1000)),
+        "BASH_MAX_TIMEOUT_MS": str(math.ceil(max(seconds, SHELL_MAX_SECONDS) * 1000)),
+    }
+
+
 @dataclass
 class _Talk:
     """The exchange with one engine process."""
@@ -171,12 +193,19 @@ class _Talk:
     silence: float
     writes: bool
     ending: Ending | None = None
-    silent: bool = False
+    silent: float | None = None  # the seconds of silence that ended it
+    commands: frozenset[str] = frozenset()  # the shell commands under way
     errors: bytearray = field(default_factory=bytearray)
     last_heard: float = field(default_factory=time.monotonic)
 
     def heard(self) -> None:
         self.last_heard = time.monotonic()
+
+    @property
+    def allowed_silence(self) -> float:
+        if self.commands and (seconds := self.call.long_shell_seconds):
+            return max(self.silence, seconds + SHELL_GRACE_SECONDS)
+        return self.silence
 
     async def run(self) -> None:
         assert self.process.stdin and self.process.stderr
@@ -192,9 +221,11 @@ class _Talk:
         exited = asyncio.create_task(exit_of(self.process))
         try:
             while not (reading.done() or exited.done() or self.silent):
-                left = self.last_heard + self.silence - time.monotonic()
-                self.silent = left <= 0
-                await asyncio.wait([reading, exited], timeout=left, return_when=asyncio.FIRST_COMPLETED)
+                left = self.last_heard + self.allowed_silence - time.monotonic()
+                self.silent = self.allowed_silence if left <= 0 else None
+                # The allowance shrinks again when a command ends.
+                wait = min(left, self.silence)
+                await asyncio.wait([reading, exited], timeout=wait, return_when=asyncio.FIRST_COMPLETED)
         finally:
             if not reading.done():
                 # A signal would kill it outright, with no result and so no cost.
@@ -224,5 +255,6 @@ class _Talk:
                     with contextlib.suppress(ValidationError):
                         self.ending = Ending.model_validate(event)
                         return
+                self.commands = running_commands(self.commands, event)
                 for tool, subject in tools_used(event):
                     self.call.on_tool(tool, subject)

@@ -65,6 +65,20 @@ def tools_used(event: dict[str, Any]) -> list[tuple[str, str]]:
     return []
 
 
+def running_commands(before: frozenset[str], event: dict[str, Any]) -> frozenset[str]:
+    """The ids of the shell commands that have been called and have no result yet, after an event."""
+    running = set(before)
+    match event:
+        case {"message": {"content": list(blocks)}}:
+            for block in blocks:
+                match block:
+                    case {"type": "tool_use", "name": "Bash", "id": str(started)}:
+                        running.add(started)
+                    case {"type": "tool_result", "tool_use_id": str(ended)}:
+                        running.discard(ended)
+    return frozenset(running)
+
+
 def _tool_call(block: Any) -> tuple[str, str] | None:
     match block:
         case {"type": "tool_use", "name": str(name), "input": dict(given)}:
