@@ -91,6 +91,7 @@ class Change:
     files: list[File]
     gate_edits: list[str] = field(default_factory=list)  # the places that define the gates and differ
     borrowed: list[str] = field(default_factory=list)  # test files that the product has begun to import
+    renames: dict[str, str] = field(default_factory=dict)  # each old path with its new one
 
     def having(self, *roles: Role) -> list[File]:
         return [file for file in self.files if file.role in roles]
@@ -141,7 +142,7 @@ async def read_change(git: Git, base: str, head: str, policy: Policy) -> Change:
             role = "source"
             borrowed += [] if await _is_imported(git, base, path) else [path]
         files.append(File(path, role, old, new))
-    change = Change(base, head, files, gate_edits, borrowed)
+    change = Change(base, head, files, gate_edits, borrowed, await _renames(git, base, head, files))
     # Parsing a large change takes seconds, which the bot's other runs shouldn't wait for.
     await asyncio.to_thread(lambda: (change.code, change.own_tests))
     return change
@@ -190,6 +191,13 @@ async def grep(git: Git, commit: str, *needles: str) -> list[tuple[str, str]]:
         return []
     lines = (line.partition("\0") for line in os.fsdecode(listing).split("\n") if line)
     return [(place.partition(":")[2], text) for place, _, text in lines]
+
+
+async def _renames(git: Git, base: str, head: str, files: list[File]) -> dict[str, str]:
+    if all(file.new.exists for file in files):
+        return {}
+    listing = await git.paths("diff", "--name-status", "--find-renames", "--diff-filter=R", base, head)
+    return dict(zip(listing[1::3], listing[2::3], strict=True))
 
 
 async def _texts(git: Git, ids: set[str]) -> dict[str, str]:

@@ -3,26 +3,51 @@
 import re
 from collections import Counter
 
+from bot.verify.change import Change
+from bot.verify.commands import runs_no_tests
+from bot.verify.new_diagnostics import added_diagnostics
 from bot.verify.runners import GateRun, Status
 from bot.verify.trial import Trial
 from bot.verify.verdict import Counts, Finding, GateResult
 from bot.workspace.git import Git
 
-LINTER = re.compile(
-    r"lint|\b(?:vet|ruff|mypy|pyright|flake8|black|tsc|typecheck|prettier|biome|clippy|staticcheck|build|compileall)\b"
-    r"|fmt\b|\bformat\b|cargo check|py_compile|node --check"
-)
+SHOWN_DIAGNOSTICS = 50
 
 
-def runs_no_tests(command: str) -> bool:
-    """Whether each step of the gate only lints or builds."""
-    steps = [step for step in re.split(r"&&|;", command) if not step.strip().startswith("cd ")]
-    return all(LINTER.search(step) and not re.search(r"\s(?:py)?test(?:\s|$)", step) for step in steps)
+def is_lint(command: str, run: GateRun) -> bool:
+    """Whether the gate only lints or builds. One that started a test runner doesn't, whatever its name."""
+    return not run.runners and runs_no_tests(command)
 
 
-def judge_gates(commit: str, head: Trial, base: Trial, own: set[str]) -> list[GateResult]:
+def has_run(command: str, run: GateRun) -> bool:
+    """Whether the gate did its work on this commit, green or red, as opposed to not getting started."""
+    if not run.status:
+        return run.status == 0
+    passed = any(test.status is Status.PASSED for test in run.tests)
+    return passed or (is_lint(command, run) and bool(run.diagnostics))
+
+
+def judge_gates(change: Change, head: Trial, base: Trial, own: set[str]) -> list[GateResult]:
     """`own` are the ids of the tests that the change added or edited, whose failure nothing excuses."""
-    return [_judge(commit, command, run, base, own) for command, run in head.runs.items()]
+    results = []
+    for command, run in head.runs.items():
+        result = _judge(change.head, command, run, base, own)
+        before = base.runs.get(command)
+        if before and all(each.diagnostics and is_lint(command, each) for each in (before, run)):
+            result = _judge_diagnostics(result, before, run, change)
+        results.append(result)
+    return results
+
+
+def _judge_diagnostics(result: GateResult, before: GateRun, run: GateRun, change: Change) -> GateResult:
+    added = added_diagnostics(before.diagnostics, run.diagnostics, change)
+    if not added:
+        # Another status means that it failed in another way too.
+        return result.model_copy(update={"excused": run.status == before.status})
+    shown = [str(each) for each in added[:SHOWN_DIAGNOSTICS]]
+    more = [f"and {len(added) - len(shown)} more"] if len(added) > len(shown) else []
+    # In place of the whole output, so that nobody is sent to repair what the base already has.
+    return result.model_copy(update={"diagnostics": shown, "output": "\n".join(shown + more)})
 
 
 def _judge(commit: str, command: str, run: GateRun, base: Trial, own: set[str]) -> GateResult:
@@ -54,14 +79,19 @@ def _judge(commit: str, command: str, run: GateRun, base: Trial, own: set[str]) 
 def why_red(gate: GateResult, base: Trial) -> Finding:
     facts = {"command": gate.command}
     before = base.runs.get(gate.command)
-    passed_before = before and any(test.status is Status.PASSED for test in before.tests)
     if gate.status is None:
         return Finding(code="gate_timed_out", facts=facts)
     if gate.hollow:
         return Finding(code="gate_hollow", facts=facts, subjects=[name for name, _ in gate.failures])
-    if before and before.status != 0 and not passed_before and not gate.failures:
+    if gate.diagnostics:
+        return Finding(code="gate_failed", facts=facts, subjects=gate.diagnostics)
+    if before and not _got_going(gate.command, before) and not gate.failures:
         return Finding(code="gate_broken", facts=facts)
     return Finding(code="gate_failed", facts=facts, subjects=[name for name, _ in gate.failures])
+
+
+def _got_going(command: str, run: GateRun) -> bool:
+    return has_run(command, run) or any(test.status is Status.PASSED for test in run.tests)
 
 
 async def propose_gates(git: Git, commit: str) -> list[str]:

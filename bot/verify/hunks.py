@@ -9,7 +9,7 @@ from itertools import islice
 
 from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, Version, compose
-from bot.verify.gates import runs_no_tests
+from bot.verify.gates import is_lint
 from bot.verify.paths import is_code
 from bot.verify.policy import Policy
 from bot.verify.runners import Status
@@ -67,6 +67,6 @@ async def unnoticed(
 
 
 def _notices(trial: Trial, head: Trial) -> bool:
-    gates = (command for command in head.runs if head.green(command) and not runs_no_tests(command))
+    gates = (command for command, run in head.runs.items() if run.status == 0 and not is_lint(command, run))
     tests = (trial.status_of(test) is Status.PASSED for test in head.having(Status.PASSED))
     return not all(map(trial.green, gates)) or not all(tests)

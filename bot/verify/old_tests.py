@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from bot.verify.change import Change, File, Version
+from bot.verify.commands import runs_no_tests
 from bot.verify.embedded import graft
-from bot.verify.gates import runs_no_tests
 from bot.verify.loosening import dodges, only_values_changed, same_expectations
 from bot.verify.paths import is_code
 from bot.verify.runners import Status, TestResult

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from bot.verify.assertions import Strength
 from bot.verify.bench import Bench, Files
 from bot.verify.change import Change, File
+from bot.verify.commands import runs_no_tests
 from bot.verify.embedded import graft
 from bot.verify.emptying import emptied, idle_parameters, new_names
-from bot.verify.gates import runs_no_tests
 from bot.verify.paths import is_code, is_manual
 from bot.verify.runners import Status, TestResult
 from bot.verify.suite import TestCode, code_for

@@ -38,7 +38,8 @@ class GateResult(BaseModel):
     seconds: float
     counts: Counts | None = None  # None: only the exit status is known
     failures: list[tuple[str, str]] = []  # test and message, for those that the change caused
-    excused: bool = False  # red only for tests that fail on the base too
+    diagnostics: list[str] = []  # those that the change added to a gate that was red before
+    excused: bool = False  # red only for tests or diagnostics that the base has too
     hollow: bool = False  # exit status 0, though tests failed or the runner stopped halfway
 
     @property
@@ -46,7 +47,7 @@ class GateResult(BaseModel):
         return self.excused or (self.status == 0 and not self.hollow)
 
     def summary(self) -> dict[str, Any]:
-        shown = {"command", "commit", "status", "seconds", "counts"}
+        shown = {"command", "commit", "status", "seconds", "counts", "excused"}
         return {**self.model_dump(include=shown), "passed": self.passed}
 
 

@@ -8,7 +8,8 @@ from bot.verify.bench import Bench
 from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, read_change
 from bot.verify.classes import misfits
-from bot.verify.gates import judge_gates, runs_no_tests, why_red
+from bot.verify.commands import runs_no_tests
+from bot.verify.gates import judge_gates, why_red
 from bot.verify.hunks import unnoticed
 from bot.verify.old_tests import compare, red_gates, regressions, with_old_tests
 from bot.verify.policy import Policy
@@ -103,7 +104,7 @@ class _Hearing:
 
         def judge(trial: Trial) -> None:
             own = own_results(self.change, base, trial)
-            result.gates = judge_gates(result.commit, trial, base, {test.id for test in own})
+            result.gates = judge_gates(self.change, trial, base, {test.id for test in own})
             result.passing = [test.name for test in own if test.status is Status.PASSED]
             result.reasons = [why_red(gate, base) for gate in result.red]
 
@@ -117,8 +118,15 @@ class _Hearing:
             gate.command for gate in result.gates if not gate.counts and not runs_no_tests(gate.command)
         ]
         self.flaky = sorted({*self.flaky, *base.flaky})
-        for code, subjects in (("already_failing", old), ("flaky", self.flaky), ("status_only", silent)):
-            result.notes += [Finding(code=code, subjects=subjects)] if subjects else []
+        excused = [gate for gate in result.gates if gate.excused]
+        noted = {
+            "already_failing": old,
+            "already_red": [gate.command for gate in excused if not gate.counts],
+            "stops_early": [gate.command for gate in excused if head.runs[gate.command].cut_short],
+            "flaky": self.flaky,
+            "status_only": silent,
+        }
+        result.notes += [Finding(code=code, subjects=names) for code, names in noted.items() if names]
         _record(result, "gates", result.reasons)
         return head
 

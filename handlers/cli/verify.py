@@ -187,8 +187,10 @@ def _gate_lines(gate: GateResult) -> Iterator[str]:
     tally = gate.counts.model_dump() if gate.counts else {}
     counts = ", ".join(f"{number} {word}" for word, number in tally.items() if number)
     status = "out of time" if gate.status is None else f"exit status {gate.status}"
-    yield f"{'✓' if gate.passed else '✗'} {gate.command}: {counts or status} ({gate.seconds:.1f} s)"
+    mark, aside = ("!", ", red on the base too") if gate.excused else ("✓" if gate.passed else "✗", "")
+    yield f"{mark} {gate.command}: {counts or status}{aside} ({gate.seconds:.1f} s)"
     details = [f"{name}: {' '.join(message.split())[:200]}" for name, message in gate.failures]
+    details += gate.diagnostics
     if not gate.passed:
         yield from (f"    {line}" for line in _some(details) or gate.output.strip().splitlines()[-SHOWN:])
 

@@ -28,7 +28,7 @@ async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: S
 
     def collect() -> GateRun:
         reports = [*read_reports(home, kit / "reports"), *read_junit(tree, junit, before)]
-        return gate_run(finished, reports, [sandbox.tree_of(worktree.cell), tree.resolve()])
+        return gate_run(command, finished, reports, [sandbox.tree_of(worktree.cell), tree.resolve()])
 
     try:
         _install(kit)

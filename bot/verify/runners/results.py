@@ -10,7 +10,8 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from bot.workspace.sandbox import Finished
+from bot.verify.runners.diagnostics import Diagnostic, read_diagnostics
+from bot.workspace.sandbox import MAX_OUTPUT, Finished
 
 MAX_MESSAGE = 2000
 
@@ -60,6 +61,7 @@ class GateRun(BaseModel, frozen=True):
     tests: list[TestResult]
     unloaded: list[str]  # files or packages that did not import, compile or collect
     cut_short: bool  # a runner started but never reported its end
+    diagnostics: list[Diagnostic] = []  # of a red gate with no runner; empty: they can't all be read
 
 
 class Case(BaseModel, frozen=True):
@@ -81,14 +83,16 @@ class Report(BaseModel):
     ended: bool = False
 
 
-def gate_run(finished: Finished, reports: Sequence[Report], roots: Sequence[Path]) -> GateRun:
+def gate_run(command: str, finished: Finished, reports: Sequence[Report], roots: Sequence[Path]) -> GateRun:
     """`roots` are the paths under which the runners saw the repo."""
+    readable = finished.status and not reports and len(finished.output.encode()) < MAX_OUTPUT
     return GateRun(
         **finished.model_dump(),
         runners=sorted({report.runner for report in reports}),
         tests=_merged(test for report in reports for test in _tests(report, roots)),
         unloaded=sorted({_relative(path, roots) for report in reports for path in report.unloaded}),
         cut_short=not all(report.ended for report in reports),
+        diagnostics=read_diagnostics(command, finished.output, roots) if readable else [],
     )
 
 
