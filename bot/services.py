@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import ssl
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
+import truststore
 
 import prompts
 from bot import forges, logs
@@ -47,7 +49,7 @@ class Services:
     def __init__(self, setting: Setting, http: httpx.AsyncClient) -> None:
         self.config, self.secrets, self.data, self.http = setting.config, setting.secrets, setting.data, http
         self.config_path = setting.config_path
-        self.sandbox = Sandbox(self.config.sandbox, [path for path in (self.data, self.config_path) if path])
+        self.sandbox = Sandbox.configured(self.config, self.data, self.config_path)
         self.engine = Engine(self.config, setting.login, self.sandbox, http)
         token = self.secrets.octo_bot_token
         self.octo = None
@@ -115,5 +117,6 @@ def github_login(secrets: Secrets) -> forges.Token | forges.App | None:
 async def open_services(setting: Setting) -> AsyncIterator[Services]:
     # A proxy from the environment can't reach this machine's loopback.
     direct: dict[str, httpx.AsyncBaseTransport | None] = {"all://127.0.0.1": None, "all://localhost": None}
-    async with httpx.AsyncClient(timeout=30, mounts=direct) as http:
+    trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    async with httpx.AsyncClient(timeout=30, mounts=direct, verify=trusted) as http:
         yield Services(setting, http)

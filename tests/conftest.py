@@ -1,13 +1,19 @@
+import asyncio
 import functools
 import os
-import shutil
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.config import SandboxConfig
+from bot.problems import Stop
+from bot.workspace.sandbox import Sandbox
 from handlers.demo.model import ScriptedModel, answer
 from tests.scripts import costing, plan
-from tests.team import Team
+from tests.team import TOOL_STORE, Team
+
+# Every sandbox that a test makes shares one store, so a toolchain is downloaded once.
+os.environ["OCTO_CODE_TOOLS_DIR"] = str(TOOL_STORE)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -20,8 +26,13 @@ def pytest_runtest_makereport():
 
 @functools.cache
 def bubblewrap_works():
-    probe = ["bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
-    return bool(shutil.which("bwrap")) and subprocess.run(probe, capture_output=True).returncode == 0
+    # In a thread, since a test's event loop may be running in this one.
+    with ThreadPoolExecutor() as pool:
+        try:
+            pool.submit(asyncio.run, Sandbox(SandboxConfig(), []).check()).result()
+        except Stop:
+            return False
+    return True
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from tests.servers.github import GitHubServer
 from tests.servers.octo import OctoServer
 
 BIN = Path(sys.executable).parent
+TOOL_STORE = Path(__file__).resolve().parent.parent / ".tools/store"
 PATIENCE = int(os.environ.get("PATIENCE", 120))
 RESULT_MARKS = ("✅", "❌", "🛑")
 
@@ -74,6 +75,7 @@ class Team:
                 "HOME": str(self.home),
                 "LANG": "C.UTF-8",
                 "OCTO_CODE_DATA_DIR": str(self.data),
+                "OCTO_CODE_TOOLS_DIR": str(TOOL_STORE),
                 "OCTO_BOT_TOKEN": self.octo.token,
                 "GITHUB_TOKEN": self.github.token,
                 "ANTHROPIC_API_KEY": self.model.key,

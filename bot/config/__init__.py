@@ -1,7 +1,7 @@
 """The operator's config file, and the secrets that come from the environment."""
 
-from bot.config.load import ConfigError, data_dir, find_config, is_ours, load_config
-from bot.config.model import Access, Config, Limits, Repo, SandboxConfig, Service
+from bot.config.load import ConfigError, data_dir, find_config, is_ours, load_config, tools_dir
+from bot.config.model import Access, Config, Limits, Registry, Repo, SandboxConfig, Service
 from bot.config.secrets import Secrets
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Config",
     "ConfigError",
     "Limits",
+    "Registry",
     "Repo",
     "SandboxConfig",
     "Secrets",
@@ -17,4 +18,5 @@ __all__ = [
     "find_config",
     "is_ours",
     "load_config",
+    "tools_dir",
 ]

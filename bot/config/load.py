@@ -27,6 +27,12 @@ def data_dir() -> Path:
     return (Path(named).expanduser() if named else platformdirs.user_data_path("octo-code")).resolve()
 
 
+def tools_dir(data: Path) -> Path:
+    """Where the bot installs toolchains. Several bots on one machine can share the folder."""
+    named = os.environ.get("OCTO_CODE_TOOLS_DIR")
+    return (Path(named).expanduser() if named else data / "tools").resolve()
+
+
 def find_config(named: Path | None) -> Path:
     return (named or Path(os.environ.get("OCTO_CODE_CONFIG") or "config.yaml")).expanduser()
 

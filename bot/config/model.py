@@ -39,6 +39,12 @@ def _git_url(url: str) -> str:
     return url
 
 
+def _without_login(url: str) -> str:
+    if "@" in urlsplit(url).netloc:
+        raise ValueError("take the login out of the URL; a registry's `login_env` names a variable for it")
+    return url
+
+
 def _postgres_url(url: str) -> str:
     if not re.match(r"postgres(ql)?(\+psycopg)?://", url):
         raise ValueError("write postgresql://USER@HOST/DATABASE, or leave it out for SQLite")
@@ -51,6 +57,7 @@ Many = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(valu
 Dollars = Annotated[PositiveFloat, BeforeValidator(lambda value: str(value).removeprefix("$"))]
 Port = Annotated[int, Field(ge=1, le=65535)]
 HttpUrl = Annotated[str, _matching(r"https?://[^\s/]+\S*", "a URL that starts with https:// or http://")]
+OpenUrl = Annotated[HttpUrl, BeforeValidator(lambda url: _without_login(str(url)))]
 Origin = Annotated[
     str, _matching(r"https?://[^\s/?#@]+/?", "a URL with no path, such as https://bot.example")
 ]
@@ -59,6 +66,8 @@ Target = Annotated[
     _matching(r"dm:\S{1,128}|thread:[0-9A-Za-z-]{1,64}(____\w{1,32})?", "dm:<uid> or thread:<channel id>"),
 ]
 RepoName = Annotated[str, _matching(r"\w[\w./-]*", "a name made of letters, digits, '.', '-' and '_'")]
+ToolName = Annotated[str, _matching(r"[a-z0-9_][a-z0-9_.+-]*", "a tool's name in lower case, such as node")]
+ToolVersion = Annotated[str, _matching(r"[\w.*<>=!~,|()+ -]*", "a version such as 20, 3.12.* or '>=1.22'")]
 Host = Annotated[str, _matching(r"[\w*.:-]+", "a host name such as example.org or *.example.org")]
 
 
@@ -127,6 +136,36 @@ class SandboxConfig(Section):
     processes: PositiveInt = 1024
 
 
+class Tools(Section):
+    mirror: OpenUrl | None = None
+
+
+class Registry(Section):
+    kind: Literal["npm", "pypi", "go", "maven", "cargo"]
+    url: OpenUrl
+    scope: Annotated[str, _matching(r"@[\w.-]+", "an npm scope in quotes, such as '@acme'")] | None = None
+    name: Annotated[str, _matching(r"[\w.-]+", "a name made of letters, digits, '.', '-' and '_'")] | None = (
+        None
+    )
+    login_env: str | None = None
+
+    @model_validator(mode="after")
+    def _keys_fit(self) -> Self:
+        if self.scope and self.kind != "npm":
+            raise ValueError("only an npm registry has a `scope`; remove it")
+        # The value isn't repeated, since it may be the secret itself.
+        if self.login_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.login_env):
+            raise ValueError(
+                "`login_env` is the name of a variable, such as NPM_LOGIN; put the login in that"
+            )
+        return self
+
+    @property
+    def is_mirror(self) -> bool:
+        """Whether it takes the place of the public registry."""
+        return not (self.scope or self.name)
+
+
 class Agent(Section):
     model: str | None = None
     turns: PositiveInt | None = None
@@ -141,6 +180,13 @@ class Agents(Section):
     reviewer: Agent = Agent()
     qa: Agent = Agent()
     auditor: Agent = Agent()
+    setup: Agent = Agent()
+
+    @model_validator(mode="after")
+    def _setup_is_local(self) -> Self:
+        if self.setup.multica:
+            raise ValueError("the role `setup` works in the bot's own sandbox; remove `setup.multica`")
+        return self
 
     @property
     def in_multica(self) -> dict[str, str]:
@@ -199,6 +245,7 @@ class Reviewer(Section):
 class Service(Section):
     run: str
     ready: str | None = None
+    parallel: bool = False
 
 
 def _service(value: Any) -> Any:
@@ -224,6 +271,7 @@ class Repo(Section):
     default_in: Many[str] = []
     access: Audience | None = None
     reviewers: Many[Reviewer] = []
+    tools: dict[ToolName, ToolVersion] = {}
     setup: Many[str] | None = None
     gates: Many[str] = []
     env: dict[str, str] = {}
@@ -249,6 +297,8 @@ class Config(Section):
     agents: Agents = Agents()
     multica: Multica | None = None
     sandbox: SandboxConfig = SandboxConfig()
+    tools: Tools = Tools()
+    registries: Many[Registry] = []
     octospec: OctoSpec = OctoSpec()
     identity: Identity = Identity()
     listen: Listen = Listen()

@@ -20,6 +20,7 @@ from bot.runs.database import FILE_NAME, REVISION
 from bot.services import Services
 from bot.steps.calls import raise_problem
 from bot.steps.multica.readiness import REACHED, check_key
+from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.git import Git, GitError
 from bot.workspace.sandbox import empty_cell
 
@@ -38,10 +39,9 @@ class Host:
     async def examine(self) -> list[Check]:
         octo = await run_check(self.language, "octo", self._octo(), required=not self.terminal_only)
         sandbox = await run_check(self.language, "sandbox", self._sandbox())
-        can_run, local = (
-            sandbox.status != "fail",
-            not all(each.multica for _, each in self.services.config.agents),
-        )
+        can_run = sandbox.status == "ok" or not self.services.sandbox.isolated
+        # `setup` is always local, but only some repos need it.
+        local = not all(each.multica for role, each in self.services.config.agents if role != "setup")
         return [
             octo,
             await run_check(self.language, "engine", self._engine(can_run=can_run), required=local),
@@ -104,7 +104,10 @@ class Host:
     async def _sandbox(self) -> str:
         if not self.services.sandbox.isolated:
             raise Caution("sandbox_off")
-        await self.services.sandbox.check()
+        try:
+            await self.services.sandbox.check(install=False)
+        except NotInstalledYet as pending:
+            raise Caution(pending.problem.code) from None
         return "bubblewrap"
 
     async def _engine(self, *, can_run: bool) -> str:

@@ -84,7 +84,7 @@ class _Visit:
         gates = await find_gates(self.repo, self.mirror.git, self.base, guess=self.guess)
         files = await self.mirror.git.files(self.base)
         setup = usual_setup(files) if self.repo.setup is None else self.repo.setup
-        await self.services.sandbox.check()
+        await self.services.sandbox.check(install=False)
         if missing := await self._missing(setup[:1], files):
             raise Stop("gate_missing", programs=missing)
         if missing := await self._missing([*setup, *gates], files):

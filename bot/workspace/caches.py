@@ -1,4 +1,4 @@
-"""Keeping the mirrors and set-up results from growing for ever."""
+"""Keeping the mirrors, set-up results and toolchains from growing for ever."""
 
 import contextlib
 import time
@@ -6,14 +6,17 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from bot.config import tools_dir
 from bot.workspace.folders import remove_folder
 from bot.workspace.git import Git, GitError
+from bot.workspace.tool_store import remove_unused_tools
 
 UNUSED_SECONDS = 30 * 86400
 
 
 async def tidy_caches(data: Path) -> None:
     """Only those that no run borrows from. One that begins meanwhile waits at the mirror's lock."""
+    await remove_unused_tools(tools_dir(data), UNUSED_SECONDS)
     for mirror in data.glob("mirrors/*.git"):
         with (
             contextlib.suppress(Timeout, GitError, FileNotFoundError),

@@ -5,22 +5,26 @@ import contextlib
 import functools
 import json
 import os
-import shutil
+import re
 import signal
 import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel
 
-from bot.config import SandboxConfig, Service
+from bot.config import Config, Registry, SandboxConfig, Service, data_dir, tools_dir
 from bot.problems import Stop
 from bot.workspace import inside
+from bot.workspace.bubblewrap import BUBBLEWRAP, bubblewraps, likely_bubblewrap
 from bot.workspace.proxy import Network, serve_forward, serve_proxy
+from bot.workspace.tool_store import ToolStore
 from bot.workspace.toolchains import SYSTEM, Toolchains, find_toolchains
+from bot.workspace.tools import Toolset
 
 TREE = Path("/sandbox/tree")
 HOME = Path("/sandbox/home")
@@ -32,8 +36,9 @@ ISOLATION = """--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname san
 ETC_FILES = {
     "passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
     "group": "agent:x:1000:\n",
-    "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
 }
+HOST_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+PROBE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,19 @@ class Cell:
     env: Mapping[str, str] = field(default_factory=dict)
     services: Sequence[Service] = ()
     forward: Sequence[int] = ()
+    toolset: Toolset = field(default_factory=Toolset)
+    # Folders of the tree that go first on PATH.
+    path: Sequence[str] = ()
+    # Only for a throwaway clone: git on the host would obey what a command wrote there.
+    writable_git: bool = False
+    # More names for the loopback address.
+    host_names: Sequence[str] = ()
+    # Only for set-up on a trusted commit.
+    registry_logins: bool = False
+
+    @property
+    def loopback_names(self) -> list[str]:
+        return list(filter(HOST_NAME.fullmatch, self.host_names))
 
 
 class Finished(BaseModel, frozen=True):
@@ -64,13 +82,38 @@ class Finished(BaseModel, frozen=True):
 
 
 class Sandbox:
-    def __init__(self, config: SandboxConfig, private: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        config: SandboxConfig,
+        private: Sequence[Path],
+        *,
+        data: Path | None = None,
+        mirror: str | None = None,
+        registries: Sequence[Registry] = (),
+    ) -> None:
         """`private` is what no command may see, even where it lies in a system folder."""
         self.config = config
         self.isolated = config.kind != "none"
         self._private = [path.resolve() for path in private]
+        self._bwrap: str | None = None
         self._works = False
+        self._checking = asyncio.Lock()
         self._overlays: bool | None = None
+        self.tools = ToolStore(
+            tools_dir(data or data_dir()),
+            mirror,
+            self.check,
+            self._probe,
+            lambda: self.toolchains.env,
+            lambda: contextlib.nullcontext(os.environ),
+        )
+
+    @classmethod
+    def configured(cls, config: Config, data: Path, config_path: Path | None = None) -> Self:
+        private = [path for path in (data, config_path) if path]
+        return cls(
+            config.sandbox, private, data=data, mirror=config.tools.mirror, registries=config.registries
+        )
 
     @functools.cached_property
     def toolchains(self) -> Toolchains:
@@ -83,16 +126,30 @@ class Sandbox:
     def home_of(self, cell: Cell) -> Path:
         return HOME if self.isolated else cell.home
 
-    async def check(self) -> None:
-        if self._works or not self.isolated:
+    async def check(self, *, install: bool = True) -> None:
+        """Make sure that commands can run. Unless told not to, this installs bubblewrap where it must."""
+        if not self.isolated:
             return
-        if not shutil.which("bwrap"):
-            raise Stop("sandbox_missing")
+        async with self._checking:
+            if self._works and self._bwrap and Path(self._bwrap).exists():
+                self.tools.installed(BUBBLEWRAP, use=install)
+                return
+            async for program in bubblewraps(self.tools, install=install):
+                self._bwrap = program
+                with empty_cell() as cell:
+                    probe = await self.run("true", cell, timeout=30)
+                if probe.ok:
+                    self._works = True
+                    return
+        raise Stop("sandbox_broken", detail=probe.output.strip()[-300:])
+
+    async def _probe(self, command: str, toolset: Toolset) -> str | None:
+        await self.check(install=False)
         with empty_cell() as cell:
-            probe = await self.run("true", cell, timeout=30)
-        if not probe.ok:
-            raise Stop("sandbox_broken", detail=probe.output.strip()[-300:])
-        self._works = True
+            finished = await self.run(
+                command, replace(cell, toolset=toolset), timeout=PROBE_SECONDS, merged=False
+            )
+        return finished.output if finished.ok else None
 
     async def can_overlay(self, folder: Path) -> bool:
         """It takes bubblewrap 0.11, Linux 5.11 and a file system under `folder` that is no overlay itself."""
@@ -161,13 +218,19 @@ class Sandbox:
 
     def _environment(self, cell: Cell, tmp: Path) -> dict[str, str]:
         home = self.home_of(cell)
-        installed = [str(home / folder) for folder in (".local/bin", "go/bin", ".cargo/bin")]
+        path = [
+            *(self.tree_of(cell) / folder for folder in cell.path),
+            *cell.toolset.path,
+            *(home / folder for folder in (".local/bin", "go/bin", ".cargo/bin")),
+        ]
         return {
             **self.toolchains.env,
-            "PATH": os.pathsep.join([*installed, self.toolchains.env["PATH"]]),
+            **cell.toolset.env,
+            "PATH": os.pathsep.join([*map(str, path), self.toolchains.env["PATH"]]),
             "HOME": str(home),
             "TMPDIR": str(tmp),
             "USER": "agent",
+            "SHELL": "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh",
             "LANG": "C.UTF-8",
             "CI": "true",
             "NO_COLOR": "1",
@@ -176,13 +239,14 @@ class Sandbox:
         }
 
     def _bubblewrap(self, cell: Cell, scratch: Path) -> list[str | Path]:
-        args: list[str | Path] = [shutil.which("bwrap") or "bwrap", *ISOLATION.split()]
+        args: list[str | Path] = [self._bwrap or likely_bubblewrap(self.tools), *ISOLATION.split()]
         for temporary in ("/tmp", "/var/tmp", "/dev/shm"):
             args += ["--size", str(self.config.memory_mb * 2**20), "--tmpfs", temporary]
         for folder in SYSTEM:
             link = folder.is_symlink()
             args += ["--symlink", folder.readlink(), folder] if link else ["--ro-bind-try", folder, folder]
-        for name, text in ETC_FILES.items():
+        hosts = f"127.0.0.1 localhost sandbox {' '.join(cell.loopback_names)}\n::1 localhost\n"
+        for name, text in {**ETC_FILES, "hosts": hosts}.items():
             (scratch / name).write_text(text)
             args += ["--ro-bind", scratch / name, f"/etc/{name}"]
         shown = [*self.toolchains.folders, *(path.expanduser() for path in self.config.read_only)]
@@ -191,7 +255,7 @@ class Sandbox:
         for path in self._private:
             if path.exists() and any(map(path.is_relative_to, (*SYSTEM, *shown))):
                 args += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
-        for path in (*cell.readable, scratch, Path(inside.__file__)):
+        for path in (*cell.toolset.folders, *cell.readable, scratch, Path(inside.__file__)):
             args += ["--ro-bind", path, path]
         for own, name, place in ((cell.home, "home", HOME), (cell.tree, "tree", TREE)):
             if place == TREE and not cell.writable:
@@ -201,7 +265,8 @@ class Sandbox:
                 args += ["--overlay-src", cell.underlay / name, "--overlay", own, work, place]
             else:
                 args += ["--bind", own, place]
-        args += ["--ro-bind-try", cell.tree / ".git", TREE / ".git"]
+        if not cell.writable_git:
+            args += ["--ro-bind-try", cell.tree / ".git", TREE / ".git"]
         return [*args, "--remount-ro", "/", "--chdir", TREE]
 
 

@@ -137,7 +137,7 @@ async def open_local(
     # Unchecked: a clone's origin may hold a login, and nothing is fetched from it but submodules.
     repo = next((each for each in config.repos.values() if each.url == url), Repo.model_construct(url=url))
     repo = repo.model_copy(update=only_given(given))
-    sandbox = Sandbox(config.sandbox, [path for path in (data_dir(), config_path) if path])
+    sandbox = Sandbox.configured(config, data_dir(), config_path)
     await sandbox.check()
     async with local_workspace(commits, repo, sandbox, data_dir() / "setups") as workspace:
         try:

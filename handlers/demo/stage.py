@@ -74,7 +74,7 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
     )
     sandbox, remote = SandboxConfig(), folder / "shop.git"
     try:
-        await Sandbox(sandbox, []).check()
+        await Sandbox.configured(Config(), folder / "data").check()
     except Stop:
         sandbox = SandboxConfig(kind="none")
         show(UNSANDBOXED)

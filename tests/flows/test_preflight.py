@@ -17,6 +17,8 @@ def subscription(team, repo):
 
 def no_bubblewrap(team, repo):
     team.env["PATH"] = team.env["PATH"].split(":")[0]
+    del team.env["OCTO_CODE_TOOLS_DIR"]
+    team.config["tools"] = {"mirror": f"{team.octo.url}/no-channel"}
 
 
 def read_only(team, repo):

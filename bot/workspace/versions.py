@@ -1,0 +1,59 @@
+"""Which versions of a tool fit a wish, and in which order to try them."""
+
+import re
+from collections.abc import Iterable
+
+from bot.problems import Stop
+from bot.workspace.tools import Tool
+
+NAME = re.compile(r"[a-z0-9_][a-z0-9_.+-]{0,99}")
+SPEC = re.compile(r"[\w.*<>=!~,|()+ -]*", re.ASCII)
+BARE_VERSION = re.compile(r"(^|[,|(])(\d+(?:\.\d+)*)(?=$|[,|)])")
+
+
+def check_wish(tool: Tool) -> None:
+    """A wish may come from a repo or a model, and must not name a channel, a URL or a path."""
+    if not (NAME.fullmatch(tool.name) and SPEC.fullmatch(tool.version)):
+        raise Stop("tools.invalid", name=tool.name, version=tool.version)
+    fits(tool, "0")
+
+
+def hard_spec(tool: Tool) -> str:
+    """The tool's `version`, in which a bare `20` means `20.*`, as people expect."""
+    return BARE_VERSION.sub(r"\1\2.*", tool.version.replace(" ", "")) or "*"
+
+
+def fits(tool: Tool, version: str) -> bool:
+    if not tool.version:
+        return True
+    from rattler.exceptions import InvalidVersionSpecError
+
+    try:
+        return newest([version], hard_spec(tool)) is not None
+    except InvalidVersionSpecError:
+        raise Stop("tools.invalid", name=tool.name, version=tool.version) from None
+
+
+def is_preferred(tool: Tool, version: str) -> bool:
+    """Whether `version` has the preferred major version, or for Python the preferred major and minor."""
+    wished = _numbers(tool.prefer)[: 2 if tool.name == "python" else 1]
+    return _numbers(version)[: len(wished)] == wished
+
+
+def specs_to_try(tool: Tool, usual: str = "") -> list[str]:
+    """From the exact wish to anything that fits. `usual` is tried before the very newest."""
+    numbers, hard = _numbers(tool.prefer), hard_spec(tool)
+    wishes = [".".join(numbers[:count]) for count in range(len(numbers), 0, -1)] + [usual] * bool(usual)
+    return [*(f"{wish}.*" if hard == "*" else f"{wish}.*,({hard})" for wish in wishes), hard]
+
+
+def newest(versions: Iterable[str], spec: str) -> str | None:
+    from rattler import Version, VersionSpec
+
+    wanted = VersionSpec(spec)
+    return max((each for each in versions if wanted.matches(Version(each))), key=Version, default=None)
+
+
+def _numbers(version: str) -> list[str]:
+    found = re.match(r"v?(\d+(?:\.\d+){0,2})", version.strip())
+    return found[1].split(".") if found else []
