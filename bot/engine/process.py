@@ -21,6 +21,7 @@ from bot.config import Config
 from bot.engine.cost import settle
 from bot.engine.gateway import Gateway
 from bot.engine.login import Login
+from bot.engine.permissions import Permissions
 from bot.engine.stream import Ending, EventReader, running_commands, tools_used
 from bot.engine.transcript import CONFIG_FOLDER
 from bot.problems import Problem, Stop
@@ -32,7 +33,7 @@ from bot.workspace.sandbox import Cell, Sandbox, exit_of, keep_tail
 FLAGS = [
     *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
     *("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
-    *("--permission-mode", "acceptEdits"),
+    *("--permission-mode", "acceptEdits", "--permission-prompt-tool", "stdio"),
 ]
 ENVIRONMENT = {
     "ANTHROPIC_BASE_URL": "http://localhost",
@@ -109,8 +110,10 @@ class Engine:
             cell = replace(cell, readable=[*cell.readable, *filter(None, [call.folder])])
             cell = replace(cell, env={**cell.env, **_shell_timeouts(call)})
             cell = self._equip(cell, socket, gateway.token)
+            tree = self.sandbox.tree_of(cell)
+            permissions = Permissions(tree, self.sandbox.isolated, cell.writable, call.shell)
             async with gateway.serve(socket), self.sandbox.start(self._argv(call), cell) as process:
-                talk = _Talk(process, call, self.config.limits.silence_seconds, cell.writable)
+                talk = _Talk(process, call, self.config.limits.silence_seconds, permissions)
                 gateway.on_activity = talk.heard
                 try:
                     await talk.run()
@@ -191,7 +194,7 @@ class _Talk:
     process: asyncio.subprocess.Process
     call: Call
     silence: float
-    writes: bool
+    permissions: Permissions
     ending: Ending | None = None
     silent: float | None = None  # the seconds of silence that ended it
     commands: frozenset[str] = frozenset()  # the shell commands under way
@@ -233,7 +236,7 @@ class _Talk:
                 await asyncio.wait([reading], timeout=GRACE_SECONDS)
             self.process.stdin.close()
             # It finishes writing the transcript on its way out, and only a writer's is ever resumed.
-            if self.writes or not self.ending:
+            if self.permissions.writable or not self.ending:
                 await asyncio.wait([exited, errors], timeout=GRACE_SECONDS if self.ending else 0.2)
             for task in (reading, errors, exited):
                 task.cancel()
@@ -245,6 +248,16 @@ class _Talk:
         with contextlib.suppress(OSError, RuntimeError):
             self.process.stdin.write(json.dumps(message).encode() + b"\n")
 
+    def _answer(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "control_request", "request_id": str(name), "request": dict(request)}:
+                response = {
+                    "subtype": "success",
+                    "request_id": name,
+                    "response": self.permissions.answer(request),
+                }
+                self._send({"type": "control_response", "response": response})
+
     async def _read(self) -> None:
         assert self.process.stdout
         reader = EventReader()
@@ -255,6 +268,7 @@ class _Talk:
                     with contextlib.suppress(ValidationError):
                         self.ending = Ending.model_validate(event)
                         return
+                self._answer(event)
                 self.commands = running_commands(self.commands, event)
                 for tool, subject in tools_used(event):
                     self.call.on_tool(tool, subject)
