@@ -143,9 +143,13 @@ class _Turn:
             if gaps
             else []
         )
+        facts = await briefing(run)
+        if not fresh:
+            said = read_transcript(self.worktree.cell.home, run.work().session or "") or b""
+            facts["guides"] = facts["guides"].without(lambda guide: guide.id.encode() in said)
         return prompts.render(
             "roles/coder.md",
-            **await briefing(run),
+            **facts,
             fresh=fresh,
             cut_off=not gaps if self.subtask else bool(self.asks) and not earlier,
             contract=self.contract,

@@ -4,6 +4,8 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
+from bot.environment.guide_selection import Selection, select
+from bot.environment.guides import read_guides
 from bot.forges import ForgeError, address, linked
 from bot.octo import Attachment, Channel, Message, OctoError
 from bot.problems import Stop
@@ -13,8 +15,6 @@ from bot.runs.tasks import FROM_PEOPLE
 from bot.services import hosting
 from bot.steps.active import ActiveRun
 
-GUIDES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
-MAX_GUIDE = 60_000
 HISTORY_MESSAGES = 30
 MAX_HISTORY = 40_000
 # A thread is about one thing. In a group or a DM, older talk is about something else.
@@ -33,13 +33,16 @@ PICTURES = {
 
 async def briefing(run: ActiveRun) -> dict[str, Any]:
     """What every role's prompt starts from."""
-    # From the base commit, so that a change can't instruct the roles that come after it.
-    guides: dict[str, str] = {}
-    for name in await run.mirror.git.paths("ls-tree", "--name-only", run.base, *GUIDES):
-        text = (await run.mirror.git.read_text(run.base, name) or "")[:MAX_GUIDE].strip()
-        if text and text not in guides.values():
-            guides[name] = text
+    guides = await guides_for(run)
     return {"repo": run.task.repo, "base": run.base, "guides": guides, "linked": run.task.linked}
+
+
+async def guides_for(run: ActiveRun) -> Selection:
+    """The repo's guides, chosen for the files that the plan names and that the work so far has changed."""
+    planned = run.task.plan.files if run.task.plan else []
+    edited = await (await run.workspace()).git.changed(run.base, run.head) if run.task.head else []
+    # From the base commit, so that a change can't instruct the roles that come after it.
+    return select(await read_guides(run.mirror.git, run.base), [*planned, *edited])
 
 
 def pictures_of(instructions: Sequence[Instruction]) -> list[Picture]:

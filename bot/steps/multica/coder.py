@@ -15,7 +15,7 @@ from bot.runs.tasks import pull_of
 from bot.steps.active import ActiveRun
 from bot.steps.calls import finished_reply, raise_problem
 from bot.steps.commits import Commits
-from bot.steps.context import pictures_of
+from bot.steps.context import guides_for, pictures_of
 from bot.steps.multica.dispatch import dispatch, last_dispatch
 from bot.steps.multica.relay import quoted
 
@@ -27,6 +27,7 @@ async def code_in_multica(
         "multica/coder.md",
         task=run.task,
         gates=await run.gates(),
+        guides=await guides_for(run),
         plan=run.plan,
         rules=within_budget([rule for rule in rules if not rule.load_bearing]),
         earlier=[each for each in run.instructions() if each.progress != Progress.PENDING],
