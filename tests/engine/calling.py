@@ -13,9 +13,9 @@ from bot.workspace.sandbox import Cell, Sandbox
 from handlers.demo.model import Step
 
 
-async def call_engine(model, folder, *steps, role=CODER, kind="bubblewrap", limits=None, **more):
+async def call_engine(model, folder, *steps, role=CODER, kind="bubblewrap", **more):
     """Play the steps in `folder / "tree"`."""
-    config = Config.model_validate({"sandbox": {"kind": kind}, "limits": limits or {}})
+    config = Config.model_validate({"sandbox": {"kind": kind}})
     cell = Cell(folder / "tree", folder / "home", Network([]), writable=role.writes)
     for each in (cell.tree, cell.home):
         each.mkdir(exist_ok=True)

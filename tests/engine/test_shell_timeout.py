@@ -1,16 +1,20 @@
 """How long the real CLI lets a shell command run, and how long the bot waits for it."""
 
 import asyncio
+import io
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from bot.engine import process
-from handlers.demo.model import Step, bash
+from bot.engine.permissions import Permissions
+from handlers.demo.model import bash
 from tests.engine.calling import call_engine
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
-IMPATIENT = {"silence_seconds": 2}
+STARTED = {"type": "tool_use", "name": "Bash", "id": "1"}
+ENDED = {"type": "tool_result", "tool_use_id": "1"}
 
 
 @pytest.mark.parametrize(
@@ -29,16 +33,33 @@ async def test_the_cli_ends_a_command_at_the_calls_timeout(model, tmp_path, monk
     assert reply.problem is None and "timed out after 1s" in model.heard[-1].text
 
 
-async def test_only_a_running_command_may_outlast_the_silence_limit(model, tmp_path):
-    slow, hung = (
-        bash("timeout 2.5 tail -f /dev/null; echo $((6 * 7)) passed"),
-        Step(before=asyncio.Event().wait),
+@pytest.mark.parametrize(
+    ("seconds", "events", "waits"),
+    [
+        (900, [STARTED], True),
+        (900, [STARTED, ENDED], False),
+        (30, [STARTED], False),
+        (None, [STARTED], False),
+    ],
+)
+async def test_only_a_long_running_command_outlasts_the_silence_limit(
+    tmp_path, monkeypatch, seconds, events, waits
+):
+    monkeypatch.setattr(process, "GRACE_SECONDS", 0)
+    out = asyncio.StreamReader()
+    out.feed_data("".join(json.dumps({"message": {"content": [each]}}) + "\n" for each in events).encode())
+    cli = SimpleNamespace(
+        stdin=io.BytesIO(),
+        stdout=out,
+        stderr=asyncio.StreamReader(),
+        returncode=None,
+        wait=asyncio.Event().wait,
     )
-    reply = await call_engine(model, tmp_path, slow, hung, limits=IMPATIENT, shell_seconds=900)
-    assert "42 passed" in model.heard[-1].text
-    assert (reply.problem.code, reply.problem.facts) == ("engine_silent", {"seconds": 2})
-
-
-async def test_a_short_shell_time_leaves_the_silence_limit_alone(model, tmp_path):
-    reply = await call_engine(model, tmp_path, bash("tail -f /dev/null"), limits=IMPATIENT, shell_seconds=30)
-    assert (reply.problem.code, reply.problem.facts) == ("engine_silent", {"seconds": 2})
+    call = process.Call("Go.", "session", shell_seconds=seconds)
+    talk = process._Talk(cli, call, 0.02, Permissions(tmp_path, isolated=True, writable=True, shell=None))
+    running = asyncio.create_task(talk.run())
+    if waits:
+        await asyncio.wait([running], timeout=0.2)
+        out.feed_data(b'{"type": "result"}\n')
+    await running
+    assert (talk.silent, talk.ending is not None) == ((None, True) if waits else (0.02, False))
