@@ -314,6 +314,13 @@ class Config(Section):
         return self
 
     @model_validator(mode="after")
+    def _one_mirror_a_kind(self) -> Self:
+        kinds = [each.kind for each in self.registries if each.is_mirror]
+        for kind in (kind for kind in kinds if kinds.count(kind) > 1):
+            raise ValueError(f"two registries replace the public {kind} one; give one a `name` or a `scope`")
+        return self
+
+    @model_validator(mode="after")
     def _multica_is_named(self) -> Self:
         for role in [] if self.multica else self.agents.in_multica:
             raise ValueError(f"agents.{role}.multica needs a server; add `multica: {{api_url: …}}`")

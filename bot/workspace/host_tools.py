@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bot.workspace.known_tools import known_tool
+from bot.workspace.known_tools import known_tool, variables
 from bot.workspace.tools import Toolset, combine
 
 # Runs a command in an empty sandbox. Gives what it printed, or None if it failed.
@@ -45,7 +45,7 @@ async def try_host_tool(name: str, program: Path, probe: Probe, runtime: Toolset
     version = re.search(r"\d+(?:\.\d+){1,2}|^\d+$", output, re.MULTILINE)
     if not version:
         return None
-    path, env, files = [], dict(known.env), [program]
+    path, env, files = [], variables(name, version[0]), [program]
     if said := re.search(r"^home=(/.*)$", output, re.MULTILINE):
         home = Path(said[1])
         files.append(home / "bin" / known.program)

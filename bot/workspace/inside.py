@@ -4,6 +4,7 @@ It runs on a bare interpreter (`-I -S`) and before every command, so it imports 
 """
 
 import contextlib
+import itertools
 import json
 import os
 import signal
@@ -13,6 +14,10 @@ import sys
 import threading
 import time
 
+# A variable and not an argument, which every user of the machine could read.
+PLAN = "OCTO_CODE_PLAN"
+# Stands for the proxy's port, which is known only here.
+PROXY_PORT = "@OCTO_CODE_PROXY_PORT@"
 SERVICE_FAILED = 125
 OVER_LIMIT = 137
 SERVICE_SECONDS = 60
@@ -42,16 +47,58 @@ def relay(port: int, path: str) -> int:
     return int(listener.getsockname()[1])
 
 
-def start_service(run: str, ready: str | None) -> None:
-    log = os.open(os.path.expandvars(f"$TMPDIR/service-{time.monotonic_ns()}.log"), os.O_RDWR | os.O_CREAT)
-    service = subprocess.Popen(run, shell=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-    deadline = time.monotonic() + SERVICE_SECONDS
-    while ready and subprocess.call(ready, shell=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log):
-        if service.poll() or time.monotonic() > deadline:
-            said = os.pread(log, 2000, 0).decode(errors="replace")
-            print(f"The service `{run}` did not become ready:\n{said}", file=sys.stderr)
-            sys.exit(SERVICE_FAILED)
-        time.sleep(0.1)
+class Service:
+    def __init__(self, run: str, ready: str | None) -> None:
+        self.run, self.ready, self.deadline = run, ready, time.monotonic() + SERVICE_SECONDS
+        name = os.path.expandvars(f"$TMPDIR/service-{time.monotonic_ns()}.log")
+        self.log = os.open(name, os.O_RDWR | os.O_CREAT)
+        self.answer = os.open(f"{name}.ready", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+        self.process = subprocess.Popen(
+            run, shell=True, stdin=subprocess.DEVNULL, stdout=self.log, stderr=self.log
+        )
+
+    def wait(self) -> None:
+        while self.ready and not self.answers(self.ready):
+            if self.process.poll() or time.monotonic() > self.deadline:
+                said = (tail(self.log) + tail(self.answer)).decode(errors="replace")
+                print(f"The service `{self.run}` did not become ready:\n{said}", file=sys.stderr)
+                sys.exit(SERVICE_FAILED)
+            time.sleep(0.05)
+
+    def answers(self, ready: str) -> bool:
+        os.ftruncate(self.answer, 0)
+        return not subprocess.call(
+            ready, shell=True, stdin=subprocess.DEVNULL, stdout=self.answer, stderr=self.answer
+        )
+
+
+def tail(file: int) -> bytes:
+    return os.pread(file, 2000, max(0, os.fstat(file).st_size - 2000))
+
+
+def start_services(services: list[dict[str, str]]) -> None:
+    """In order, each once the last is ready, except that neighbours marked `parallel` start together."""
+    for parallel, neighbours in itertools.groupby(services, lambda each: each["parallel"]):
+        started = (Service(each["run"], each["ready"]) for each in neighbours)
+        for service in list(started) if parallel else started:
+            service.wait()
+
+
+def link_settings(files: dict[str, str], folder: str, home: str) -> None:
+    """The home folder is kept and cached, so it gets only links to files that end with this command."""
+    from pathlib import Path
+
+    for name, text in files.items():
+        file, link = Path(folder, name), Path(home, name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch(0o600)
+        file.write_text(text, encoding="utf-8")
+        # A file that set-up put there stays.
+        with contextlib.suppress(OSError):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            if link.is_symlink() and not link.exists():
+                link.unlink()
+            link.symlink_to(file)
 
 
 def watch(limits: dict[str, int]) -> None:
@@ -81,23 +128,20 @@ def die_with(parent: int) -> None:
 
 
 def main() -> int:
-    plan = json.loads(sys.argv[1])
-    proxy = f"http://127.0.0.1:{relay(0, plan['proxy'])}"
-    for name, value in {
-        "http_proxy": proxy,
-        "https_proxy": proxy,
-        "no_proxy": "localhost,127.0.0.1,::1",
-    }.items():
-        os.environ[name] = os.environ[name.upper()] = value
+    plan = json.loads(os.environ.pop(PLAN))
+    port = str(relay(0, plan["proxy"]))
+    for name in plan["settings"]:
+        os.environ[name] = os.environ[name].replace(PROXY_PORT, port)
+    if files := {name: text.replace(PROXY_PORT, port) for name, text in plan["files"].items()}:
+        link_settings(files, plan["folder"], plan["home"])
     for port, path in plan["forward"].items():
         relay(int(port), path)
     if plan["limits"]:
         threading.Thread(target=watch, args=[plan["limits"]], daemon=True).start()
     else:
         threading.Thread(target=die_with, args=[os.getppid()], daemon=True).start()
-    for service in plan["services"]:
-        start_service(service["run"], service["ready"])
-    status = subprocess.call(sys.argv[2:])
+    start_services(plan["services"])
+    status = subprocess.call(sys.argv[1:])
     return status if status >= 0 else 128 - status
 
 

@@ -1,20 +1,23 @@
 """Installing one tool into a folder of its own."""
 
+import asyncio
 import hashlib
 import os
+import subprocess
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from bot.workspace.conda import Channel, Packages, own_programs
 from bot.workspace.folders import remove_folder
-from bot.workspace.known_tools import known_tool
+from bot.workspace.known_tools import known_tool, variables
 from bot.workspace.npm import Npm
 from bot.workspace.tools import Tool, Toolset
 from bot.workspace.versions import specs_to_try
 
 # Only this folder of an install goes on PATH, so that the tool's dependencies shadow nothing.
 PROGRAMS = "programs"
+MYSQL_DATA = "empty-data"
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,26 @@ async def install(release: Release, prefix: Path) -> Toolset:
     (prefix / PROGRAMS).mkdir()
     for name, program in {program.name: program for program in programs}.items():
         (prefix / PROGRAMS / name).symlink_to(os.path.relpath(program, prefix / PROGRAMS))
+    env = variables(release.name, release.version) | _activation(release.name, prefix)
+    if release.name == "mysql" and await _make_mysql_data(prefix):
+        env["OCTO_CODE_MYSQL_DATA"] = str(prefix / MYSQL_DATA)
     return Toolset(
         folders=[prefix],
         path=[prefix / PROGRAMS],
-        env={**known_tool(release.name).env, **_variables(release.name, prefix)},
+        env=env,
         versions={release.name: release.version},
     )
 
 
-def _variables(name: str, prefix: Path) -> dict[str, str]:
+async def _make_mysql_data(prefix: Path) -> bool:
+    """Make an empty data folder for services to copy. If that fails, each makes its own."""
+    options = "--no-defaults --initialize-insecure --skip-log-bin --loose-innodb-redo-log-capacity=16M"
+    command = [prefix / "bin/mysqld", *options.split(), f"--datadir={prefix / MYSQL_DATA}"]
+    made = await asyncio.to_thread(subprocess.run, command, env={}, capture_output=True, timeout=300)
+    return not made.returncode
+
+
+def _activation(name: str, prefix: Path) -> dict[str, str]:
     """What conda's activation would set, with the ordinary compiler in place of conda's."""
     if name == "jdk":
         return {"JAVA_HOME": str((prefix / "bin/javac").resolve().parent.parent)}

@@ -94,6 +94,14 @@ KNOWN = {
 }
 
 
+def variables(name: str, version: str) -> dict[str, str]:
+    """What this version needs, whether it is the host's or not."""
+    if name == "node" and version.startswith("22."):
+        # It warns at every start that its use of the proxy is experimental, which breaks tests of stderr.
+        return {"NODE_OPTIONS": "--disable-warning=UNDICI-EHPA"}
+    return dict(known_tool(name).env)
+
+
 def known_tool(name: str) -> KnownTool:
     """Any other name is that of a conda package and of its program."""
     return KNOWN.get(name) or KnownTool(name, name, f"{name} --version")

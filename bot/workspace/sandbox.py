@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import signal
 import sys
 import tempfile
@@ -17,11 +18,21 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from bot import logs
 from bot.config import Config, Registry, SandboxConfig, Service, data_dir, tools_dir
 from bot.problems import Stop
 from bot.workspace import inside
 from bot.workspace.bubblewrap import BUBBLEWRAP, bubblewraps, likely_bubblewrap
-from bot.workspace.proxy import Network, serve_forward, serve_proxy
+from bot.workspace.certificates import certificate_settings, extended_java_store, java_store
+from bot.workspace.package_managers import (
+    Settings,
+    java_settings,
+    npm_settings,
+    proxy_settings,
+    registry_settings,
+)
+from bot.workspace.proxy import Network, endpoint, serve_forward, serve_proxy
+from bot.workspace.registries import read_logins, require_logins, secrets_in
 from bot.workspace.tool_store import ToolStore
 from bot.workspace.toolchains import SYSTEM, Toolchains, find_toolchains
 from bot.workspace.tools import Toolset
@@ -37,6 +48,14 @@ ETC_FILES = {
     "passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
     "group": "agent:x:1000:\n",
 }
+GIT_CONFIG = """[user]
+name = agent
+email = agent@sandbox.invalid
+[safe]
+directory = *
+[include]
+path = /etc/gitconfig
+"""
 HOST_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 PROBE_SECONDS = 60
 
@@ -95,6 +114,9 @@ class Sandbox:
         self.config = config
         self.isolated = config.kind != "none"
         self._private = [path.resolve() for path in private]
+        self._registries, self._mirror = registries, mirror
+        self._logins = read_logins(registries, os.environ)
+        logs.hide(secrets_in(self._logins))
         self._bwrap: str | None = None
         self._works = False
         self._checking = asyncio.Lock()
@@ -105,7 +127,7 @@ class Sandbox:
             self.check,
             self._probe,
             lambda: self.toolchains.env,
-            lambda: contextlib.nullcontext(os.environ),
+            self._npm_environment,
         )
 
     @classmethod
@@ -118,6 +140,12 @@ class Sandbox:
     @functools.cached_property
     def toolchains(self) -> Toolchains:
         return find_toolchains(os.environ, self._private)
+
+    @functools.cached_property
+    def _mirrors(self) -> set[tuple[str, int]]:
+        """The hosts that the operator named, in the config or in a package manager's variable."""
+        named = [self._mirror or "", *(each.url for each in self._registries), *self.toolchains.env.values()]
+        return {endpoint(url) for url in re.findall(r"https?://[\w.-]+(?::\d+)?", " ".join(named))}
 
     def tree_of(self, cell: Cell) -> Path:
         """Where commands see the cell's tree."""
@@ -175,10 +203,11 @@ class Sandbox:
                 status = await asyncio.wait_for(exit_of(process), timeout)
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(reading, 2)
+        shown = logs.redact if cell.registry_logins else str
         return Finished(
             status=status,
-            output=output.decode(errors="replace"),
-            errors=errors.decode(errors="replace"),
+            output=shown(output.decode(errors="replace")),
+            errors=shown(errors.decode(errors="replace")),
             seconds=time.monotonic() - started,
         )
 
@@ -190,20 +219,31 @@ class Sandbox:
         async with contextlib.AsyncExitStack() as stack:
             # Not in the data folder: a socket's path is limited to about 100 bytes.
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="octo-code-")))
-            await stack.enter_async_context(serve_proxy(scratch / "proxy", cell.network))
+            await stack.enter_async_context(serve_proxy(scratch / "proxy", cell.network, self._mirrors))
             forward = {port: str(scratch / str(port)) for port in cell.forward if self.isolated}
             for port, path in forward.items():
                 await stack.enter_async_context(serve_forward(Path(path), port))
             services = [service.model_dump() for service in cell.services]
             limits = self.config.model_dump(include={"memory_mb", "processes"}) if self.isolated else None
-            plan = json.dumps(
-                {"proxy": str(scratch / "proxy"), "forward": forward, "services": services, "limits": limits}
-            )
+            tmp = Path("/tmp") if self.isolated else scratch
+            env = self._environment(cell, tmp, scratch)
+            trust = self._java_trust(env, scratch)
+            settings = self._settings(cell, env, trust)
+            plan = {
+                "proxy": str(scratch / "proxy"),
+                "forward": forward,
+                "services": services,
+                "limits": limits,
+                "settings": list(settings.env),
+                "files": settings.files,
+                "folder": str(tmp / ".octo-code"),
+                "home": str(self.home_of(cell)),
+            }
             process = await asyncio.create_subprocess_exec(
-                *(self._bubblewrap(cell, scratch) if self.isolated else []),
-                *(os.path.realpath(sys.executable), "-I", "-S", inside.__file__, plan, *argv),
+                *(self._bubblewrap(cell, scratch, trust) if self.isolated else []),
+                *(os.path.realpath(sys.executable), "-I", "-S", inside.__file__, *argv),
                 cwd=cell.tree,
-                env=self._environment(cell, Path("/tmp") if self.isolated else scratch),
+                env={**env, **settings.env, inside.PLAN: json.dumps(plan)},
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=stderr,
@@ -216,7 +256,47 @@ class Sandbox:
                     os.killpg(process.pid, signal.SIGKILL)
                 await exit_of(process)
 
-    def _environment(self, cell: Cell, tmp: Path) -> dict[str, str]:
+    def _settings(self, cell: Cell, env: Mapping[str, str], trust: Mapping[Path, Path]) -> Settings:
+        """What package managers are told. The repo's own variables win, except over the proxy."""
+        if cell.registry_logins:
+            require_logins(self._registries, self._logins)
+        logins = self._logins if cell.registry_logins else {}
+        settings = registry_settings(self._registries, logins)
+        has_maven_registry = any(each.kind == "maven" for each in self._registries)
+        if has_maven_registry or (self.isolated and shutil.which("java", path=env["PATH"])):
+            settings |= java_settings(self._registries, logins, cell.loopback_names)
+        settings.env = {name: value for name, value in settings.env.items() if name not in cell.env}
+        settings |= proxy_settings(cell.loopback_names)
+        more = []
+        if not self.isolated:
+            more += [f"-Djavax.net.ssl.trustStore={store}" for store in trust.values()]
+            # Java takes its home folder from the user's account, and not from HOME.
+            more += [f"-Duser.home={cell.home}"] if has_maven_registry else []
+        for name in ("MAVEN_OPTS", "GRADLE_OPTS"):
+            settings.env[name] = " ".join([settings.env[name], *more, env.get(name, "")]).strip()
+        return settings
+
+    def _java_trust(self, env: Mapping[str, str], scratch: Path) -> dict[Path, Path]:
+        """A file to use in place of Java's trust store, if that lacks any of the system's authorities."""
+        store, bundle = java_store(env), self.toolchains.env.get("SSL_CERT_FILE")
+        if not (store and bundle and (extended := extended_java_store(store, Path(bundle)))):
+            return {}
+        (scratch / "cacerts").write_bytes(extended)
+        return {store: scratch / "cacerts"}
+
+    @contextlib.contextmanager
+    def _npm_environment(self) -> Iterator[Mapping[str, str]]:
+        """For the npm client that fetches pnpm and Yarn. Without a mirror it keeps to the host's settings."""
+        mirrors = [each for each in self._registries if each.kind == "npm" and each.is_mirror]
+        settings = npm_settings(mirrors, self._logins)
+        env = {**certificate_settings(os.environ), **os.environ, **settings.env}
+        with tempfile.NamedTemporaryFile("w", prefix="octo-code-") as npmrc:
+            npmrc.write(settings.files.get(".npmrc", ""))
+            npmrc.flush()
+            yield env | {"npm_config_userconfig": npmrc.name} if mirrors else env
+
+    def _environment(self, cell: Cell, tmp: Path, scratch: Path) -> dict[str, str]:
+        (scratch / "gitconfig").write_text(GIT_CONFIG)
         home = self.home_of(cell)
         path = [
             *(self.tree_of(cell) / folder for folder in cell.path),
@@ -231,6 +311,9 @@ class Sandbox:
             "TMPDIR": str(tmp),
             "USER": "agent",
             "SHELL": "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh",
+            "GIT_CONFIG_SYSTEM": str(scratch / "gitconfig"),
+            # Or `npm install --global` would write beside Node, which is read-only.
+            "NPM_CONFIG_PREFIX": str(home / ".local"),
             "LANG": "C.UTF-8",
             "CI": "true",
             "NO_COLOR": "1",
@@ -238,7 +321,7 @@ class Sandbox:
             **cell.env,
         }
 
-    def _bubblewrap(self, cell: Cell, scratch: Path) -> list[str | Path]:
+    def _bubblewrap(self, cell: Cell, scratch: Path, trust: Mapping[Path, Path]) -> list[str | Path]:
         args: list[str | Path] = [self._bwrap or likely_bubblewrap(self.tools), *ISOLATION.split()]
         for temporary in ("/tmp", "/var/tmp", "/dev/shm"):
             args += ["--size", str(self.config.memory_mb * 2**20), "--tmpfs", temporary]
@@ -257,6 +340,8 @@ class Sandbox:
                 args += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
         for path in (*cell.toolset.folders, *cell.readable, scratch, Path(inside.__file__)):
             args += ["--ro-bind", path, path]
+        for store, extended in trust.items():
+            args += ["--ro-bind", extended, store]
         for own, name, place in ((cell.home, "home", HOME), (cell.tree, "tree", TREE)):
             if place == TREE and not cell.writable:
                 args += ["--ro-bind", own, place]

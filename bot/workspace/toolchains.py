@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.workspace.certificates import certificate_settings
+
 SYSTEM = [Path(name) for name in ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")]
 # Not all of /etc: it holds host keys, shadow files and registry logins.
 ETC = """alternatives ca-certificates crypto-policies fonts java* ld.so.* localtime maven/m2.conf
@@ -44,6 +46,7 @@ def find_toolchains(environ: Mapping[str, str], private: Iterable[Path]) -> Tool
     entries = dict.fromkeys(Path(entry) for entry in environ.get("PATH", "").split(os.pathsep))
     on_path = [entry for entry in entries if entry.is_absolute() and entry.is_dir() and usable(entry)]
     env = {name: environ[name] for name in PATH_SETTINGS.split() if Path(environ.get(name, "")).is_absolute()}
+    env |= certificate_settings(env)
     folders = [*_matching(Path("/etc"), ETC), *map(Path, env.values())]
 
     # Our own interpreter runs the helper that starts each command.
