@@ -7,7 +7,7 @@
 # bubblewrap makes a user namespace and mounts a fresh /proc. Docker's defaults forbid both, which is what the
 # three --security-opt lines lift. It needs no capability and no --privileged.
 #
-# The image holds Python, git and make. Add your repos' toolchains in an image FROM this one, on PATH.
+# The image holds Python, git and make. The bot installs the toolchains that your repos need into /data.
 FROM node:22-bookworm-slim AS editor
 WORKDIR /editor
 COPY handlers/console/editor .

@@ -14,12 +14,11 @@
 # Needs root, or sudo without a password.
 system-tools:
 	@missing=; \
-	command -v bwrap >/dev/null || missing="$$missing bubblewrap"; \
 	command -v chromium >/dev/null || missing="$$missing chromium"; \
 	command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$$missing postgresql"; \
 	[ -z "$$missing" ] || { \
 		[ "$$(id -u)" = 0 ] || sudo="sudo -n"; \
-		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; \
+		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
 	} || echo "Could not install$$missing; the tests that need them will be skipped."
 
 JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.4 vite@6.4.1
@@ -32,7 +31,6 @@ JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.4 vite@6.4.1
 	else echo "Could not install Jest and Vitest with npm; the tests that need them will be skipped."; \
 	fi
 
-.tools/gitea/bin/gitea:
-	@command -v micromamba >/dev/null \
-		&& micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/gitea" --channel conda-forge gitea=1.25.5 \
-		|| echo "Could not install Gitea with micromamba; the tests that need it will be skipped."
+.tools/gitea/bin/gitea: | .venv/installed
+	@$(BIN)/python -m tests.install_gitea .tools/gitea \
+		|| echo "Could not install Gitea from conda-forge; the tests that need it will be skipped."

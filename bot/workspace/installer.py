@@ -1,9 +1,10 @@
 """Installing one tool into a folder of its own."""
 
 import asyncio
+import contextlib
 import hashlib
 import os
-import subprocess
+from asyncio.subprocess import DEVNULL
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,9 +81,13 @@ async def install(release: Release, prefix: Path) -> Toolset:
 async def _make_mysql_data(prefix: Path) -> bool:
     """Make an empty data folder for services to copy. If that fails, each makes its own."""
     options = "--no-defaults --initialize-insecure --skip-log-bin --loose-innodb-redo-log-capacity=16M"
-    command = [prefix / "bin/mysqld", *options.split(), f"--datadir={prefix / MYSQL_DATA}"]
-    made = await asyncio.to_thread(subprocess.run, command, env={}, capture_output=True, timeout=300)
-    return not made.returncode
+    command = [str(prefix / "bin/mysqld"), *options.split(), f"--datadir={prefix / MYSQL_DATA}"]
+    process = await asyncio.create_subprocess_exec(*command, env={}, stdout=DEVNULL, stderr=DEVNULL)
+    try:
+        return not await process.wait()
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()
 
 
 def _activation(name: str, prefix: Path) -> dict[str, str]:

@@ -55,7 +55,7 @@ LEVEL=warn
 @functools.cache
 def running_gitea():
     if not PROGRAM.exists():
-        pytest.skip("Gitea is missing; `make .tools/gitea/bin/gitea` installs it with micromamba")
+        pytest.skip("Gitea is missing; `make .tools/gitea/bin/gitea` installs it")
     return GiteaServer()
 
 
