@@ -10,7 +10,7 @@ from bot.workspace.known_tools import KnownTool
 
 async def main(prefix):
     channel = Channel(None, prefix.parent / "store/cache")
-    packages = await channel.solve(KnownTool("gitea", "gitea", "gitea --version", without="git"), "1.25.5")
+    packages = await channel.solve(KnownTool("gitea", "gitea", "gitea --version", without="git"), "==1.25.5")
     if not packages:
         sys.exit("conda-forge has no Gitea 1.25.5 for this machine.")
     await channel.install(packages, prefix)

@@ -28,7 +28,7 @@ class Channel:
         try:
             solved = await rattler.solve(
                 [self._channel],
-                [f"{first} {spec}", *others],
+                [rattler.MatchSpec(f"{first} {spec}"), *others],
                 gateway=self._gateway,
                 virtual_packages=rattler.VirtualPackage.detect(),
             )

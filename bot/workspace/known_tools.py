@@ -85,7 +85,7 @@ KNOWN = {
         "mysql-server mysql-client",
         "mysqld",
         "mysqld --version | grep -vi mariadb | grep -o 'Ver .*' && mysql --version",
-        usual="8",
+        usual="8.0",
     ),
     "postgresql": KnownTool(
         "postgresql", "postgres", "postgres --version && initdb --version && psql --version"

@@ -1,6 +1,7 @@
 """Which host folders and settings the sandbox needs so that the tools on the bot's PATH work in it."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -68,6 +69,10 @@ def find_toolchains(environ: Mapping[str, str], private: Iterable[Path]) -> Tool
     # A value with "@" in it may be a URL with a login.
     env |= {name: environ[name] for name in PLAIN_SETTINGS.split() if "@" not in environ.get(name, "@")}
     env["PATH"] = os.pathsep.join(map(str, on_path))
+    # npm looks for it under its prefix, which in the sandbox is in the home folder.
+    node = shutil.which("node", path=env["PATH"])
+    if node and (npmrc := Path(node).resolve().parent.parent / "etc/npmrc").exists():
+        env["NPM_CONFIG_GLOBALCONFIG"] = str(npmrc)
     return Toolchains(_outermost(folder for folder in folders if usable(folder)), env)
 
 

@@ -19,8 +19,9 @@ def check_wish(tool: Tool) -> None:
 
 
 def hard_spec(tool: Tool) -> str:
-    """The tool's `version`, in which a bare `20` means `20.*`, as people expect."""
-    return BARE_VERSION.sub(r"\1\2.*", tool.version.replace(" ", "")) or "*"
+    """The tool's `version`, in which a bare `20` means `20.*` and `>=18 <21` means both."""
+    terms = re.sub(r"(?<=[\w*)]) +(?=[\w<>=!~(])", ",", tool.version)
+    return BARE_VERSION.sub(r"\1\2.*", terms.replace(" ", "")) or "*"
 
 
 def fits(tool: Tool, version: str) -> bool:

@@ -100,7 +100,9 @@ async def ask(registry, tmp_path, monkeypatch, tools, command, registries, **mor
         patch.setattr(certificates, "BUNDLES", str(tmp_path / "ca.pem"))
         sandbox = Sandbox(SandboxConfig(), [], registries=registries)
         more.setdefault("network", Network([f"{HOST}:{registry.port}"]))
-        return await run_with(tools, command, tmp_path, sandbox, **more)
+        # The machine's own npmrc may name a CA file.
+        env = {"NPM_CONFIG_GLOBALCONFIG": "/nowhere"}
+        return await run_with(tools, command, tmp_path, sandbox, env=env, **more)
 
 
 @pytest.mark.parametrize("client", CLIENTS)

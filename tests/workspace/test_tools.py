@@ -48,7 +48,7 @@ def test_a_wish_is_loosened_step_by_step():
 
 
 def test_two_projects_wishes_must_both_hold():
-    (both,) = one_per_name([Tool(name="node", version="18|22"), Tool(name="node", version=">=20")])
+    (both,) = one_per_name([Tool(name="node", version="18|22"), Tool(name="node", version=">= 20 <23")])
     assert [fits(both, version) for version in ("18.1.0", "20.1.0", "22.1.0")] == [False, False, True]
 
 
