@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 
 from ast_grep_py import SgNode
 
+from bot.verify.languages.interface import Language, Strength
 from bot.verify.outline import FUNCTIONS
 from bot.verify.syntax import Tokens, calls, depths, field_text, literals, span, tokens, walk
 
@@ -42,17 +42,17 @@ TOLERANCES = [
     (rf"\b(?:abs|rel|delta|\w*tol\w*|eps\w*) = {NUMBER}", 1),
     (rf"\b(?:InDelta|InEpsilon|assertLess\w*|Less\w*) \(.* , {NUMBER} \)$", 1),
     (rf"\bplaces = {NUMBER}|(?:toBeCloseTo|assertGreater\w*|Greater\w*) \(.* , {NUMBER} \)$", -1),
+    (r"^(?:\w+ \. )*assert(?:Array)?Equals \(.* , .* , (\d*\.\d+(?:e-?\d+)?|\de-\d+)[fd]? \)$", 1),
+    (rf"\b(?:within|offset|withPercentage) \( {NUMBER}|\bcloseTo \(.* , {NUMBER} \)", 1),
+    (rf"(?:isL|\bl)essThan\w* \( {NUMBER}", 1),
+    (rf"(?:isG|\bg)reaterThan\w* \( {NUMBER}", -1),
     (rf"toBeLess\w* \( {NUMBER}|<=? {NUMBER}|{NUMBER} >", 1),
     (rf"toBeGreater\w* \( {NUMBER}|>=? {NUMBER}|{NUMBER} <", -1),
 ]
 OPPOSITE = {"==": "!=", "!=": "==", "===": "!=", "!==": "==", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 OPPOSITE |= {"&&": "||", "||": "&&", "and": "or", "or": "and"}
-
-
-class Strength(IntEnum):
-    EXISTS = 0  # that a name is there, or nothing at all
-    LOOSE = 1  # a bound, a truth value, a part
-    EXACT = 2
+HANDLERS = {"except_clause", "catch_clause", "catch_block"}
+JUMPS = {"return_statement", "return_expression", "continue_statement", "jump_expression"}
 
 
 @dataclass(frozen=True)
@@ -81,17 +81,17 @@ def probes_of(code: Tokens) -> set[Tokens]:
     return {call for call in calls(code) if not MATCHER.search(call[0])}
 
 
-def assertions_in(test: SgNode) -> list[Assertion]:
+def assertions_in(test: SgNode, language: Language | None) -> list[Assertion]:
     found: list[Assertion] = []
     covered, escaped = 0, False
     for node in walk(test):
         start, end = span(node)
         if start < covered:
             continue
-        if (code := _claim(node)) is not None:
+        if claim := language.claim(node) if language else (code := _claim(node)) and (code, _strength(code)):
             covered = end
-            found.append(Assertion(code, _strength(code), escaped or any(_guards(node, test))))
-        elif node.kind() in ("return_statement", "return_expression", "continue_statement"):
+            found.append(Assertion(*claim, guarded=escaped or any(_guards(node, test))))
+        elif node.kind() in JUMPS and not node.text().startswith(("throw", "break", "return@")):
             escaped |= _leaves_test(node, test)
     return found
 
@@ -129,8 +129,10 @@ def _between(node: SgNode, test: SgNode) -> list[SgNode]:
 def _guards(node: SgNode, test: SgNode) -> Iterator[bool]:
     for owner in _between(node, test):
         kind = owner.kind()
-        if kind == "try_statement" and (body := owner.field("body")) and span(node)[1] <= span(body)[1]:
-            yield any(child.kind() in ("except_clause", "catch_clause") for child in owner.children())
+        if kind.startswith("try_"):
+            handlers = (each for each in owner.children() if each.kind() in HANDLERS)
+            body = owner.field("body") or owner.named_children()[0]
+            yield span(node)[1] <= span(body)[1] and any(handlers)
         elif kind in ("function_definition", "function_declaration") and owner != test.field("definition"):
             yield tokens(test).count(field_text(owner, "name")) == 1  # nothing calls it
         elif kind == "with_statement":

@@ -13,8 +13,10 @@ from typing import Literal
 from bot.verify import paths
 from bot.verify.embedded import tests_in, without_tests
 from bot.verify.gate_edits import edited_gates
+from bot.verify.languages import language_of
+from bot.verify.languages.interface import Definition
 from bot.verify.loosening import pair
-from bot.verify.outline import Outline, outline
+from bot.verify.outline import Outline, counterparts, outline
 from bot.verify.policy import Policy
 from bot.verify.suite import Suite, TestCode, read_suite
 from bot.verify.syntax import Tokens, code_of, family_of
@@ -77,6 +79,11 @@ class File:
         if self.role != "source":
             return self.role == "test"
         return tests_in(self.path, self.old.text) != tests_in(self.path, self.new.text)
+
+    @cached_property
+    def old_definitions(self) -> dict[str, Definition]:
+        """Under the keys that they have in the new version."""
+        return counterparts(self.old.outline, self.new.outline)
 
     @property
     def added_text(self) -> str:
@@ -216,7 +223,7 @@ async def _texts(git: Git, ids: set[str]) -> dict[str, str]:
 async def _is_imported(git: Git, commit: str, path: str) -> bool:
     """Whether the product imports this file, though it lies among the tests."""
     file = PurePosixPath(path)
-    if path.endswith("_test.go"):
+    if path.endswith("_test.go") or language_of(path):  # the build keeps these from the product
         return False
     module = (
         file.parent if file.suffix == ".go" or file.stem in ("__init__", "index") else file.with_suffix("")

@@ -3,9 +3,11 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from bot.verify.change import Change, File, Version
-from bot.verify.outline import Definition
+from bot.verify.languages import language_of
+from bot.verify.languages.interface import Definition
 from bot.verify.syntax import Edit, depths, family_of, literals, splice, words
 
 # A zero that can also be measured, indexed and called, so that only a claim about its value fails.
@@ -24,7 +26,7 @@ def new_names(change: Change) -> set[str]:
     """The functions, types, values and parameters that only the head has."""
     names: set[str] = set()
     for file in change.code:
-        old = file.old.outline.definitions
+        old = file.old_definitions
         for key, new in file.new.outline.definitions.items():
             names |= new.parameters - old[key].parameters if key in old else {new.name}
     return names
@@ -36,7 +38,7 @@ def idle_parameters(change: Change) -> list[str]:
         name
         for file in change.code
         for key, new in file.new.outline.definitions.items()
-        if (old := file.old.outline.definitions.get(key)) and new.body and new.code == old.code
+        if (old := file.old_definitions.get(key)) and new.body and new.code == old.code
         for name in new.parameters - old.parameters
     )
 
@@ -64,7 +66,7 @@ class _Plan:
         pairs = [
             (old, file.new.outline.definitions.get(key))
             for file in self.files
-            for key, old in file.old.outline.definitions.items()
+            for key, old in file.old_definitions.items()
         ]
         self.moved = {old.code for old, new in pairs if not new}
         kept = {new.name for file in self.files for new in file.new.outline.definitions.values()}
@@ -72,7 +74,7 @@ class _Plan:
         self.unusable = {old.name for old, _ in pairs} - kept | {
             old.name
             for file in self.files
-            for key, old in file.old.outline.definitions.items()
+            for key, old in file.old_definitions.items()
             if (new := file.new.outline.definitions.get(key)) and not _takes_old_calls(file, old, new)
         }
         self.run_on_load = {name for file in self.files for name in file.new.outline.run_on_load}
@@ -82,7 +84,7 @@ class _Plan:
         for file in self.files:
             edits: list[Edit] = []
             for key, new in file.new.outline.definitions.items():
-                old = file.old.outline.definitions.get(key)
+                old = file.old_definitions.get(key)
                 differs = old.code != new.code if old else new.code not in self.moved
                 if differs and new.kind != "type" and (body := edit(file, old, new)) is not None:
                     edits.append((*new.where, body))
@@ -93,24 +95,27 @@ class _Plan:
     def undo(self, file: File, old: Definition | None, new: Definition) -> str | None:
         """New functions do nothing, and the others what they did before."""
         if not old or old.kind != new.kind:
-            return _empty(file.path, new)
+            return _empty(file, new)
         used = words(old.code)
         if used & self.unusable - {old.name}:
             return None
         gone = (file.old.outline.outside - file.new.outline.outside) | (old.parameters - new.parameters)
         if new.kind == "value":
             # A list of exports or handlers must keep the new names.
-            return None if used & gone or words(new.code) & self.names else old.body
+            fits = old.body and new.body and not used & gone and not words(new.code) & self.names
+            return old.body if fits else None
+        if new.inputs is not None and (used & gone or _sets_more(old, new)):
+            return _empty(file, new)
         typed = family_of(file.path) != "python"
         if used & gone or (typed and old.results != new.results):
-            return _empty(file.path, new)
+            return _empty(file, new)
         return _restore(file.path, old, new)
 
     def empty_new(self, file: File, old: Definition | None, new: Definition) -> str | None:
-        return None if old or new.name in self.run_on_load else _empty(file.path, new)
+        return None if old or new.name in self.run_on_load else _empty(file, new)
 
     def empty_changed(self, file: File, old: Definition | None, new: Definition) -> str | None:
-        return None if new.name in self.run_on_load else _empty(file.path, new)
+        return None if new.name in self.run_on_load else _empty(file, new)
 
     def empty_any_way(self, file: File, old: Definition | None, new: Definition) -> str | None:
         """A Rust type need not have a zero. Then all that a function can do is panic."""
@@ -122,13 +127,13 @@ class _Plan:
         if old or new.kind != "value" or not (values := literals(new.code)) or new.name.startswith("__"):
             return None
         flipped = {"true": "false", "false": "true", "True": "False", "False": "True", "0": "1"}
-        shape = r""""(?:[^"\\\n]|\\.)+"|'[^'\n]{2,}'|\b(?:\d+|[Tt]rue|[Ff]alse)\b"""
-        zeroed = re.sub(shape, lambda it: flipped.get(it[0], "0" if it[0].isdigit() else '""'), new.body)
+        shape = r""""(?:[^"\\\n]|\\.)+"|'[^'\n]{2,}'|\b(?:\d[\d_]*(?=[LlFfDd]?\b)|(?:[Tt]rue|[Ff]alse)\b)"""
+        zeroed = re.sub(shape, lambda it: flipped.get(it[0], "0" if it[0][0].isdigit() else '""'), new.body)
         return zeroed if values and zeroed != new.body else None
 
 
 def _takes_old_calls(file: File, old: Definition, new: Definition) -> bool:
-    if family_of(file.path) in ("go", "rust"):
+    if family_of(file.path) in ("go", "rust") or file.path.endswith(".java"):
         return (len(old.header), old.results) == (len(new.header), new.results)
     return _required(new) <= _required(old) and len(new.parameters) >= len(old.parameters)
 
@@ -141,6 +146,8 @@ def _required(function: Definition) -> int:
 def _restore(path: str, old: Definition, new: Definition) -> str:
     """In typed languages the new body stays, unreached, so that what it imports is still used."""
     family = family_of(path)
+    if language_of(path):
+        return old.body
     if family == "python":
         body = textwrap.dedent(" " * old.column + old.body)
         return old.body if old.column == new.column else textwrap.indent(body, " " * new.column).lstrip()
@@ -151,11 +158,37 @@ def _restore(path: str, old: Definition, new: Definition) -> str:
     return f"{{ if (Math.PI) {old.body} else {new.body} }}"
 
 
-def _empty(path: str, function: Definition) -> str | None:
+def _sets_more(old: Definition, new: Definition) -> bool:
+    """Whether a constructor's old body might leave a new final field without a value."""
+    before, after = (
+        {a for a, b in pairwise(each.code) if b == "=" or (a, b) == ("this", "(")} for each in (old, new)
+    )
+    return not after <= before
+
+
+def _empty_constructor(file: File, new: Definition) -> str | None:
+    """It must still set every final field, so it runs with a zero for each input that is new."""
+    olds = [each for each in file.old_definitions.values() if each.name == new.name]
+    known = {name for old in olds for name in old.parameters | set(literals(old.code))}
+    given = new.parameters - known
+    # Literals only where no parameter is new: they may be the defaults that old callers rely on.
+    edits = [
+        (start, end, zero)
+        for name, (start, end, zero) in new.inputs or ()
+        if name in given or not (given or name or new.body[start:end] in known)
+    ]
+    return splice(new.body, edits) if edits else None
+
+
+def _empty(file: File, function: Definition) -> str | None:
     """A body that returns a zero. One that threw would be noticed by a test that asserts nothing."""
-    family, body = family_of(path), function.body
+    path, family, body = file.path, family_of(file.path), function.body
     if function.kind != "function":
         return None
+    if function.inputs is not None:
+        return _empty_constructor(file, function)
+    if language := language_of(path):
+        return language.empty(function)
     if family == "python":
         zero = PYTHON_ZERO if function.returns_value and not function.name.startswith("__") else "None"
         return f"return {zero}; {body}" if "\n" not in body and ":" not in body else _before(zero, function)

@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from bot.verify.languages.jvm import settings as jvm
 from bot.verify.paths import is_test, matches
 from bot.verify.syntax import code_of, parse, tokens, walk, words
 from bot.workspace.git import Git
@@ -27,6 +28,7 @@ TOOL_FILES = {
     "biome": "biome.json*",
     "tsc": "**/tsconfig*.json",
     "clippy": "{,.}clippy.toml",
+    "checkstyle": "**/checkstyle*.xml",
     "tox": "tox.ini",
     "nox": "noxfile.py",
     "task": "Taskfile.y{,a}ml",
@@ -52,7 +54,7 @@ async def edited_gates(git: Git, base: str, head: str, changed: list[str], gates
 
 async def _definition(git: Git, commit: str, changed: list[str], gates: Sequence[str]) -> dict[str, Any]:
     present = set(await git.files(commit))
-    tools = [SETTINGS, *MAKEFILES, *RUNNER_FILES.split(), *TOOL_FILES.values()]
+    tools = [SETTINGS, *jvm.FILES, *MAKEFILES, *RUNNER_FILES.split(), *TOOL_FILES.values()]
     wanted = {path for path in changed if matches(path, tools)} | {"Makefile", "package.json"}
     files: dict[str, str] = {}
     while True:
@@ -82,6 +84,8 @@ def definition(files: Mapping[str, str], gates: Sequence[str]) -> tuple[dict[str
             found[path] = code_of(path, text)
         elif matches(path, [SETTINGS]):
             found |= {f"{path}: {part}": value for part, value in _settings(path, text, used) if value}
+        elif matches(path, jvm.FILES) and (choices := jvm.choices_of_tests(path, text)):
+            found[f"{path}: tests"] = choices
     return found, started
 
 

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from bot.verify.assertions import Assertion, Strength, probes_of
+from bot.verify.assertions import Assertion, probes_of
+from bot.verify.languages.interface import Strength
 from bot.verify.suite import TestCode
 from bot.verify.syntax import LITERAL, Tokens, literals
 

@@ -19,6 +19,9 @@ from bot.verify.weakening import Weakened
 INERT = ("import", "use_", "package_", "function_", "decorated_", "type_", "interface_", "struct_", "method_")
 OLD_SIGNATURE = re.compile(r"^TypeError: .*missing \d+ required")
 RUNS_UNASKED = {"autouse", "TestMain", "init", "setup_module", "setUpModule", "setUp", "setup_method"}
+RUNS_UNASKED |= {
+    when + what for when in ("Before", "After") for what in ("", "Each", "All", "Class", "Method", "Test")
+}
 
 
 @dataclass

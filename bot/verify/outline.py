@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
 from ast_grep_py import SgNode
 
 from bot.verify.embedded import TEST_ATTRIBUTE, lead_of
-from bot.verify.syntax import Span, Tokens, family_of, field_text, parse, span, tokens, walk, words
+from bot.verify.languages import language_of
+from bot.verify.languages.interface import Definition
+from bot.verify.syntax import family_of, field_text, parse, span, tokens, walk, words
 
 FUNCTIONS = {
     *("function_definition", "function_declaration", "method_declaration", "function_item", "func_literal"),
     *("method_definition", "arrow_function", "function_expression"),
     *("generator_function", "generator_function_declaration"),
+    *("constructor_declaration", "secondary_constructor", "lambda_expression"),
 }
 TYPES = {
     *("class_definition", "class_declaration", "abstract_class_declaration", "type_spec"),
@@ -39,21 +41,6 @@ VALUES = {
 
 
 @dataclass(frozen=True)
-class Definition:
-    kind: Literal["function", "value", "type"]
-    name: str
-    where: Span = (0, 0)  # of the body or the value
-    body: str = ""
-    code: Tokens = ()
-    column: int = 0
-    header: Tokens = ()  # the parameters
-    parameters: frozenset[str] = frozenset()
-    results: tuple[str, ...] = ()  # the declared types
-    returns_value: bool = False
-    implicit: bool = False  # a framework or the language may call it without naming it
-
-
-@dataclass(frozen=True)
 class Outline:
     definitions: dict[str, Definition] = field(default_factory=dict)
     outside: frozenset[str] = frozenset()  # the words outside function bodies
@@ -64,18 +51,32 @@ def outline(path: str, text: str) -> Outline:
     if not family_of(path) or not (root := parse(path, text)):
         return Outline()
     definitions: dict[str, Definition] = {}
-    for key, definition in _definitions(root):
+    language = language_of(path)
+    for key, definition in language.definitions(root) if language else _definitions(root):
         while key in definitions:  # overloads, getters and setters
             key += "'"
         definitions[key] = definition
     top = list(walk(root, closed=FUNCTIONS))
+    # Where each value has a type, an emptied function can't stop a file from loading.
+    calls = () if language else ("call", "call_expression", "decorator")
     return Outline(
         definitions,
         frozenset(words([node.text() for node in top if node.is_leaf() and "comment" not in node.kind()])),
-        frozenset(
-            words([node.text() for node in top if node.kind() in ("call", "call_expression", "decorator")])
-        ),
+        frozenset(words([node.text() for node in top if node.kind() in calls])),
     )
+
+
+def counterparts(old: Outline, new: Outline) -> dict[str, Definition]:
+    """The old definitions under their new keys: an overload whose types changed is still the same one."""
+    arrived: dict[str, list[str]] = {}
+    for key in reversed(new.definitions):
+        if key not in old.definitions and key.endswith(")"):
+            arrived.setdefault(key.rpartition("(")[0], []).append(key)
+    found = {}
+    for key, definition in old.definitions.items():
+        heirs = [] if key in new.definitions else arrived.get(key.rpartition("(")[0], [])
+        found[heirs.pop() if heirs else key] = definition
+    return found
 
 
 def _definitions(root: SgNode) -> Iterator[tuple[str, Definition]]:

@@ -2,6 +2,8 @@
 
 from wcmatch import glob
 
+from bot.verify.languages.jvm import layout
+
 CI_FILES = """.github/{workflows,actions}/** .{gitea,forgejo}/{workflows,actions}/** .gitlab-ci.y{,a}ml
 .gitlab/ci/** .circleci/** .buildkite/** .woodpecker/** .woodpecker.y{,a}ml .drone.yml .travis.yml
 **/Jenkinsfile azure-pipelines.y{,a}ml bitbucket-pipelines.yml .ci/**"""
@@ -35,9 +37,11 @@ def is_ci(path: str) -> bool:
 
 def is_test(path: str) -> bool:
     """Tests, and what only they use: helpers, fixtures, snapshots."""
+    if matches(path, layout.PRODUCT):
+        return False
     # A product may have a package of one of these names.
     data = matches(path, ["**/{fixtures,golden,snapshots}/**"]) and not is_code(path)
-    return (data or matches(path, TESTS.split())) and not is_ci(path)
+    return (data or matches(path, [*TESTS.split(), *layout.TESTS])) and not is_ci(path)
 
 
 def is_code(path: str) -> bool:

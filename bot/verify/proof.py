@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from bot.verify.assertions import Strength
 from bot.verify.bench import Bench, Files
 from bot.verify.change import Change, File
 from bot.verify.commands import runs_no_tests
 from bot.verify.embedded import graft
 from bot.verify.emptying import emptied, idle_parameters, new_names
+from bot.verify.languages.interface import Strength
 from bot.verify.paths import is_code, is_manual
 from bot.verify.runners import Status, TestResult
 from bot.verify.suite import TestCode, code_for
@@ -74,7 +74,7 @@ def reads_source(text: str, change: Change) -> bool:
         re.escape(each.name)
         for file in change.code
         for each in file.new.outline.definitions.values()
-        if each.kind == "function" and each.name
+        if each.kind == "function" and each.name and family_of(file.path) == "js"
     )
     printed = functions and re.search(
         rf"\b(?:{functions})\.toString\(|String\((?:\w+\.)?(?:{functions})\)", text

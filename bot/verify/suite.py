@@ -9,6 +9,7 @@ from ast_grep_py import SgNode
 
 from bot.verify.assertions import Assertion, assertions_in
 from bot.verify.embedded import TEST_ATTRIBUTE, lead_of
+from bot.verify.languages import Language, language_of
 from bot.verify.outline import FUNCTIONS, VALUES
 from bot.verify.runners import TestResult
 from bot.verify.syntax import Tokens, family_of, field_text, parse, tokens, walk, words
@@ -48,6 +49,8 @@ class TestCode:
 
     @property
     def skips(self) -> int:
+        if language := language_of(self.path):
+            return language.skips(self.code)
         return len(SKIPS.findall(" ".join(self.code)))
 
 
@@ -69,10 +72,18 @@ def read_suite(path: str, text: str) -> Suite:
     family = family_of(path)
     if not family or not (root := parse(path, text)):
         return Suite()
-    found = list(_statements(root, (), family))
-    helpers = {name: _piece(node) for node, _, title in found if title is None for name in _defined(node)}
+    language = language_of(path)
+    found = list(language.statements(root) if language else _statements(root, (), family))
+    helpers = {
+        name: _piece(node, language)
+        for node, _, title in found
+        if title is None
+        for name in (language.names(node) if language else _defined(node))
+    }
     tests = {
-        (scope, title, index if family == "js" else 0): _test(path, scope, title, _piece(node), helpers)
+        (scope, title, index if family == "js" else 0): _test(
+            path, scope, title, _piece(node, language), helpers
+        )
         for index, (node, scope, title) in enumerate(found)
         if title is not None
     }
@@ -97,6 +108,8 @@ def code_for(result: TestResult, tests: Sequence[TestCode]) -> TestCode | None:
 
 
 def _is_named(test: TestCode, name: str) -> bool:
+    if language := language_of(test.path):
+        return language.is_named(test.name, name)
     if not test.path.endswith((".py", ".go", ".rs")):
         fixed = re.split(r"\$\{[^}]*\}|\$[\w.]+|%[a-z#]", test.name)
         shape = rf"(?:^| ){'.*'.join(map(re.escape, fixed))}(?: #\d+| > .*)?$"
@@ -155,7 +168,9 @@ def _defined(statement: SgNode) -> Iterator[str]:
                 return
 
 
-def _piece(node: SgNode) -> _Piece:
+def _piece(node: SgNode, language: Language | None) -> _Piece:
+    if language:
+        return _Piece(node.text(), tokens(node), assertions_in(node, language), [("", language.rows(node))])
     marks = lead_of(node) if node.kind() == "function_item" else []
     code = tuple(token for each in (*marks, node) for token in tokens(each))
     tables = [
@@ -163,7 +178,7 @@ def _piece(node: SgNode) -> _Piece:
         for table in walk(node, closed=LISTS)
         if table.kind() in LISTS and (name := _table_name(table)) is not None
     ]
-    return _Piece("".join(each.text() for each in (*marks, node)), code, assertions_in(node), tables)
+    return _Piece("".join(each.text() for each in (*marks, node)), code, assertions_in(node, None), tables)
 
 
 def _table_name(table: SgNode) -> str | None:

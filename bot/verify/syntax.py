@@ -15,9 +15,9 @@ GRAMMARS = {
     "javascript": "js jsx cjs mjs",
     "typescript": "ts cts mts",
     "tsx": "tsx",
-    # Of these, only comments are told from code.
     "java": "java",
     "kotlin": "kt",
+    # Of these, only comments are told from code.
     "ruby": "rb",
     "php": "php",
     "csharp": "cs",
@@ -26,7 +26,7 @@ GRAMMARS = {
     "bash": "sh bash",
     "css": "css",
 }
-FAMILIES = {"python": "python", "go": "go", "rust": "rust"} | dict.fromkeys(
+FAMILIES = {"python": "python", "go": "go", "rust": "rust", "java": "jvm", "kotlin": "jvm"} | dict.fromkeys(
     ("javascript", "typescript", "tsx"), "js"
 )
 STRINGS = {"string", "template_string", "regex", "heredoc_body", "plain_value"}

@@ -19,6 +19,7 @@ SENSES_TESTS = re.compile(
     r"""|"-?test\.(?:v|run)?"|"\.test\""""
     r"|typeof (?:jest|vi|it|describe|expect)\b|cfg ! \( (?:not \( )?test\b|cfg \( not \( test\b"
     r"""|(?:NODE_ENV|MODE) [!=]==? "test"|_getframe \(.{0,200}"test_|inspect \. stack \(.{0,200}"test_"""
+    r"""|"(?:org\.junit|org\.testng|surefire\.|org\.gradle\.test)"""
     r"|OCTO_PROBE|octo_probes"
 )
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from bot.verify.change import Change, File, grep
-from bot.verify.outline import Definition
+from bot.verify.languages.interface import Definition
 from bot.verify.paths import is_docs, is_octospec, is_test, matches
 from bot.verify.syntax import words
 from bot.workspace.git import Git
@@ -18,7 +18,7 @@ async def find_unwired(git: Git, change: Change) -> list[str]:
         each.name
         for file in change.code
         for key, each in file.new.outline.definitions.items()
-        if key not in file.old.outline.definitions and _needs_a_caller(file, each)
+        if key not in file.old_definitions and _needs_a_caller(file, each)
     )
     if not new:
         return []

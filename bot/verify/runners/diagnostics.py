@@ -42,7 +42,7 @@ HEADING = re.compile(PATH)
 ROW = re.compile(r"\s*(?P<line>\d+):\d+\s+(?P<message>(?:error|warning)\b.+)", re.IGNORECASE)
 
 ASIDE = re.compile(r"(?:note|help|info|information|hint)\b[:\[]", re.IGNORECASE)
-WARNING = re.compile(r"warning\b|[!⚠] ", re.IGNORECASE)
+WARNING = re.compile(r"warning\b|[!⚠iℹ] ", re.IGNORECASE)
 WARNINGS_FAIL = re.compile(
     r"-(?:max-|deny-|error-on-|-)warnings|(?:too many|maximum number of) warnings|-Werror"
     r"|You have \d+ Checkstyle violation"
@@ -100,7 +100,7 @@ def _streams(output: str, roots: Sequence[Path]) -> dict[str, list[str]]:
 def _read(package: str, lines: list[str]) -> Iterator[Diagnostic]:
     heading, before = "", ""
     logged: set[Diagnostic] = set()
-    for line in lines:
+    for index, line in enumerate(lines):
         level = LEVEL.match(line)
         text, facts = line[level.end() if level else 0 :], None
         if match := next(filter(None, (shape.fullmatch(text) for shape in LINES)), None):
@@ -114,6 +114,8 @@ def _read(package: str, lines: list[str]) -> Iterator[Diagnostic]:
         before = "" if facts else text.strip()
         if not facts or ASIDE.match(message := " ".join(facts.get("message", "is not formatted").split())):
             continue
+        if text.endswith("━"):  # Biome names the rule first, and says how grave it is below
+            message = " ".join([*"".join(lines[index + 2 : index + 3]).split(), message])
         diagnostic = Diagnostic(
             file=posixpath.normpath(facts["file"]),
             line=int(facts.get("line", "0")[:9]),

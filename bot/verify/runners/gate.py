@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
+from bot.verify.languages.jvm import builds
 from bot.verify.runners.junit import find_junit, read_junit
 from bot.verify.runners.reports import read_reports
 from bot.verify.runners.results import GateRun, gate_run
@@ -24,16 +25,27 @@ async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: S
     home, tree, sandbox = worktree.cell.home, worktree.tree, worktree.sandbox
     kit = home / f"probes-{uuid.uuid4().hex}"
     seen_at = sandbox.home_of(worktree.cell) / kit.name
+    roots = [sandbox.tree_of(worktree.cell), tree.resolve()]
     before = await asyncio.to_thread(find_junit, tree, junit)
+    jvm = await builds.find_builds(worktree)
 
     def collect() -> GateRun:
-        reports = [*read_reports(home, kit / "reports"), *read_junit(tree, junit, before)]
-        return gate_run(command, finished, reports, [sandbox.tree_of(worktree.cell), tree.resolve()])
+        reports = read_reports(home, kit / "reports")
+        if jvm:
+            reports = jvm.complete(reports, command, finished, roots)
+        # A file that the repo names and we have read anyway would list its tests twice.
+        read = {path: time for path, time in find_junit(tree, junit).items() if jvm and path in jvm.read}
+        return gate_run(command, finished, [*reports, *read_junit(tree, junit, before | read)], roots)
 
     try:
         _install(kit)
         # Our own interpreter is there in every sandbox, whatever the repo's language.
-        arguments = [str(seen_at), os.path.realpath(sys.executable), command]
+        arguments = [
+            str(seen_at),
+            os.path.realpath(sys.executable),
+            command,
+            "gradle" if jvm and jvm.gradle else "",
+        ]
         start = shlex.join(["/bin/sh", str(seen_at / "octo_probes/start.sh"), *arguments])
         finished = await worktree.run(f"exec {start}", timeout=timeout)
         return await asyncio.to_thread(collect)

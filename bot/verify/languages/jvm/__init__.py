@@ -1,0 +1,1 @@
+"""Java and Kotlin, with their test libraries, Maven and Gradle."""
