@@ -15,7 +15,7 @@ demo: .venv/installed
 
 include tests/tools.mk benchmarks/targets.mk
 
-test: lint system-tools .tools/github-openapi.json .tools/js/installed .tools/gitea/bin/gitea
+test: lint system-tools .tools/github-openapi.json .tools/js/installed .tools/gitea/bin/gitea .tools/jvm/installed
 	$(BIN)/pytest -n auto $(ARGS)
 
 $(EDITOR_DIR)/node_modules/.package-lock.json: $(EDITOR_DIR)/package-lock.json

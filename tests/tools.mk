@@ -21,16 +21,30 @@ system-tools:
 		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
 	} || echo "Could not install$$missing; the tests that need them will be skipped."
 
-JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.4 vite@6.4.1
+JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.4 vite@6.4.1 mocha@11.7.5 pnpm@9.15.9
 
 .tools/js/installed: tests/tools.mk
 	@mkdir -p $(@D)
 	@if command -v npm >/dev/null \
 		&& npm install --prefix $(@D) --silent --no-package-lock --no-audit --no-fund --ignore-scripts $(JS_TOOLS); \
 	then touch $@; \
-	else echo "Could not install Jest and Vitest with npm; the tests that need them will be skipped."; \
+	else echo "Could not install Jest, Vitest and Mocha with npm; the tests that need them will be skipped."; \
 	fi
 
 .tools/gitea/bin/gitea: | .venv/installed
 	@$(BIN)/python -m tests.install_gitea .tools/gitea \
 		|| echo "Could not install Gitea from conda-forge; the tests that need it will be skipped."
+
+# This JDK doesn't know the authorities that the system trusts.
+JAVA_CA_STORE := $(firstword $(wildcard /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts))
+
+# Building a copy of the sample fills a Maven repository, from which the tests work offline.
+.tools/jvm/installed: tests/install_jvm.py $(wildcard tests/verify/jvm_sample/pom.xml tests/verify/jvm_sample/*/pom.xml) | .venv/installed
+	@tools="$(CURDIR)/$(@D)"; work=$$(mktemp -d); cp -R tests/verify/jvm_sample/. "$$work"; \
+	if $(BIN)/python -m tests.install_jvm "$$tools" \
+		&& JAVA_HOME="$$tools/lib/jvm" "$$tools/bin/mvn" -B -q -f "$$work" -Dmaven.repo.local="$$tools/repository" \
+			$(addprefix -Djavax.net.ssl.trustStore=,$(JAVA_CA_STORE)) test org.apache.maven.plugins:maven-failsafe-plugin:integration-test; \
+	then touch $@; \
+	else echo "Could not install Maven, Gradle or the sample's libraries; the tests that need them will be skipped."; \
+	fi; \
+	rm -rf "$$work"

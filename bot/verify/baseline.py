@@ -16,7 +16,7 @@ from bot.verify.trial import Trial, run_in, run_trial, settle
 from bot.workspace.workspace import Workspace
 
 KEPT = 100
-FORMAT = 1  # raise it when stored results or test ids change their meaning
+FORMAT = 2  # raise it when stored results or test ids change their meaning
 
 
 class Baseline(Trial):

@@ -17,7 +17,20 @@ from bot.workspace.folders import remove_folder
 from bot.workspace.worktree import Worktree
 
 PROBES = Path(__file__).with_name("probes")
-SHIMMED = ["go", "cargo", "node", "python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv"]
+SHIMMED = [
+    "go",
+    "cargo",
+    "node",
+    "python",
+    "python3",
+    "pytest",
+    "coverage",
+    "uv",
+    "poetry",
+    "pdm",
+    "pipenv",
+    "golangci-lint",
+]
 
 
 async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: Sequence[str] = ()) -> GateRun:
@@ -34,7 +47,9 @@ async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: S
         if jvm:
             reports = jvm.complete(reports, command, finished, roots)
         # A file that the repo names and we have read anyway would list its tests twice.
-        read = {path: time for path, time in find_junit(tree, junit).items() if jvm and path in jvm.read}
+        read = {
+            path: time for path, time in find_junit(tree, junit).items() if jvm and jvm.covers(path, reports)
+        }
         return gate_run(command, finished, [*reports, *read_junit(tree, junit, before | read)], roots)
 
     try:

@@ -1,3 +1,5 @@
+from platformdirs import user_cache_path
+
 from bot.verify.runners import run_gate
 
 HEAD = 'package {}\nimport ("fmt"; "os"; "testing")\nvar _, _ = fmt.Print, os.Exit\n'
@@ -27,7 +29,9 @@ func TestCap(t *testing.T) {
 async def test_go_test_with_failures_build_errors_early_exits_and_cached_results(project, request):
     # Sandbox off, to keep a build cache between runs: compiling the standard library is slow.
     cache = str(request.config.rootpath / ".tools/go-build")
-    worktree = project(FILES, needs=["go"], sandbox="none", env={"GOCACHE": cache, **QUICK_BUILD})
+    worktree = project(
+        FILES, needs=["go"], sandbox="none", env={"GOFLAGS": "-vet=off", "GOCACHE": cache, **QUICK_BUILD}
+    )
     gate = "cd svc && go test -failfast ./cart ./broken ./empty ./fine"
     run = await run_gate(worktree, gate, timeout=240)
     assert {test.id: (test.status, test.file) for test in run.tests} == {
@@ -55,3 +59,15 @@ async def test_go_test_with_failures_build_errors_early_exits_and_cached_results
     assert (left.status, left.cut_short) == (0, True)
     panicked = await run_gate(worktree, "cd svc/panics && go test", timeout=240)
     assert ([test.status for test in panicked.tests], panicked.cut_short) == (["failed"], True)
+
+
+async def test_modules_of_one_name_in_two_subfolders_keep_their_tests_apart(project):
+    test = 'package app\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {}\n'
+    module = {"go.mod": "module app\n", "a_test.go": test}
+    files = {f"{folder}/{name}": text for folder in "ab" for name, text in module.items()}
+    worktree = project(files, needs=["go"], sandbox="none", env={"GOCACHE": str(user_cache_path("go-build"))})
+    run = await run_gate(worktree, "cd a && go test ./... && cd ../b && go test ./...", timeout=240)
+    assert {test.id: test.file for test in run.tests} == {
+        "a:app::TestIt": "a/a_test.go",
+        "b:app::TestIt": "b/a_test.go",
+    }

@@ -110,3 +110,22 @@ async def test_a_node_test_file_that_is_left_with_status_zero_is_cut_short(proje
     run = await run_gate(worktree, gate, timeout=240)
     assert (run.status, run.tests, run.cut_short) == (0, [], True)
     assert "<testsuites>" in (worktree.tree / "own.xml").read_text()
+
+
+async def test_mocha_in_each_package_of_a_workspace_although_the_first_fails(project):
+    tests = 'describe("cart", () => { it("new", () => capped()); it("ok", () => {}); it.skip("later"); });'
+    # A failing `pnpm run` inside the script must still fail.
+    scripts = {"test": "pnpm run unit && echo went on", "unit": "mocha --bail"}
+    files = {"package.json": "{}", "pnpm-workspace.yaml": "packages: [a, b, c]"}
+    for name, text in {"a": tests, "b": tests, "c": 'require("./nowhere");'}.items():
+        files[f"{name}/package.json"] = json.dumps({"name": name, "scripts": scripts})
+        files[f"{name}/test/cart.js"] = text
+    gate = 'PATH="$PWD/node_modules/.bin:$PATH" pnpm -r --workspace-concurrency=1 test'
+    run = await run_gate(project(files, js=True, sandbox="none"), gate, timeout=240)
+    assert {test.id: (test.status, test.missing_name) for test in run.tests} == {
+        f"{package}/test/cart.js::cart > {name}": (status, name == "new")
+        for package in "ab"
+        for name, status in {"new": "failed", "ok": "passed", "later": "skipped"}.items()
+    }, run.output
+    assert (run.status, run.runners, run.unloaded, run.cut_short) == (1, ["mocha"], ["c/test/cart.js"], False)
+    assert "went on" not in run.output.splitlines()

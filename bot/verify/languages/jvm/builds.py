@@ -66,6 +66,11 @@ class Builds:
                 reports.append(Report(runner=runner, unloaded=broken or [runner], ended=True))
         return reports
 
+    def covers(self, path: Path, reports: list[Report]) -> bool:
+        """Whether these reports already have the tests of this JUnit file."""
+        gradle = "test-results" in path.parts and any(each.runner == "gradle" for each in reports)
+        return gradle or path in self.read
+
     def _maven(self, output: str) -> Iterator[Report]:
         """Surefire and Failsafe write below each module's pom.xml, so nothing else is searched."""
         report, left = Report(runner="maven", ended=not STOPPED.search(output)), MAX_BYTES

@@ -87,9 +87,12 @@ class Run:
             if not PROGRESS.match(text) and not VERDICT.match(text):
                 said.setdefault(test, []).append(text)
         files = self.files_of(name)
+        # Modules in two subfolders may have the same name.
+        home = str(self.modules.get(self.module_of(name), ""))
+        scope = name if home in ("", os.environ.get("OCTO_CODE_ROOT")) else f"{home}:{name}"
         for test, status in package.statuses.items():
             message = "".join(said.get(test, [])) if status == "failed" else ""
-            self.report.test(test, status, files.get(test.partition("/")[0]), message, scope=name)
+            self.report.test(test, status, files.get(test.partition("/")[0]), message, scope=scope)
         own = said.get("", [])
         if action == "fail" and not package.statuses:
             self.report.unloaded(name)
@@ -97,11 +100,13 @@ class Run:
         if package.running or not ended:
             self.report.cut()
 
+    def module_of(self, package: str) -> str:
+        holding = (name for name in self.modules if f"{package}/".startswith(f"{name}/"))
+        return max(holding, key=len, default="")
+
     def files_of(self, package: str) -> dict[str, str]:
         """The file of each test function, which Go's events leave out."""
-        module = max(
-            (name for name in self.modules if f"{package}/".startswith(f"{name}/")), key=len, default=""
-        )
+        module = self.module_of(package)
         paths = (
             sorted((self.modules[module] / f".{package[len(module) :]}").glob("*_test.go")) if module else []
         )

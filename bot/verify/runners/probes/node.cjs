@@ -6,8 +6,10 @@ if (env.OCTO_CODE_REPORTS) {
   const shim = require("path").join(__dirname, "../shims/node");
   if (env.PATH && !env.PATH.includes(shim)) env.PATH = `${shim}:${env.PATH}`;
 
+  require("./keep_going.cjs").attach();
   if (execArgv.includes("--test")) require("./node_runner.cjs").attach();
   else if (/\/vitest(\.mjs|\/dist\/cli\.js)?$/.test(argv[1])) require("./vitest.cjs").attach();
+  else if (/\/(_?mocha(\.js)?|mocha\/lib\/cli\/cli(\.js)?)$/.test(argv[1])) require("./mocha.cjs").attach();
   else require("./jest.cjs").attach();
 } else if (env.OCTO_CODE_NODE_TEST && env.NODE_TEST_CONTEXT) {
   require("./node_runner.cjs").watchFile();

@@ -20,6 +20,9 @@ if [ -n "$OCTO_CODE_REPORTS" ]; then
             case " $* " in *" test "* | *" t "*)
                 exec "$OCTO_CODE_PYTHON" -I -S "$octo_kit/octo_probes/wrap.py" "$octo_program" "$@"
             esac ;;
+        golangci-lint)
+            # By default it leaves out all but three of a kind, and doesn't say so.
+            [ "$1" != run ] || set -- "$@" --max-same-issues=0 --max-issues-per-linter=0 ;;
         node)
             case $NODE_OPTIONS in
                 *"$octo_kit"*) ;;

@@ -1,5 +1,5 @@
 # Usage: start.sh KIT PYTHON COMMAND [gradle]. Runs the gate with the probes in its environment.
-export OCTO_CODE_KIT="$1" OCTO_CODE_PYTHON="$2" OCTO_CODE_REPORTS="$1/reports"
+export OCTO_CODE_ROOT="$(pwd -P)" OCTO_CODE_KIT="$1" OCTO_CODE_PYTHON="$2" OCTO_CODE_REPORTS="$1/reports"
 export PYTHONPATH="$1${PYTHONPATH:+:$PYTHONPATH}"
 export NODE_OPTIONS="--require \"$1/octo_probes/node.cjs\"${NODE_OPTIONS:+ $NODE_OPTIONS}"
 # Turbo would keep these variables from the scripts that it starts.

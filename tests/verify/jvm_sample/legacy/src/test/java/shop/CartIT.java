@@ -1,0 +1,8 @@
+package shop;
+
+public class CartIT {
+    @org.junit.Test
+    public void totals() {
+        org.junit.Assert.assertEquals(2, Math.abs(-2));
+    }
+}

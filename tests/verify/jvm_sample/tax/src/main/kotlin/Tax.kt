@@ -1,0 +1,5 @@
+package shop
+
+class Tax(val percent: Int) {
+    fun on(price: Int): Int = price * percent / 100
+}
