@@ -35,11 +35,11 @@ async def test_go_test_with_failures_build_errors_early_exits_and_cached_results
     gate = "cd svc && go test -failfast ./cart ./broken ./empty ./fine"
     run = await run_gate(worktree, gate, timeout=240)
     assert {test.id: (test.status, test.file) for test in run.tests} == {
-        "example.com/m/cart::TestWrong": ("failed", "svc/cart/cart_test.go"),
-        "example.com/m/cart::TestCap": ("passed", "svc/cart/cart_test.go"),
-        "example.com/m/cart::TestCap/at_half": ("passed", "svc/cart/cart_test.go"),
-        "example.com/m/cart::TestCap/later": ("skipped", "svc/cart/cart_test.go"),
-        "example.com/m/fine::TestFine": ("passed", "svc/fine/a_test.go"),
+        "svc:example.com/m/cart::TestWrong": ("failed", "svc/cart/cart_test.go"),
+        "svc:example.com/m/cart::TestCap": ("passed", "svc/cart/cart_test.go"),
+        "svc:example.com/m/cart::TestCap/at_half": ("passed", "svc/cart/cart_test.go"),
+        "svc:example.com/m/cart::TestCap/later": ("skipped", "svc/cart/cart_test.go"),
+        "svc:example.com/m/fine::TestFine": ("passed", "svc/fine/a_test.go"),
     }, run.output
     assert any("want 500, got 200" in test.message for test in run.tests)
     assert (run.status, run.runners, run.unloaded, run.cut_short) == (
