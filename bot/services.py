@@ -48,7 +48,7 @@ class Setting:
 class Services:
     def __init__(self, setting: Setting, http: httpx.AsyncClient) -> None:
         self.config, self.secrets, self.data, self.http = setting.config, setting.secrets, setting.data, http
-        self.config_path = setting.config_path
+        self.config_path, self.caches = setting.config_path, setting.data / "setups"
         self.sandbox = Sandbox.configured(self.config, self.data, self.config_path)
         self.engine = Engine(self.config, setting.login, self.sandbox, http)
         token = self.secrets.octo_bot_token

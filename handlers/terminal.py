@@ -70,6 +70,23 @@ class Terminal:
             self.show(said)
         return await self.follow(turn.run)
 
+    async def prepare(self, own_repo: tuple[str, Repo]) -> Answer:
+        """A task, so that whatever the `setup` role costs is in the ledger and the budgets."""
+        key, (name, repo) = uuid.uuid4().hex, own_repo
+        request = Request(asker=terminal_asker(key), text="", sent_at=time.time())
+        with self.worker.db.write() as session:
+            task = open_task(
+                session,
+                request,
+                kind="prepare",
+                repo=name,
+                title="prepare",
+                change_type="chore",
+                own_repo=repo,
+            )
+            run = Turn(self.worker, session, key, request, own_repo=own_repo).queue(task, "request", "")
+        return await self.follow(run)
+
     async def run_contract(self, folder: Path, terms: Terms, own_repo: tuple[str, Repo]) -> Answer:
         """A person's own contract. If a task has begun it, that task goes on."""
         key, (name, repo), goal = uuid.uuid4().hex, own_repo, terms.goal

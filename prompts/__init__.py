@@ -9,6 +9,8 @@ from typing import Any
 
 import jinja2
 
+from prompts.output import cause_of
+
 FOLDER = Path(__file__).parent
 
 
@@ -105,4 +107,4 @@ _jinja = jinja2.Environment(
 )
 _jinja.globals |= {"bot": "octo-code", "public_url": None, "say": _include}
 FIGURES: dict[str, Any] = {"usd": _usd, "total": _total, "duration": _duration, "count": _count}
-_jinja.filters |= FIGURES | {"code": _code, "tail": _tail, "marked": _marked}
+_jinja.filters |= FIGURES | {"code": _code, "tail": _tail, "cause": cause_of, "marked": _marked}

@@ -5,12 +5,15 @@ import os
 import re
 import shlex
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.config import Repo
 from bot.doctor.report import Caution, Check, run_check
-from bot.octospec.gates import find_gates
+from bot.environment.model import Environment
+from bot.environment.provisioning import tools_of
+from bot.environment.sources import Sources
+from bot.environment.summary import summary
 from bot.octospec.manifest import read_manifest
 from bot.problems import Stop
 from bot.services import Services
@@ -18,7 +21,7 @@ from bot.steps.multica.readiness import check_index
 from bot.steps.preflight import check_push_rights, reach_repo, uses_lfs
 from bot.workspace.mirror import Mirror
 from bot.workspace.sandbox import empty_cell
-from bot.workspace.setup import usual_setup
+from bot.workspace.tools import Toolset
 
 # Words that the shell itself knows, or that a command follows.
 SHELL_SYNTAX = re.compile(r"[;&|()]+|if|then|else|do|!|time|env|exec")
@@ -28,7 +31,7 @@ async def examine_repo(
     services: Services, name: str, repo: Repo, language: str, *, guess: bool
 ) -> list[Check]:
     with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
-        visit = _Visit(services, repo, Path(folder), guess=guess)
+        visit = _Visit(services, name, repo, language, Path(folder), guess=guess)
         access = await run_check(language, f"{name}: access", visit.access())
         if access.status != "ok":
             return [access]
@@ -36,6 +39,7 @@ async def examine_repo(
             access,
             await run_check(language, f"{name}: push rights", visit.push_rights()),
             await run_check(language, f"{name}: onboarding", visit.onboarding(), required=False),
+            await run_check(language, f"{name}: environment", visit.environment()),
             await run_check(language, f"{name}: gates", visit.gates()),
         ]
         if services.config.agents.in_multica:
@@ -52,7 +56,9 @@ class _Visit:
     """A look at one repo, through a shallow mirror that is thrown away."""
 
     services: Services
+    name: str
     repo: Repo
+    language: str
     folder: Path
     guess: bool
     base: str = ""
@@ -80,19 +86,56 @@ class _Visit:
             return "no octo-spec, and a terminal needs none"
         raise Stop("not_onboarded")
 
-    async def gates(self) -> str:
-        gates = await find_gates(self.repo, self.mirror.git, self.base, guess=self.guess)
-        files = await self.mirror.git.files(self.base)
-        setup = usual_setup(files) if self.repo.setup is None else self.repo.setup
-        await self.services.sandbox.check(install=False)
-        if missing := await self._missing(setup[:1], files):
-            raise Stop("gate_missing", programs=missing)
-        if missing := await self._missing([*setup, *gates], files):
-            # Set-up may install them, and running it would be a change.
-            raise (Caution if self.repo.setup else Stop)("gate_missing", programs=missing)
-        return "; ".join(gates)
+    @property
+    def sources(self) -> Sources:
+        return Sources.of(self.repo, self.mirror, self.base, self.services.sandbox, self.services.caches)
 
-    async def _missing(self, commands: list[str], files: list[str]) -> list[str]:
+    @property
+    def place(self) -> str:
+        """What `--repo` takes."""
+        return self.name if self.name in self.services.config.repos else self.repo.url
+
+    async def environment(self) -> str:
+        environment = await self.sources.environment()
+        return summary(environment, self.sources.records.readiness(environment), self.place, self.language)
+
+    async def gates(self) -> str:
+        """Green only for gates that have been seen to run."""
+        environment = await self.sources.environment()
+        readiness = self.sources.records.readiness(environment)
+        if not environment.gated:
+            raise (
+                Stop("no_gates")
+                if self.sources.is_configured
+                else Caution("environment.unknown_gates", repo=self.place)
+            )
+        if readiness.problem and not readiness.is_ready:
+            raise Stop(readiness.problem.code, **readiness.problem.facts)
+        if any(project.name not in readiness.projects for project in environment.gated):
+            gates = [gate for project in environment.gated for gate in next(iter(project.candidates), [])]
+            await self._check_programs(environment, gates)
+            raise Caution("environment.unprepared", gates=gates, repo=self.place)
+        for project, state in readiness.projects.items():
+            if state.problem:
+                raise Caution(
+                    "environment.partly_ready", project=project, why=state.problem.text(self.language)
+                )
+        gates = [gate for state in readiness.projects.values() for gate in state.gates]
+        return f"{'; '.join(gates)} ({readiness.seconds:.0f} s on {readiness.commit[:7]})"
+
+    async def _check_programs(self, environment: Environment, gates: list[str]) -> None:
+        """Stop if the operator's commands need a program that nothing will install."""
+        if not self.sources.is_configured:
+            return
+        await self.services.sandbox.check(install=False)
+        toolset = await self.services.sandbox.tools.find(tools_of(environment, environment.projects))
+        setup = [command for project in environment.projects for command in project.setup]
+        # Set-up may install whatever comes after it, and running it would be a change.
+        if toolset and (missing := await self._missing(setup[:1] or gates, toolset)):
+            raise Stop("gate_missing", programs=missing)
+
+    async def _missing(self, commands: list[str], toolset: Toolset) -> list[str]:
+        files = await self.mirror.git.files(self.base)
         missing = []
         for program in dict.fromkeys(program for command in commands for program in programs_of(command)):
             if "/" in program and not program.startswith("/"):
@@ -101,7 +144,7 @@ class _Visit:
                 with empty_cell() as cell:
                     found = (
                         await self.services.sandbox.run(
-                            f"command -v {shlex.quote(program)}", cell, timeout=30
+                            f"command -v {shlex.quote(program)}", replace(cell, toolset=toolset), timeout=30
                         )
                     ).ok
             missing += [] if found else [program]

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from bot.environment.recipe import Recipe
 from bot.octospec import Learning
 from bot.runs.plan import Comprehension, Draft, Hole
 
@@ -100,3 +101,7 @@ class Redesign(Answer):
     options: list[str] = Field(
         [], description="Two or three ways forward, each with its cost, the best first."
     )
+
+
+class SetupAnswer(Answer):
+    recipe: Recipe | None = Field(None, description="Leave it out if the tests can't be run here.")

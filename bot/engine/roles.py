@@ -1,11 +1,20 @@
-"""Roles: a prompt, a tool set, caps and an answer schema each. Only the coder writes."""
+"""Roles: a prompt, a tool set, caps and an answer schema each. Only the coder's edits are kept."""
 
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from bot.engine.answers import Answer, CoderAnswer, Critique, Findings, PlannerAnswer, Redesign, Review
+from bot.engine.answers import (
+    Answer,
+    CoderAnswer,
+    Critique,
+    Findings,
+    PlannerAnswer,
+    Redesign,
+    Review,
+    SetupAnswer,
+)
 
 READING = ("Bash", "Read", "Grep", "Glob")
 A = TypeVar("A", bound=Answer)
@@ -19,7 +28,7 @@ class Role(Generic[A]):
 
     @property
     def writes(self) -> bool:
-        return self.name == "coder"
+        return self.name in ("coder", "setup")
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -44,3 +53,4 @@ CRITIC = Role("reviewer", Critique, turns=40)
 PULL_REVIEWER = Role("reviewer", Findings, turns=40)
 QA = Role("qa", Findings, turns=20)
 AUDITOR = Role("auditor", Findings)
+SETUP = Role("setup", SetupAnswer, turns=60)

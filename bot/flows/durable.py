@@ -19,6 +19,7 @@ from sqlalchemy import select
 from bot.forges import ForgeError
 from bot.problems import Problem, Stop
 from bot.runs.database import despite_outage, is_outage
+from bot.runs.progress import extra_seconds
 from bot.runs.tables import Run
 from bot.steps.active import ActiveRun, Superseded
 from bot.worker import Worker
@@ -171,8 +172,11 @@ def _stop_if_due(run: ActiveRun, active_seconds: float) -> None:
         raise Superseded
     if by:
         raise Stop("cancelled", by=by)
-    if active_seconds > run.config.limits.minutes * 60:
-        raise Stop("over_time", minutes=run.config.limits.minutes)
+    if (over := active_seconds - run.config.limits.minutes * 60) > 0 and not run.is_preparing:
+        with run.db.read() as session:
+            extra = extra_seconds(session, run.id)
+        if over > extra:
+            raise Stop("over_time", minutes=run.config.limits.minutes + round(extra / 60))
 
 
 def _save_time(run: ActiveRun, active_seconds: float) -> float:

@@ -9,7 +9,7 @@ from bot.flows.loop import author, loop
 from bot.problems import Stop
 from bot.runs.outcome import Result
 from bot.runs.waits import Waiting
-from bot.steps import closing, ending, onboarding, preflight, reading
+from bot.steps import closing, ending, environment, onboarding, preflight, reading
 
 check = step(preflight.preflight)
 merge = step(closing.merge, interruptible=False)
@@ -35,6 +35,7 @@ FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
     "improve": improve,
     "inspect": step(reading.read),
     "onboard": step(onboarding.onboard),
+    "prepare": step(environment.prepare_repo),
     "recheck": step(closing.recheck),
     "ticket": step(closing.write_ticket),
     "merge": merge_and_close_out,

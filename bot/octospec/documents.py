@@ -45,7 +45,7 @@ class Keys(BaseModel, frozen=True):
         return {key: value for key, value in data.items() if value is not None}
 
 
-Model = TypeVar("Model", bound=Keys)
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def load(content: str | bytes, *, typed: bool = False) -> Any:

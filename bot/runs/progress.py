@@ -17,6 +17,7 @@ log = structlog.get_logger()
 # In the log, but no stage of the run.
 OF_A_LOOP = ("verdict", "friction", "friction_resolved", "debt", "handoff", "assessment", "close")
 ASIDES = ("remark", "tool", *(f"improve.{kind}" for kind in OF_A_LOOP))
+GATES_READY = "environment.ready"
 
 
 def note(session: Session, run: Run, kind: str, /, **facts: Any) -> None:
@@ -45,6 +46,12 @@ def remarks(session: Session, run_id: int) -> list[Problem]:
         select(Event).where(Event.run_id == run_id, Event.kind == "remark").order_by(Event.id)
     )
     return list({event.facts["code"]: Problem.model_validate(event.facts) for event in found}.values())
+
+
+def extra_seconds(session: Session, run_id: int) -> float:
+    """What a run may take beyond `limits.minutes`, for preparing its repo and running a slow suite."""
+    events = session.scalars(select(Event).where(Event.run_id == run_id, Event.kind == GATES_READY))
+    return max((event.facts["extra_seconds"] for event in events), default=0)
 
 
 def stage_of(session: Session, run_id: int) -> Event | None:

@@ -1,15 +1,20 @@
 """A run while one of its steps is under way."""
 
 import contextlib
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from bot.config import Repo
+from bot.environment.model import Environment
+from bot.environment.preparation import Prepared, prepare
+from bot.environment.provisioning import provision
+from bot.environment.records import Records
+from bot.environment.sources import Sources
 from bot.forges import Forge
 from bot.octospec import Spec, read_global_rules, read_spec
-from bot.octospec.gates import find_gates
 from bot.octospec.manifest import read_manifest
 from bot.problems import Stop
 from bot.runs import progress
@@ -17,10 +22,14 @@ from bot.runs.plan import Plan
 from bot.runs.report import repo_of
 from bot.runs.tables import Instruction, Progress, Run, Task, Work
 from bot.runs.tasks import instructions_of
-from bot.verify.policy import Policy, policy_for
+from bot.verify.policy import Policy
 from bot.worker import Worker
 from bot.workspace.mirror import Mirror
+from bot.workspace.runtime import Runtime
 from bot.workspace.workspace import Workspace
+
+# The coder and the proof each run the suite a few times, and again after every repair.
+SUITE_RUNS = 20
 
 
 class Superseded(Exception):
@@ -32,6 +41,9 @@ class ActiveRun:
         self.worker, self.id, self.leg = worker, run_id, leg
         self.services, self.config, self.db = worker.services, worker.config, worker.db
         self._workspace: Workspace | None = None
+        self._prepared: Prepared | None = None
+        self.is_preparing = False
+        self._prepared_for = 0.0
         self.refresh()
 
     @property
@@ -107,9 +119,11 @@ class ActiveRun:
         """Rebuilt from the remote and the database where this disk lacks it."""
         if self._workspace and self._workspace.base == self.base:
             return self._workspace
-        mirror, login, data = self.mirror, await self.forge.git_config(), self.services.data
+        mirror, login, caches = self.mirror, await self.forge.git_config(), self.services.caches
         folder, sandbox = self.worker.run_folder(self.row), self.services.sandbox
-        workspace = Workspace(folder, mirror, sandbox, data / "setups", self.repo, self.base, login)
+        workspace = Workspace(
+            folder, mirror, sandbox, caches, self.repo, self.base, login, runtime=self._runtime
+        )
         if not mirror.folder.exists():
             await mirror.fetch(login)
         await workspace.open()
@@ -121,13 +135,69 @@ class ActiveRun:
         self._workspace = workspace
         return workspace
 
-    async def gates(self, *, guess: bool = False) -> list[str]:
-        return await find_gates(
-            self.repo, self.mirror.git, self.base, guess=guess or self.task.own_repo is not None
-        )
+    async def sources(self) -> Sources:
+        """Where the environment comes from: the base, as far as it is on the configured branch."""
+        commit, mirror = self.base, self.mirror
+        if self.row.base and (tip := (await mirror.branches()).get(self.task.base_branch or "")):
+            commit = await (await self.workspace()).git("merge-base", tip, self.base)
+        return Sources.of(self.repo, mirror, commit, self.services.sandbox, self.services.caches)
 
-    async def policy(self, *, guess: bool = False) -> Policy:
-        return policy_for(self.repo, self.config.limits, await self.gates(guess=guess))
+    async def _runtime(self) -> Runtime:
+        environment, records = await self._environment()
+        attempt = records.readiness(environment).attempt
+        return (await provision(self.services.sandbox.tools, environment, attempt))[0]
+
+    async def _environment(self) -> tuple[Environment, Records]:
+        sources = await self.sources()
+        environment = await sources.environment()
+        if sources.commit != self.base:
+            environment = environment.model_copy(update={"trusted": False, "build_files": self.base})
+        return environment, sources.records
+
+    async def prepared(self, *, again: bool = False) -> Prepared:
+        """The repo with its gates known to run. The first time, that takes a run of the suite."""
+        if not self._prepared or self._prepared.workspace.base != self.base:
+            with self.preparing():
+                self._prepared = await prepare(
+                    await self.workspace(),
+                    *await self._environment(),
+                    self.config.limits,
+                    again=again,
+                    on_work=lambda project: self.note("environment.trying", project=project.name),
+                )
+            self._allow_time(self._prepared.readiness.seconds)
+        return self._prepared
+
+    @contextlib.contextmanager
+    def preparing(self) -> Iterator[None]:
+        """The time in this block is not held against the run's limit."""
+        started, self.is_preparing = time.monotonic(), True
+        try:
+            yield
+        finally:
+            self._prepared_for, self.is_preparing = self._prepared_for + time.monotonic() - started, False
+
+    def _allow_time(self, suite_seconds: float) -> None:
+        extra = self._prepared_for + SUITE_RUNS * suite_seconds
+        with self.db.read() as session:
+            allowed = progress.extra_seconds(session, self.id)
+        if extra > 2 * allowed:
+            self.note(progress.GATES_READY, seconds=round(suite_seconds, 1), extra_seconds=extra)
+
+    async def policy(self, paths: Sequence[str] | None = None) -> Policy:
+        """What judges a change to `paths`. Default: the files that were changed so far, or else planned."""
+        if paths is None:
+            changed = (
+                await (await self.workspace()).git.changed(self.base, self.head) if self.task.head else []
+            )
+            paths = changed or (self.task.plan.files if self.task.plan else None) or None
+        policy = (await self.prepared()).policy(paths)
+        if policy.not_run:
+            self.remark("environment.not_run", subjects=policy.not_run)
+        return policy
+
+    async def gates(self) -> list[str]:
+        return (await self.policy()).gates
 
     async def spec(self) -> Spec | None:
         """The repo's octo-spec as it is on the base commit."""

@@ -12,12 +12,13 @@ from bot.engine.answers import CoderAnswer
 from bot.engine.process import Call, Reply
 from bot.engine.roles import CODER
 from bot.engine.transcript import read_transcript, write_transcript
+from bot.environment.preparation import SLACK
 from bot.octospec import Rule, applying, within_budget
 from bot.problems import Problem
 from bot.runs.plan import Subtask
 from bot.runs.tables import Instruction, Progress, Work
 from bot.steps.active import ActiveRun
-from bot.steps.baseline import baseline_of
+from bot.steps.baseline import baseline_of, start_baseline
 from bot.steps.calls import PaidCall, finished_reply, raise_problem
 from bot.steps.commits import Commits, commit_work, message, subject_line
 from bot.steps.context import briefing, pictures_of
@@ -31,6 +32,7 @@ MAX_REPAIRS = 3
 async def code(run: ActiveRun) -> None:
     """Carry out what is planned and not yet done. A plain retry of finished work has nothing to do here."""
     if asks := _asks(run):
+        await start_baseline(run)
         run.note("coding", files=0)
         await call_coder(run, f"code-{asks[-1].id}", [])
 
@@ -92,6 +94,7 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask:
         pictures=pictures_of(turn.asks),
         earlier_total=work.session_total,
         folder=contract,
+        shell_seconds=SLACK * (await run.prepared()).readiness.seconds,
     )
     try:
         reply = await turn.paid.make(call, worktree.cell, on_edit)

@@ -10,9 +10,11 @@ from bot.problems import Problem, Stop
 from bot.runs.plan import Plan
 from bot.runs.tables import Call, Run
 from bot.steps.active import ActiveRun
+from bot.steps.baseline import baseline_of
 from bot.steps.branch import conflicted
 from bot.steps.coding import coder_answer, rules_for
 from bot.steps.commits import PAPERWORK, changed_lines
+from bot.steps.environment import check_baseline
 from bot.steps.evidence import contract_gaps, ledger_now, stuck_gap
 from bot.steps.holes import stop_on_hole
 from bot.steps.paperwork import lint_gaps, make_candidate
@@ -79,6 +81,8 @@ async def verify_candidate(run: ActiveRun) -> Verification:
         with run.write():
             run.row.verification = verification
     stop_if_unsafe(verification)
+    if verification.red:
+        await check_baseline(run, await baseline_of(run))
     return verification
 
 

@@ -1,7 +1,9 @@
 """Bringing a repo to octo-spec, in a pull request of its own."""
 
 import prompts
+from bot.environment.recipe import RECIPE_FILE
 from bot.octospec import onboarding_files
+from bot.octospec.documents import dump
 from bot.octospec.manifest import read_manifest
 from bot.problems import Problem, Stop
 from bot.runs.outcome import Outcome, Result
@@ -10,6 +12,7 @@ from bot.steps.active import ActiveRun
 from bot.steps.branch import choose_branch
 from bot.steps.commits import Commits, commit_tree, message, tree_with
 from bot.steps.completion import stop_if_unsafe
+from bot.steps.environment import ensure_gates_run
 from bot.steps.publishing import deliver
 from bot.verify.verifier import verify
 
@@ -32,11 +35,13 @@ async def onboard(run: ActiveRun) -> Result:
     if not run.task.branch:
         await choose_branch(run)
     workspace, version = await run.workspace(), run.config.octospec.version
-    policy = await run.policy(guess=True)
+    policy, stored = (await ensure_gates_run(run)).policy(), await (await run.sources()).recipe_in_use()
     if not run.task.candidate:
         files = await onboarding_files(
             workspace.git, run.base, version=version, owner=run.task.repo, gates=policy.gates
         )
+        if stored:
+            files[RECIPE_FILE] = dump(stored.recipe.model_dump(exclude_defaults=True))
         commit = await commit_tree(
             run, await tree_with(workspace.git, run.base, files), message(run, TITLE), run.base
         )
@@ -53,7 +58,12 @@ async def onboard(run: ActiveRun) -> Result:
         run.row.verification = verification
     stop_if_unsafe(verification)
     gaps = [Problem(code="gate_failed", facts=gate.model_dump()) for gate in verification.red]
-    body = prompts.render("pull_request/onboarding.md", version=version, verification=verification)
+    body = prompts.render(
+        "pull_request/onboarding.md",
+        version=version,
+        verification=verification,
+        recipe=stored and RECIPE_FILE,
+    )
     delivery = await deliver(run, run.head, TITLE, body, draft=bool(gaps))
     outcome, shape = (Outcome.UNVERIFIABLE, "draft") if gaps else (Outcome.SUCCEEDED, "onboarded")
     return Result(outcome=outcome, shape=shape, delivery=delivery, verification=verification, gaps=gaps)

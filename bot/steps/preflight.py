@@ -11,6 +11,7 @@ from bot.runs.tables import NO_REPO
 from bot.steps.active import ActiveRun
 from bot.steps.branch import choose_branch, drop_cancelled_work, follow_remote
 from bot.steps.calls import check_engine
+from bot.steps.environment import ensure_gates_run
 from bot.steps.multica.readiness import check_ready
 from bot.steps.multica.tracking import open_mirror
 from bot.steps.targets import admit_targets
@@ -51,7 +52,7 @@ async def preflight(run: ActiveRun) -> str:
         run.remark("lfs")
     if mapped:
         await check_ready(run, mapped)
-    if flow not in WITHOUT_MODEL and not (flow == "change" and run.config.agents.coder.multica):
+    if flow not in (*WITHOUT_MODEL, "prepare") and not (flow == "change" and run.config.agents.coder.multica):
         await open_mirror(run)
     return flow
 
@@ -66,13 +67,13 @@ def _roles(run: ActiveRun) -> list[str]:
 
 
 async def open_worktree(run: ActiveRun) -> None:
-    """The last two checks, for a change: its gates are known, and its set-up works."""
-    await run.gates()
+    """The last check, for a change: its set-up works, and its gates run."""
     await drop_cancelled_work(run)
     # The bot adds no merge to a branch that a multica agent made.
     ours = not (run.config.agents.coder.multica and run.task.pushed)
     await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))
     run.note("setup", branch=run.task.base_branch)
+    await ensure_gates_run(run, again=run.row.cause == "retry")
     await (await run.workspace()).worktree("coder", run.head)
 
 

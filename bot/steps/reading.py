@@ -84,7 +84,7 @@ async def _review_pull(run: ActiveRun, pull: PullRequest) -> Result:
         run.row.base = base
     run.note("verifying", commit=head)
     paths, spec = await git.changed(base, head), await run.spec()
-    policy = (await run.policy(guess=True)).model_copy(update={"change_class": _class_of(pull.title, paths)})
+    policy = (await run.policy(paths)).model_copy(update={"change_class": _class_of(pull.title, paths)})
     verification = await verify(await run.workspace(), head, policy)
     with run.write():
         run.row.verification = verification

@@ -11,11 +11,12 @@ from pydantic import Field
 
 from bot.verify.build_cache import BuildCache
 from bot.verify.policy import Policy
-from bot.verify.runners import Status
+from bot.verify.runners import GateRun, Status
 from bot.verify.trial import Trial, run_in, run_trial, settle
 from bot.workspace.workspace import Workspace
 
-KEPT = 100
+KEPT = 500
+NOT_FOUND = 127  # the shell's status for a missing program
 FORMAT = 2  # raise it when stored results or test ids change their meaning
 
 
@@ -36,6 +37,18 @@ class Baseline(Trial):
 
 
 async def baseline(workspace: Workspace, policy: Policy) -> Baseline:
+    parts = [
+        await _of_group(workspace, policy.model_copy(update={"gates": gates}))
+        for gates in policy.groups or [policy.gates]
+    ]
+    return Baseline(
+        runs={command: run for part in parts for command, run in part.runs.items()},
+        flaky=[name for part in parts for name in part.flaky],
+        litter=[path for part in parts for path in part.litter],
+    )
+
+
+async def _of_group(workspace: Workspace, policy: Policy) -> Baseline:
     folder = workspace.caches / "baselines"
     folder.mkdir(parents=True, exist_ok=True)
     record = folder / f"{await _key(workspace, policy)}.json"
@@ -46,7 +59,8 @@ async def baseline(workspace: Workspace, policy: Policy) -> Baseline:
         result = await _measure(workspace, policy)
         # A gate that couldn't run at all may work once the operator has installed something.
         ran = (
-            run.status == 0 or (run.status and (run.tests or run.unloaded)) for run in result.runs.values()
+            run.status == 0 or (run.status and (run.tests or run.unloaded or run.diagnostics))
+            for run in result.runs.values()
         )
         if all(ran):
             draft = record.with_suffix(".tmp")
@@ -59,14 +73,18 @@ async def baseline(workspace: Workspace, policy: Policy) -> Baseline:
 async def _measure(workspace: Workspace, policy: Policy) -> Baseline:
     async with workspace.checkout(workspace.base) as worktree:
         await BuildCache(workspace).lend(worktree)
-        trial = await run_in(worktree, policy)
+        trial = await run_in(workspace, worktree, policy)
         await BuildCache(workspace).keep(worktree)
         litter = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
     flaky: list[str] = []
     # A failure here excuses one on the head, and its end counts as proof, so it must be no accident.
-    if not trial.timed_out and (trial.having(Status.FAILED) or not all(map(trial.green, trial.runs))):
+    if not trial.timed_out and (trial.having(Status.FAILED) or any(map(_may_be_chance, trial.runs.values()))):
         trial, flaky = settle(trial, await run_trial(workspace, workspace.base, policy))
     return Baseline(runs=trial.runs, flaky=flaky, litter=litter)
+
+
+def _may_be_chance(run: GateRun) -> bool:
+    return run.status not in (0, NOT_FOUND) and not run.diagnostics
 
 
 async def _key(workspace: Workspace, policy: Policy) -> str:
@@ -76,7 +94,7 @@ async def _key(workspace: Workspace, policy: Policy) -> str:
     ]
     inputs = [
         *(FORMAT, workspace.base, policy.gates, policy.junit, tools, installed),
-        await workspace.setup_commands(),
+        (await workspace.load_runtime()).model_dump(mode="json"),
         workspace.repo.model_dump(include={"env", "services", "forward"}),
         workspace.sandbox.config.model_dump(mode="json"),
     ]

@@ -35,7 +35,8 @@ class Bench:
     def run(self, files: Files, *, like: Trial | None = None) -> asyncio.Task[Trial]:
         """The gates on the head with these files instead. One that takes far longer than `like` hangs."""
         seconds = min(self.policy.gate_seconds, 60 + 10 * like.seconds) if like else self.policy.gate_seconds
-        policy = self.policy.model_copy(update={"gate_seconds": seconds})
+        gates = [gate for gate in self.policy.gates if not (files and gate in self.policy.head_only)]
+        policy = self.policy.model_copy(update={"gate_seconds": seconds, "gates": gates})
 
         async def run() -> Trial:
             return await run_trial(

@@ -20,7 +20,7 @@ class BuildCache:
     async def is_awaited(self) -> bool:
         """Whether the baseline is about to fill it for the first time."""
         workspace = self.workspace
-        return not self.folder.exists() and await workspace.git.read(workspace.base, "go.mod") is not None
+        return not self.folder.exists() and "go" in (await workspace.load_runtime()).toolset.versions
 
     async def lend(self, worktree: Worktree) -> None:
         if (place := _place(worktree)) and not place.exists():

@@ -1,6 +1,5 @@
-"""Judging the gates against the baseline, and proposing some for a repo that names none."""
+"""Judging the gates against the baseline."""
 
-import re
 from collections import Counter
 
 from bot.verify.change import Change
@@ -9,7 +8,6 @@ from bot.verify.new_diagnostics import added_diagnostics
 from bot.verify.runners import GateRun, Status
 from bot.verify.trial import Trial
 from bot.verify.verdict import Counts, Finding, GateResult
-from bot.workspace.git import Git
 
 SHOWN_DIAGNOSTICS = 50
 
@@ -65,6 +63,7 @@ def _judge(commit: str, command: str, run: GateRun, base: Trial, own: set[str]) 
         commit=commit,
         status=run.status,
         output=run.output,
+        log=run.log,
         seconds=round(run.seconds, 2),
         counts=Counts(**{status.value: tally[status] for status in Status}) if run.runners else None,
         failures=[(test.name, test.message) for test in caused],
@@ -92,39 +91,3 @@ def why_red(gate: GateResult, base: Trial) -> Finding:
 
 def _got_going(command: str, run: GateRun) -> bool:
     return has_run(command, run) or any(test.status is Status.PASSED for test in run.tests)
-
-
-async def propose_gates(git: Git, commit: str) -> list[str]:
-    """The test commands that the repo's own files point to."""
-    files = await git.files(commit)
-    if re.search(r"^test\s*:(?!=)", await git.read_text(commit, "Makefile") or "", re.MULTILINE):
-        return ["make test"]
-    gates = []
-    if "go.mod" in files:
-        gates += ["go vet ./...", "go test ./..."]
-    if "Cargo.toml" in files:
-        gates.append("cargo test")
-    if re.search(r'"test"\s*:\s*"(?!echo )', await git.read_text(commit, "package.json") or ""):
-        runner = "pnpm" if "pnpm-lock.yaml" in files else "yarn" if "yarn.lock" in files else "npm"
-        gates.append(f"{runner} test")
-    if tests := [path for path in files if re.search(r"(^|/)(test_[^/]*|[^/]*_test)\.py$", path)]:
-        runner = (
-            "python3 -m unittest"
-            if await _is_plain_unittest(git, commit, tests, files)
-            else "python3 -m pytest"
-        )
-        gates.append("uv run --frozen pytest" if "uv.lock" in files else runner)
-    return gates
-
-
-async def _is_plain_unittest(git: Git, commit: str, tests: list[str], files: list[str]) -> bool:
-    """Whether unittest would find every test, so that pytest needn't be installed."""
-    if len(tests) > 30 or any(path.endswith("conftest.py") for path in files):
-        return False
-    for path in tests:
-        folder, _, name = path.rpartition("/")
-        text = await git.read_text(commit, path) or ""
-        found = name.startswith("test_") and (not folder or f"{folder}/__init__.py" in files)
-        if not found or "TestCase" not in text or re.search("pytest|^def test", text, re.MULTILINE):
-            return False
-    return True

@@ -57,7 +57,7 @@ async def unnoticed(
                 for hunk in hunks:
                     commit = await compose(workspace.git, change.head, {hunk.path: hunk.undone})
                     await worktree.git("reset", "-q", "--hard", commit)
-                    unseen += [] if _notices(await run_in(worktree, policy), head) else [hunk]
+                    unseen += [] if _notices(await run_in(workspace, worktree, policy), head) else [hunk]
                     tried += 1
     places = [f"{hunk.path}:{hunk.line}" for hunk in unseen]
     notes = [Finding(code="hunks_unnoticed", subjects=places)] if places else []

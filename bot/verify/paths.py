@@ -6,7 +6,7 @@ from bot.verify.languages.jvm import layout
 
 CI_FILES = """.github/{workflows,actions}/** .{gitea,forgejo}/{workflows,actions}/** .gitlab-ci.y{,a}ml
 .gitlab/ci/** .circleci/** .buildkite/** .woodpecker/** .woodpecker.y{,a}ml .drone.yml .travis.yml
-**/Jenkinsfile azure-pipelines.y{,a}ml bitbucket-pipelines.yml .ci/**"""
+**/Jenkinsfile azure-pipelines.y{,a}ml bitbucket-pipelines.yml .ci/** .octo-code.yaml"""
 TESTS = """**/{test,tests,Tests,e2e,testdata,test_data,test-data,testutil,testutils}/**
 **/__{tests,mocks,snapshots,fixtures}__/** spec/** **/{conftest,test,tests,test_*}.py
 **/{test,tests,*_tests}.rs **/*[._]test.* **/*.{spec,test-d,e2e-spec}.{,c,m}[jt]s{,x}

@@ -8,6 +8,10 @@ from bot.verify.verdict import ChangeClass
 
 class Policy(BaseModel):
     gates: list[str]
+    # The gates in sets that don't depend on each other, each with a baseline of its own. Default: one set.
+    groups: list[list[str]] = []
+    head_only: list[str] = []  # linters, which say nothing about a proof
+    not_run: list[str] = []  # projects that the change can affect, and whose gates can't run
     change_class: ChangeClass = "behavior"
     protected: list[str] = []  # globs
     junit: list[str] = []

@@ -1,5 +1,6 @@
 """One run of all the gates on one commit."""
 
+import asyncio
 from functools import cached_property
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from bot.verify.build_cache import BuildCache
 from bot.verify.policy import Policy
 from bot.verify.runners import GateRun, Status, TestResult, run_gate
 from bot.workspace.inside import SERVICE_FAILED
+from bot.workspace.logs import save_log
 from bot.workspace.workspace import SetupBroken, Workspace
 from bot.workspace.worktree import Worktree
 
@@ -47,23 +49,28 @@ async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
     try:
         async with workspace.checkout(commit) as worktree:
             await BuildCache(workspace).lend(worktree)
-            return await run_in(worktree, policy)
+            return await run_in(workspace, worktree, policy)
     except SetupBroken as broken:
         facts = broken.problem.facts
         run = GateRun(
             status=1, output=facts["detail"], seconds=0, runners=[], tests=[], unloaded=[], cut_short=False
         )
-        return Trial(runs={facts["command"]: run})
+        return Trial(runs={facts["command"]: run.model_copy(update={"log": facts["log"]})})
 
 
-async def run_in(worktree: Worktree, policy: Policy) -> Trial:
+async def run_in(workspace: Workspace, worktree: Worktree, policy: Policy) -> Trial:
     """All gates in order, also after a red one: a failing linter must not hide what the tests say."""
     runs = {}
     for command in policy.gates:
         run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)
         if run.status == SERVICE_FAILED and worktree.cell.services:
             raise Stop("service_failed", detail=run.output[-KEPT_OUTPUT:])
-        runs[command] = run.model_copy(update={"output": run.output[-KEPT_OUTPUT:]})
+        log = (
+            ""
+            if run.status == 0
+            else await asyncio.to_thread(save_log, workspace.caches, command, run.output)
+        )
+        runs[command] = run.model_copy(update={"output": run.output[-KEPT_OUTPUT:], "log": log})
     return Trial(runs=runs)
 
 

@@ -36,6 +36,7 @@ class GateResult(BaseModel):
     status: int | None  # None: it ran out of time
     output: str
     seconds: float
+    log: str = ""  # for `octo-code log`
     counts: Counts | None = None  # None: only the exit status is known
     failures: list[tuple[str, str]] = []  # test and message, for those that the change caused
     diagnostics: list[str] = []  # those that the change added to a gate that was red before

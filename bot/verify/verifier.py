@@ -42,6 +42,8 @@ async def verify(
                 await bench.baseline
             first = bench.run({})
             await _Hearing(await read_change(git, base, head, policy), bench, result).hold(first)
+    if policy.not_run:
+        result.notes.append(Finding(code="environment.not_run", subjects=policy.not_run))
     done = {check.name: check for check in result.checks}
     result.checks = [done.get(name, Check(name=name, status="skipped")) for name in CHECKS]
     return result

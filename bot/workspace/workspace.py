@@ -1,23 +1,27 @@
 """One run's folder: a git repo of its own that borrows the mirror's objects, and its worktrees."""
 
+import asyncio
 import contextlib
 import re
 import shutil
 import uuid
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.config import Repo
-from bot.problems import Stop
+from bot.problems import Problem, Stop
 from bot.workspace.folders import copy_folder, remove_folder
 from bot.workspace.git import Git
+from bot.workspace.logs import save_log
 from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network
+from bot.workspace.runtime import Runtime, Setup
 from bot.workspace.sandbox import Cell, Sandbox
-from bot.workspace.setup import SetupCache, SetupResult, is_manifest, usual_setup
+from bot.workspace.setup import SetupCache, SetupResult, is_manifest
 from bot.workspace.submodules import export_submodules
 from bot.workspace.worktree import LITTER, Worktree
+from prompts.output import cause_of
 
 SETUP_SECONDS = 1800
 
@@ -36,6 +40,8 @@ class Workspace:
     base: str
     login: Mapping[str, str] = field(default_factory=dict)
     blocked_hosts: set[str] = field(default_factory=set)
+    # A function, where it may not be needed: only running the repo's code takes its toolchains.
+    runtime: Runtime | Callable[[], Awaitable[Runtime]] = field(default_factory=Runtime)
 
     @property
     def git(self) -> Git:
@@ -67,11 +73,11 @@ class Workspace:
 
     async def worktree(self, name: str, commit: str) -> Worktree:
         """The worktree of this name as it was left, or else a new one of `commit` plus what set-up made."""
-        ready = self.folder / name / "ready"
+        ready, runtime = self.folder / name / "ready", await self.load_runtime()
         if not ready.exists():
             await self._fill(name, commit)
             ready.touch()
-        return self._worktree(name)
+        return self._equipped(self._worktree(name), runtime)
 
     @contextlib.asynccontextmanager
     async def checkout(self, commit: str) -> AsyncIterator[Worktree]:
@@ -79,8 +85,10 @@ class Workspace:
         name = uuid.uuid4().hex[:8]
         try:
             worktree = await self.worktree(name, commit)
-            if any(map(is_manifest, await self.git.changed(self.base, commit))):
-                await self._run_setup(worktree, SetupBroken)
+            if setups := await self._setups_due(commit):
+                for setup in setups:
+                    if problem := await self._run_setup(worktree, setup):
+                        raise SetupBroken(problem.code, **problem.facts)
                 # The change's own install scripts don't get to edit what is judged.
                 await self._check_out(worktree, commit)
             yield worktree
@@ -97,6 +105,14 @@ class Workspace:
         finally:
             await self.discard(name)
 
+    @contextlib.asynccontextmanager
+    async def scratch_checkout(self) -> AsyncIterator[Worktree]:
+        """The base commit with its toolchains and no set-up, in an ordinary clone that is thrown away."""
+        async with self.bare_checkout(self.base) as worktree:
+            equipped = self._equipped(worktree, await self.load_runtime())
+            async with self._as_clone(replace(equipped, cell=replace(equipped.cell, underlay=None))) as clone:
+                yield clone
+
     async def discard(self, name: str) -> None:
         await remove_folder(self.folder / name)
         await remove_folder(self.folder / "repo.git/worktrees" / name)
@@ -112,21 +128,28 @@ class Workspace:
             return await worktree.git("write-tree")
         return tree
 
-    async def setup_commands(self) -> list[str]:
-        if self.repo.setup is not None:
-            return self.repo.setup
-        return usual_setup(await self.git.paths("ls-tree", "--name-only", self.base))
+    async def load_runtime(self) -> Runtime:
+        if not isinstance(self.runtime, Runtime):
+            self.runtime = await self.runtime()
+        return self.runtime
+
+    async def set_up(self) -> dict[str, Problem]:
+        """Run set-up unless it is cached. Gives the projects for which it failed, unless that is all."""
+        if not (await self.load_runtime()).setups:
+            return {}
+        async with self.checkout(self.base):
+            return self._setup_result().failed
 
     async def _fill(self, name: str, commit: str) -> None:
-        commands = await self.setup_commands()
+        runtime = await self.load_runtime()
         worktree = await self._add(name, commit)
-        if not commands:
+        if not runtime.setups:
             (self.folder / "setup.json").unlink(missing_ok=True)
             await self._check_out(worktree, commit)
             return
         if self.sandbox.isolated:
-            inputs = (self.base, commands, self.repo.env, self.sandbox.toolchains.env)
-            cache = SetupCache(self.caches / self.mirror.key, *inputs)
+            inputs = (runtime.model_dump(mode="json", exclude={"services"}), self.sandbox.toolchains.env)
+            cache = SetupCache(self.caches / self.mirror.key, self.base, runtime.manifests, *inputs)
             result = await cache.fill(self.folder, self._set_up_for_cache)
             # Before the checkout, so that no link in the commit can lead a copy elsewhere.
             if await self.sandbox.can_overlay(self.folder):
@@ -150,20 +173,64 @@ class Workspace:
         return worktree, await self._set_up(worktree)
 
     async def _set_up(self, worktree: Worktree) -> SetupResult:
+        runtime = await self.load_runtime()
         await self._check_out(worktree, self.base)
-        anywhere = Network(allowed=None)
-        await self._run_setup(
-            replace(worktree, cell=replace(worktree.cell, network=anywhere, underlay=None)), Stop
-        )
-        return SetupResult(hosts=sorted(anywhere.used), made=await worktree.untracked())
+        anywhere = Network(allowed=None, public_only=not runtime.trusted)
+        cell = self._equipped(worktree, runtime).cell
+        cell = replace(cell, network=anywhere, underlay=None, registry_logins=runtime.trusted)
+        failed = {}
+        for setup in runtime.setups:
+            if problem := await self._run_setup(replace(worktree, cell=cell), setup):
+                failed[setup.project] = problem
+        if len(failed) == len(runtime.setups):
+            first = next(iter(failed.values()))
+            raise Stop(first.code, **first.facts)
+        return SetupResult(hosts=sorted(anywhere.used), made=await worktree.untracked(), failed=failed)
 
-    async def _run_setup(self, worktree: Worktree, failure: type[Stop]) -> None:
-        # Services may be among what set-up installs.
-        cell = replace(worktree.cell, services=())
-        for command in await self.setup_commands():
-            finished = await self.sandbox.run(command, cell, timeout=SETUP_SECONDS)
-            if not finished.ok:
-                raise failure("setup_failed", command=command, detail=finished.output[-3000:])
+    async def _setups_due(self, commit: str) -> list[Setup]:
+        """Those of the projects whose manifests the commit changes."""
+        manifests = [path for path in await self.git.changed(self.base, commit) if is_manifest(path)]
+        return [
+            setup
+            for setup in (await self.load_runtime()).setups
+            if setup.project not in self._setup_result().failed
+            and any(Path(path).is_relative_to(setup.folder) for path in manifests)
+        ]
+
+    async def _run_setup(self, worktree: Worktree, setup: Setup) -> Problem | None:
+        async with self._as_clone(worktree) as clone:
+            # Services may be among what set-up installs.
+            cell = replace(clone.cell, services=())
+            for command in setup.commands:
+                finished = await self.sandbox.run(command, cell, timeout=SETUP_SECONDS)
+                if not finished.ok:
+                    log = await asyncio.to_thread(save_log, self.caches, command, finished.output)
+                    facts = {"command": command, "detail": cause_of(finished.output, 20), "log": log}
+                    return Problem(code="setup_failed", facts=facts)
+        return None
+
+    @contextlib.asynccontextmanager
+    async def _as_clone(self, worktree: Worktree) -> AsyncIterator[Worktree]:
+        """The worktree with a `.git` folder of its own, in which install scripts can set hooks and config."""
+        marker, draft = worktree.tree / ".git", worktree.folder / "clone.git"
+        pointer, head = marker.read_bytes(), await worktree.git("rev-parse", "HEAD")
+        await Git()("clone", "-q", "--bare", "--shared", "--template=", self.git.folder or "", draft)
+        (draft / "HEAD").write_text(f"{head}\n")
+        (draft / "hooks").mkdir()
+        await Git(draft)("config", "core.bare", "false")
+        shutil.copy2(self.folder / "repo.git/worktrees" / worktree.tree.name / "index", draft)
+        marker.unlink()
+        draft.rename(marker)
+        try:
+            yield replace(worktree, cell=replace(worktree.cell, writable_git=True))
+        finally:
+            # Moved first, since a command may have put a link or a file there.
+            with contextlib.suppress(FileNotFoundError):
+                marker.rename(draft)
+            if draft.is_dir() and not draft.is_symlink():
+                await remove_folder(draft)
+            draft.unlink(missing_ok=True)
+            marker.write_bytes(pointer)
 
     async def _add(self, name: str, commit: str) -> Worktree:
         await self.discard(name)
@@ -187,10 +254,20 @@ class Workspace:
             underlay=self._setup_result().underlay,
             readable=[repo, self.mirror.folder / "objects"],
             env=self.repo.env,
-            services=self.repo.services,
             forward=list(self.repo.forward.values()),
         )
         return Worktree(folder, Git(repo / "worktrees" / name, cell.tree), self.sandbox, cell)
+
+    def _equipped(self, worktree: Worktree, runtime: Runtime) -> Worktree:
+        cell = replace(
+            worktree.cell,
+            env={**runtime.variables(self.sandbox.tree_of(worktree.cell)), **self.repo.env},
+            toolset=runtime.toolset,
+            services=runtime.services,
+            host_names=runtime.host_names,
+            path=runtime.path,
+        )
+        return replace(worktree, cell=cell)
 
     def _setup_result(self) -> SetupResult:
         record = self.folder / "setup.json"

@@ -46,8 +46,8 @@ def ask(
     Args:
         text: What you would type in chat, such as "add a --quiet flag" or "retry T3".
         repo: A folder, a git URL or a repo from the config. With it, no config is needed.
-        gate: A command that must pass; give it again for more. Default: the repo's usual test command.
-        setup: A command that installs the dependencies. Default: the usual one for the repo's lock file.
+        gate: A command that must pass; give it again for more. Default: what the repo's CI and files say.
+        setup: A command that installs the dependencies. Default: what the repo's files call for.
         allow_host: A host that the engine and the gates may reach, besides those that set-up used.
         base: The branch to start from. Default: the remote's default branch.
     """

@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import logging
 import signal
+import sys
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+import prompts
 from bot.config import Config, ConfigError, Repo, data_dir
 from bot.problems import Stop
 from bot.verify.verdict import ChangeClass, Finding, GateResult, Verification
@@ -23,8 +26,10 @@ from handlers.cli.options import (
     printable,
     show_progress,
 )
+from prompts.output import cause_of
 
 if TYPE_CHECKING:
+    from bot.environment.model import Project
     from bot.verify.policy import Policy
     from bot.workspace.workspace import Workspace
 
@@ -60,7 +65,7 @@ def verify(
         head: The branch or commit with the change.
         gate: A command that must pass; give it again for more. Default: the base's own.
         change_class: What kind of change it claims to be. Only `behavior` needs proof.
-        setup: A command that installs the dependencies. Default: the usual one for the repo's lock file.
+        setup: A command that installs the dependencies. Default: what the repo's files call for.
         protect: A glob of paths that no commit may edit.
         junit: A JUnit file that a gate writes, for a test runner that isn't known.
     """
@@ -123,12 +128,16 @@ async def open_local(
     needs_gates: bool = True,
 ) -> AsyncIterator[tuple["Workspace", str, "Policy"]]:
     """A workspace on the base, the head's commit, and what it is judged by."""
-    from bot.octospec.gates import find_gates
+    from bot.environment.preparation import prepare
+    from bot.environment.provisioning import provision
+    from bot.environment.sources import Sources
+    from bot.logs import configure_logs
     from bot.verify.local import find_commits, local_workspace
     from bot.verify.policy import policy_for
     from bot.workspace.mirror import remote_of
     from bot.workspace.sandbox import Sandbox
 
+    configure_logs(logging.WARNING)
     # Being told to stop cleans up too, as Ctrl-C does.
     if task := asyncio.current_task():
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
@@ -140,13 +149,30 @@ async def open_local(
     sandbox = Sandbox.configured(config, data_dir(), config_path)
     await sandbox.check()
     async with local_workspace(commits, repo, sandbox, data_dir() / "setups") as workspace:
-        try:
-            gates = await find_gates(repo, workspace.git, commits.base, guess=True)
-        except Stop as stop:
-            if needs_gates or stop.problem.code != "no_gates":
-                raise
-            gates = []
-        yield workspace, commits.head, policy_for(repo, config.limits, gates)
+        sources = Sources.of(repo, workspace.mirror, commits.base, sandbox, workspace.caches)
+        environment, paths = (
+            await sources.environment(),
+            await workspace.git.changed(commits.base, commits.head),
+        )
+        if needs_gates or environment.gated:
+            prepared = await prepare(
+                workspace,
+                environment,
+                sources.records,
+                config.limits,
+                paths=paths,
+                again=True,
+                on_work=_announce,
+            )
+            yield prepared.workspace, commits.head, prepared.policy(paths)
+        else:
+            workspace.runtime, _ = await provision(sandbox.tools, environment)
+            yield workspace, commits.head, policy_for(repo, config.limits, [])
+
+
+def _announce(project: "Project") -> None:
+    if sys.stderr.isatty():
+        show_progress(prompts.say("environment.trying", "en", project=project.name))
 
 
 def _as_json(result: Verification) -> dict[str, Any]:
@@ -192,7 +218,9 @@ def _gate_lines(gate: GateResult) -> Iterator[str]:
     details = [f"{name}: {' '.join(message.split())[:200]}" for name, message in gate.failures]
     details += gate.diagnostics
     if not gate.passed:
-        yield from (f"    {line}" for line in _some(details) or gate.output.strip().splitlines()[-SHOWN:])
+        yield from (f"    {line}" for line in _some(details) or cause_of(gate.output, SHOWN).splitlines())
+        if gate.log:
+            yield f"    The whole log: octo-code log {gate.log}"
 
 
 def _some(lines: list[str]) -> list[str]:

@@ -61,7 +61,7 @@ class Heard:
 
     @property
     def role(self) -> str | None:
-        found = re.search(r"You are the (\w+) of octo-code", self.text)
+        found = re.search(r"You are the (\w+)(?: agent)? of octo-code", self.text)
         return found[1] if found else None
 
     @property

@@ -133,7 +133,7 @@ async def run_gates(visit: Visit, arguments: Arguments) -> None:
         raise BadValue(f"{arguments['repo']} has no branch {branch[:100]!r}. Name one that is pushed.")
     # What is left there may be of another repo.
     await remove_folder(run.worker.run_folder(run.row))
-    policy = await run.policy()
+    policy = (await run.prepared()).policy()
     trial = await run_trial(await run.workspace(), commit, policy)
     run.remark_on_blocked_hosts()
     gates = [

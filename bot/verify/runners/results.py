@@ -61,6 +61,7 @@ class GateRun(BaseModel, frozen=True):
     tests: list[TestResult]
     unloaded: list[str]  # files or packages that did not import, compile or collect
     cut_short: bool  # a runner started but never reported its end
+    log: str = ""  # the id of its whole output, if it failed
     diagnostics: list[Diagnostic] = []  # of a red gate with no runner; empty: they can't all be read
 
 

@@ -1,0 +1,61 @@
+"""Maven. A build with modules is one project."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+
+from bot.environment.ci import Command, Job
+from bot.environment.ecosystems.ecosystem import Ecosystem, option, outermost, within
+from bot.environment.files import join
+from bot.environment.model import Project
+from bot.environment.versions import wanted_tool
+from bot.workspace.tools import Tool
+
+JAVA_LEVEL = re.compile(r"<(?:maven\.compiler\.)?(?:release|source|java\.version)>(?:1\.)?(\d+)<")
+TEST_CLASS = re.compile(r"(.*?)src/test/(?:java|kotlin)/(?:.*/)?(\w+Tests?|Test\w+)\.(?:java|kt)")
+TEST = "mvn -B -fae test"
+
+
+class Maven(Ecosystem):
+    name = "maven"
+    markers = ("pom.xml",)
+    programs = r"mvnw?"
+
+    def folders(self) -> list[str]:
+        return outermost(super().folders())
+
+    def describe(self, folder: str, jobs: Sequence[Job]) -> Project:
+        level = max(map(int, JAVA_LEVEL.findall(self.files.text(join(folder, "pom.xml")))), default=8)
+        wrapper = self.files.text(join(folder, ".mvn/wrapper/maven-wrapper.properties"))
+        maven = re.search(r"apache-maven-(3\.\d+)", wrapper)
+        # Surefire fetches its JUnit provider only when a test runs, so one of each module does.
+        samples = {
+            found[1]: found[2] for path in self.files.under(folder) if (found := TEST_CLASS.fullmatch(path))
+        }
+        warm_up = (
+            f"mvn -B -q -fn test -Dtest={','.join(sorted({*samples.values()})) or 'None'}"
+            " -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dmaven.test.failure.ignore"
+        )
+        return Project(
+            folder=folder,
+            ecosystem=self.name,
+            tools=[
+                wanted_tool("jdk", self.files, folder, jobs, f">={max(level, 8)}"),
+                Tool(name="maven", version=f">={maven[1]},<4" if maven else "<4"),
+            ],
+            setup=[within(folder, warm_up), within(folder, "mvn -B -q clean")],
+            candidates=[[within(folder, TEST)]],
+        )
+
+    def target_of(self, command: Command) -> str:
+        named = "".join(option(command.words, "-f", "--file")[:1])
+        return join(command.folder, posixpath.dirname(named) if named.endswith(".xml") else named)
+
+    def adapt(self, command: Command) -> str | None:
+        """The test phase with CI's profiles and properties. Later phases sign, package and document."""
+        kept = re.findall(r"(?:^| )(-[DPf]) ?([^\s$]+)", " ".join(command.words).replace(" -fae", ""))
+        if any(value.startswith("test=") for _, value in kept) or option(command.words, "-pl", "--projects"):
+            return None
+        file = [word for name in option(command.words, "-f", "--file") for word in ("-f", name)]
+        return " ".join([TEST, *map(shlex.quote, [*file, *(a + b for a, b in kept if a != "-f")])])

@@ -1,0 +1,249 @@
+"""Python, with uv, pip, Poetry or PDM. Each project gets a virtual environment in its own `.venv`."""
+
+import configparser
+import contextlib
+import re
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from wcmatch import glob
+
+from bot.environment.ci import Command, Job, Purpose
+from bot.environment.ci.purposes import purpose_of
+from bot.environment.ecosystems.ecosystem import Ecosystem, option, within
+from bot.environment.files import PYTHON_TEST, is_inside, join, mapping, strings, text_of
+from bot.environment.model import Project, project_name
+from bot.environment.versions import wanted_tool
+from bot.workspace.tools import Tool
+
+FOR_TESTS = ("test", "tests", "testing")
+FOR_DEVELOPMENT = ("dev", "develop", "development")
+TEST_REQUIREMENTS = re.compile(
+    r"(?:requirements[-_./]{kind}|{kind}[-_]requirements|{kind}/requirements)\.txt".format(
+        kind="(?:tests?|testing|dev)"
+    )
+)
+# CI installs these to drive its job, not for the tests.
+JOB_TOOLS = re.compile(
+    r"(?i)(?:pip|tox|nox|uv|poetry|pdm|hatch|pipx|build|twine|codecov|coveralls|pre-commit)\b"
+)
+UV_RUN = re.compile(
+    r"\buv run(?: (?:--(?:python|with|group|extra|only-group|resolution)|-p)[ =]\S+"
+    r"| --(?!\w*(?:package|project|directory|module|env-file))[\w-]+)*"
+)
+VENV = "uv venv -q --seed --allow-existing --no-project --python python3 .venv"
+
+
+class Python(Ecosystem):
+    name = "python"
+    markers = ("pyproject.toml", "setup.py", "requirements.txt")
+    programs = (
+        r"python[\d.]*|pip3?|uvx?|poetry|pdm|pytest|coverage|tox|nox|hatch|ruff|mypy|flake8|black|pyright"
+    )
+
+    def folders(self) -> list[str]:
+        declared = [folder for folder in super().folders() if self._declares_something(folder)]
+        tested = [folder for folder in declared if self._tests(folder) or not folder]
+        roots = [root for folder in tested if (root := self._workspace_of(folder)) != folder]
+        found = [folder for folder in declared if folder in tested or folder in roots]
+        return found or ([""] if self._tests("") else [])
+
+    def describe(self, folder: str, jobs: Sequence[Job]) -> Project:
+        root = self._workspace_of(folder)
+        setup = self._setup(root, [command for job in jobs for command in job.commands])
+        tools = [wanted_tool("python", self.files, folder, jobs, self._python_range(folder))]
+        tools += [Tool(name=name) for name in sorted({"uv", self._manager(root)} - {"pip"}) if setup]
+        used = [
+            join(folder, text_of(source.get("path")))
+            for section in (("uv", "sources"), ("poetry", "dependencies"))
+            for source in map(mapping, mapping(self._manifest(folder), "tool", *section).values())
+        ]
+        siblings = [each for each in self.folders() if self._name(each) in self._requirements(folder)]
+        return Project(
+            folder=folder,
+            ecosystem=self.name,
+            tools=tools,
+            setup=[within(root, command) for command in setup] if root == folder else [],
+            candidates=[[within(folder, command)] for command in self._test_commands(folder)],
+            installed_by=None if root == folder else project_name(root, self.name),
+            depends_on=sorted(
+                {root, *siblings, *(each for each in used if each in self.folders())} - {folder}
+            ),
+            programs=join(root, ".venv/bin") if setup else None,
+            is_declared=self._declares_something(folder),
+        )
+
+    def is_workspace(self, folder: str) -> bool:
+        return bool(mapping(self._manifest(folder), "tool", "uv", "workspace"))
+
+    def target_of(self, command: Command) -> str:
+        folder = join(command.folder, *option(command.words, "--directory", "--project", "-C"))
+        named = [join(folder, word) for word in command.words[1:] if not word.startswith("-")]
+        inner = [each for each in self.folders() if each != folder and is_inside(each, folder)]
+        return next((each for each in inner for path in named if is_inside(path, each)), folder)
+
+    def adapt(self, command: Command) -> str | None:
+        """Set-up has made the virtual environment, so a gate must not make another."""
+        text = UV_RUN.sub("uv run --no-sync", command.text)
+        return re.sub(
+            r"^(?:\./)?\.?venv/bin/|^python3\.\d+(?= )",
+            lambda found: "" if "/" in found[0] else "python3",
+            text,
+        )
+
+    def _manifest(self, folder: str) -> dict[str, Any]:
+        return self.files.toml(join(folder, "pyproject.toml"))
+
+    def _name(self, folder: str) -> str:
+        return text_of(mapping(self._manifest(folder), "project").get("name")).lower().replace("_", "-")
+
+    def _requirements(self, folder: str) -> set[str]:
+        listed = strings(mapping(self._manifest(folder), "project").get("dependencies"))
+        return {re.split(r"[^\w.-]", each)[0].lower().replace("_", "-") for each in listed}
+
+    def _declares_something(self, folder: str) -> bool:
+        """A pyproject.toml may hold nothing but a linter's settings."""
+        manifest = self._manifest(folder)
+        sections = {"project", "build-system", "dependency-groups"} & manifest.keys()
+        managed = mapping(manifest, "tool", "poetry") or mapping(manifest, "tool", "uv", "workspace")
+        others = any(join(folder, name) in self.files for name in self.markers[1:])
+        return bool(sections or managed or others)
+
+    def _workspace_of(self, folder: str) -> str:
+        """The root of the uv workspace that a project is a member of, or else its own folder."""
+        for root in self.files.folders_with("uv.lock"):
+            members = strings(mapping(self._manifest(root), "tool", "uv", "workspace").get("members"))
+            if members and glob.globmatch(
+                folder, [join(root, each) for each in members], flags=glob.GLOBSTAR
+            ):
+                return root
+        return folder
+
+    def _manager(self, folder: str) -> str:
+        locks = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm"}
+        unlocked = "poetry" if mapping(self._manifest(folder), "tool", "poetry", "dependencies") else "pip"
+        return next((name for file, name in locks.items() if join(folder, file) in self.files), unlocked)
+
+    def _tests(self, folder: str) -> list[str]:
+        """The project's test files, without those of the projects inside it."""
+        inner = [each for each in super().folders() if each != folder and is_inside(each, folder)]
+        inner = list(filter(self._declares_something, inner))
+        paths = (join(folder, path) for path in self.files.under(folder) if PYTHON_TEST.search(path))
+        return [path for path in paths if not any(is_inside(path, each) for each in inner)]
+
+    def _test_commands(self, folder: str) -> list[str]:
+        if not self._tests(folder):
+            return []
+        if join(folder, "manage.py") in self.files:
+            configured = "pytest" in self.files.text(join(folder, "pyproject.toml"))
+            commands = ["python3 manage.py test", "python3 -m pytest"]
+            return commands[::-1] if configured or join(folder, "pytest.ini") in self.files else commands
+        return ["python3 -m unittest" if self._is_plain_unittest(folder) else "python3 -m pytest"]
+
+    def _is_plain_unittest(self, folder: str) -> bool:
+        """Whether unittest would find every test, so that pytest needn't be installed."""
+        for path in self._tests(folder):
+            parent, _, name = path.rpartition("/")
+            found = name.startswith("test") and (parent == folder or f"{parent}/__init__.py" in self.files)
+            text = self.files.text(path)
+            if not found or "TestCase" not in text or re.search("pytest|^def test", text, re.MULTILINE):
+                return False
+        return not any(is_inside(each, folder) for each in self.files.folders_with("conftest.py"))
+
+    def _setup(self, folder: str, commands: list[Command]) -> list[str]:
+        uses_pytest = not self._is_plain_unittest(folder) or any("pytest" in each.words for each in commands)
+        added = [name for each in commands if each.words[0] == "uv" for name in option(each.words, "--with")]
+        added = [name for name in added if not JOB_TOOLS.match(name)] + (["pytest"] if uses_pytest else [])
+        last = [shlex.join(["uv", "pip", "install", "-q", *dict.fromkeys(added)])] if added else []
+        if not self._declares_something(folder):
+            # With nothing declared, the repo may count on what the host's Python has.
+            return [f"{VENV} --system-site-packages", *last] if last else []
+        manager, extras, groups = self._manager(folder), *self._for_tests(folder, commands)
+        if manager == "pip":
+            return [VENV, self._pip_install(folder, commands, extras, groups), *last]
+        if manager == "uv":
+            plain = "uv sync --frozen --inexact --all-packages --python .venv"
+            options = [*(f"--extra={each}" for each in extras), *(f"--group={each}" for each in groups)]
+        elif manager == "poetry":
+            plain = "poetry install --no-interaction"
+            options = [*(f"--extras={each}" for each in extras), *(f"--with={each}" for each in groups)]
+        else:
+            plain = "pdm install --frozen-lockfile"
+            options = [f"--group={each}" for each in (*extras, *groups)]
+        return [VENV, f"{plain} {shlex.join(options)} || {plain}" if options else plain, *last]
+
+    def _for_tests(self, folder: str, commands: list[Command]) -> tuple[list[str], list[str]]:
+        """The extras and dependency groups that the tests need."""
+        manifest, words = self._manifest(folder), [word for each in commands for word in each.words]
+        poetry = mapping(manifest, "tool", "poetry")
+        extras = [*mapping(manifest, "project", "optional-dependencies"), *mapping(poetry, "extras")]
+        legacy = self.files.text(join(folder, "setup.py")) + self.files.text(join(folder, "setup.cfg"))
+        extras += re.findall(
+            rf"""(?m)(?:["']|^)({"|".join(FOR_TESTS + FOR_DEVELOPMENT)})["']?\s*[:=]""", legacy
+        )
+        groups = [*mapping(manifest, "dependency-groups"), *mapping(poetry, "group")]
+        named = option(words, "--extra", "--extras", "-E", "--group", "-G", "--with", "--only-group")
+        named += re.findall(r"\.\[([^\]]*)\]", " ".join(words))
+        named += [self._tox(folder, "extras"), self._tox(folder, "dependency_groups")]
+        wanted = {*re.findall(r"[\w.-]+", " ".join(named)), *FOR_TESTS}
+        wanted |= {*extras} if {"--all-extras", ":all", "-G:all"} & {*words} else set()
+        wanted |= {*groups} if "--all-groups" in words else set()
+        if not wanted & {*extras, *groups} or ({*FOR_DEVELOPMENT} & {*groups} and "uv" in words):
+            wanted |= {*FOR_DEVELOPMENT}
+        in_pip_syntax = re.findall(r"[\w-]+", " ".join(re.findall(r"\.\[([^\]]*)\]", " ".join(words))))
+        return sorted(wanted & {*extras} | {*in_pip_syntax}), sorted(wanted & {*groups})
+
+    def _pip_install(self, folder: str, commands: list[Command], extras: list[str], groups: list[str]) -> str:
+        installs = [each for each in commands if purpose_of(each.words) is Purpose.INSTALL]
+        words = [word for each in installs if re.search(r"pip3? install", each.text) for word in each.words]
+        words += [
+            word
+            for line in self._tox(folder, "deps").split("\n")
+            if not re.search("[:{]", line)
+            for word in _words(line)
+        ]
+        named = [join("", re.sub(r"^-r", "", word)) for word in words if word.endswith((".txt", ".in"))]
+        usual = [path for path in self.files.under(folder) if TEST_REQUIREMENTS.fullmatch(path)]
+        files = [path for path in ("requirements.txt", *(named or usual)) if join(folder, path) in self.files]
+        packages = [
+            word
+            for word in words
+            if re.fullmatch(r"[A-Za-z][\w-]*(?:\[[\w,-]+\])?(?:[<>=~!][\w.*<>=!,]+)?", word)
+            and not (JOB_TOOLS.match(word) or re.fullmatch(r"install|pip3|python[\d.]*", word))
+            and word not in (*groups, *extras)
+        ]
+        shared = [*(word for path in dict.fromkeys(files) for word in ("-r", path)), *dict.fromkeys(packages)]
+        shared += [f"--group={each}" for each in groups]
+        manifest = self._manifest(folder)
+        attempts = []
+        if {"project", "build-system"} & manifest.keys() or join(folder, "setup.py") in self.files:
+            attempts += [["-e", f".[{','.join(extras)}]" if extras else ".", *shared]]
+        if "project" in manifest:
+            # An application may declare its dependencies and still not be a package that builds.
+            attempts += [["-r", "pyproject.toml", *(f"--extra={each}" for each in extras), *shared]]
+        elif shared:
+            attempts += [shared]
+        return " || ".join(shlex.join(["uv", "pip", "install", *each]) for each in attempts) or "true"
+
+    def _tox(self, folder: str, key: str) -> str:
+        """A setting of tox's default test environment."""
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        with contextlib.suppress(configparser.Error):
+            parser.read_string(self.files.text(join(folder, "tox.ini")))
+        native = mapping(self._manifest(folder), "tool", "tox", "env_run_base").get(key)
+        return parser.get("testenv", key, fallback="\n".join(strings(native)))
+
+    def _python_range(self, folder: str) -> str:
+        """`requires-python`, or Poetry's `python`, as a conda range."""
+        manifest = self._manifest(folder)
+        wanted = text_of(mapping(manifest, "project").get("requires-python"))
+        wanted = wanted or text_of(mapping(manifest, "tool", "poetry", "dependencies").get("python"))
+        bounds = re.findall(r"(>=?|<=?|==|~=|[\^~]|!=|)\s*(\d+(?:\.\d+)*)", "" if "|" in wanted else wanted)
+        ranges = {"^": ">={}", "~=": "~={}", "~": "{}.*", "==": "{}.*", "": "{}.*", "!=": "!={}.*"}
+        return ",".join(ranges.get(sign, sign + "{}").format(number) for sign, number in bounds)
+
+
+def _words(line: str) -> list[str]:
+    """A line of tox's `deps`, as pip's command line would have it."""
+    return line.split() if line.startswith("-r") else [line.partition("#")[0].replace(" ", "")]

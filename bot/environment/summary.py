@@ -1,0 +1,44 @@
+"""An environment in words, for the doctor and `octo-code prepare`."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import prompts
+from bot.environment.model import Environment
+from bot.environment.provisioning import tools_of
+from bot.environment.records import Readiness
+
+
+def summary(environment: Environment, readiness: Readiness, repo: str, language: str) -> str:
+    """Where it comes from, with its tools and services."""
+    wanted = {tool.name: tool.prefer or tool.version for tool in tools_of(environment, environment.projects)}
+    tools = [f"{name} {version}".strip() for name, version in (wanted | readiness.versions).items()]
+    return prompts.say(
+        "environment.summary",
+        language,
+        repo=repo,
+        environment=environment,
+        parts=[", ".join(each) for each in (tools, environment.service_names) if each],
+        commands=[
+            each for project in environment.projects for each in (*project.setup, *chain(*project.candidates))
+        ],
+    )
+
+
+def details(environment: Environment, readiness: Readiness) -> Iterator[str]:
+    """A line for each variable and command, by project."""
+    if environment.env:
+        yield f"Variables: {', '.join(environment.env)}"
+    for project in environment.projects:
+        state = readiness.projects.get(project.name)
+        planned = [*next(iter(project.candidates), []), *project.optional]
+        lines = [f"set-up    {command}" for command in project.setup]
+        lines += [f"gate      {gate}" for gate in (state.gates if state and not state.problem else planned)]
+        if state and state.problem:
+            lines += f"✗ {state.problem.text()}".splitlines()
+        elif state:
+            lines += [f"left out  {gate} (it can't run here)" for gate in state.left_out]
+            lines.append(f"✓ ran {f'{state.tests} tests ' if state.tests else ''}in {state.seconds:.1f} s")
+        if lines:
+            yield f"\n{project.name}"
+            yield from (f"  {line}" for line in lines)
