@@ -19,6 +19,7 @@ from bot.problems import Stop
 from bot.services import Services
 from bot.steps.multica.readiness import check_index
 from bot.steps.preflight import check_push_rights, reach_repo, uses_lfs
+from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.mirror import Mirror
 from bot.workspace.sandbox import empty_cell
 from bot.workspace.tools import Toolset
@@ -127,8 +128,11 @@ class _Visit:
         """Stop if the operator's commands need a program that nothing will install."""
         if not self.sources.is_configured:
             return
-        await self.services.sandbox.check(install=False)
-        toolset = await self.services.sandbox.tools.find(tools_of(environment, environment.projects))
+        try:
+            await self.services.sandbox.check(install=False)
+            toolset = await self.services.sandbox.tools.find(tools_of(environment, environment.projects))
+        except NotInstalledYet:
+            return
         setup = [command for project in environment.projects for command in project.setup]
         # Set-up may install whatever comes after it, and running it would be a change.
         if toolset and (missing := await self._missing(setup[:1] or gates, toolset)):

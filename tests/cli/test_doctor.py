@@ -23,7 +23,8 @@ async def test_a_sound_set_up_is_ready_and_the_doctor_changes_nothing(team):
         "shop: access": "ok",
         "shop: push rights": "ok",
         "shop: onboarding": "warn",
-        "shop: gates": "ok",
+        "shop: environment": "ok",
+        "shop: gates": "warn",
     }
     assert statuses == dict.fromkeys(host, "ok") | per_repo
     assert len(team.model.heard) == 1 and not team.data.exists() and branches(repo.path) == ["main"]

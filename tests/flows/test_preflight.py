@@ -43,7 +43,7 @@ def setting(**changes):
         (setting(url="/nowhere/shop.git", forge="git"), "can't be reached"),
         (setting(base="a..b"), "`a..b` is not a valid branch name"),
         (read_only, "write access"),
-        (setting(gates=[]), 'such as `gates: ["python3 -m'),
+        (setting(gates=["no-such-tool"]), "no-such-tool: not found"),
         (setting(setup="echo no such package; exit 1"), "no such package"),
     ],
 )

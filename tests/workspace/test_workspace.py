@@ -13,6 +13,7 @@ from bot.workspace.caches import tidy_caches
 from bot.workspace.folders import remove_folder
 from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network, is_metadata
+from bot.workspace.runtime import Runtime, Setup
 from bot.workspace.sandbox import MAX_OUTPUT, Sandbox, empty_cell
 from bot.workspace.submodules import edited_submodules
 from bot.workspace.workspace import Workspace
@@ -22,11 +23,13 @@ from tests.team import processes_with
 pytestmark = pytest.mark.usefixtures("sandboxed")
 
 
-async def open_workspace(tmp_path, source, **settings):
+async def open_workspace(tmp_path, source, setup=None, manifests=None, **settings):
     repo, mirror = Repo(url=str(source), **settings), Mirror(tmp_path / "mirrors", str(source))
     _, base = await mirror.update(repo.base, {})
     sandbox = Sandbox(SandboxConfig(), [])
     workspace = Workspace(tmp_path / uuid.uuid4().hex, mirror, sandbox, tmp_path / "setups", repo, base)
+    setups = [Setup(project="all", folder="", commands=[setup])] if setup else []
+    workspace.runtime = Runtime(setups=setups, manifests=manifests)
     await workspace.open()
     return workspace
 
@@ -92,6 +95,17 @@ async def test_set_up_runs_once_for_a_commit_and_no_worktree_can_spoil_its_resul
 
     commit(source, {"new.txt": "x"})
     assert await output(await open_workspace(tmp_path, source, setup=setup), show) != first
+
+
+@pytest.mark.parametrize(("folder", "shared"), [("node_modules", True), ("dist", False)])
+async def test_only_installed_dependencies_serve_the_next_commit_with_the_same_manifests(
+    tmp_path, folder, shared
+):
+    source, setup = make_repo(tmp_path / "source"), f"mkdir {folder}; date +%N > {folder}/stamp"
+    first = await output(await open_workspace(tmp_path, source, setup, "same"), f"cat {folder}/stamp")
+    commit(source, {"new.txt": "x"})
+    second = await output(await open_workspace(tmp_path, source, setup, "same"), f"cat {folder}/stamp")
+    assert (first == second) == shared
 
 
 async def test_a_link_in_a_commit_cannot_lead_set_ups_files_out_of_the_tree(tmp_path, either_way):

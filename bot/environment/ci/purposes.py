@@ -16,7 +16,8 @@ RULES = [
         Purpose.IGNORE,
         r"(?:sudo|apt|apt-get|apk|brew|yum|curl|wget|echo|printf|cat|ls|pwd|set|source|\.|git|gh|which|sleep|test"
         r"|\[|exit|true|rm|mv|popd|corepack|rustup|tox|nox|hatch|pre-commit|prek|nvm)(?: |$)"
-        r"|.* --?(?:version|help|write|fix|watch|no-run)\b|\S+ (?:-[vV]|version|env|config)(?: |$)"
+        r"|.* --?(?:version|help|write|fix|watch|no-run)\b"
+        rf"|(?:{NODE}|node|go|java|cargo|poetry) (?:-v|version|env|config)(?: |$)"
         r"|.*(?<![a-z])(?:e2e|playwright|cypress|bench|fuzz|miri|nextest|:fix|:watch|:browser)"
         r"|gofmt .*-w|cargo (?:\+|install|.*--target)|go install",
     ),

@@ -1,5 +1,6 @@
 """What every ecosystem provides."""
 
+import itertools
 import re
 import shlex
 from collections.abc import Sequence
@@ -62,7 +63,7 @@ def outermost(folders: Sequence[str]) -> list[str]:
 
 def option(words: Sequence[str], *names: str) -> list[str]:
     """The values that a command gives for an option, as `--name value` or `--name=value`."""
-    pairs = zip(words, [*words[1:], ""], strict=True)
+    pairs = itertools.pairwise([*words, ""])
     return [
         word.partition("=")[2] or following for word, following in pairs if word.partition("=")[0] in names
     ]
