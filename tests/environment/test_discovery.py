@@ -102,7 +102,10 @@ variables: {POSTGRES_PASSWORD: pw, DATABASE_URL: "postgresql://postgres:$POSTGRE
 .job: {<<: *base}
 unit:
   extends: .job
-  script: [!reference [.migrate, script], pip install -e ".[db]" freezegun, pytest -q]
+  script:
+    - !reference [.migrate, script]
+    - pip install -e ".[db]" freezegun
+    - pytest -q
 """
     files = PIP | {".gitlab-ci.yml": ci}
     environment = found(files)
