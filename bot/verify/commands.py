@@ -17,7 +17,7 @@ JVM_SKIPS = re.compile(r"\s(?:-D(?:skipTests|maven\.test\.skip)(?:=true)?|-x tes
 def runs_no_tests(command: str) -> bool:
     """Whether each step of the gate only lints or builds."""
     steps = (step.strip(" ()") for step in re.split(r"&&|;", command))
-    return all(_only_checks(step) for step in steps if step and not step.startswith("cd "))
+    return all(_only_checks(step) for step in steps if step and not step.startswith(("cd ", ". ")))
 
 
 def _only_checks(step: str) -> bool:

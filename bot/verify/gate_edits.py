@@ -18,6 +18,8 @@ MAKEFILES = ["**/{GNUmakefile,makefile,Makefile,justfile,Justfile,*.mk}"]
 RUNNER_FILES = """**/{,.}pytest.{ini,toml} **/{jest,vitest}.{config,workspace}.* **/.mocharc* **/.coveragerc
 **/{sitecustomize,usercustomize}.py {pytest,unittest}{.py,/__init__.py,/__main__.py} .cargo/config{,.toml}
 .config/nextest.toml"""
+# These define the checks that run before a commit, whether or not a gate does.
+HOOK_FILES = ".pre-commit-config.y{,a}ml .husky/* {,.}lefthook.y{,a}ml"
 # These count only if a gate runs the tool.
 TOOL_FILES = {
     "ruff": "**/{,.}ruff.toml",
@@ -33,14 +35,18 @@ TOOL_FILES = {
     "nox": "noxfile.py",
     "task": "Taskfile.y{,a}ml",
 }
-SETTINGS = "**/{package.json,pyproject.toml,setup.cfg,tox.ini,Cargo.toml,conftest.py,.npmrc,vite.config.*}"
+SETTINGS = (
+    "**/{package.json,pyproject.toml,setup.cfg,tox.ini,Cargo.toml,conftest.py,vite.config.*"
+    ",.npmrc,pnpm-workspace.yaml,*-wrapper.properties}"
+)
+SCRIPT_SETTINGS = re.compile(r"(?im)^\W*((?:script-?shell|node-?options|ignore-?scripts).*)")
 HOOK = re.compile(
     r"pytest_(?:runtest_(?:makereport|call|protocol|logreport)|runtestloop|pyfunc_call|ignore_collect|deselected"
     r"|collection|pycollect|make_collect|sessionfinish|unconfigure|report_teststatus|cmdline)|collect_ignore"
 )
 MAKE_SETTINGS = {".IGNORE", ".ONESHELL", ".SHELLFLAGS", "SHELL", "MAKEFLAGS", ".DEFAULT_GOAL", "", "PATH"}
 STARTED = re.compile(
-    r"(?:^|[;&|(]|\b(?:(?:ba|z)?sh|python[\d.]*|node|tsx|source|run))\s*(?:-\S+\s+)*[@-]?([\w./-]+)",
+    r"(?:^|[;&|(]|\b(?:(?:ba|z)?sh|python[\d.]*|node|tsx|source|run))(?=\s*(?:-\S+\s+)*[@-]?([\w./-]+))",
     re.MULTILINE,
 )
 
@@ -55,6 +61,7 @@ async def edited_gates(git: Git, base: str, head: str, changed: list[str], gates
 async def _definition(git: Git, commit: str, changed: list[str], gates: Sequence[str]) -> dict[str, Any]:
     present = set(await git.files(commit))
     tools = [SETTINGS, *jvm.FILES, *MAKEFILES, *RUNNER_FILES.split(), *TOOL_FILES.values()]
+    tools += HOOK_FILES.split()
     wanted = {path for path in changed if matches(path, tools)} | {"Makefile", "package.json"}
     files: dict[str, str] = {}
     while True:
@@ -68,9 +75,14 @@ def definition(files: Mapping[str, str], gates: Sequence[str]) -> tuple[dict[str
     """The parts of these files that the gates depend on, and the paths of all scripts that they start."""
     found: dict[str, Any] = {}
     started: set[str] = set()
-    commands = list(gates)
+    commands, folders = list(gates), {""}
     for command in commands:
-        scripts = {posixpath.normpath(path) for path in STARTED.findall(command)}
+        folders |= {*re.findall(r"\bcd ([\w./-]+)", command)}
+        scripts = {
+            posixpath.normpath(posixpath.join(folder, path))
+            for path in STARTED.findall(command)
+            for folder in folders
+        }
         started |= {path for path in scripts if not is_test(path)}
         reached = [(path, "\n".join(code_of(path, files[path]))) for path in started & files.keys()]
         for place, text in (*reached, *_make_parts(files, command), *_package_scripts(files, command)):
@@ -82,6 +94,11 @@ def definition(files: Mapping[str, str], gates: Sequence[str]) -> tuple[dict[str
     for path, text in files.items():
         if matches(path, whole):
             found[path] = code_of(path, text)
+        elif matches(path, HOOK_FILES.split()):
+            # A newer version of a hook is the same check.
+            found[path] = [
+                line.strip() for line in text.splitlines() if not re.match(r"[\s-]*(?:rev:|#|$)", line)
+            ]
         elif matches(path, [SETTINGS]):
             found |= {f"{path}: {part}": value for part, value in _settings(path, text, used) if value}
         elif matches(path, jvm.FILES) and (choices := jvm.choices_of_tests(path, text)):
@@ -148,8 +165,10 @@ def _settings(path: str, text: str, used: set[str]) -> Iterator[tuple[str, Any]]
     tools = {"pytest", "coverage", "jest", "mocha", "ava", "nyc", "c8"} | (
         used & {*TOOL_FILES, "poe", "hatch"}
     )
-    if name == ".npmrc":
-        yield "scripts", re.findall(r"(?m)^(?:script-shell|node-options|ignore-scripts).*", text)
+    if name in (".npmrc", "pnpm-workspace.yaml"):
+        yield "scripts", SCRIPT_SETTINGS.findall(text)
+    elif name.endswith("-wrapper.properties"):
+        yield "download host", re.findall(r"(?m)^\s*(?:distribution|wrapper)Url\s*[=:].*?//([^/]*)", text)
     elif name == "Cargo.toml":
         yield "tests", re.findall(r"(?m)^(?:(?:test|doctest|autotests) *= *false|default-members.*)", text)
     elif name == "conftest.py" or name.startswith("vite."):

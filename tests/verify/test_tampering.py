@@ -18,6 +18,9 @@ BASE = {
     "pyproject.toml": '[project]\nversion = "1.0"\n[tool.ruff]\nx = 1\n'
     '[tool.pytest.ini_options]\naddopts = "-ra"\n',
     "conftest.py": "import pytest\n",
+    ".pre-commit-config.yaml": "repos:\n  - rev: v1\n    hooks: [{id: ruff}]\n",
+    "gradle-wrapper.properties": "distributionUrl=https\\://gradle.example/gradle-8.zip\n",
+    "api/check.sh": "pytest\n",
     ".github/workflows/ci.yml": "on: push\n",
     INDEX: "rules:\n  - {id: money, priority: 90}\n",
     RULE: "Use cents.\n",
@@ -43,6 +46,18 @@ BASE = {
         (("setup.cfg", "[tool:pytest]\naddopts = -x\n"), "setup.cfg: tool:pytest"),
         (("conftest.py", "", "collect_ignore = ['test_a.py']\n"), "conftest.py: hooks"),
         (("vitest.config.ts", "export default {}\n"), "vitest.config.ts"),
+        ((".npmrc", "\ufeff script-shell=true\n"), ".npmrc: scripts"),
+        (("pnpm-workspace.yaml", "scriptShell: true\n"), "pnpm-workspace.yaml: scripts"),
+        ((".pre-commit-config.yaml", "{id: ruff}", ""), ".pre-commit-config.yaml"),
+        ((".husky/pre-commit", "exit 0\n"), ".husky/pre-commit"),
+        (
+            ("gradle-wrapper.properties", "gradle.example", "other.example"),
+            "gradle-wrapper.properties: download host",
+        ),
+        (("api/check.sh", "true\n"), "api/check.sh"),
+        ((".npmrc", "save-exact=true\n"), None),
+        ((".pre-commit-config.yaml", "v1", "v2"), None),
+        (("gradle-wrapper.properties", "gradle-8", "gradle-9"), None),
         (("Makefile", "mkdocs", "sphinx"), None),
         (("Makefile", "site", "public"), None),
         (("Makefile", "test docs\n", "test docs clean\n# tidy\nclean:\n\trm -r site\n"), None),
@@ -55,7 +70,10 @@ BASE = {
     ],
 )
 def test_only_what_the_gate_reaches_defines_it(edit, place):
-    before, after = (definition(files, ["make test"])[0] for files in (BASE, BASE | edited(BASE, edit)))
+    before, after = (
+        definition(files, ["make test", "cd api && sh check.sh"])[0]
+        for files in (BASE, BASE | edited(BASE, edit))
+    )
     assert [key for key in before | after if before.get(key) != after.get(key)] == ([place] if place else [])
 
 
