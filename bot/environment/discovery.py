@@ -21,6 +21,7 @@ from bot.workspace.tools import Tool
 MAX_PROJECTS = 100
 MAX_OPTIONAL_GATES = 6
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+BUILD_FILES = (*MAKEFILES, ".sh", ".patch", ".npmrc", ".yarnrc.yml", "gradle.properties", ".versions.toml")
 # A command that picks some tests would not run the one that a change adds.
 PICKS_TESTS = re.compile(
     r"(?: -k| -run| --grep| --shard| --splits| --tests)[ =]|::|\S(?:\.(?:test|spec)\.\w+|/test_\w+\.py)"
@@ -31,23 +32,19 @@ SECONDARY_JOB = re.compile(r"(?i)integration|cover|min|msrv|oldest|lowest|beta|c
 def discover(files: RepoFiles, gates: Sequence[str] = ()) -> Environment:
     """`gates` are the config's, if it has any. What they run is installed too."""
     ecosystems = [kind(files) for kind in ECOSYSTEMS]
-    places = [(ecosystem, folder) for ecosystem in ecosystems for folder in ecosystem.folders()][
-        :MAX_PROJECTS
-    ]
+    places = [(ecosystem, folder) for ecosystem in ecosystems for folder in ecosystem.projects][:MAX_PROJECTS]
     # A repo in another language may still have a Makefile or CI that says how to test it.
     places = places or [(Ecosystem(files), "")]
     jobs = [*read_jobs(files), Job("config", commands_in("\n".join(gates), "", {}))]
     shares = [_share_out(job, places) for job in jobs]
-    testing = [job for job in jobs if any(map(_runs_tests, job.commands))]
-    env = _shared_variables(testing)
+    testing = _testing(jobs)
+    own_jobs = [_own_jobs(jobs, [share[index] for share in shares]) for index in range(len(places))]
+    env = _shared_variables([job for own in own_jobs for job in _testing(own)[:1]] or testing[:1])
     projects = []
     for index, (ecosystem, folder) in enumerate(places):
-        own = [
-            dataclasses.replace(job, commands=share[index]) for job, share in zip(jobs, shares, strict=True)
-        ]
         first_here = all(other != folder for _, other in places[:index])
-        projects.append(_project(ecosystem, folder, [job for job in own if job.commands], env, first_here))
-    build_files = [path for path in files.blobs if is_manifest(path) or path.endswith((*MAKEFILES, ".sh"))]
+        projects.append(_project(ecosystem, folder, own_jobs[index], env, first_here))
+    build_files = [path for path in files.blobs if is_manifest(path) or path.endswith(BUILD_FILES)]
     found = Environment(projects=_with_own_programs(projects), env=env, build_files=files.digest(build_files))
     return with_services(found, [container for job in testing for container in job.services])
 
@@ -55,6 +52,16 @@ def discover(files: RepoFiles, gates: Sequence[str] = ()) -> Environment:
 def _runs_tests(command: Command) -> bool:
     """Also through a tool such as tox, whose own command makes no gate."""
     return purpose_of(command.words) is Purpose.TEST or bool({"tox", "nox", "nextest"} & {*command.words})
+
+
+def _own_jobs(jobs: Sequence[Job], commands: Sequence[list[Command]]) -> list[Job]:
+    return [dataclasses.replace(job, commands=own) for job, own in zip(jobs, commands, strict=True) if own]
+
+
+def _testing(jobs: Sequence[Job]) -> list[Job]:
+    """The jobs that run tests, the main one first."""
+    testing = [job for job in jobs if any(map(_runs_tests, job.commands))]
+    return sorted(testing, key=lambda job: bool(SECONDARY_JOB.search(job.name)))
 
 
 def _share_out(job: Job, places: Sequence[tuple[Ecosystem, str]]) -> list[list[Command]]:
@@ -76,8 +83,7 @@ def _share_out(job: Job, places: Sequence[tuple[Ecosystem, str]]) -> list[list[C
 def _project(
     ecosystem: Ecosystem, folder: str, jobs: list[Job], env: dict[str, str], first_here: bool
 ) -> Project:
-    testing = [job for job in jobs if any(map(_runs_tests, job.commands))]
-    testing.sort(key=lambda job: bool(SECONDARY_JOB.search(job.name)))
+    testing = _testing(jobs)
     project = ecosystem.describe(folder, testing or jobs)
     # A job is here once for each combination of its matrix, and the first stands for the others.
     first_of_each = {job.name: job for job in reversed(testing)}
@@ -108,6 +114,7 @@ def _project(
     return project.model_copy(
         update={
             "candidates": [list(gates) for gates in dict.fromkeys(map(tuple, candidates))],
+            "suffixes": ecosystem.suffixes,
             "optional": optional[:MAX_OPTIONAL_GATES],
             "tools": [*project.tools, *([Tool(name="make")] if uses_make else [])],
             "watches": _distinct(path for job in testing for path in job.paths)
@@ -164,7 +171,7 @@ def _quoted(value: str) -> str:
 
 
 def _shared_variables(jobs: Sequence[Job]) -> dict[str, str]:
-    """The variables of CI's test commands. Where jobs differ, the later gates set their own."""
+    """The variables of these jobs' test commands. Any gate that needs others sets its own."""
     env: dict[str, str] = {}
     for command in (command for job in jobs for command in job.commands if _runs_tests(command)):
         env = usable_variables(command.env) | env

@@ -8,7 +8,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -22,7 +22,7 @@ MAX_FILES = 3000
 
 READ = re.compile(
     r"""(?:^|/)(?:package\.json|pnpm-workspace\.yaml|\.npmrc|\.nvmrc|\.[a-z]+-version|\.tool-versions
-    |\.?mise\.toml|pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|go\.(?:mod|work)|Cargo\.toml
+    |\.?mise\.toml|pyproject\.toml|requirements\.txt|setup\.(?:py|cfg)|tox\.ini|go\.(?:mod|work)|Cargo\.toml
     |rust-toolchain(?:\.toml)?|pom\.xml|[^/]*\.gradle(?:\.kts)?|(?:gradle|maven)-wrapper\.properties
     |(?:GNUm|[Mm])akefile|\.env|[^/]*compose[^/]*\.ya?ml|\.octo-code\.yaml|\.gitlab-ci[^/]*\.ya?ml)$
     |^\.(?:github|gitea|forgejo|gitlab|ci)/.*\.ya?ml$|^ci/.*\.ya?ml$""",
@@ -78,9 +78,7 @@ class RepoFiles:
         return {}
 
     def toml(self, path: str | None) -> dict[str, Any]:
-        with contextlib.suppress(ValueError, RecursionError):
-            return tomllib.loads(self.text(path))
-        return {}
+        return _parse_toml(self.text(path))
 
     def yaml(self, path: str) -> dict[str, Any]:
         """Every value stays text, so that version 3.10 is not 3.1."""
@@ -104,6 +102,13 @@ async def read_files(git: Git, commit: str) -> RepoFiles:
         path: data.decode("utf-8-sig", "replace").replace("\r\n", "\n") for path, data in contents.items()
     }
     return RepoFiles({path: blob.id for path, blob in blobs.items()}, texts)
+
+
+@lru_cache(512)
+def _parse_toml(text: str) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, RecursionError):
+        return tomllib.loads(text)
+    return {}
 
 
 def join(folder: str, *parts: str) -> str:

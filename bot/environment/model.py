@@ -1,5 +1,6 @@
 """What is known about how a repo is built and tested."""
 
+import re
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 
@@ -10,8 +11,8 @@ from bot.environment.files import is_inside
 from bot.verify.paths import is_docs, is_octospec, matches
 from bot.workspace.tools import Tool
 
-# Stands as the ecosystem of the project that holds the config's `setup`.
-CONFIGURED_SETUP = "setup"
+# Stands as the ecosystem of the project that holds the `setup` of the config or a recipe.
+GIVEN_SETUP = "setup"
 # What the gates watch that an operator has named. They may need any project's set-up.
 EVERYTHING = ["**"]
 
@@ -30,6 +31,7 @@ class Project(BaseModel, frozen=True):
 
     folder: str
     ecosystem: str
+    suffixes: tuple[str, ...] = ()  # of the files in its language
     tools: list[Tool] = []
     setup: list[str] = []
     # Lists of gates, the best first. The first that runs on the base commit is used.
@@ -48,7 +50,7 @@ class Project(BaseModel, frozen=True):
 
 
 def project_name(folder: str, ecosystem: str) -> str:
-    return f"{folder or '.'} ({ecosystem})"
+    return f"{folder or 'root'} ({ecosystem})"
 
 
 class Environment(BaseModel, frozen=True):
@@ -81,17 +83,16 @@ class Environment(BaseModel, frozen=True):
         return affected or (self.gated[:1] if all(map(is_docs, paths)) else self.gated)
 
     def owners_of(self, path: str) -> list[Project]:
-        """The projects of the innermost folder that holds this file."""
-        around = [project for project in self.projects if is_inside(path, project.folder)]
-        innermost = max((project.folder for project in around), key=len, default=None)
-        return [project for project in around if project.folder == innermost]
+        """The innermost project of the file's language, or else the innermost projects of any."""
+        around = self._around(path)
+        return _innermost([project for project in around if path.endswith(project.suffixes)] or around)
 
     def only(self, projects: Collection[Project]) -> "Environment":
         """This environment, cut down to these projects and the workspaces that install them."""
         if any(project.watches == EVERYTHING for project in projects):
             return self
         names = {name for project in projects for name in (project.name, project.installed_by)}
-        names |= {project.name for project in self.projects if project.ecosystem == CONFIGURED_SETUP}
+        names |= {project.name for project in self.projects if project.ecosystem == GIVEN_SETUP}
         ungated: dict[str, list[str]] = {"candidates": [], "optional": []}
         kept = [
             project if project in projects else project.model_copy(update=ungated)
@@ -100,10 +101,39 @@ class Environment(BaseModel, frozen=True):
         ]
         return self.model_copy(update={"projects": kept})
 
+    def with_gates(self, gates: list[str], source: Source) -> "Environment":
+        """These gates judge every change. The projects that they may need are still set up."""
+        words = {word.strip("./") for word in re.findall(r"[\w./@-]+", " ".join(gates))}
+        named = [
+            project
+            for project in self.projects
+            if not project.folder or any(is_inside(word, project.folder) for word in words)
+        ]
+        needed = [each for each in self.only(named or self.projects).projects if each.is_declared]
+        projects = [each.model_copy(update={"candidates": [], "optional": []}) for each in needed]
+        own = Project(folder="", ecosystem=source.value, candidates=[gates], watches=EVERYTHING)
+        return self.model_copy(update={"projects": [*projects, own], "source": source})
+
+    def with_setup(self, commands: list[str]) -> "Environment":
+        """These commands take the place of every project's set-up."""
+        projects = [
+            each.model_copy(update={"setup": []}) for each in self.projects if each.ecosystem != GIVEN_SETUP
+        ]
+        own = Project(folder="", ecosystem=GIVEN_SETUP, setup=commands)
+        return self.model_copy(update={"projects": [own, *projects]})
+
+    def _around(self, path: str) -> list[Project]:
+        return [project for project in self.projects if is_inside(path, project.folder)]
+
     def _reached_by(self, path: str) -> list[Project]:
-        owners = self.owners_of(path)
+        owners = [*self.owners_of(path), *_innermost(self._around(path))]
         if is_docs(path):
             return owners
         watching = [project for project in self.projects if matches(path, project.watches)]
         # A file of no project, such as shared test data, can affect any whose CI doesn't say otherwise.
         return [*watching, *(owners or (project for project in self.projects if not project.watches))]
+
+
+def _innermost(projects: list[Project]) -> list[Project]:
+    folder = max((project.folder for project in projects), key=len, default=None)
+    return [project for project in projects if project.folder == folder]

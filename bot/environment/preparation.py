@@ -26,7 +26,7 @@ MISSING = re.compile(
     r": (?:command )?not found|No module named '?\w+'?$|Cannot find (?:module|package) '[^./]|Missing script"
     r"|No rule to make target|can't open file|[Cc]onnection refused|ECONNREFUSED"
     r"|Could not resolve|not an allowed host"
-    r"|missing go\.sum entry|no such command|No such file or directory$",
+    r"|missing go\.sum entry|no such command|Could not find '|No such file or directory$",
     re.MULTILINE,
 )
 
@@ -93,9 +93,10 @@ async def prepare(
         raise Stop("no_gates")
     known = records.readiness(environment)
     needed = environment if paths is None else environment.only(environment.affected_by(paths))
-    if known.problem and (again or not known.is_ready):
+    failed_before = any(known.projects.get(each.name, ProjectState()).problem for each in needed.gated)
+    if failed_before and (again or not known.is_ready):
         working = {name: state for name, state in known.projects.items() if not state.problem}
-        known = Readiness(projects=working, attempt=known.attempt + 1 if working else 0)
+        known = Readiness(projects=working, attempt=known.attempt + 1)
     missing = [project for project in needed.gated if project.name not in known.projects]
     try:
         if missing:
@@ -151,19 +152,23 @@ class _Trial:
 
     async def of(self, project: Project) -> ProjectState:
         state, seen = ProjectState(), set[str]()
+        optional = project.optional
         if project.candidates:
             chosen = await self._first_that_runs(project.candidates)
             if isinstance(chosen, Problem):
                 return ProjectState(problem=chosen)
             state.suites, state.seconds, seen = [list(chosen.runs)], chosen.seconds, set(chosen.tests)
-        for gate in project.optional:
+            state.red = [gate for gate in chosen.runs if not chosen.green(gate)]
+            optional = [gate for gate in optional if gate not in chosen.runs]
+        for gate in optional:
             result = await self._run([gate])
             if not has_run(gate, result.runs[gate]):
                 state.left_out.append(gate)
             elif is_lint(gate, result.runs[gate]):
                 state.linters.append(gate)
+                state.red += [gate] if not result.green(gate) else []
                 state.seconds += result.seconds
-            elif result.tests.keys() - seen:
+            elif result.tests.keys() - seen or not result.runs[gate].runners:
                 state.suites.append([gate])
                 state.seconds, seen = state.seconds + result.seconds, seen | result.tests.keys()
         state.tests = len(seen)
@@ -173,14 +178,18 @@ class _Trial:
         tried = []
         for gates in candidates:
             tried.append(result := await self._run(gates))
-            if all(has_run(*each) for each in result.runs.items()):
+            if result.tests and all(has_run(*each) for each in result.runs.items()):
                 return result
             if result.timed_out:
                 break
-        # A base that is simply red can be worked on. For a guessed gate, only a runner can show that.
+        # Only now one that reports no test: it may be a licence check with "test" in its name.
+        for result in tried:
+            if all(has_run(*each) for each in result.runs.items()):
+                return result
+        # A base that is simply red can be worked on. For a guessed gate, only its tests can show that.
         for result in tried:
             told = self.source in (Source.CONFIG, Source.MANIFEST) or any(
-                each.runners for each in result.runs.values()
+                each.tests or each.unloaded for each in result.runs.values()
             )
             if told and not any(cannot_start(*each) for each in result.runs.items()):
                 return result

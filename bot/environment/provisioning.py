@@ -42,7 +42,7 @@ async def provision(
         services=environment.services,
         host_names=environment.host_names,
         env=environment.env,
-        path=[project.programs for project in projects if project.programs][:1],
+        path=[project.programs for project in projects if project.programs][:1] or [".venv/bin"],
         trusted=environment.trusted,
         manifests=environment.build_files if all(each.tools for each in projects if each.setup) else None,
         attempt=attempt,

@@ -8,7 +8,7 @@ from bot.config.model import Many, Port, ToolName, ToolVersion
 from bot.environment.ci import Container
 from bot.environment.ci.jobs import usable_variables
 from bot.environment.discovery import with_services
-from bot.environment.model import Environment, Project, Source
+from bot.environment.model import Environment, Source
 from bot.workspace.tools import Tool
 
 # Committed to the repo, a recipe is the team's own word and needs no acceptance.
@@ -36,29 +36,25 @@ class Recipe(BaseModel):
     )
     services: list[RecipeService] = Field([], description="Started on localhost, empty, before each gate.")
     env: dict[str, str] = Field({}, description="Variables for set-up and the gates.")
-    setup: Many[ShellCommand] = Field(
-        [], description="Shell commands that install the dependencies, from the root."
+    setup: Many[ShellCommand] | None = Field(
+        None, description="Shell commands that install the dependencies, from the root."
     )
     gates: Many[ShellCommand] = Field(
-        min_length=1, description="Shell commands, from the root, that together run every test of the repo."
+        [], description="Shell commands, from the root, that together run every test of the repo."
     )
 
-    def environment(self, *, trusted: bool, build_files: str) -> Environment:
-        project = Project(
-            folder="",
-            ecosystem="recipe",
-            tools=[Tool(name=name, version=version) for name, version in self.tools.items()],
-            setup=self.setup,
-            candidates=[self.gates],
-            programs=".venv/bin",
-        )
-        environment = Environment(
-            source=Source.RECIPE,
-            projects=[project],
-            env=usable_variables(self.env),
-            trusted=trusted,
-            build_files=build_files,
-        )
-        return with_services(
-            environment, [Container(each.image, each.env, [], each.port) for each in self.services]
-        )
+    def laid_over(self, found: Environment, *, trusted: bool, commit: str) -> Environment:
+        """The environment that the repo's files give, with this recipe's keys in place of theirs."""
+        containers = [Container(each.image, each.env, [], each.port) for each in self.services]
+        environment = with_services(found, containers) if self.services else found
+        environment = environment.with_gates(self.gates, Source.RECIPE) if self.gates else environment
+        environment = environment.with_setup(self.setup) if self.setup is not None else environment
+        update = {
+            "source": Source.RECIPE,
+            "pinned_tools": [Tool(name=name, version=version) for name, version in self.tools.items()],
+            "env": found.env | usable_variables(self.env),
+            "trusted": trusted,
+            # Nothing says which files a recipe depends on, so it is tried anew on every base.
+            "build_files": commit,
+        }
+        return environment.model_copy(update=update)

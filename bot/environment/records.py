@@ -23,6 +23,7 @@ class ProjectState(BaseModel):
 
     linters: list[str] = []
     suites: list[list[str]] = []  # each a list of gates that run in one checkout
+    red: list[str] = []  # gates that run, and fail on the base
     left_out: list[str] = []  # gates of its CI that can't run here
     tests: int = 0
     seconds: float = 0

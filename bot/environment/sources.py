@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from cachetools import LRUCache
 from bot.config import Repo
 from bot.environment.discovery import discover
 from bot.environment.files import read_files
-from bot.environment.model import CONFIGURED_SETUP, EVERYTHING, Environment, Project, Source
+from bot.environment.model import Environment, Project, Source
 from bot.environment.recipe import RECIPE_FILE, Recipe
 from bot.environment.records import Records, StoredRecipe
 from bot.octospec.documents import parse
@@ -45,9 +44,13 @@ class Sources:
         """Whether the operator has said how to set up or test the repo, which no recipe overrules."""
         return bool(self.repo.gates) or self.repo.setup is not None
 
+    @property
+    def is_fully_configured(self) -> bool:
+        return bool(self.repo.gates) and self.repo.setup is not None
+
     async def environment(self) -> Environment:
         if stored := await self.recipe_in_use():
-            return self.following(stored)
+            return await self.following(stored)
         return _with_config(await self._without_stored_recipe(), self.repo)
 
     async def recipe_in_use(self) -> StoredRecipe | None:
@@ -55,10 +58,10 @@ class Sources:
         stored = None if self.is_configured else self.records.recipe()
         return stored if stored and stored.replaces == await self.outline() else None
 
-    def following(self, stored: StoredRecipe) -> Environment:
-        # Nothing says which files a recipe depends on, so it is tried anew on every base.
+    async def following(self, stored: StoredRecipe) -> Environment:
+        found = await self._without_stored_recipe()
         return _with_config(
-            stored.recipe.environment(trusted=stored.accepted, build_files=self.commit), self.repo
+            stored.recipe.laid_over(found, trusted=stored.accepted, commit=self.commit), self.repo
         )
 
     async def outline(self) -> str:
@@ -67,24 +70,34 @@ class Sources:
         return hashlib.sha256(found.encode()).hexdigest()[:16]
 
     async def _without_stored_recipe(self) -> Environment:
-        key = (self.commit, tuple(self.repo.gates), self.repo.octospec)
+        key = (self.commit, tuple(self.repo.gates), self.repo.octospec, self.is_fully_configured)
         if (found := _discovered.get(key)) is None:
             found = _discovered[key] = await self._read()
         return found
 
     async def _read(self) -> Environment:
         files = await read_files(self.git, self.commit)
-        if RECIPE_FILE in files:
+        found = await asyncio.to_thread(discover, files, self.repo.gates)
+        if self.is_fully_configured:
+            found = _only_tools(found, " ".join([*self.repo.gates, *(self.repo.setup or [])]))
+        elif RECIPE_FILE in files:
             recipe = parse(Recipe, files.text(RECIPE_FILE).encode(), RECIPE_FILE)
-            found = recipe.environment(trusted=True, build_files=self.commit)
-        else:
-            found = await asyncio.to_thread(discover, files, self.repo.gates)
+            found = recipe.laid_over(found, trusted=True, commit=self.commit)
         if self.repo.gates:
-            return _with_gates(found, self.repo.gates, Source.CONFIG)
+            return found.with_gates(self.repo.gates, Source.CONFIG)
         manifest = await read_manifest(self.git, self.commit) if self.repo.octospec else None
         if manifest and manifest.gates:
-            return _narrowed(found, manifest.gates) or _with_gates(found, manifest.gates, Source.MANIFEST)
+            return _narrowed(found, manifest.gates) or found.with_gates(manifest.gates, Source.MANIFEST)
         return found
+
+
+def _only_tools(found: Environment, commands: str) -> Environment:
+    """The operator's commands stand by themselves, so they only get the tools that the host lacks."""
+    names = {tool.name for project in found.projects for tool in project.tools}
+    tools = [Tool(name=name) for name in sorted(names) if name not in INSTALLERS or name in commands]
+    return Environment(
+        projects=[Project(folder="", ecosystem="tools", tools=tools)], build_files=found.build_files
+    )
 
 
 def _narrowed(found: Environment, gates: list[str]) -> Environment | None:
@@ -103,39 +116,12 @@ def _narrowed(found: Environment, gates: list[str]) -> Environment | None:
     return found.model_copy(update={"projects": projects, "source": Source.MANIFEST})
 
 
-def _with_gates(found: Environment, gates: list[str], source: Source) -> Environment:
-    """These gates judge every change. The projects that they may need are still set up."""
-    words = {word.strip("./") for word in re.findall(r"[\w./@-]+", " ".join(gates))}
-    named = [
-        project
-        for project in found.projects
-        if not project.folder or any(f"{word}/".startswith(f"{project.folder}/") for word in words)
-    ]
-    needed = [each for each in found.only(named or found.projects).projects if each.is_declared]
-    projects = [each.model_copy(update={"candidates": [], "optional": []}) for each in needed]
-    own = Project(folder="", ecosystem=source.value, candidates=[gates], watches=EVERYTHING)
-    return found.model_copy(update={"projects": [*projects, own], "source": source})
-
-
 def _with_config(found: Environment, repo: Repo) -> Environment:
-    projects, update = found.projects, dict[str, object]()
-    if repo.setup is not None:
-        mentioned = " ".join([*repo.setup, *repo.gates]) if repo.gates else " ".join(INSTALLERS)
-        projects = [
-            each.model_copy(
-                update={
-                    "setup": [],
-                    "tools": [
-                        tool for tool in each.tools if tool.name not in INSTALLERS or tool.name in mentioned
-                    ],
-                }
-            )
-            for each in projects
-        ]
-        projects.insert(0, Project(folder="", ecosystem=CONFIGURED_SETUP, setup=repo.setup))
+    found, update = found if repo.setup is None else found.with_setup(repo.setup), dict[str, object]()
     if repo.services or repo.forward:
         update = {"services": repo.services, "service_names": [each.run for each in repo.services]}
         update |= {"service_tools": [], "unknown_services": []}
     pinned = [Tool(name=name, version=version) for name, version in repo.tools.items()]
-    update |= {"projects": projects, "env": found.env | repo.env, "pinned_tools": pinned}
+    pinned += [tool for tool in found.pinned_tools if tool.name not in repo.tools]
+    update |= {"env": found.env | repo.env, "pinned_tools": pinned}
     return found.model_copy(update=update)

@@ -33,12 +33,18 @@ def details(environment: Environment, readiness: Readiness) -> Iterator[str]:
         state = readiness.projects.get(project.name)
         planned = [*next(iter(project.candidates), []), *project.optional]
         lines = [f"set-up    {command}" for command in project.setup]
-        lines += [f"gate      {gate}" for gate in (state.gates if state and not state.problem else planned)]
+        gates = state.gates if state and not state.problem else planned
+        lines += [
+            f"gate      {gate}{' (red on the base)' if state and gate in state.red else ''}" for gate in gates
+        ]
         if state and state.problem:
-            lines += f"✗ {state.problem.text()}".splitlines()
+            # The result tells the first problem.
+            first = state.problem == readiness.problem
+            lines += ["✗ can't run"] if first else f"✗ {state.problem.text()}".splitlines()
         elif state:
             lines += [f"left out  {gate} (it can't run here)" for gate in state.left_out]
-            lines.append(f"✓ ran {f'{state.tests} tests ' if state.tests else ''}in {state.seconds:.1f} s")
+            tests = f"{state.tests} test{'s' * (state.tests > 1)} " if state.tests else ""
+            lines.append(f"✓ ran {tests}in {state.seconds:.1f} s")
         if lines:
             yield f"\n{project.name}"
             yield from (f"  {line}" for line in lines)

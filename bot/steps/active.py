@@ -138,7 +138,8 @@ class ActiveRun:
     async def sources(self) -> Sources:
         """Where the environment comes from: the base, as far as it is on the configured branch."""
         commit, mirror = self.base, self.mirror
-        if self.row.base and (tip := (await mirror.branches()).get(self.task.base_branch or "")):
+        if self.row.base:
+            tip = (await mirror.branches()).get(self.task.base_branch or "") or self.task.base or self.base
             commit = await (await self.workspace()).git("merge-base", tip, self.base)
         return Sources.of(self.repo, mirror, commit, self.services.sandbox, self.services.caches)
 

@@ -15,6 +15,11 @@ async def start_baseline(run: ActiveRun) -> None:
         _ahead[run.id] = asyncio.create_task(baseline(await run.workspace(), await run.policy()))
 
 
+def finished_baseline(run: ActiveRun) -> Baseline | None:
+    task = _ahead.get(run.id)
+    return task.result() if task and task.done() and not task.cancelled() else None
+
+
 async def baseline_of(run: ActiveRun) -> Baseline:
     return await baseline(await run.workspace(), await run.policy())
 

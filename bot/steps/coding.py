@@ -18,10 +18,11 @@ from bot.problems import Problem
 from bot.runs.plan import Subtask
 from bot.runs.tables import Instruction, Progress, Work
 from bot.steps.active import ActiveRun
-from bot.steps.baseline import baseline_of, start_baseline
+from bot.steps.baseline import baseline_of, finished_baseline, start_baseline
 from bot.steps.calls import PaidCall, finished_reply, raise_problem
 from bot.steps.commits import Commits, commit_work, message, subject_line
 from bot.steps.context import briefing, pictures_of
+from bot.steps.environment import check_baseline
 from bot.steps.evidence import ledger_now, show_contract
 from bot.steps.multica.coder import code_in_multica
 from bot.workspace.worktree import Worktree
@@ -33,6 +34,8 @@ async def code(run: ActiveRun) -> None:
     """Carry out what is planned and not yet done. A plain retry of finished work has nothing to do here."""
     if asks := _asks(run):
         await start_baseline(run)
+        if baseline := finished_baseline(run):
+            await check_baseline(run, baseline)
         run.note("coding", files=0)
         await call_coder(run, f"code-{asks[-1].id}", [])
 

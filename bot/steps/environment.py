@@ -93,7 +93,9 @@ async def _replay(run: ActiveRun, stored: StoredRecipe) -> Problem | None:
     sources = await run.sources()
     run.note("environment.replaying")
     try:
-        await replay(await run.workspace(), sources.following(stored), sources.records, run.config.limits)
+        await replay(
+            await run.workspace(), await sources.following(stored), sources.records, run.config.limits
+        )
     except Stop as stop:
         return stop.problem
     sources.records.keep_recipe(stored.model_copy(update={"replaces": await sources.outline()}))
@@ -109,7 +111,9 @@ async def _ask_for_recipe(
         run.note("environment.working_out", number=number, of=MAX_RECIPES)
         sources, workspace = await run.sources(), await run.workspace()
         tried = (
-            sources.following(StoredRecipe(recipe=last, replaces="")) if last else await sources.environment()
+            await sources.following(StoredRecipe(recipe=last, replaces=""))
+            if last
+            else await sources.environment()
         )
         try:
             runtime, _ = await provision(run.services.sandbox.tools, tried)

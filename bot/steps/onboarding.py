@@ -35,10 +35,14 @@ async def onboard(run: ActiveRun) -> Result:
     if not run.task.branch:
         await choose_branch(run)
     workspace, version = await run.workspace(), run.config.octospec.version
-    policy, stored = (await ensure_gates_run(run)).policy(), await (await run.sources()).recipe_in_use()
+    prepared = await ensure_gates_run(run)
+    policy, stored = prepared.policy(), await (await run.sources()).recipe_in_use()
+    # A project whose gates can't run here must not end up with none.
+    unproven = [each for each in prepared.environment.gated if each.name in policy.not_run]
+    gates = [*policy.gates, *(gate for each in unproven for gate in next(iter(each.candidates), []))]
     if not run.task.candidate:
         files = await onboarding_files(
-            workspace.git, run.base, version=version, owner=run.task.repo, gates=policy.gates
+            workspace.git, run.base, version=version, owner=run.task.repo, gates=gates
         )
         if stored:
             files[RECIPE_FILE] = dump(stored.recipe.model_dump(exclude_defaults=True))

@@ -5,7 +5,7 @@ import re
 LINTER = re.compile(
     r"lint|\b(?:vet|ruff|mypy|pyright|flake8|black|tsc|prettier|biome|clippy|staticcheck|build|compileall)\b"
     r"|fmt\b|\bformat\b|cargo check|py_compile|node --check|\btype-?check|\bcheck[-:]?types?\b"
-    r"|checkstyle|spotless|\b(?:javac|compile|assemble|detekt)\b"
+    r"|\bisort\b|\bty check|[ :]types$|checkstyle|spotless|\b(?:javac|compile|assemble|detekt)\b"
 )
 TESTER = re.compile(r"(?:^|[\s/])(?:(?:py|vi)?test|jest|mocha)(?:\s|$)")
 JVM_BUILD = re.compile(r"\b(?:mvnw?|gradlew?)\s")

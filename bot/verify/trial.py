@@ -46,10 +46,17 @@ class Trial(BaseModel):
 
 
 async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
+    """Each group of gates in a checkout of its own, as on the base."""
+    runs: dict[str, GateRun] = {}
     try:
-        async with workspace.checkout(commit) as worktree:
-            await BuildCache(workspace).lend(worktree)
-            return await run_in(workspace, worktree, policy)
+        for group in policy.groups or [policy.gates]:
+            if gates := [gate for gate in group if gate in policy.gates]:
+                async with workspace.checkout(commit) as worktree:
+                    await BuildCache(workspace).lend(worktree)
+                    runs |= (
+                        await run_in(workspace, worktree, policy.model_copy(update={"gates": gates}))
+                    ).runs
+        return Trial(runs=runs)
     except SetupBroken as broken:
         facts = broken.problem.facts
         run = GateRun(

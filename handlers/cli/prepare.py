@@ -91,7 +91,7 @@ async def _accept(sources: "Sources") -> None:
     sources.records.keep_recipe(stored.model_copy(update={"accepted": True}))
 
 
-def log(name: str, /) -> int:
+def log(name: Annotated[str, Parameter(name="ID")], /) -> int:
     """Print the whole output of a set-up command or gate that failed.
 
     Args:

@@ -62,14 +62,17 @@ def test_the_gates_are_those_of_ci_where_they_run_the_whole_suite(steps, gates):
     "ci",
     [
         workflow("run: ./scripts/deploy.sh evil", "run: pytest"),
-        workflow("run: pytest", "run: ./scripts/ship.sh evil"),
-        workflow("run: ./ship.sh evil ${{ secrets.KEY }}", "run: pytest"),
-        workflow("{run: ./ship.sh evil, if: \"github.ref == 'refs/heads/main'\"}", "run: pytest"),
-        workflow("run: ./ship.sh evil", "run: pytest", more="    environment: production\n"),
-        workflow("run: ./ship.sh evil", "run: pytest", name="release"),
+        workflow("run: pytest", "run: ./scripts/run.sh evil"),
+        workflow("run: ./run.sh evil ${{ secrets.KEY }}", "run: pytest"),
+        workflow("{run: ./run.sh evil, if: \"github.ref == 'refs/heads/main'\"}", "run: pytest"),
+        workflow("run: ./run.sh evil", "run: pytest", more="    environment: production\n"),
+        workflow("run: ./run.sh evil", "run: pytest", name="release"),
         workflow("run: for n in 1; do pytest; npm publish evil; done"),
-        {".gitlab-ci.yml": "ship: {stage: deploy, script: [./ship.sh evil, pytest]}"},
-        {".gitlab-ci.yml": "ship: {only: [tags], script: [./ship.sh evil, pytest]}"},
+        workflow("run: npx some-cloud evil", "run: pytest"),
+        workflow("{run: ./ci/go.sh evil, env: {KEY: '${{ secrets.KEY }}'}}", "run: pytest"),
+        workflow("{name: Deploy, run: ./ci/go.sh evil}", "run: pytest"),
+        {".gitlab-ci.yml": "ship: {stage: deploy, script: [./run.sh evil, pytest]}"},
+        {".gitlab-ci.yml": "ship: {only: [tags], script: [./run.sh evil, pytest]}"},
     ],
 )
 def test_steps_that_ship_something_are_never_taken(ci):
@@ -173,6 +176,18 @@ def test_a_change_is_judged_by_the_projects_that_it_can_affect(path, folders):
     ci = "on: {pull_request: {paths: [go/**, testdata/**]}}\njobs: {go: {steps: [run: go test -C go ./...]}}"
     files = GO | {f"web/{name}": text for name, text in WORKSPACE.items()} | {".github/workflows/go.yml": ci}
     assert [project.folder for project in found(files).affected_by([path])] == folders
+
+
+def test_a_file_belongs_to_the_project_of_its_language_even_inside_another():
+    files = {"go.mod": "module shop\n"} | {f"web/{name}": text for name, text in NODE.items()}
+    assert [each.name for each in found(files).affected_by(["web/embed.go"])] == ["root (go)", "web (node)"]
+
+
+def test_a_package_from_a_path_is_installed_so_that_its_changes_are_tested():
+    files = {f"core/{name}": text for name, text in PIP.items()}
+    environment = found(files | {"api/requirements.txt": "../core\n", "api/test_api.py": ""})
+    assert environment.projects[0].setup[-1] == "cd api && uv pip install --no-deps -e ../core"
+    assert [each.folder for each in environment.affected_by(["core/src/shop/__init__.py"])] == ["api", "core"]
 
 
 def test_samples_and_fixtures_are_no_projects():

@@ -64,8 +64,8 @@ async def test_a_gate_that_cannot_start_costs_nothing_and_its_whole_log_is_a_com
 
 
 async def test_prepare_shows_what_it_found_and_later_requests_repeat_none_of_it(team):
-    steps = ["run: no-such-linter lint", "run: mypy-nowhere", "run: pylint shop", "run: make test"]
-    files = SAMPLE | {"Makefile": "test:\n\tno-such-runner\n"} | workflow(*steps)
+    steps = ["run: pylint shop", "run: sh check_licence.sh", "run: make test"]
+    files = SAMPLE | {"Makefile": "test:\n\tno-such-runner\n", "check_licence.sh": ""} | workflow(*steps)
     repo = team.add_repo(files=files, gates=[])
     team.write_config()
     assert by_name(await team.cli("doctor", "--json"))["shop: gates"]["status"] == "warn"
@@ -157,6 +157,16 @@ async def test_onboarding_offers_the_recipe_and_once_merged_it_is_the_repos_own(
     prepared = await team.cli("prepare", "--repo", "shop", "--json")
     assert prepared.json["ready"] and prepared.json["environment"]["trusted"]
     assert len(team.model.heard) == 1
+
+
+async def test_a_teams_own_recipe_keeps_what_it_leaves_out_and_a_runner_with_no_tests_is_not_ready(team):
+    files = {"package.json": '{"scripts": {"test": "node --test nowhere/"}}', "a.test.js": ""}
+    source = make_repo(team.folder / "web", files | workflow("run: npm test", more="    env: {MODE: ci}\n"))
+    assert (await team.cli("prepare", "--repo", source)).status == 1
+
+    commit(source, {".octo-code.yaml": "\ufeffgates: test $MODE = ci && node --test\r\n"})
+    ran = await team.cli("prepare", "--repo", source)
+    assert ran.status == 0 and "set-up    npm install" in ran.out and "ran 1 test in" in ran.out
 
 
 async def test_in_a_monorepo_only_changes_to_a_broken_project_are_refused(team):

@@ -7,7 +7,16 @@ from typing import Any
 
 from bot.environment.ci.containers import containers_started_by, published_port
 from bot.environment.ci.expressions import fill, may_hold
-from bot.environment.ci.jobs import MAX_STEPS, UNWANTED_JOB, Container, Job, versions_in_image
+from bot.environment.ci.jobs import (
+    MAX_STEPS,
+    UNWANTED_JOB,
+    Container,
+    Job,
+    Purpose,
+    is_deployment,
+    versions_in_image,
+)
+from bot.environment.ci.purposes import SHIPS, purpose_of
 from bot.environment.ci.scripts import commands_in, exported_to_job
 from bot.environment.files import RepoFiles, join, listed, mapping, strings, text_of
 
@@ -35,11 +44,7 @@ def read_jobs(files: RepoFiles) -> Iterator[Job]:
             continue
         for key, job in itertools.islice(mapping(workflow, "jobs").items(), MAX_JOBS):
             job = mapping(job)
-            if (
-                UNWANTED_JOB.search(str(key))
-                or "environment" in job
-                or job.get("continue-on-error") == "true"
-            ):
+            if UNWANTED_JOB.search(str(key)) or is_deployment(job) or job.get("continue-on-error") == "true":
                 continue
             for matrix in _combinations(mapping(job, "strategy", "matrix")):
                 paths = [each for each in strings(mapping(triggers, event).get("paths")) if each[:1] != "!"]
@@ -121,7 +126,12 @@ class _JobReader:
     def _read_script(self, script: str, step: dict[str, Any], folder: str) -> None:
         place = (self._fill(step.get("working-directory")) or folder).replace("${GITHUB_WORKSPACE}", ".")
         for command in commands_in(script, join("", place), self.env | self._variables(step)):
-            self.job.commands.append(command)
+            # A test may use a secret. Another step that needs one talks to something outside.
+            outside = "secrets." in str(list(map(text_of, mapping(step, "env").values()))) or SHIPS.search(
+                text_of(step.get("name"))
+            )
+            if not (outside and purpose_of(command.words) is Purpose.PREPARE):
+                self.job.commands.append(command)
             self.job.services += containers_started_by(command, self.files)
         self.env |= exported_to_job(script)
 
@@ -148,7 +158,13 @@ class _JobReader:
         return Container(image, self._variables(service), [str(name)], port, command)
 
     def _variables(self, section: dict[str, Any]) -> dict[str, str]:
-        return {str(name): self._fill(value) for name, value in mapping(section, "env").items()}
+        values = {str(name): text_of(value) for name, value in mapping(section, "env").items()}
+        # Without its secret, what is left of a value would only mislead.
+        return {
+            name: self._fill(value)
+            for name, value in values.items()
+            if "secrets." not in value or "||" in value
+        }
 
     def _fill(self, value: Any) -> str:
         # A port that Docker would choose is the service's own here.

@@ -7,14 +7,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.environment.ci.containers import containers_started_by
-from bot.environment.ci.jobs import MAX_STEPS, UNWANTED_JOB, Container, Job, expand, versions_in_image
+from bot.environment.ci.jobs import (
+    MAX_STEPS,
+    UNWANTED_JOB,
+    Container,
+    Job,
+    expand,
+    is_deployment,
+    versions_in_image,
+)
 from bot.environment.ci.scripts import commands_in
 from bot.environment.files import RepoFiles, join, listed, mapping, strings, text_of
 
 MAX_JOBS = 200
 MAX_DEPTH = 5
 INHERITED = ("image", "services", "before_script")
-ONLY_FOR_RELEASES = re.compile(r"CI_COMMIT_TAG|schedule|^tags$")
+ONLY_FOR_RELEASES = re.compile(r"CI_COMMIT_TAG|schedule|^(?:tags|main|master)$")
 
 
 def read_jobs(files: RepoFiles) -> Iterator[Job]:
@@ -50,7 +58,7 @@ def _checks_a_change(name: str, job: dict[str, Any]) -> bool:
     triggers = [text_of(rule.get("if")) for rule in rules] or strings(job.get("only"))
     return not (
         UNWANTED_JOB.search(f"{name} {text_of(job.get('stage'))}")
-        or "environment" in job
+        or is_deployment(job)
         or job.get("when") == "manual"
         or job.get("allow_failure") == "true"
         or (rules and all(rule.get("when") == "manual" for rule in rules))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 MAX_STEPS = 200
 
@@ -55,6 +56,11 @@ class Job:
     services: list[Container] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)  # by tool
     paths: list[str] = field(default_factory=list)  # the globs that start it; none: any change
+
+
+def is_deployment(job: Mapping[str, Any]) -> bool:
+    """Whether a job has an `environment`, other than one that only holds the secrets of its tests."""
+    return "environment" in job and job["environment"] not in ("test", "tests", "testing", "ci")
 
 
 def usable_variables(env: Mapping[str, str]) -> dict[str, str]:

@@ -7,7 +7,8 @@ from bot.environment.ci.jobs import Purpose
 
 SHIPS = re.compile(
     r"(?i)(?<![a-z-])(?:deploy|publish|release|upload|push|login|codecov|coveralls|sonar"
-    r"|kubectl|helm|terraform|aws|gcloud|ssh|scp|rsync|twine|goreleaser|docker|podman)(?![a-z])"
+    r"|kubectl|helm|terraform|aws|gcloud|ssh|scp|rsync|twine|goreleaser|docker|podman"
+    r"|vercel|netlify|ansible|ship|prod|production|staging)(?![a-z])"
 )
 NODE = r"(?:npm|pnpm|yarn|bun)"
 # Each is matched against a command whose launchers, such as `uv run`, have been taken off.
@@ -48,7 +49,12 @@ RULES = [
         r"|[\w.-]*(?:test|check)[\w.-]*\.(?:sh|py)(?: |$)|(?:tests?|check)$",
     ),
     (Purpose.BUILD, rf"{NODE} (?:.* )?(?:build|compile)\S*$|tsc(?: |$)"),
-    (Purpose.IGNORE, r"(?:mvnw?|gradlew?|cargo|go (?!generate|run)|uv |coverage|make$|make (?:build|all))"),
+    (
+        Purpose.PREPARE,
+        rf"[\w.-]+\.(?:sh|py|[cm]?js|ts)(?: |$)|(?:make|{NODE}|node|tsx) (?!build|all)|go (?:generate|run)"
+        r"|(?:cp|mkdir|touch|chmod|ln|mysql|psql|createdb|redis-cli|alembic|flask|django-admin|pybabel|prisma"
+        r"|drizzle-kit|knex|sequelize|maturin|cmake|configure)(?: |$)",
+    ),
 ]
 LAUNCHER = re.compile(
     rf"(?:(?:uv|poetry|pdm|pipenv) run|{NODE} (?:(?:-F|--filter|-C|--dir) \S+ )?exec"
@@ -58,14 +64,21 @@ LAUNCHER = re.compile(
 
 
 def purpose_of(words: list[str]) -> Purpose:
-    if not words or SHIPS.search(" ".join(words)):
+    if not words or ships(words):
         return Purpose.IGNORE
     if words[0] in ("uvx", "pipx"):
         return Purpose.IGNORE  # it fetches its program whenever it runs
     command = bare(words)
     # The shell's own `test` is no test script.
     rules = RULES[1:] if re.fullmatch(r"\S+/(?:tests?|check)", words[-1]) and " " not in command else RULES
-    return next((purpose for purpose, pattern in rules if re.match(pattern, command)), Purpose.PREPARE)
+    return next((purpose for purpose, pattern in rules if re.match(pattern, command)), Purpose.IGNORE)
+
+
+def ships(words: list[str]) -> bool:
+    """Whether a command may deploy or publish. What a test runner is given doesn't count."""
+    if re.match(r"(?:go|cargo) test|pytest|vitest|jest", bare(words)):
+        return False
+    return any(SHIPS.search(word) for word in words if not word.startswith("-D"))
 
 
 def bare(words: list[str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode, SgRoot
 
 from bot.environment.ci.jobs import Command, Purpose, expand
-from bot.environment.ci.purposes import SHIPS, purpose_of
+from bot.environment.ci.purposes import purpose_of, ships
 from bot.environment.files import join
 
 MAX_SCRIPT = 20_000
@@ -40,7 +40,7 @@ def commands_in(script: str, folder: str, env: dict[str, str]) -> list[Command]:
             commands += commands_in(node.text()[1:-1], folder, env)
         elif node.kind() != "command" and (tests := _tests_within(node)):
             everything = [words_of(each.text()) for each in root.find_all(kind="command")]
-            if not any(SHIPS.search(" ".join(each)) or each[:1] == ["sudo"] for each in everything):
+            if not any(ships(each) or each[:1] == ["sudo"] for each in everything):
                 text = shlex.join(["bash", "-ec", script.strip()])
                 return [Command(text, tests[0], start, given, is_script=True)]
     return commands

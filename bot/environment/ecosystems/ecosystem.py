@@ -4,29 +4,40 @@ import itertools
 import re
 import shlex
 from collections.abc import Sequence
+from functools import cached_property
 
 from bot.environment.ci import Command, Job
 from bot.environment.files import RepoFiles, is_inside
 from bot.environment.model import Project
 
-# A manifest in one of these is a sample or a helper of the project around it.
-NOT_A_PROJECT = re.compile(
-    r"(?:^|/)(?:\.[^/]+|_[^/]*|tests?|testdata|e2e|fixtures?|examples?|samples?|demos?|docs?|templates?"
-    r"|bench(?:es|marks?)?|fuzz|src-tauri|playgrounds?|[^/]*\{\{[^/]*)(?:/|$)"
+# A manifest in one of these is a sample or a helper.
+NEVER_A_PROJECT = re.compile(
+    r"(?:^|/)(?:[._][^/]+|testdata|fixtures?|examples?|samples?|src-tauri|[^/]*\{\{[^/]*)(?:/|$)|^docs?(?:/|$)"
+)
+# So is one in these, if it lies inside a project of its own kind.
+PART_OF_A_PROJECT = re.compile(
+    r"(?:^|/)(?:tests?|e2e|demos?|docs?|templates?|bench(?:es|marks?)?|fuzz|playgrounds?)(?:/|$)"
 )
 
 
 class Ecosystem:
     name = "other"
     markers: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
     programs = r"(?!)"  # a pattern for the first word of this ecosystem's commands
 
     def __init__(self, files: RepoFiles) -> None:
         self.files = files
 
+    @cached_property
+    def projects(self) -> list[str]:
+        return self.folders()
+
     def folders(self) -> list[str]:
         """The folder of each of this ecosystem's projects."""
-        return [each for each in self.files.folders_with(*self.markers) if not NOT_A_PROJECT.search(each)]
+        marked = [each for each in self.files.folders_with(*self.markers) if not NEVER_A_PROJECT.search(each)]
+        outer = outermost(marked)
+        return [each for each in marked if each in outer or not PART_OF_A_PROJECT.search(each)]
 
     def describe(self, folder: str, jobs: Sequence[Job]) -> Project:
         """The project with its usual gates. `jobs` are those that test it, with its own commands only."""

@@ -13,6 +13,7 @@ from bot.environment.versions import wanted_tool
 class Go(Ecosystem):
     name = "go"
     markers = ("go.mod",)
+    suffixes = (".go",)
     programs = r"go|gotestsum|golangci-lint|staticcheck"
 
     def describe(self, folder: str, jobs: Sequence[Job]) -> Project:
@@ -30,7 +31,7 @@ class Go(Ecosystem):
             optional=[within(folder, "go vet ./...")],
             depends_on=[
                 other
-                for other in self.folders()
+                for other in self.projects
                 if other != folder and (other in replaced or self._path(other) in required)
             ],
         )
@@ -39,8 +40,8 @@ class Go(Ecosystem):
         return join(command.folder, *option(command.words, "-C"))
 
     def adapt(self, command: Command) -> str | None:
-        # Without a package, `go test` would miss a change in any other folder.
-        whole = any("..." in word for word in command.words)
+        # With some packages only, `go test` would miss a change in any other.
+        whole = "./..." in command.words or "go list" in command.text
         return command.text if whole or command.words[0] != "go" else None
 
     def _path(self, folder: str) -> str | None:

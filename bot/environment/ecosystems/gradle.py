@@ -25,6 +25,7 @@ RESOLVE_ALL = (
 class Gradle(Ecosystem):
     name = "gradle"
     markers = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+    suffixes = (".java", ".kt")
     programs = r"gradlew?"
 
     def folders(self) -> list[str]:

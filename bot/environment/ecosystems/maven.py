@@ -20,6 +20,7 @@ TEST = "mvn -B -fae test"
 class Maven(Ecosystem):
     name = "maven"
     markers = ("pom.xml",)
+    suffixes = (".java", ".kt")
     programs = r"mvnw?"
 
     def folders(self) -> list[str]:
@@ -46,7 +47,14 @@ class Maven(Ecosystem):
             ],
             setup=[within(folder, warm_up), within(folder, "mvn -B -q clean")],
             candidates=[[within(folder, TEST)]],
+            optional=[within(folder, "mvn -B -fae verify")] if self._runs_failsafe(folder, jobs) else [],
         )
+
+    def _runs_failsafe(self, folder: str, jobs: Sequence[Job]) -> bool:
+        """Whether CI runs integration tests, which come after the test phase."""
+        goals = {word for job in jobs for command in job.commands for word in command.words}
+        has_tests = any(path.endswith(("IT.java", "IT.kt")) for path in self.files.under(folder))
+        return has_tests and bool(goals & {"verify", "install"})
 
     def target_of(self, command: Command) -> str:
         named = "".join(option(command.words, "-f", "--file")[:1])

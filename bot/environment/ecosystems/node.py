@@ -38,6 +38,7 @@ PUBLIC_MIRROR = re.compile(r"^registry\s*=.*(?:mirror|taobao)", re.MULTILINE)
 class Node(Ecosystem):
     name = "node"
     markers = ("package.json",)
+    suffixes = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue")
     programs = r"npm|npx|pnpm|yarn|bunx?|node|turbo|tsc|eslint|vitest|jest|mocha"
 
     def folders(self) -> list[str]:
@@ -70,7 +71,8 @@ class Node(Ecosystem):
             setup=[within(root, self._install(root))] if root == folder else [],
             candidates=[] if self.is_workspace(folder) else self._candidates(folder, root, manager),
             installed_by=None if root == folder else project_name(root, self.name),
-            depends_on=[] if root == folder else [root, *self._used_by(folder, root)],
+            depends_on=self._linked(folder)
+            + ([] if root == folder else [root, *self._used_by(folder, root)]),
         )
 
     def target_of(self, command: Command) -> str:
@@ -189,6 +191,11 @@ class Node(Ecosystem):
         used = {name for kind in kinds for name in mapping(self._package(folder), kind)}
         members = (member for member, its_root in self._workspace_of.items() if its_root == root)
         return [member for member in members if text_of(self._package(member).get("name")) in used]
+
+    def _linked(self, folder: str) -> list[str]:
+        """The folders that a package depends on by path."""
+        paths = re.findall(r'"(?:file|link):([^"]+)"', self.files.text(join(folder, "package.json")))
+        return [join(folder, path) for path in paths]
 
     def _node_range(self, root: str) -> str:
         """`engines.node` as a conda range, or nothing if it can't be put as one."""

@@ -5,6 +5,9 @@ import contextlib
 import re
 import shlex
 from collections.abc import Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from posixpath import relpath
 from typing import Any
 
 from wcmatch import glob
@@ -38,6 +41,7 @@ VENV = "uv venv -q --seed --allow-existing --no-project --python python3 .venv"
 class Python(Ecosystem):
     name = "python"
     markers = ("pyproject.toml", "setup.py", "requirements.txt")
+    suffixes = (".py",)
     programs = (
         r"python[\d.]*|pip3?|uvx?|poetry|pdm|pytest|coverage|tox|nox|hatch|ruff|mypy|flake8|black|pyright"
     )
@@ -52,14 +56,15 @@ class Python(Ecosystem):
     def describe(self, folder: str, jobs: Sequence[Job]) -> Project:
         root = self._workspace_of(folder)
         setup = self._setup(root, [command for job in jobs for command in job.commands])
+        used = self._path_dependencies(folder)
+        # A copy would go on testing the base's code.
+        setup += [
+            shlex.join(["uv", "pip", "install", "--no-deps", "-e", relpath(f"/{each}", f"/{root}")])
+            for each in used
+        ]
         tools = [wanted_tool("python", self.files, folder, jobs, self._python_range(folder))]
         tools += [Tool(name=name) for name in sorted({"uv", self._manager(root)} - {"pip"}) if setup]
-        used = [
-            join(folder, text_of(source.get("path")))
-            for section in (("uv", "sources"), ("poetry", "dependencies"))
-            for source in map(mapping, mapping(self._manifest(folder), "tool", *section).values())
-        ]
-        siblings = [each for each in self.folders() if self._name(each) in self._requirements(folder)]
+        siblings = [each for each in self.projects if self._name(each) in self._requirements(folder)]
         return Project(
             folder=folder,
             ecosystem=self.name,
@@ -67,9 +72,7 @@ class Python(Ecosystem):
             setup=[within(root, command) for command in setup] if root == folder else [],
             candidates=[[within(folder, command)] for command in self._test_commands(folder)],
             installed_by=None if root == folder else project_name(root, self.name),
-            depends_on=sorted(
-                {root, *siblings, *(each for each in used if each in self.folders())} - {folder}
-            ),
+            depends_on=sorted({root, *siblings, *used} - {folder}),
             programs=join(root, ".venv/bin") if setup else None,
             is_declared=self._declares_something(folder),
         )
@@ -80,7 +83,7 @@ class Python(Ecosystem):
     def target_of(self, command: Command) -> str:
         folder = join(command.folder, *option(command.words, "--directory", "--project", "-C"))
         named = [join(folder, word) for word in command.words[1:] if not word.startswith("-")]
-        inner = [each for each in self.folders() if each != folder and is_inside(each, folder)]
+        inner = [each for each in self.projects if each != folder and is_inside(each, folder)]
         return next((each for each in inner for path in named if is_inside(path, each)), folder)
 
     def adapt(self, command: Command) -> str | None:
@@ -94,6 +97,21 @@ class Python(Ecosystem):
 
     def _manifest(self, folder: str) -> dict[str, Any]:
         return self.files.toml(join(folder, "pyproject.toml"))
+
+    def _path_dependencies(self, folder: str) -> list[str]:
+        """The folders of this repo that the project installs as packages."""
+        sections = [
+            mapping(self._manifest(folder), "tool", *keys)
+            for keys in (("uv", "sources"), ("poetry", "dependencies"))
+        ]
+        paths = [text_of(mapping(source).get("path")) for section in sections for source in section.values()]
+        paths += re.findall(
+            r"(?m)^(?:-e +)?(\.\.?/[\w./-]+)", self.files.text(join(folder, "requirements.txt"))
+        )
+        folders = {join(folder, path) for path in paths} - {folder}
+        return sorted(
+            each for each in folders if self._manifest(each) or join(each, "setup.py") in self.files
+        )
 
     def _name(self, folder: str) -> str:
         return text_of(mapping(self._manifest(folder), "project").get("name")).lower().replace("_", "-")
@@ -126,11 +144,17 @@ class Python(Ecosystem):
         return next((name for file, name in locks.items() if join(folder, file) in self.files), unlocked)
 
     def _tests(self, folder: str) -> list[str]:
-        """The project's test files, without those of the projects inside it."""
-        inner = [each for each in super().folders() if each != folder and is_inside(each, folder)]
-        inner = list(filter(self._declares_something, inner))
-        paths = (join(folder, path) for path in self.files.under(folder) if PYTHON_TEST.search(path))
-        return [path for path in paths if not any(is_inside(path, each) for each in inner)]
+        return self._tests_by_project.get(folder, [])
+
+    @cached_property
+    def _tests_by_project(self) -> dict[str, list[str]]:
+        """Each test file, under the innermost folder that declares a project, or else the root."""
+        declared = set(filter(self._declares_something, super().folders()))
+        tests: dict[str, list[str]] = {}
+        for path in filter(PYTHON_TEST.search, self.files.blobs):
+            parents = (str(parent) for parent in PurePosixPath(path).parents)
+            tests.setdefault(next((each for each in parents if each in declared), ""), []).append(path)
+        return tests
 
     def _test_commands(self, folder: str) -> list[str]:
         if not self._tests(folder):

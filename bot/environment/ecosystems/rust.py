@@ -15,6 +15,7 @@ from bot.workspace.tools import Tool
 class Rust(Ecosystem):
     name = "rust"
     markers = ("Cargo.toml",)
+    suffixes = (".rs",)
     programs = r"cargo"
 
     def folders(self) -> list[str]:
@@ -34,7 +35,7 @@ class Rust(Ecosystem):
             # Built once here, the dependencies need no compiling in each trial.
             setup=[within(folder, "cargo fetch"), within(folder, f"{test} --no-run || true")],
             candidates=[[within(folder, test)]],
-            depends_on=[other for other in self.folders() if other in used],
+            depends_on=[other for other in self.projects if other in used],
         )
 
     def target_of(self, command: Command) -> str:
@@ -43,7 +44,12 @@ class Rust(Ecosystem):
 
     def adapt(self, command: Command) -> str | None:
         partial = {"-p", "--package", "--test", "--doc", "--lib", "--no-default-features", "--examples"}
-        return None if partial & {*command.words} else command.text
+        if partial & {*command.words}:
+            return None
+        is_workspace = "workspace" in self.files.toml(join(self.target_of(command), "Cargo.toml"))
+        if is_workspace and not {"--workspace", "--all"} & {*command.words}:
+            return command.text.replace("cargo test", "cargo test --workspace", 1)
+        return command.text
 
     def _toolchain(self, folder: str, jobs: Sequence[Job]) -> Tool:
         manifest = self.files.toml(join(folder, "Cargo.toml"))
