@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from handlers.demo.model import Heard, ScriptedModel, Step, answer, bash
+from handlers.demo.model import Heard, ScriptedModel, Step, bash, reviewed
 from tests.scripts import DONE, costing, plan
 
 REPLY_USD = 0.01
@@ -43,7 +43,7 @@ class StatelessModel(ScriptedModel):
         if stage == "planner":
             return plan()
         if stage == "reviewer":
-            return answer("No objection.")
+            return reviewed("No objection.")
         cap = 60 if self.slips and stage == "coder" else 50
         if f"capped at {cap}" in _news(heard):
             return DONE

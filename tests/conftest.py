@@ -8,7 +8,7 @@ import pytest
 from bot.config import SandboxConfig
 from bot.problems import Stop
 from bot.workspace.sandbox import Sandbox
-from handlers.demo.model import ScriptedModel, answer
+from handlers.demo.model import ScriptedModel, reviewed
 from tests.scripts import costing, plan
 from tests.team import TOOL_STORE, Team
 
@@ -44,7 +44,7 @@ def sandboxed():
 @pytest.fixture
 async def model():
     async with ScriptedModel(key="canary-model-key-0123456789").serve() as model:
-        model.habits = {"planner": plan(), "reviewer": costing(0, answer("No objection."))}
+        model.habits = {"planner": plan(), "reviewer": costing(0, reviewed("No objection."))}
         yield model
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from handlers.demo.model import Step, answer, bash
+from handlers.demo.model import Step, answer, bash, planned
 
 REQUEST = "cap discounts at 50% in shop"
 DONE = answer("Discounts stop at 50%.", type="feat", subject="cap discounts at 50%")
@@ -41,7 +41,7 @@ def costing(usd, step: Step):
 
 def plan(goal="Discounts stop at 50%.", **more):
     acceptance = [{"text": "80% off 1000 gives 500", "check": "test_cap"}]
-    return costing(0, answer(goal, **{"acceptance": acceptance, **more}))
+    return costing(0, planned(goal, **{"acceptance": acceptance, **more}))
 
 
 class Hold:

@@ -1,42 +1,31 @@
 """What each role hands back. The descriptions are part of its prompt."""
 
-import re
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import BaseModel, Field
-from pydantic.json_schema import SkipJsonSchema
 
 from bot.environment.recipe import Recipe
 from bot.octospec import Learning
-from bot.runs.plan import Comprehension, Draft, Hole
+from bot.runs.plan import Comprehension, Draft, Hole, Risk
 
 ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
-PLAIN_YES = re.compile(
-    r"(?:(?:lgtm|ok|done|pass|approved?|looks good|no (?:findings|objections?|issues))\W*){1,3}",
-    re.IGNORECASE,
-)
 
 
-class Answer(BaseModel):
+class Answer(BaseModel, extra="forbid"):
     summary: str = Field("", description="One to three plain sentences, in the language of the request.")
 
-    @classmethod
-    def of_text(cls, text: str) -> Self:
-        """For a model that ends with plain text although it was given a schema."""
-        return cls(summary=text)
+
+class Decision(Answer):
+    """An answer that lets work through. What it decides has no default, and prose can't stand in for it."""
 
 
-class PlannerAnswer(Draft, Answer):
-    decision: Literal["proceed", "ask", "hole"] = "proceed"
+class PlannerAnswer(Draft, Decision):
+    decision: Literal["proceed", "ask", "hole"]
+    risk: Risk
     question: str = Field(
         "", description="With `ask`: the one question whose answer would say what done means."
     )
     hole: Hole | None = None
-    unassessed: SkipJsonSchema[bool] = False  # it said nothing of risk
-
-    @classmethod
-    def of_text(cls, text: str) -> Self:
-        return cls(summary=text, unassessed=True)
 
 
 class Evidence(BaseModel):
@@ -56,41 +45,32 @@ class CoderAnswer(Answer):
     hole: Hole | None = None
 
 
-class Objection(BaseModel):
+class Objection(BaseModel, extra="forbid"):
     where: str = Field("", description="File and line.")
     what: str = Field(description="What is wrong, and what would make it right.")
 
 
-class ItemReview(BaseModel):
+class ItemReview(BaseModel, extra="forbid"):
     item: int = Field(description="The number of an acceptance item.")
     could_pass_without: bool = Field(description="Could its check pass with the behaviour missing?")
     why: str = ""
 
 
-class Review(Answer):
-    decision: Literal["pass", "fix"] = "pass"
+class Review(Decision):
+    decision: Literal["pass", "fix"]
     items: list[ItemReview] = []
     findings: list[Objection] = Field([], description="Only what must change before this is merged.")
     entry_points: list[str] = Field(
         [], description="Of the names that nothing calls: those rightly public API."
     )
 
-    @classmethod
-    def of_text(cls, text: str) -> Self:
-        """Anything but a plain yes is an objection."""
-        return cls(summary=text, decision="pass" if PLAIN_YES.fullmatch(text.strip()) else "fix")
 
-
-class Critique(Answer):
-    objections: list[str] = Field([], description="Each names a subtask, what is wrong and what to do.")
+class Critique(Decision):
+    objections: list[str] = Field(description="Each names a subtask, what is wrong and what to do.")
     risk: Literal["none", "architectural", "load_bearing"] = Field(
-        "none", description="Anything but none makes the work wait for a person's approval."
+        description="Anything but none makes the work wait for a person's approval."
     )
     comprehension: Comprehension | None = Field(None, description="Required with any risk.")
-
-    @classmethod
-    def of_text(cls, text: str) -> Self:
-        return cls(summary=text, objections=[] if PLAIN_YES.fullmatch(text.strip()) else [text])
 
 
 class Findings(Answer):

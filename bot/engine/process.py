@@ -22,7 +22,7 @@ from bot.engine.cost import settle
 from bot.engine.gateway import Gateway
 from bot.engine.login import Login
 from bot.engine.permissions import Permissions
-from bot.engine.stream import Ending, EventReader, running_commands, tools_used
+from bot.engine.stream import ANSWER_TOOL, Ending, EventReader, running_commands, tools_used
 from bot.engine.transcript import CONFIG_FOLDER
 from bot.problems import Problem, Stop
 from bot.runs.request import Picture
@@ -79,6 +79,7 @@ class Reply(BaseModel):
     text: str = ""
     answer: Any = None
     total: float = 0
+    idle: bool = False  # it only talked: no tool, not even the one for its answer
     problem: Problem | None = None
 
 
@@ -124,7 +125,12 @@ class Engine:
         if problem and problem.code == "login_refused":
             self.login.forget()
         return Reply(
-            text=ending.text, answer=ending.structured_output, total=ending.total_cost_usd, problem=problem
+            # An ending in error has the CLI's words, which must never be taken for the model's.
+            text=talk.attempted or ("" if ending.is_error else ending.text),
+            answer=ending.structured_output,
+            total=ending.total_cost_usd,
+            idle=not talk.acted,
+            problem=problem,
         )
 
     def _argv(self, call: Call) -> list[str]:
@@ -198,6 +204,8 @@ class _Talk:
     ending: Ending | None = None
     silent: float | None = None  # the seconds of silence that ended it
     commands: frozenset[str] = frozenset()  # the shell commands under way
+    acted: bool = False
+    attempted: str = ""  # the summary of its last answer, which may not have fitted the schema
     errors: bytearray = field(default_factory=bytearray)
     last_heard: float = field(default_factory=time.monotonic)
 
@@ -271,4 +279,7 @@ class _Talk:
                 self._answer(event)
                 self.commands = running_commands(self.commands, event)
                 for tool, subject in tools_used(event):
+                    self.acted = True
+                    if tool == ANSWER_TOOL:
+                        self.attempted = subject
                     self.call.on_tool(tool, subject)

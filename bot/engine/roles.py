@@ -9,13 +9,17 @@ from bot.engine.answers import (
     Answer,
     CoderAnswer,
     Critique,
+    Decision,
     Findings,
     PlannerAnswer,
     Redesign,
     Review,
     SetupAnswer,
 )
+from bot.forges import inert
+from bot.problems import Stop
 
+MAX_QUOTE = 300
 READING = ("Bash", "Read", "Grep", "Glob")
 A = TypeVar("A", bound=Answer)
 
@@ -36,13 +40,29 @@ class Role(Generic[A]):
 
     @property
     def schema(self) -> dict[str, Any]:
-        return self.answer.model_json_schema() | {"required": ["summary"]}
+        schema = self.answer.model_json_schema()
+        return schema | {"required": ["summary", *schema.get("required", [])]}
 
     def read(self, answer: Any, text: str) -> A:
+        """Prose stands in for an answer that doesn't fit the schema, unless the role decides something."""
         try:
             return self.answer.model_validate(answer)
         except ValidationError:
-            return self.answer.of_text(text)
+            if issubclass(self.answer, Decision):
+                raise no_answer(self.name, summary_of(answer) or text) from None
+            return self.answer(summary=text)
+
+
+def summary_of(answer: Any) -> str:
+    """What an answer of any shape says in words."""
+    match answer:
+        case {"summary": str(summary)}:
+            return summary
+    return ""
+
+
+def no_answer(role: str, said: str) -> Stop:
+    return Stop("model.no_answer", role=role, said=inert(" ".join(said.split())[:MAX_QUOTE]))
 
 
 PLANNER = Role("planner", PlannerAnswer, turns=40)

@@ -8,6 +8,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 MAX_LINE = 64 * 2**20
+ANSWER_TOOL = "StructuredOutput"
+SUBJECTS = ("file_path", "command", "pattern", "summary")
 
 
 class ModelUsage(BaseModel):
@@ -58,7 +60,7 @@ class EventReader:
 
 
 def tools_used(event: dict[str, Any]) -> list[tuple[str, str]]:
-    """Each tool that an event calls, with the file or command that it is given."""
+    """Each tool that an event calls, with the file, command or summary that it is given."""
     match event:
         case {"type": "assistant", "message": {"content": list(blocks)}}:
             return [call for block in blocks if (call := _tool_call(block))]
@@ -82,5 +84,5 @@ def running_commands(before: frozenset[str], event: dict[str, Any]) -> frozenset
 def _tool_call(block: Any) -> tuple[str, str] | None:
     match block:
         case {"type": "tool_use", "name": str(name), "input": dict(given)}:
-            return name, str(given.get("file_path") or given.get("command") or given.get("pattern") or "")
+            return name, next((str(given[key]) for key in SUBJECTS if given.get(key)), "")
     return None

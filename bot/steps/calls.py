@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from bot.config.model import Agent
 from bot.engine.process import Call, Reply
-from bot.engine.roles import A, Role
+from bot.engine.roles import A, Role, no_answer
 from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.runs import budget, tables
@@ -133,6 +133,9 @@ async def consult(
 ) -> A:
     """A call of a role that only reads: a fresh conversation, in a tree that it can't write."""
     reply = finished_reply(run, name)
+    # Earlier versions stored answers that decide nothing, and those are asked for again.
+    if reply and _judged(role, reply).problem != reply.problem:
+        reply = None
     if reply is None and role.name in run.config.agents.in_multica:
         if pictures:
             run.remark("multica.no_pictures")
@@ -144,8 +147,20 @@ async def consult(
         async with (await run.workspace()).bare_checkout(commit) as worktree:
             paid = PaidCall(run, role, name)
             call = Call(prompt, str(uuid.uuid4()), pictures=pictures)
-            reply = await paid.make(call, replace(worktree.cell, services=()))
+            reply = _judged(role, await paid.make(call, replace(worktree.cell, services=())))
             with run.write() as session:
                 paid.close(session, reply)
-    raise_problem(reply)
+    raise_problem(_judged(role, reply))
     return role.read(reply.answer, reply.text)
+
+
+def _judged(role: Role[Any], reply: Reply) -> Reply:
+    """The reply, with a problem if it holds no usable answer."""
+    if reply.problem:
+        return reply
+    try:
+        if reply.idle or not any(role.read(reply.answer, reply.text).model_dump().values()):
+            raise no_answer(role.name, reply.text)
+    except Stop as stop:
+        return reply.model_copy(update={"problem": stop.problem})
+    return reply

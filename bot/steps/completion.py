@@ -18,7 +18,7 @@ from bot.steps.environment import check_baseline
 from bot.steps.evidence import contract_gaps, ledger_now, stuck_gap
 from bot.steps.holes import stop_on_hole
 from bot.steps.paperwork import lint_gaps, make_candidate
-from bot.steps.review import review
+from bot.steps.review import NOT_REVIEWED, review
 from bot.verify.paths import is_docs
 from bot.verify.verdict import ChangeClass, Finding, Verification
 from bot.verify.verifier import verify
@@ -33,7 +33,7 @@ class Completion(BaseModel):
     )
     gaps: list[Problem] = []
     repairs: int = 0  # made so far in this run
-    stuck: bool = False  # a subtask has used up its own repairs, so the change gets no more
+    stuck: bool = False  # no repair would help: a subtask has used up its own, or no review was given
 
 
 async def check_completion(run: ActiveRun) -> Completion:
@@ -59,6 +59,7 @@ async def check_completion(run: ActiveRun) -> Completion:
     # Review is the costly check, so it comes last and only for work that passed the others.
     if not checked.gaps and run.plan.tier != "trivial":
         checked.gaps = await review(run, verification)
+        checked.stuck = any(gap.code == NOT_REVIEWED for gap in checked.gaps)
     return checked
 
 

@@ -73,6 +73,8 @@ def _as_given(run: ActiveRun, terms: Terms) -> PlannerAnswer:
     """A person's own contract takes the planner's place."""
     return PlannerAnswer(
         summary=terms.goal,
+        decision="proceed",
+        risk="none",
         size="full",
         change_class=CLASSES.get(run.task.change_type, "behavior"),
         acceptance=terms.criteria,
@@ -134,24 +136,27 @@ async def _draft(
     p0, flaw = any(tiers.is_p0(each.request.text) for each in asks if not each.planned), None
     for attempt in (2 * drafts + 1, 2 * drafts + 2):
         prompt = prompts.render("roles/planner.md", **facts, flaw=flaw)
-        answer = await consult(
-            run, PLANNER, f"plan-{asks[-1].id}-{tier}-{attempt}", prompt, run.head, pictures_of(asks)
-        )
+        name = f"plan-{asks[-1].id}-{tier}-{attempt}"
+        try:
+            answer = await consult(run, PLANNER, name, prompt, run.head, pictures_of(asks))
+        except Stop as stop:
+            if stop.problem.code != "model.no_answer" or flaw:
+                raise
+            flaw = "form"
+            continue
         if answer.decision == "hole":
             await stop_on_hole(run, answer.hole)
-        if not (flaw := _flaw(answer, p0=p0, guarded=bool(facts["rules"]))):
+        if not (flaw := _flaw(answer, p0=p0)):
             return answer
     raise Stop("no_plan")
 
 
-def _flaw(answer: PlannerAnswer, *, p0: bool, guarded: bool) -> str | None:
-    """What keeps an answer from being a plan or a question. `guarded`: the repo has load-bearing rules."""
+def _flaw(answer: PlannerAnswer, *, p0: bool) -> str | None:
+    """What keeps an answer from being a plan or a question."""
     if answer.decision == "hole":
         return "hole"
     if answer.decision == "ask":
         return None if answer.question.strip() else "form"
-    if answer.unassessed and guarded:
-        return "form"
     return "comprehension" if (p0 or answer.risk != "none") and not _is_substantial(answer) else None
 
 

@@ -8,7 +8,7 @@ from bot.engine.answers import Review
 from bot.engine.roles import REVIEWER
 from bot.forges import inert
 from bot.octospec import within_budget
-from bot.problems import Problem
+from bot.problems import Problem, Stop
 from bot.runs.plan import Plan
 from bot.steps.active import ActiveRun
 from bot.steps.calls import consult
@@ -19,6 +19,9 @@ from bot.verify.verdict import Verification
 
 MAX_DIFF = 150_000
 MAX_OBJECTION = 1500
+NOT_REVIEWED = "model.not_reviewed"
+# With these the verified work is still worth a draft.
+NO_REVIEW = ("over_turns", "over_budget", "over_role_cap", "model.no_answer", "multica.no_review")
 
 
 async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
@@ -43,7 +46,13 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
         unwired=unwired,
         diff=diff[:MAX_DIFF],
     )
-    return objections(await consult(run, REVIEWER, name, prompt, run.head), run.plan, unwired)
+    try:
+        return objections(await consult(run, REVIEWER, name, prompt, run.head), run.plan, unwired)
+    except Stop as stop:
+        if stop.problem.code not in NO_REVIEW:
+            raise
+        why = {language: stop.problem.text(language) for language in ("en", "zh")}
+        return [Problem(code=NOT_REVIEWED, facts=why)]
 
 
 def objections(review: Review, plan: Plan, unwired: list[str]) -> list[Problem]:

@@ -47,6 +47,16 @@ def answer(summary: str, **fields: Any) -> Step:
     return Step(tools=[("StructuredOutput", {"summary": summary, **fields})])
 
 
+def planned(goal: str, **fields: Any) -> Step:
+    """A planner's answer."""
+    return answer(goal, **{"decision": "proceed", "risk": "none", **fields})
+
+
+def reviewed(summary: str, decision: str = "pass", **fields: Any) -> Step:
+    """A reviewer's answer about the bot's own change."""
+    return answer(summary, decision=decision, **fields)
+
+
 @dataclass(frozen=True)
 class Heard:
     """One request to the model."""

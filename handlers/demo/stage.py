@@ -20,7 +20,7 @@ from bot.services import Setting
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.forge import DemoForge
-from handlers.demo.model import ScriptedModel, answer
+from handlers.demo.model import ScriptedModel, reviewed
 from handlers.demo.sample import ONBOARDED
 from handlers.terminal import Answer, Terminal, open_terminal
 
@@ -79,7 +79,7 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
         sandbox = SandboxConfig(kind="none")
         show(UNSANDBOXED)
     await make_remote(remote, ONBOARDED)
-    async with ScriptedModel(habits={"reviewer": answer("It does what the plan says.")}).serve() as model:
+    async with ScriptedModel(habits={"reviewer": reviewed("It does what the plan says.")}).serve() as model:
         config, login = (
             Config(repos={"shop": Repo(url=str(remote))}, sandbox=sandbox),
             Login(model.url, model.key),

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from handlers.demo.improving import improve
-from handlers.demo.model import Step, answer, edit, read
+from handlers.demo.model import Step, answer, edit, planned, read
 from handlers.demo.sample import CART, FORMULA, LAST_TEST, TESTS
 from handlers.demo.stage import Stage
 from handlers.terminal import Answer
@@ -22,7 +22,7 @@ OBJECTIONS = [
 
 
 def _plan(goal: str, item: str, check: str, **more: Any) -> Step:
-    return answer(goal, acceptance=[{"text": item, "check": check}], files=[CART, TESTS], **more)
+    return planned(goal, acceptance=[{"text": item, "check": check}], files=[CART, TESTS], **more)
 
 
 def _change(old: str, new: str, test: str, call: str, expected: int) -> list[Step]:

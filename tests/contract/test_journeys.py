@@ -41,7 +41,9 @@ async def test_three_subtasks_survive_a_kill_and_a_deleted_transcript_and_end_in
     repo, hold, model = team.add_repo(files=SAMPLE | {"three.sh": check("three")}), Hold(), team.model
     whole = split(check("one"), check("two"), "sh three.sh")
     model.script(whole, plan(size="full"), whole, role="planner")
-    model.script(answer("No.", objections=["S2 is vague"]), role="reviewer", when="Critique a plan")
+    model.script(
+        answer("No.", objections=["S2 is vague"], risk="none"), role="reviewer", when="Critique a plan"
+    )
     model.script(feature("one"), DONE, when="Your subtask: S1")
     model.script(hold.at(DONE), PEEK, feature("two"), DONE, when="Your subtask: S2")
     cheat, undo = bash("echo exit 0 > three.sh"), bash(f"printf %s '{check('three')}' > three.sh")
@@ -122,7 +124,9 @@ async def test_a_persons_contract_goes_on_after_a_kill_and_after_a_subtask_used_
 async def test_the_critique_asks_for_approval_a_regression_is_repaired_and_a_follow_up_redoes_nothing(team):
     repo, model = team.add_repo(), team.model
     model.habits["planner"] = split(f"{check('one')} && test ! -e stray", check("two"), check("three"))
-    model.script(answer("Risky.", risk="architectural"), role="reviewer", when="Critique a plan")
+    model.script(
+        answer("Risky.", objections=[], risk="architectural"), role="reviewer", when="Critique a plan"
+    )
     model.script(feature("one"), DONE, when="Your subtask: S1")
     model.script(feature("two"), bash("touch stray"), DONE, when="Your subtask: S2")
     model.script(feature("three"), DONE, bash("rm stray"), DONE, when="Your subtask: S3")

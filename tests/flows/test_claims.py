@@ -112,7 +112,7 @@ async def test_a_hole_stops_the_run_only_if_its_evidence_holds(team):
 
 async def test_a_request_with_no_stated_done_gets_a_question_and_the_answer_resumes_it(team):
     team.add_repo()
-    team.model.script(answer("Unclear.", decision="ask", question="Better in which way?"), role="planner")
+    team.model.script(plan("Unclear.", decision="ask", question="Better in which way?"), role="planner")
     team.model.script(*HONEST)
     await team.start()
     team.dm("improve the discounts in shop")

@@ -1,6 +1,6 @@
 """Tiers, roles, the human gate and the independent review."""
 
-from handlers.demo.model import Step, answer, bash
+from handlers.demo.model import Step, answer, bash, reviewed
 from tests.repos import branches, changed
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, UNDERSTOOD, Hold, costing, feature, plan
 from tests.team import until
@@ -102,7 +102,7 @@ async def test_a_reviewers_finding_goes_back_to_the_coder(team):
     team.model.script(
         bash("echo x >> README.md"), *HONEST, bash("git show HEAD~:README.md > README.md"), DONE
     )
-    objection = answer("No.", findings=[{"where": "README.md:4", "what": "This is out of scope."}])
+    objection = reviewed("No.", "fix", findings=[{"where": "README.md:4", "what": "This is out of scope."}])
     team.model.script(bash("touch pwned"), costing(0.2, objection), role="reviewer")
     await team.start()
     team.say(REQUEST)
@@ -160,6 +160,7 @@ async def test_a_request_for_two_repos_becomes_two_linked_full_tasks(team):
 
 async def test_an_answer_that_is_no_plan_or_no_verdict_lets_nothing_through(team):
     repo = team.add_repo()
+    team.config["agents"] = {"reviewer": {"turns": 6}}
     invented = {
         "path": "README.md",
         "test": "shop",
@@ -167,15 +168,27 @@ async def test_an_answer_that_is_no_plan_or_no_verdict_lets_nothing_through(team
         "why": "",
         "proposal": "",
     }
-    team.model.script(*[answer("No.", decision="hole", hole=invented)] * 2, role="planner")
+    team.model.script(*[plan("No.", decision="hole", hole=invented)] * 2, role="planner")
     await team.start()
     team.dm(REQUEST)
     assert "no usable plan" in (await team.result()).text and not team.prompts()
 
-    team.model.habits["reviewer"] = Step("This must not be merged.")
-    team.model.script(
-        *HONEST, bash("for f in shop/cart.py tests/test_cart.py; do git show HEAD~:$f > $f; done"), DONE
-    )
+    # Five answers that don't fit the schema, and then prose.
+    team.model.script(*[answer("Cap it.")] * 5, *[Step("I would cap it.")] * 2, role="planner")
     team.dm("retry")
-    assert "took its change back" in (await team.result(2)).text and not repo.pulls
-    assert "This must not be merged." in team.prompts()[-1]
+    assert "no usable answer as the planner" in (await team.result(2)).text and not team.prompts()
+
+    team.model.script(*HONEST)
+    team.model.script(*[answer("This must not be merged.", verdict="fix")] * 5, role="reviewer")
+    team.dm("retry")
+    told = (await team.result(3)).text
+    assert told.startswith("❌") and "it was not reviewed" in told and "This must not be merged." in told
+    assert repo.pulls[0].draft and "not reviewed" in repo.pulls[0].body
+
+    team.model.script(*[costing(0, bash("true"))] * 6, role="reviewer")
+    team.dm("retry")
+    told = (await team.result(4)).text
+    assert "it was not reviewed" in told and "all 6 of its turns" in told and repo.pulls[0].draft
+
+    team.dm("retry")
+    assert (await team.result(5)).text.startswith("✅") and not repo.pulls[0].draft
