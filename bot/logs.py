@@ -1,15 +1,14 @@
 """Structured logs, and keeping secrets out of them and out of chat."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 import structlog
 
-TOKEN_SHAPES = re.compile(
-    r"\b(?:gh[pousr]_|github_pat_|sk-ant-|glpat-)[\w.-]{16,}|(?<=Authorization: Basic )[\w+/=]+"
-)
+from bot.verify.secrets import MASK, mask_secrets
+
 _secrets: set[str] = set()
 
 
@@ -18,10 +17,21 @@ def hide(secrets: Iterable[str]) -> None:
     _secrets.update(secret for secret in secrets if len(secret) >= 8)
 
 
-def redact(text: str) -> str:
+def redact(text: str, *, guess: bool = False) -> str:
     for secret in _secrets:
-        text = text.replace(secret, "[secret]")
-    return TOKEN_SHAPES.sub("[secret]", text)
+        text = text.replace(secret, MASK)
+    return mask_secrets(text, guess=guess)
+
+
+def masked(value: Any) -> Any:
+    """What someone sent, a text or JSON, without its secrets."""
+    if isinstance(value, dict):
+        # An attachment's address may be signed, and is useless without that.
+        attachment = isinstance(value.get("type"), int | str) and "url" in value
+        return {key: each if attachment and key == "url" else masked(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [masked(each) for each in value]
+    return redact(value, guess=True) if isinstance(value, str) else value
 
 
 def configure_logs(level: int) -> None:

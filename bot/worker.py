@@ -16,6 +16,8 @@ from bot.config import Config
 from bot.octo import Identity
 from bot.presence import SERVER, Heartbeats, Locks, Presence
 from bot.runs.database import Database
+from bot.runs.request import Asker
+from bot.runs.roster import Roster
 from bot.runs.tables import Mark, Run
 from bot.services import Services
 
@@ -31,13 +33,22 @@ class Worker:
     me: Identity | None = None
     draining: bool = False
 
+    def __post_init__(self) -> None:
+        self.roster = Roster(self.db, self.services.octo, self.config)
+
     @property
     def config(self) -> Config:
         return self.services.config
 
     @property
     def rights(self) -> Rights:
-        return Rights(self.config, self.me.owner if self.me else None)
+        return Rights(self.config, self.me.owner if self.me else None, self.roster.members)
+
+    async def rights_now(self, asker: Asker, *, older_than: float = 0) -> Rights:
+        """`rights`, once Octo has been asked whether this person is still in the group that they asked in."""
+        if not self.rights.is_operator(asker):
+            await self.roster.refresh(asker.group, older_than=older_than)
+        return self.rights
 
     @property
     def beat_seconds(self) -> float:

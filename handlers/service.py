@@ -18,6 +18,7 @@ from bot.flows.follow import Follower
 from bot.presence import SERVER
 from bot.problems import Stop
 from bot.runs.delivery import Courier
+from bot.runs.erasing import keep_expiring
 from bot.runs.tables import Mark, Outgoing
 from bot.services import Setting, open_services
 from bot.steps.multica.recall import keep_recalling
@@ -93,9 +94,11 @@ class Service:
         me = await poller.sign_in()
         loops = (
             Intake(worker, poller.octo, me).run,
-            Courier(worker.db, poller.octo, me, partial(worker.presence.leads, worker.name)).run,
+            Courier(worker, poller.octo, me, partial(worker.presence.leads, worker.name)).run,
             poller.run,
             poller.beat,
+            partial(poller.catch_up.run, me),
+            partial(keep_expiring, worker.db, worker.config.limits.retention_days),
         )
         async with _running(*loops, self.follower.run, partial(keep_recalling, worker)):
             try:

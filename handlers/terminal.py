@@ -16,12 +16,14 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+import prompts
 from bot.config import Repo
 from bot.contract.folder import keep_current, task_named_in
 from bot.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
 from bot.contract.terms import Terms
 from bot.flows import durable
 from bot.flows.dispatch import dispatch, sweep
+from bot.logs import masked
 from bot.loops.following import goes_on
 from bot.presence import worker_folder
 from bot.problems import Stop
@@ -31,6 +33,7 @@ from bot.runs.request import Asker, Request
 from bot.runs.tables import Event, Outgoing, Run, State, Task
 from bot.runs.tasks import cancel_task, instructions_of, open_runs, open_task
 from bot.services import Setting, open_services
+from bot.understanding import understand
 from bot.understanding.title import change_type_of, title_of
 from bot.worker import Worker, open_worker
 from bot.workspace.folders import remove_folder
@@ -52,6 +55,8 @@ class Terminal:
 
     async def ask(self, text: str, own_repo: tuple[str, Repo] | None = None) -> Answer:
         asker = terminal_asker(key := uuid.uuid4().hex)
+        if text != (text := masked(text)):
+            self.show(prompts.say("privacy.masked", understand(text[:2000], []).language, who=""))
         with self.worker.db.write() as session:
             turn = Turn(
                 self.worker,

@@ -56,6 +56,7 @@ class Team:
         self.folder, self.model = folder, model
         self.home, self.data, self.log = folder / "home", folder / "data", folder / "bot.log"
         self.octo, self.github = OctoServer(), GitHubServer(folder / "github")
+        self.octo.friends.add("u_bob")
         self.process = None
 
     @contextlib.asynccontextmanager

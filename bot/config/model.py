@@ -121,6 +121,7 @@ class Limits(Section):
     poll_seconds: PositiveFloat = 60
     drain_seconds: NonNegativeFloat = 60
     takeover_seconds: PositiveFloat = 30
+    retention_days: PositiveFloat | None = None
 
 
 class Engine(Section):

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from bot.doctor.octo import examine_octo
 from bot.doctor.report import Caution, Check, run_check
 from bot.engine.process import Call
-from bot.octo import OctoError
+from bot.octo import Identity, OctoError
 from bot.problems import Stop
 from bot.runs import budget
 from bot.runs.database import FILE_NAME, REVISION
@@ -35,6 +36,7 @@ class Host:
     language: str
     terminal_only: bool
     call_engine: bool
+    me: Identity | None = None
 
     async def examine(self) -> list[Check]:
         octo = await run_check(self.language, "octo", self._octo(), required=not self.terminal_only)
@@ -44,6 +46,7 @@ class Host:
         local = not all(each.multica for role, each in self.services.config.agents if role != "setup")
         return [
             octo,
+            *await self._reach(),
             await run_check(self.language, "engine", self._engine(can_run=can_run), required=local),
             await run_check(
                 self.language, "engine login", self._login(can_run=can_run and local), required=local
@@ -94,12 +97,18 @@ class Host:
         if not self.services.octo:
             raise Stop("octo_unset")
         try:
-            me = await self.services.octo.register()
+            me = self.me = await self.services.octo.register()
         except OctoError as error:
             raise (
                 Stop("octo_refused") if error.unauthorised else Stop("octo_unreachable", detail=str(error))
             ) from None
         return f"{me.name} ({me.uid}), owner {me.owner}"
+
+    async def _reach(self) -> list[Check]:
+        octo = self.services.octo
+        return (
+            await examine_octo(octo, self.services.config, self.me, self.language) if octo and self.me else []
+        )
 
     async def _sandbox(self) -> str:
         if not self.services.sandbox.isolated:

@@ -13,6 +13,7 @@ from bot.loops.examples import examples
 from bot.loops.graph import Definition, Shape
 from bot.loops.operation import Actor, Operation, Receipt, Refusal, Slug
 from bot.loops.reading import Number, judged, summary
+from bot.loops.reviews import require_reviews_kept
 from bot.loops.tables import Loop, Version
 from bot.loops.versions import add_version, find_loop, find_version, require_small, require_valid
 from bot.worker import Worker
@@ -72,7 +73,10 @@ def _create(worker: Worker, session: Session, actor: Actor, given: Create) -> Re
     else:
         definition = require_small(found)
     session.add(loop := Loop(slug=given.slug, owner=actor.asker, draft=definition, revision=1))
+    if given.copy_of:
+        loop.copied_from = find_loop(session, given.copy_of).copied_from or given.copy_of
     session.flush()
+    require_reviews_kept(session, worker.rights, actor, loop)
     verdict = judged(definition, worker)
     if verdict["valid"] and not given.draft:
         _publish(session, actor, loop, Publish(slug=loop.slug, expected_revision=1))
@@ -87,6 +91,8 @@ def _write(
         if loop.archived and name not in ("archive", "recover"):
             raise Refusal("unavailable", f"{loop.slug} is archived. `recover` it first.")
         change(session, actor, loop, given)
+        if name in ("edit", "publish", "restore"):
+            require_reviews_kept(session, worker.rights, actor, loop)
         loop.revision, loop.updated_at = loop.revision + 1, time.time()
         return summary(worker, session, actor, loop) | judged(loop.draft, worker)
 

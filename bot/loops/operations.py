@@ -9,7 +9,9 @@ from pydantic import ValidationError
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+import prompts
 from bot.access import may_hear
+from bot.logs import masked
 from bot.loops.actions import ACTIONS
 from bot.loops.authoring import AUTHORING_OPERATIONS
 from bot.loops.graph import MAX_ITERATIONS, MAX_NODES, MAX_TEXT, NODES, Definition, Shape
@@ -42,6 +44,8 @@ def execute(worker: Worker, session: Session, actor: Actor, name: str, payload: 
                 _check_pace(worker, session, actor)
     except Refusal as refusal:
         raise Refusal(refusal.code, redacted(refusal.message), redacted(refusal.details)) from None
+    if masked(payload) != payload:
+        receipt["warning"] = prompts.say("privacy.masked", actor.language, who="")
     return dict(redacted(receipt))
 
 
@@ -105,7 +109,7 @@ def _read(operation: Operation, payload: Any) -> Shape:
     if len(text) > MAX_PAYLOAD:
         raise Refusal("too_large", f"That is over {MAX_PAYLOAD:,} characters. `upload` it in parts.")
     try:
-        return operation.input.model_validate(payload)
+        return operation.input.model_validate(masked(payload))
     except ValidationError as error:
         errors = [
             {"path": ".".join(map(str, each["loc"]))[:200], "message": each["msg"][:500]}

@@ -20,6 +20,7 @@ class Loop(Table):
     published: Mapped[int | None]  # the number of the version that runs
     enabled: Mapped[bool] = mapped_column(default=False)  # never while archived or unpublished
     archived: Mapped[bool] = mapped_column(default=False)
+    copied_from: Mapped[str | None]
     updated_at: Mapped[float] = mapped_column(default=time.time)
 
 

@@ -10,11 +10,12 @@ import httpx
 
 from bot.octo import cards, files
 from bot.octo.errors import CHECK_TOKEN, CHECK_URL, OctoError, read_failure
-from bot.octo.events import read_stored, stored_payload
+from bot.octo.events import as_event, read_stored, stored_payload
 from bot.octo.mentions import mention_field
 from bot.octo.models import (
     PLAIN_ID,
     THREAD,
+    THREAD_SEPARATOR,
     Attachment,
     Button,
     Channel,
@@ -34,6 +35,8 @@ _MAX_PAGES = 5
 _THREAD_NAME_LENGTH = 100
 _THREAD_DELETED = 3
 _CARD_PROFILE_KEPT = 300
+_THREAD_SWITCH_KEPT = 60
+_SETTINGS = "v1/common/appconfig"
 
 
 class OctoClient:
@@ -47,12 +50,14 @@ class OctoClient:
         *,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._base = f"{api_url.rstrip('/')}/v1/bot/"
+        self._root = api_url.rstrip("/")
+        self._base = f"{self._root}/v1/bot/"
         self._token = token.strip()
         self._http = http
         self._clock = clock
         self._has_cards = False
         self._has_cards_until = 0.0
+        self._threads_on_until = 0.0
 
     async def register(self) -> Identity:
         # The answer repeats the token, so it must never reach an error or a log.
@@ -161,8 +166,63 @@ class OctoClient:
         entries = await self._page_back(channel, before_seq - 1, min(limit, _HISTORY_PAGE))
         return [message for entry in entries if (message := read_stored(entry, channel))]
 
+    async def events_since(self, channel: Channel, since: float, me: Identity) -> list[dict[str, Any]]:
+        """The events of a channel's messages from that time on, rebuilt from its last thousand."""
+        found: list[dict[str, Any]] = []
+        start = 0
+        for _ in range(_MAX_PAGES):
+            entries = await self._page_back(channel, start, _HISTORY_PAGE)
+            recent = [
+                each for each in entries if isinstance(at := each.get("timestamp"), int) and at >= since
+            ]
+            found = [event for each in recent if (event := as_event(each, channel, me))] + found
+            oldest = entries[0].get("message_seq") if entries else None
+            if len(recent) < len(entries) or not isinstance(oldest, int) or oldest <= 1:
+                break
+            start = oldest - 1
+        return found
+
+    async def can_post(self, channel: Channel) -> bool:
+        """Whether a message would be seen there. Nothing is sent: history takes the same permission."""
+        try:
+            await self._page_back(channel, 0, 1)
+        except OctoError as error:
+            if error.retryable or error.unauthorised:
+                raise
+            return False
+        return not channel.is_thread or await self.thread_is_open(channel)
+
+    async def has_threads(self) -> bool | None:
+        """Whether people can open threads, or None if Octo won't say. The bot's routes work either way."""
+        if self._clock() < self._threads_on_until:
+            return True
+        if (settings := await self._settings(self._root)) is None:
+            return None
+        # A server that lists no such switch has none.
+        if on := bool(settings.get("thread_on", True)):
+            self._threads_on_until = self._clock() + _THREAD_SWITCH_KEPT
+        return on
+
+    async def better_url(self) -> str | None:
+        """The address with `/api`, if ours lacks it and the server has it. The other is slower."""
+        better = f"{self._root}/api"
+        return better if not self._root.endswith("/api") and await self._settings(better) else None
+
+    async def thread_is_open(self, thread: Channel) -> bool:
+        """Whether people can read it. Octo also takes messages for deleted, unknown and disabled threads."""
+        group, _, short_id = thread.id.partition(THREAD_SEPARATOR)
+        try:
+            found = await self._call("GET", _group_route(group, f"threads/{_segment(short_id, 'a thread')}"))
+        except OctoError as error:
+            if error.is_outage or error.status >= 500:
+                raise
+            return False
+        return as_object(found).get("status") != _THREAD_DELETED and await self.has_threads() is not False
+
     async def create_thread(self, group: str, name: str, source_message_id: str) -> Channel | None:
         """None where the server has no threads. If this fails, ask `find_thread` before trying again."""
+        if not await self.has_threads():
+            return None
         body: dict[str, Any] = {"name": _thread_name(name)}
         # Octo takes only an int64 here, and a relay's message may have another kind of id.
         if re.fullmatch(r"[0-9]{1,19}", source_message_id) and int(source_message_id) < 2**63:
@@ -211,6 +271,14 @@ class OctoClient:
             raise
         return as_text(as_object(answer).get("name")) or None
 
+    async def _settings(self, root: str) -> dict[str, Any] | None:
+        try:
+            return as_object(await self._call("GET", _SETTINGS, public_root=root))
+        except OctoError as error:
+            if error.is_outage and not error.unauthorised:
+                raise
+            return None
+
     async def _post(self, channel: Channel, payload: dict[str, Any], key: str) -> str:
         body = {**_address(channel), "payload": payload | {_KEY_FIELD: key}}
         answer = as_object(await self._call("POST", "sendMessage", body))
@@ -245,12 +313,14 @@ class OctoClient:
         query: dict[str, Any] | None = None,
         upload: tuple[str, bytes] | None = None,
         timeout: float = _TIMEOUT,
+        public_root: str | None = None,
     ) -> Any:
-        headers = self._login() | ({} if upload else {"Content-Type": "application/json"})
+        login = {} if public_root else self._login()
+        headers = login | ({} if upload else {"Content-Type": "application/json"})
         try:
             response = await self._http.request(
                 method,
-                self._base + route,
+                f"{public_root}/{route}" if public_root else self._base + route,
                 # Escaped to ASCII, so half a surrogate pair in relayed text can't fail the call.
                 content=None if body is None else json.dumps(body),
                 params=query,

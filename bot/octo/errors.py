@@ -11,9 +11,13 @@ _OLD_MESSAGES = {
     "not a friend of this user": (403, "not_friend"),
     "app bot only supports direct messages": (403, "app_bot_dm_only"),
     "只能编辑自己发送的消息": (403, "message_edit_forbidden"),
+    "thread not found": (404, "thread_not_found"),
+    "认证失败": (503, "auth_check_failed"),
+    "获取IM Token失败": (503, "im_unavailable"),
     "消息不存在": (404, "message_not_found"),
     "消息尚未投递完成": (409, "message_not_delivered"),
 }
+_BAD_TOKEN = "无效的bot token"
 # Octo stores messages after it answers, so an edit can overtake the send.
 _NOT_STORED_YET = {"message_not_found", "message_not_delivered"}
 
@@ -58,6 +62,11 @@ class OctoError(Exception):
         self.retry_after = retry_after
         self.unauthorised = unauthorised
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether every call would fail just now, and not only this one."""
+        return self.status in (0, 429, 502, 503, 504) or self.unauthorised
+
 
 def read_failure(route: str, response: httpx.Response, body: Any, token: str) -> OctoError:
     """Explain an answer that was not a success. `body` is its JSON, or None."""
@@ -65,7 +74,7 @@ def read_failure(route: str, response: httpx.Response, body: Any, token: str) ->
     said = " ".join(str(fields.get("msg") or "").replace(token, "[token]").split())[:200]
     status, code = _cause(response.status_code, fields, said)
     code = code.replace(token, "[token]")
-    if code == "unexplained" and route == "register":
+    if code == "unexplained" and route == "register" and _BAD_TOKEN in said:
         status = 401
     unauthorised = status == 401
     retryable = (

@@ -6,8 +6,8 @@ import json
 from typing import Any
 
 from bot.octo.errors import MalformedEvent
-from bot.octo.mentions import is_broadcast, without_own_mention
-from bot.octo.models import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Click, Identity, Message
+from bot.octo.mentions import is_broadcast, mentioned_uids, without_own_mention
+from bot.octo.models import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Click, Identity, Message, bare_uid
 from bot.octo.payloads import TEXT, as_object, as_text, joined, read_content, read_quote
 
 _COMMAND = 99
@@ -73,10 +73,28 @@ def stored_payload(entry: dict[str, Any]) -> dict[str, Any] | None:
 
 def read_stored(entry: dict[str, Any], channel: Channel) -> Message | None:
     """A history entry with its mentions left in, or None for a notice or an unreadable one."""
+    payload = stored_payload(entry)
     try:
-        return _read({**entry, "payload": stored_payload(entry)}, channel)
+        message = _read({**entry, "payload": payload}, channel)
     except MalformedEvent:
         return None
+    return message and message.model_copy(update={"mentioned": mentioned_uids(payload or {})})
+
+
+def as_event(entry: dict[str, Any], channel: Channel, me: Identity) -> dict[str, Any] | None:
+    """The event that Octo queues for a history entry, or None if it is not for the bot."""
+    message = read_stored(entry, channel)
+    if not (message and is_for(message, me)):
+        return None
+    fields = {name: entry.get(name, 0) for name in ("message_id", "message_seq", "from_uid", "timestamp")}
+    place = {"channel_id": channel.id, "channel_type": channel.type}
+    return {"message": fields | place | {"payload": stored_payload(entry)}}
+
+
+def is_for(message: Message, me: Identity) -> bool:
+    """Whether someone addressed this history entry to the bot."""
+    own = bare_uid(me.uid)
+    return bare_uid(message.sender) != own and (message.channel.is_dm or own in message.mentioned)
 
 
 def _read(raw: dict[str, Any], channel: Channel) -> Message | None:

@@ -51,6 +51,16 @@ def is_broadcast(text: str, payload: dict[str, Any], me: Identity) -> bool:
     return to_all and bare_uid(me.uid) not in named and not _written(me.name, me.uid).search(text)
 
 
+def mentioned_uids(payload: dict[str, Any]) -> list[str]:
+    """The bare uids that a payload addresses, by the rules of Octo's queue."""
+    if "mention" in payload:
+        listed = as_object(payload["mention"]).get("uids")
+    else:
+        listed = re.findall(r"@(\S+)", as_text(payload.get("content")))
+    uids = [*(listed if isinstance(listed, list) else []), payload.get("robot_id")]
+    return [bare_uid(uid) for uid in uids if isinstance(uid, str)]
+
+
 def _entities(payload: dict[str, Any]) -> list[dict[str, Any]]:
     return as_objects(as_object(payload.get("mention")).get("entities"))
 

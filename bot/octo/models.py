@@ -111,6 +111,8 @@ class Message(BaseModel, frozen=True):
     """Its own and the quoted message's."""
     unread: list[str] = []
     """Names or kinds of what came with it and can't be fetched, such as a voice message."""
+    mentioned: list[str] = []
+    """Of a history entry: the uids that it addresses."""
 
 
 class Button(BaseModel, frozen=True):

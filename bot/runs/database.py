@@ -15,7 +15,7 @@ from bot.runs.tables import Table
 
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
-REVISION = "1"
+REVISION = "2"
 # A worker that freezes or is cut off while it writes must not hold up the others.
 POSTGRES = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=10s"}
 

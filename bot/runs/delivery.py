@@ -9,9 +9,11 @@ from sqlalchemy import Text, cast, func, select, update
 
 from bot.octo import Button, Channel, Identity, OctoClient, OctoError, Person
 from bot.runs import outbox, passes
-from bot.runs.database import Database
+from bot.runs.recipients import may_receive
 from bot.runs.tables import Outgoing, Task
 from bot.runs.tasks import runs_of
+from bot.runs.undelivered import Undelivered
+from bot.worker import Worker
 
 log = structlog.get_logger()
 
@@ -19,14 +21,15 @@ log = structlog.get_logger()
 CALL_SECONDS, BURST = 0.04, 20
 MAX_BACKOFF_SECONDS = 30
 GIVE_UP_SECONDS = 7 * 86400
-THREAD_TRIES = 3
+THREAD_TRIES = UPLOAD_TRIES = 3
+FILE_AS_TEXT = 14_000
 EDIT_TRIES = 50
 BUTTONS = (("approve", "Approve 同意"), ("reject", "Reject 驳回"))
 
 
 class Courier:
-    def __init__(self, db: Database, octo: OctoClient, me: Identity, leads: Callable[[], bool]) -> None:
-        self.db, self.octo, self.me, self.leads = db, octo, me, leads
+    def __init__(self, worker: Worker, octo: OctoClient, me: Identity, leads: Callable[[], bool]) -> None:
+        self.worker, self.db, self.octo, self.me, self.leads = worker, worker.db, octo, me, leads
         self._paid_until = 0.0
 
     async def run(self) -> None:
@@ -45,8 +48,12 @@ class Courier:
         """The oldest new message that nothing is ahead of in its place, or else an edit."""
         pending, unsent = Outgoing.due_at.is_not(None), Outgoing.message_id.is_(None)
         place = func.coalesce(Outgoing.target, cast(Outgoing.task_id, Text))
-        firsts = select(func.min(Outgoing.id)).where(pending, unsent).group_by(place)
-        due = select(Outgoing).where(Outgoing.due_at <= time.time(), ~unsent | Outgoing.id.in_(firsts))
+        # File storage can be down by itself, so nothing waits behind a file that has failed.
+        aside = Outgoing.file_name.is_not(None) & Outgoing.error.is_not(None) & Outgoing.target.is_not(None)
+        firsts = select(func.min(Outgoing.id)).where(pending, unsent, ~aside).group_by(place)
+        due = select(Outgoing).where(
+            Outgoing.due_at <= time.time(), ~unsent | aside | Outgoing.id.in_(firsts)
+        )
         with self.db.read() as session:
             return session.scalar(due.order_by(~unsent, Outgoing.id).limit(1))
 
@@ -63,16 +70,38 @@ class Courier:
         try:
             if message.target is None:
                 await self._open_thread(message)
-            else:
-                await self._deliver(message, Channel.from_target(message.target))
+            elif await self._may_go(message, channel := Channel.from_target(message.target)):
+                await self._deliver(message, channel)
         except OctoError as error:
-            self._failed(message, error)
+            await self._failed(message, error)
             return error.retry_after or 0
         except ValueError as error:
             # A message that can never be sent must not hold up the others.
             log.error("message unsendable", target=message.target, exc_info=error)
             self._update(message, due_at=None, error=str(error))
         return 0
+
+    async def _may_go(self, message: Outgoing, channel: Channel) -> bool:
+        """If not, the message has been withheld, or moved from a thread that is gone to its group."""
+        if message.task_id and not await may_receive(self.worker, message.task_id, channel):
+            log.info("message withheld", target=message.target)
+            self._update(message, due_at=None, error="its reader has no access")
+            with self.db.write() as session:
+                Undelivered(self.worker, session, message).withheld()
+            return False
+        if not channel.is_thread or (message.message_id and not message.error):
+            return True
+        self._paid_until += CALL_SECONDS
+        if await self.octo.thread_is_open(channel):
+            return True
+        group = f"thread:{channel.group}"
+        with self.db.write() as session:
+            session.execute(update(Task).where(Task.thread == message.target).values(thread=group))
+            row = session.get_one(Outgoing, message.id)
+            row.target, row.message_id, row.tries, row.error = group, None, 0, None
+            if message.is_card and message.message_id:
+                row.due_at = None  # Only its buttons were to be taken away.
+        return False
 
     async def _deliver(self, message: Outgoing, channel: Channel) -> None:
         sent, text = message.message_id, message.text
@@ -94,6 +123,7 @@ class Courier:
             row.message_id, row.sent_at, row.tries, row.error = sent, now, 0, None
             outdated = row.text != text and row.key.startswith("progress:")
             row.due_at = now + outbox.EDIT_SECONDS if outdated else None
+            outbox.release_after(session, row.key)
 
     async def _send(self, message: Outgoing, channel: Channel) -> str:
         key, uid = self._key(message), message.mention_uid
@@ -125,8 +155,7 @@ class Courier:
             thread = await self.octo.find_thread(group.id, name) if message.tries else None
             thread = thread or await self.octo.create_thread(group.id, name, source)
         except OctoError as error:
-            outage = error.status in (0, 429, 502, 503, 504) or error.unauthorised
-            if outage or (error.retryable and message.tries < THREAD_TRIES):
+            if error.is_outage or (error.retryable and message.tries < THREAD_TRIES):
                 raise
             thread = None
         with self.db.write() as session:
@@ -134,7 +163,14 @@ class Courier:
             held = (Outgoing.task_id == task.id, Outgoing.target.is_(None))
             session.execute(update(Outgoing).where(*held).values(target=target, tries=0))
 
-    def _failed(self, message: Outgoing, error: OctoError) -> None:
+    async def _failed(self, message: Outgoing, error: OctoError) -> None:
+        unstored = error.retryable and not error.is_outage and message.tries >= UPLOAD_TRIES - 1
+        if message.file_name and message.target and (unstored or error.code.startswith("file_")):
+            with self.db.write() as session:
+                row = session.get_one(Outgoing, message.id)
+                row.due_at, row.error = None, str(error)
+                Undelivered(self.worker, session, row).as_text(FILE_AS_TEXT)
+            return
         hopeless = time.time() - message.created_at > GIVE_UP_SECONDS or (
             message.message_id and message.tries > EDIT_TRIES
         )
@@ -144,10 +180,12 @@ class Courier:
             self._update(message, due_at=time.time() + backoff, error=str(error))
             return
         log.error("message refused", target=message.target, error=str(error))
-        self._update(message, due_at=None, error=str(error))
-        if message.mention_uid and message.target != (direct := f"dm:{message.mention_uid}"):
-            with self.db.write() as session:
-                outbox.post(session, f"{message.key}:instead", direct, message.text)
+        await self.worker.roster.refresh(*self.worker.roster.groups, older_than=MAX_BACKOFF_SECONDS)
+        with self.db.write() as session:
+            row = session.get_one(Outgoing, message.id)
+            row.due_at, row.error = None, str(error)
+            if row.target:
+                Undelivered(self.worker, session, row).refused()
 
     def _key(self, message: Outgoing) -> str:
         # With the time: run numbers start again in a new database, and the channel remembers the old ones.

@@ -11,6 +11,7 @@ from bot.runs.request import Asker
 from bot.runs.tables import Outgoing, Run, Task
 
 EDIT_SECONDS = 2
+AFTER = ":arrived"
 
 
 def is_terminal(target: str | None) -> bool:
@@ -36,7 +37,7 @@ def post(
     wait_id: int | None = None,
 ) -> None:
     """Send `text` once: a second post with the same key does nothing."""
-    if _find(session, key):
+    if find(session, key):
         return
     text = redact(text)
     for number, part in enumerate([text] if is_terminal(target) or file_name else split_text(text)):
@@ -48,9 +49,21 @@ def post(
         session.add(message)
 
 
+def post_after(session: Session, key: str, target: str, text: str, *, mention: Asker) -> None:
+    """Send `text` once the message with this key has arrived, and never if it doesn't."""
+    post(session, key + AFTER, target, text, mention=mention)
+    if (message := find(session, key + AFTER)) and not message.sent_at:
+        message.due_at = None
+
+
+def release_after(session: Session, key: str) -> None:
+    if (message := find(session, key + AFTER)) and not message.sent_at:
+        message.due_at = time.time()
+
+
 def revise(session: Session, key: str, target: str | None, text: str, *, task: Task) -> None:
     """Send `text`, or edit it into the message that has this key."""
-    if not (message := _find(session, key)):
+    if not (message := find(session, key)):
         post(session, key, target, text, task=task)
     elif message.text != (text := redact(text)):
         message.text = text
@@ -64,5 +77,5 @@ def withdraw_buttons(session: Session, wait_id: int) -> None:
     )
 
 
-def _find(session: Session, key: str) -> Outgoing | None:
+def find(session: Session, key: str) -> Outgoing | None:
     return session.scalar(select(Outgoing).where(Outgoing.key == key))

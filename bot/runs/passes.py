@@ -36,14 +36,16 @@ def revoke(session: Session, kind: Kind, token: str) -> None:
     session.execute(delete(Mark).where(Mark.name == _name(kind, token)))
 
 
-def send_link(session: Session, key: str, asker: Asker, text: str) -> None:
-    """By DM. `text` has BLANK where the token goes."""
+def send_link(session: Session, key: str, asker: Asker, text: str, receipt: str) -> None:
+    """By DM. `text` has BLANK where the token goes. A group that it was asked in then gets `receipt`."""
     _store(session, "promise", key := f"sign-in:{key}", asker)
     outbox.post(session, key, f"dm:{asker.uid}", text)
+    if asker.in_company:
+        outbox.post_after(session, key, asker.place, receipt, mention=asker)
 
 
 def holds_link(message: Outgoing) -> bool:
-    return message.key.startswith("sign-in:")
+    return message.key.startswith("sign-in:") and BLANK in message.text
 
 
 def fill_link(session: Session, message: Outgoing) -> str:

@@ -7,12 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.access import may_hear
+from bot.access import Rights, may_hear
 from bot.config import Config, Repo
 from bot.runs import budget, outbox
 from bot.runs.outcome import Outcome, Result
 from bot.runs.progress import note, remarks
-from bot.runs.tables import Improvement, Pull, Run, State, Task, Wait
+from bot.runs.tables import Improvement, Mark, Pull, Run, State, Task, Wait
 
 
 def repo_of(task: Task, config: Config) -> Repo | None:
@@ -54,11 +54,14 @@ def announce(
 def tell_reviewers(
     session: Session, config: Config, run: Run, key: str, text: str, wait_id: int | None = None
 ) -> None:
-    """Those whom `announce` doesn't reach. A repo with no reviewers has the operators for its decisions."""
+    """The approvers whom `announce` doesn't reach. Only a repo's reviewers are asked to review a PR."""
     repo, told = repo_of(run.task, config), [outbox.place_of(run), *_other_targets(config, run)]
     uids = [reviewer.octo for reviewer in (repo.reviewers if repo else []) if reviewer.octo]
-    if not uids and not key.startswith("review:") and config.access and not run.task.own_repo:
-        uids = config.access.operators
+    if not key.startswith("review:") and not run.task.own_repo:
+        identity = session.get(Mark, "identity")
+        uids = Rights(config, identity.facts["owner"] if identity and identity.facts else None).approvers(
+            repo
+        )
     for target in (f"dm:{uid}" for uid in uids):
         if target not in told:
             outbox.post(
@@ -85,7 +88,11 @@ def targets_of(config: Config, run: Run) -> list[str]:
 def _other_targets(config: Config, run: Run) -> list[str | None]:
     asker, repo = run.request.asker, None if run.task.own_repo else repo_of(run.task, config)
     own = [] if asker.via == "terminal" else [f"dm:{asker.uid}"]
-    configured = [target for target in config.notify.targets if repo and may_hear(config, target, repo)]
+    configured = [
+        target
+        for target in config.notify.targets
+        if repo and not run.task.private and may_hear(config, target, repo)
+    ]
     # A merge is an approver's run, and the person who asked for the task should hear of it too.
     own += (
         [f"dm:{run.task.requester}"]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bot.octo import Attachment
+from bot.octo import Attachment, Channel
 
 Language = Literal["en", "zh"]
 
@@ -19,6 +19,11 @@ class Asker(BaseModel, frozen=True):
     @property
     def in_company(self) -> bool:
         return self.place.startswith("thread:")
+
+    @property
+    def group(self) -> str | None:
+        """The group whose access counts."""
+        return None if self.via == "terminal" else Channel.from_target(self.came_from or self.place).group
 
     @property
     def address(self) -> str:
@@ -38,6 +43,7 @@ class Request(BaseModel, frozen=True):
     message_id: str | None = None
     seq: int = 0
     quote: Said | None = None
+    quote_id: str | None = None
     sent_at: float = 0
     attachments: list[Attachment] = []
     unread: list[str] = []  # attachments that can't be read at all

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
-from sqlalchemy import JSON, Dialect, Double, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint
+from sqlalchemy import JSON, Dialect, Double, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from bot.config import Repo
@@ -95,6 +95,9 @@ class Task(Table):
     pr_url: Mapped[str | None]
     pr_title: Mapped[str | None]
     pr_body: Mapped[str | None]
+    # Its request was also for a repo that some readers of this one may not see.
+    private: Mapped[bool] = mapped_column(default=False, server_default=false())
+    erased_at: Mapped[float | None]
 
     @property
     def name(self) -> str:

@@ -6,8 +6,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.config import Config, Repo
+from bot.logs import masked
 from bot.octo import Channel, bare_uid
-from bot.problems import Problem
+from bot.problems import Problem, Stop
 from bot.runs.outcome import Result
 from bot.runs.report import end_run
 from bot.runs.request import Request
@@ -42,6 +43,8 @@ def open_task(
 
 
 def open_run(session: Session, task: Task, request: Request, *, cause: str, cap: float, worker: str) -> Run:
+    if task.erased_at:
+        raise Stop("privacy.is_erased", task=task.name)
     run = Run(task=task, cause=cause, request=request, cap=cap, worker=worker)
     run.requester = bare_uid(request.asker.uid)
     session.add(run)
@@ -70,6 +73,7 @@ def cancel_task(session: Session, config: Config, task_id: int, by: str) -> list
 def instruct(session: Session, run: Run, source: str, request: Request) -> None:
     """What CI and git say changes no plan. What people say does."""
     planned = source not in FROM_PEOPLE
+    request = request.model_copy(update={"text": masked(request.text)})
     session.add(
         Instruction(task_id=run.task_id, run_id=run.id, source=source, request=request, planned=planned)
     )

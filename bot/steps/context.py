@@ -4,10 +4,13 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
+from bot.access import hidden_from_readers, without_names
 from bot.environment.guide_selection import Selection, select
 from bot.environment.guides import read_guides
 from bot.forges import ForgeError, address, linked
+from bot.logs import masked
 from bot.octo import Attachment, Channel, Message, OctoError
+from bot.octo.events import is_for
 from bot.problems import Stop
 from bot.runs.request import Context, Picture, Request, Said
 from bot.runs.tables import Instruction
@@ -67,10 +70,11 @@ class _Gatherer:
     def __init__(self, run: ActiveRun, request: Request) -> None:
         self.run, self.request, self.octo = run, request, run.services.octo
         self.context, self.unread = Context(), list(request.unread)
+        # What the engine reads can end up before anyone who may see this task.
+        self.hidden = hidden_from_readers(run.config, run.repo) if run.task.repo in run.config.repos else {}
 
     async def gather(self) -> None:
         recent = await self._history()
-        # In a group, a file is a message of its own that can't mention the bot.
         own = [
             file
             for message in recent
@@ -96,14 +100,19 @@ class _Gatherer:
             return []
         names = {member.uid: member.name for member in members} | {asker.uid: asker.name}
         since = 0 if channel.is_thread else self.request.sent_at - RECENT_SECONDS
-        recent, room = (
-            [each for each in messages if each.sender != me.uid and each.sent_at >= since],
-            MAX_HISTORY,
-        )
+        others = [each for each in messages if each.sender != me.uid and each.sent_at >= since]
+        # Octo's history still holds what was recalled or edited away, and doesn't say which.
+        aside = [each for each in others if not is_for(each, me) and each.id != self.request.quote_id]
+        if any(channel.is_thread or (each.attachments and each.sender == asker.uid) for each in aside):
+            self.run.remark("privacy.history_left_out")
+        recent = [
+            each for each in others if is_for(each, me) and without_names(each.text, self.hidden) == each.text
+        ]
+        room = MAX_HISTORY
         for message in reversed(recent):
             if room > 0 and message.text:
                 author = names.get(message.sender, message.sender)
-                self.context.history.insert(0, Said(author=author, text=message.text[:room]))
+                self.context.history.insert(0, Said(author=author, text=masked(message.text)[:room]))
                 room -= len(message.text)
         return recent
 
@@ -141,6 +150,9 @@ class _Gatherer:
             )
         ]
         for name, repo, kind, number in links[:MAX_LINKS]:
+            if name in self.hidden:
+                run.remark("privacy.link_left_out")
+                continue
             try:
                 forge = run.services.forge(repo)
                 # What the engine reads may end up in this repo's brief and PR.
@@ -163,7 +175,9 @@ class _Gatherer:
             # A log's cause is at its end, an issue's at its start.
             text = f"{text[: MAX_DOCUMENT // 4]}\n[…]\n{text[-MAX_DOCUMENT * 3 // 4 :]}"
             self.unread.append(f"{name} (the middle)")
-        self.context.documents.append(Said(author=name, text=text))
+        if (clean := masked(text)) != text:
+            self.run.remark("privacy.masked_in", name=name)
+        self.context.documents.append(Said(author=name, text=clean))
 
 
 def _words_with(text: str, part: str) -> str:

@@ -3,7 +3,6 @@
 from bot import tiers
 from bot.config import Repo
 from bot.forges import Forge
-from bot.octo import Channel
 from bot.problems import Stop
 from bot.runs import budget
 from bot.runs.request import Asker
@@ -12,6 +11,7 @@ from bot.steps.active import ActiveRun
 from bot.steps.branch import choose_branch, drop_cancelled_work, follow_remote
 from bot.steps.calls import check_engine
 from bot.steps.environment import ensure_gates_run
+from bot.steps.handover import hand_over_if_orphaned
 from bot.steps.multica.readiness import check_ready
 from bot.steps.multica.tracking import open_mirror
 from bot.steps.targets import admit_targets
@@ -25,6 +25,7 @@ WITHOUT_MODEL = ("recheck", "ticket", "merge", "close-out")
 async def preflight(run: ActiveRun) -> str:
     """The name of the run's flow, once it can start."""
     # Intake checked these two, but the config may have changed while the run was queued.
+    await hand_over_if_orphaned(run)
     asker, rights = run.row.request.asker, run.worker.rights
     if run.task.repo == NO_REPO and rights.may_talk(asker):
         return run.task.kind
@@ -78,7 +79,7 @@ async def open_worktree(run: ActiveRun) -> None:
 
 
 def no_access(asker: Asker) -> Stop:
-    return Stop("no_access", uid=asker.uid, group=Channel.from_target(asker.place).group)
+    return Stop("no_access", uid=asker.uid, group=asker.group)
 
 
 async def reach_repo(forge: Forge, mirror: Mirror, repo: Repo, *options: str) -> tuple[str, str]:

@@ -17,7 +17,7 @@ async def admit_targets(run: ActiveRun) -> None:
     named = {target: asker for asker, line in found if line for target in re.findall(r"[^\s,，]+", line[1])}
     first = list(named)[:MAX_TARGETS]
     admitted = [target for target in first if await may_post(run, named[target], target, [run.repo])]
-    if admitted:
+    if named:
         with run.write():
             run.row.targets = admitted
     if refused := [target[:80] for target in named if target not in admitted]:
@@ -42,6 +42,8 @@ async def may_post(run: ActiveRun, asker: Asker, target: str, repos: list[Repo])
         return False
     try:
         members = await run.services.octo.members(channel.group or "")
+        if channel.is_thread and not await run.services.octo.thread_is_open(channel):
+            return False
     except OctoError:
         return False
     return rights.is_operator(asker) or bare_uid(asker.uid) in [bare_uid(member.uid) for member in members]

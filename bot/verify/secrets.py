@@ -1,8 +1,10 @@
-"""Spotting credentials in text. What is found is named by its kind, never by its value."""
+"""Spotting and masking credentials in text. What is found is named by its kind, never by its value."""
 
 import math
 import re
 from collections import Counter
+
+MASK = "[secret]"
 
 # The group is the part that is random in a real one.
 TOKENS = {
@@ -28,25 +30,51 @@ TOKENS = {
 GUESSES = {
     "password in a URL": r"\b[a-z][a-z0-9+]{1,20}://[^\s:/@]{1,64}:([^\s:/@${}<>]{10,128})@(?!localhost|127\.)",
     "password or key": r"(?i:secret(?:_?access)?(?:_?key)?|passw(?:or)?d|token|api[_-]?key|private_?key)"
-    r"""["']?(?:: ?\w+)?\s{0,4}(?::=|=>|[:=])\s{0,4}(?:["']|(?=[\w+/=-]+$))"""
+    r"""["']?(?:: ?\w+)?\s{0,4}(?::=|=>|[:=])\s{0,4}(?:["']|(?=[\w+/=-]{20,200}$))"""
     r"""([\w+/=!@#%^&*-]{20,200})(?:["']|$)""",
 }
+# Masked whatever their value looks like. They refuse no commit, since docs and tests are full of them.
+ALWAYS_MASKED = (
+    r"\b(?:gh[pousr]_|github_pat_|sk-ant-|glpat-)[\w.-]{16,}",
+    r"\bbf_[0-9a-f]{32}\b",
+    r"(?<=Authorization: Basic )[\w+/=]+",
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:[\w\s+/=:,\\]|-(?!-)){60,}(?:-----END [A-Z ]{1,40}-----)?",
+)
+LOGIN_HEADER = r"(?i:\bbearer|authorization: token) ([\w.+/=-]{20,})"
 PLACEHOLDER = re.compile(
     r"example|sample|dummy|fake|placeholder|change_?me|your|redacted|canary|test|mock|xxxx|0000|12345|abcde",
     re.IGNORECASE,
 )
+# ASCII, because Chinese has no space before a token.
+_FLAGS = re.ASCII | re.MULTILINE
 
 
 def find_secrets(text: str, *, guess: bool = True) -> list[str]:
     """The kinds of secret in `text`. With `guess`, also random values that only their place gives away."""
-    kinds = [kind for kind, shape in TOKENS.items() if any(map(_is_random, re.findall(shape, text)))]
+    kinds = [kind for kind, shape in TOKENS.items() if any(map(_is_random, re.findall(shape, text, _FLAGS)))]
     if kinds or not guess:
         return kinds
     return [
         kind
         for kind, shape in GUESSES.items()
-        if any(_is_random(value) and _is_jumbled(value) for value in re.findall(shape, text, re.MULTILINE))
+        if any(_is_random(value) and _is_jumbled(value) for value in re.findall(shape, text, _FLAGS))
     ]
+
+
+def mask_secrets(text: str, *, guess: bool = False) -> str:
+    """The text with `MASK` for each secret. `guess` is as for `find_secrets`."""
+    for shape in ALWAYS_MASKED:
+        text = re.sub(shape, MASK, text, flags=_FLAGS)
+    for shape in TOKENS.values():
+        text = re.sub(shape, lambda found: MASK if _is_random(found[1]) else found[0], text, flags=_FLAGS)
+    for shape in (*GUESSES.values(), LOGIN_HEADER) if guess else ():
+        text = re.sub(shape, _mask_value, text, flags=_FLAGS)
+    return text
+
+
+def _mask_value(found: re.Match[str]) -> str:
+    return found[0].replace(found[1], MASK) if _is_random(found[1]) and _is_jumbled(found[1]) else found[0]
 
 
 def _is_random(value: str) -> bool:

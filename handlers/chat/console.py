@@ -20,7 +20,7 @@ def answer_console(turn: Turn) -> bool:
         return True
     link = turn.config.listen.sign_in_url(passes.BLANK)
     text = prompts.say("console.link", language, link=link, minutes=passes.LINK_MINUTES)
-    passes.send_link(turn.session, turn.key, asker, text)
-    if asker.in_company:
-        turn.say(prompts.say("console.sent", language, who=asker.address), mention=True)
+    passes.send_link(
+        turn.session, turn.key, asker, text, prompts.say("console.sent", language, who=asker.address)
+    )
     return True

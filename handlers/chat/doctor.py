@@ -40,10 +40,10 @@ def post_report(worker: Worker, key: str, request: Request, report: Report, *, a
         if trusted:
             outbox.post(session, f"doctor:{key}", direct, text(report, brief=False))
         if not trusted or place != direct:
-            more = "\n" + prompts.say("replies.doctor_by_dm", request.language) if trusted else ""
-            outbox.post(
-                session, f"reply:{key}", place, text(report.without_details(), brief=not trusted) + more
-            )
+            outbox.post(session, f"reply:{key}", place, text(report.without_details(), brief=not trusted))
+        if trusted and place != direct:
+            receipt = prompts.say("replies.doctor_by_dm", request.language)
+            outbox.post_after(session, f"doctor:{key}", place, receipt, mention=request.asker)
 
 
 def _trusted(worker: Worker, request: Request) -> bool:

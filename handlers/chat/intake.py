@@ -28,13 +28,15 @@ from bot.problems import Problem
 from bot.runs import outbox
 from bot.runs.budget import today
 from bot.runs.database import is_outage
-from bot.runs.inbox import first_start
+from bot.runs.inbox import HELD_SECRET, first_start
 from bot.runs.request import Asker, Request, Said
 from bot.runs.tables import Incoming, Outgoing
+from bot.runs.undelivered import remember_place
 from bot.steps.preflight import no_access
 from bot.understanding import Kind, Understood, understand
 from bot.worker import Worker
 from handlers.chat import doctor
+from handlers.chat.erase import answer_erase
 from handlers.chat.people import People, unknown
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
@@ -131,9 +133,13 @@ class Intake:
     def _handle(self, incoming: Incoming, message: Message, sender: Member) -> None:
         request = _request(message, sender, cast(Literal["queue", "webhook"], incoming.via))
         asker = request.asker
+        if asker.via == "queue":
+            self.worker.roster.saw(asker.group, asker.uid, asker.name)
         with self.worker.db.write() as session:
             if session.get_one(Incoming, incoming.id).handled:
                 return  # by a leader before us
+            if not sender.is_bot:
+                _note_sender(session, incoming, request)
             if sender.is_bot:
                 log.info("ignored a bot", uid=message.sender)
             elif not self.worker.rights.may_talk(asker):
@@ -161,7 +167,7 @@ class Intake:
                     request,
                     message.quote.message_id if message.quote else None,
                 )
-                if understood := respond(turn):
+                if not answer_erase(turn) and (understood := respond(turn)):
                     self._examining.add(incoming.id)
                     self._background.create_task(self._call_doctor(incoming, turn.request, understood))
                     return
@@ -206,8 +212,17 @@ def _request(message: Message, sender: Member, via: Literal["queue", "webhook"])
         sent_at=message.sent_at,
         attachments=message.attachments,
         quote=Said(author=quote.author, text=quote.text) if quote and quote.text else None,
+        quote_id=quote.message_id if quote else None,
         unread=message.unread,
     )
+
+
+def _note_sender(session: Session, incoming: Incoming, request: Request) -> None:
+    asker, language = request.asker, _language(request)
+    remember_place(session, asker, language)
+    if incoming.event.get(HELD_SECRET):
+        text = prompts.say("privacy.masked", language, who=asker.address)
+        outbox.post(session, f"masked:{incoming.key}", asker.place, text, mention=asker)
 
 
 def _language(request: Request) -> str:

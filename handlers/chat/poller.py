@@ -10,6 +10,7 @@ from bot.octo import Identity, OctoClient, OctoError
 from bot.problems import Stop
 from bot.runs.inbox import store_events
 from bot.worker import Worker
+from handlers.chat.catch_up import CatchUp
 
 log = structlog.get_logger()
 
@@ -40,6 +41,7 @@ class Poller:
     def __init__(self, worker: Worker, octo: OctoClient) -> None:
         self.worker, self.octo = worker, octo
         self.trouble: str | None = "not connected yet"
+        self.catch_up = CatchUp(worker, octo)
         self._failures = 0
 
     async def sign_in(self) -> Identity:
@@ -64,6 +66,7 @@ class Poller:
             try:
                 events = await self.octo.events(wait)
                 self.trouble, self._failures, wait = None, 0, WAIT_SECONDS
+                self.catch_up.octo_answered()
                 with self.worker.db.write() as session:
                     new = store_events(session, events, "queue")
                 for event in events:
@@ -85,6 +88,7 @@ class Poller:
     async def _back_off(self, error: OctoError) -> None:
         stop = Stop("octo_refused") if error.unauthorised else Stop("octo_unreachable", detail=str(error))
         self.trouble = "token refused" if error.unauthorised else "unreachable"
+        self.catch_up.octo_failed()
         log.warning("octo failed", problem=str(stop))
         await asyncio.sleep(error.retry_after or min(MAX_BACKOFF_SECONDS, 0.5 * 2 ** min(self._failures, 10)))
         self._failures += 1

@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, and_, exists, or_, select
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.access import may_hear
+from bot.access import hidden_from_readers, may_hear, without_names
 from bot.config import Config, Repo
-from bot.loops.running.records import may_see
+from bot.loops.running.records import may_see, not_private
 from bot.octo import Channel, bare_uid
 from bot.presence import SERVER, pool_of
 from bot.runs import outbox
@@ -108,6 +108,7 @@ class Turn:
         self.say(text, mention=mention)
 
     def queue(self, task: Task, cause: str, text: str, cap: float | None = None) -> Run:
+        text = self._conceal_links(task, text)
         request, worker = self.request.model_copy(update={"text": text}), self.worker
         cap = cap or self.config.budget.per_request
         self.run = run = open_run(self.session, task, request, cause=cause, cap=cap, worker=worker.name)
@@ -116,6 +117,18 @@ class Turn:
         # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
         start_due(self.session, self.config, worker.name, worker.presence, draining=worker.draining)
         return run
+
+    def _conceal_links(self, task: Task, text: str) -> str:
+        """Take the request's other repos out of a task whose readers may not see them. Gives the new text."""
+        repo = self.config.repos.get(task.repo)
+        unseen = hidden_from_readers(self.config, repo) if repo and task.linked else {}
+        links = {link: name for link in task.linked for name in unseen if link.endswith(f" ({name})")}
+        if not links:
+            return text
+        hidden = {name: unseen[name] for name in links.values()}
+        task.private, task.linked = True, [link for link in task.linked if link not in links]
+        task.title = without_names(task.title, hidden).strip() or task.repo
+        return without_names(text, hidden)
 
     def resume(self, run: Run, wait: Wait, answer: str) -> None:
         answer_wait(self.session, run, wait, answer, self.asker.uid)
@@ -147,7 +160,11 @@ class Turn:
         # The concat keeps the database off the index of repos, which would list nearly every task.
         repo = Task.repo.concat("")
         known = or_(repo.in_(self.repos_here), and_(repo == NO_REPO, *own))
-        visible = [] if self.terminal else [known, Task.own_repo.is_(None)]
+        visible = (
+            []
+            if self.terminal
+            else [known, Task.own_repo.is_(None), not_private(self.worker.rights, self.asker)]
+        )
         return self.session.scalars(
             select(Task).where(*visible, *where).order_by(Task.id.desc()).limit(limit)
         ).all()

@@ -48,6 +48,7 @@ for command in (
     records.tasks,
     records.show,
     records.cancel,
+    records.erase,
     console.console,
     loops.loops,
     loops.mcp,

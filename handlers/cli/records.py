@@ -1,4 +1,4 @@
-"""`tasks`, `show` and `cancel`."""
+"""`tasks`, `show`, `cancel` and `erase`."""
 
 import contextlib
 import re
@@ -88,6 +88,16 @@ def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
         f"Cancelling {task.name}." if stopped else f"{task.name} has ended. See `octo-code show {task.name}`."
     )
     return 0 if stopped else 1
+
+
+def erase(task_id: TaskId, /, *, config: ConfigFile = None) -> None:
+    """Erase a task's text for good. Its outcome and spend stay."""
+    import prompts
+    from bot.runs.erasing import erase_task
+
+    with open_records(config, write=True) as session:
+        erase_task(session, task := find_task(session, task_id))
+    print(prompts.say("privacy.erased", "en", task=task))
 
 
 @contextlib.contextmanager

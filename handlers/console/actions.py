@@ -7,6 +7,7 @@ from aiohttp import web
 from sqlalchemy.orm import Session
 
 import prompts
+from bot.logs import masked
 from bot.octo import Channel
 from bot.problems import Stop
 from bot.runs import outbox
@@ -62,7 +63,7 @@ async def act(request: web.Request) -> web.Response:
 def _command(
     worker: Worker, session: Session, asker: Asker, task: Task, kind: Kind, form: dict[str, str]
 ) -> None:
-    text, language = form["text"], runs_of(session, task.id)[0].request.language
+    text, language = masked(form["text"]), runs_of(session, task.id)[0].request.language
     if len(text) > MAX_TEXT:
         raise Reply("too_long", length=len(text), limit=MAX_TEXT)
     try:
@@ -79,6 +80,10 @@ def _command(
         kind=kind, language=language, text=text, title="", task=task.id, argument=text, amount=amount
     )
     obey(click, command)
+    if text != form["text"] and asker.via != "terminal":
+        outbox.post(
+            session, f"masked:{click.key}", f"dm:{asker.uid}", prompts.say("privacy.masked", language, who="")
+        )
 
 
 def _run_shown(session: Session, task: Task, shown: str) -> Run:

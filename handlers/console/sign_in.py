@@ -14,6 +14,8 @@ HOME = "/console/tasks"
 WANTED = "octo_code_wanted"
 # Ties the sign-in form to the browser that was shown it. Over plain HTTP there is no Sec-Fetch-Site.
 NONCE = "octo_code_nonce"
+# However many pages are open, Octo is asked who is in a group no more often than this.
+MEMBERS_SECONDS = 1.5
 OPEN_TO_ALL = ("sign_in", "static")
 
 
@@ -27,7 +29,8 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     worker = worker_of(request)
     with worker.db.read() as session:
         asker = passes.holder(session, "session", request.cookies.get(COOKIE, ""))
-    if not (asker and worker.rights.may_talk(asker)):
+    patience = MEMBERS_SECONDS if reads else 0
+    if not (asker and (await worker.rights_now(asker, older_than=patience)).may_talk(asker)):
         return _ask_to_sign_in(request)
     request[ASKER] = asker
     if not reads:

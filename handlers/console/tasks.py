@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session, aliased
 
 from bot.access import Rights
-from bot.loops.running.records import may_see
+from bot.loops.running.records import may_see, not_private
 from bot.octo import bare_uid
 from bot.runs.outcome import Outcome
 from bot.runs.request import Asker
@@ -43,7 +43,9 @@ def visible_to(session: Session, rights: Rights, asker: Asker) -> ColumnElement[
         waiting = session.scalars(select(Task).where(loops, has_run(State.WAITING))).all()
         to_review = [task.id for task in waiting if may_see(session, rights, asker, task)]
         loops &= (Task.requester == bare_uid(asker.uid)) | Task.id.in_(to_review)
-    return and_(loops | Task.repo.in_(rights.repos_for(asker)), Task.own_repo.is_(None))
+    return and_(
+        loops | Task.repo.in_(rights.repos_for(asker)), Task.own_repo.is_(None), not_private(rights, asker)
+    )
 
 
 def task_of(request: web.Request, session: Session) -> Task:

@@ -49,3 +49,5 @@ async def test_a_result_that_its_group_refuses_goes_to_the_requester(team):
     team.say(REQUEST, channel=elsewhere)
 
     assert (await team.hear("is ready for review")).channel_id == "u_ann"
+    await team.settle()
+    assert sum("is ready for review" in each.text for each in team.octo.sent) == 1

@@ -6,6 +6,7 @@ from handlers.demo.model import answer
 from handlers.demo.sample import CART, SAMPLE
 from tests.repos import branches, push_to
 
+TOKEN = "bf_" + "9c41e07ab3d2f865" * 2
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 
@@ -40,7 +41,10 @@ async def test_a_linked_issue_a_log_and_a_screenshot_reach_the_engine_and_the_re
         ("core.zip", b"PK\0\0", 8),
     ]:
         payload = {"type": kind, "name": name, "url": team.octo.add_file(name, content)}
-        team.octo.say_payload("u_ann", payload, channel=thread)
+        payload["mention"] = {"uids": [team.octo.bot_uid]}
+        team.octo.say_payload("u_ann", payload, channel=thread, queue=False)
+    team.say("recalled since", channel=thread, mention=False)
+    team.say(f"the key is {TOKEN}", channel=thread, queue=False)
     team.say(f"find the root cause of {issue.url}, and of issue 99", channel=thread)
 
     result, [heard] = await team.result(), team.model.heard
@@ -49,6 +53,8 @@ async def test_a_linked_issue_a_log_and_a_screenshot_reach_the_engine_and_the_re
     )
     assert heard.text.count("noise") < 10_000
     assert all(name in result.text for name in ("core.zip", "app.log (the middle)", "shop#99"))
+    assert "recalled since" not in heard.text and "Quote a message" in result.text
+    assert "the key is [secret]" in heard.text
 
 
 async def test_a_named_target_hears_the_result_only_where_asker_and_repo_are_allowed(team):
@@ -57,13 +63,15 @@ async def test_a_named_target_hears_the_result_only_where_asker_and_repo_are_all
     team.config["access"]["groups"] += [allowed, closed, not_his]
     team.config["notify"] = {"coordination_group": f"thread:{closed}"}
     team.add_repo(access={"groups": [team.octo.group, allowed, not_his]})
+    hidden = team.add_repo("vault", access={"users": ["u_bob"]}).add_issue("Layoffs", "CANARY")
     team.model.script(answer("It rounds down."), role="auditor")
     await team.start()
-    targets = ", ".join(f"thread:{group}" for group in (allowed, closed, not_his))
-    team.say(f"audit the rounding in shop\nnotify-target: {targets}", uid="u_bob")
+    targets = ", ".join(f"thread:{group}" for group in (allowed, closed, not_his, f"{allowed}____1"))
+    team.say(f"audit the rounding in shop\nnotify-target: {targets}", uid="u_bob", quote=hidden.url)
 
     result = await team.result()
     await team.settle()
     told = [each.channel_id for each in team.octo.sent if "It rounds down." in each.text]
     assert sorted(told) == sorted([result.channel_id, allowed, "u_bob"])
-    assert f"won't post to `thread:{closed}`, `thread:{not_his}`" in result.text
+    assert f"won't post to `thread:{closed}`, `thread:{not_his}`, `thread:{allowed}____1`" in result.text
+    assert "CANARY" not in team.prompts("auditor")[0] and "I left out a link" in result.text

@@ -8,6 +8,7 @@ from tests.servers.octo import OctoServer
 @pytest.fixture(params=["new", "old"])
 async def octo(request):
     async with OctoServer(mode=request.param).serve() as server:
+        server.friends.add("u_bob")
         yield server
 
 

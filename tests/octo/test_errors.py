@@ -86,7 +86,7 @@ async def test_a_server_fault_behind_a_wire_400_is_retryable():
 
 async def test_a_wrong_address_points_at_the_api_url(octo, http):
     for client in (
-        OctoClient(octo.url.removesuffix("/api"), octo.token, http),
+        OctoClient(f"{octo.url}/wrong", octo.token, http),
         OctoClient("/api", octo.token, http),
         answering(200, text="<html>the web client</html>"),
         answering(200, json={"hello": "world"}),

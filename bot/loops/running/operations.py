@@ -44,6 +44,8 @@ def resume(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Rec
     task, pinned = _find_run(worker, session, actor, given.run)
     if not may_steer(worker.rights, actor.asker, task):
         raise Refusal("forbidden", f"Ask {pinned.starter.name} or an operator to resume {task.name}.")
+    if task.erased_at:
+        raise Refusal("unavailable", f"{task.name} was erased. Start a new run.")
     last = runs_of(session, task.id)[-1]
     if _is_stranded(worker, session, last):
         last.state, last.worker = State.QUEUED, carrier(worker)

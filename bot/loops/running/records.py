@@ -60,8 +60,20 @@ def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:
 def may_see(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
     if task.repo != NO_REPO:
         repo = None if task.own_repo else repo_of(task, rights.config)
-        return asker.via == "terminal" or (repo is not None and rights.may_use(asker, repo))
+        if asker.via == "terminal" or repo is None:
+            return asker.via == "terminal"
+        in_on_it = not task.private or session.scalar(
+            select(Task.id).where(Task.id == task.id, not_private(rights, asker))
+        )
+        return rights.may_use(asker, repo) and bool(in_on_it)
     return may_steer(rights, asker, task) or may_review(session, rights, asker, task)
+
+
+def not_private(rights: Rights, asker: Asker) -> ColumnElement[bool]:
+    """A private task is for its requester, its approvers and the group that it was asked in."""
+    approved = [name for name, repo in rights.config.repos.items() if rights.may_approve(asker, repo)]
+    shown = ~Task.private | (Task.requester == bare_uid(asker.uid)) | Task.repo.concat("").in_(approved)
+    return shown | Task.origin.startswith(f"thread:{asker.group}") if asker.group else shown
 
 
 def may_steer(rights: Rights, asker: Asker, task: Task) -> bool:

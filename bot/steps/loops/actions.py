@@ -27,7 +27,7 @@ from bot.runs.waits import Waiting
 from bot.steps.active import ActiveRun
 from bot.steps.loops.inference import ANSWER_TOKENS, model_of
 from bot.steps.loops.visit import Visit, left_of_cap
-from bot.steps.preflight import reach_repo
+from bot.steps.preflight import no_access, reach_repo
 from bot.steps.targets import may_post
 from bot.verify.runners import Status
 from bot.verify.trial import run_trial
@@ -41,6 +41,9 @@ Arguments = dict[str, Any]
 
 
 async def act(visit: Visit, node: ActionNode) -> Waiting | None:
+    starter = visit.pinned.starter
+    if not (await visit.run.worker.rights_now(starter)).may_talk(starter):
+        raise no_access(starter)
     takes = ACTIONS[node.action].required | ACTIONS[node.action].optional
     arguments = {
         name: expect(resolve(binding, visit.scope), takes[name], f"The argument {name}")

@@ -30,7 +30,7 @@ async def check_loop(run: ActiveRun) -> None:
     """The loop's preflight: no node is paid for if a later one's settings would be refused."""
     with run.db.read() as session:
         pinned = session.get_one(LoopRun, run.task.id)
-    if not run.worker.rights.may_talk(pinned.starter):
+    if not (await run.worker.rights_now(pinned.starter)).may_talk(pinned.starter):
         raise no_access(pinned.starter)
     calls = [node for node in pinned.definition.nodes if isinstance(node, graph.InferenceNode)]
     for node in calls:

@@ -23,6 +23,10 @@ REFUSALS = {
     "card_invalid": (400, "数据格式有误"),
     "card_disabled": (400, "数据格式有误"),
     "file_type_unsupported": (400, "不支持的文件类型"),
+    "thread_not_found": (404, "thread not found"),
+    "upload_failed": (500, "上传文件失败"),
+    "auth_check_failed": (500, "认证失败"),
+    "im_token_failed": (500, "获取IM Token失败"),
     "user_not_found": (404, "用户不存在"),
 }
 
@@ -120,6 +124,8 @@ def upload(octo, fields):
     file = field(fields, "file", web.FileField)
     with file.file as stream:
         content = stream.read()
+    if octo.storage_down:
+        raise Refusal("upload_failed")
     if not file.filename.endswith((".txt", ".md", ".json", ".zip", ".png", ".jpg", ".pdf")):
         raise Refusal("file_type_unsupported")
     return {"url": octo.add_file(file.filename, content), "name": file.filename, "size": len(content)}
@@ -217,6 +223,14 @@ def list_threads(octo, fields):
     return {"count": len(threads), "list": threads[(index - 1) * size : index * size] or None}
 
 
+def get_thread(octo, fields):
+    channel = f"{joined_group(octo, fields['group'])}____{fields['thread']}"
+    for thread in octo.threads:
+        if thread.channel_id == channel:
+            return describe(thread)
+    raise Refusal("thread_not_found")
+
+
 def members(octo, fields):
     return [
         {
@@ -248,6 +262,7 @@ ROUTES = {
     "sync": ("POST", "messages/sync", sync),
     "createThread": ("POST", "groups/{group}/threads", create_thread),
     "listThreads": ("GET", "groups/{group}/threads", list_threads),
+    "getThread": ("GET", "groups/{group}/threads/{thread}", get_thread),
     "members": ("GET", "groups/{group}/members", members),
     "cardProfile": ("GET", "card/profile", card_profile),
     "upload": ("POST", "file/upload", upload),

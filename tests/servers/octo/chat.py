@@ -13,6 +13,7 @@ from urllib.parse import quote as url_quote
 from tests.servers.octo.cards import text_of
 
 DM, GROUP, THREAD = 1, 2, 5
+DELETED = 3
 
 
 @dataclass
@@ -69,7 +70,10 @@ class Chat:
             "helper_bot": "Helper",
             self.bot_uid: self.bot_name,
         }
-        self.friends = {"u_ann", "u_bob"}
+        self.friends = {self.owner}
+        # As while octo-server, Redis or MySQL is down: messages are stored, and no event is queued.
+        self.drops_events = False
+        self.storage_down = False
         self.groups = {}
         self.threads = []
         self.history = defaultdict(list)
@@ -98,6 +102,10 @@ class Chat:
         self.store("", {"type": 1100, "content": f"Thread created: {name}"}, group)
         return thread.channel_id
 
+    def delete_thread(self, channel):
+        next(thread for thread in self.threads if thread.channel_id == channel).status = DELETED
+        self.history.pop(channel, None)
+
     def say(self, uid, text, *, channel=None, mention=None, quote=None, **delivery):
         """Type a message and return its event.
 
@@ -119,7 +127,7 @@ class Chat:
         event = self._event(message, channel, event_id)
         if channel is None and bare(uid) not in self.friends:
             self.store(self.bot_uid, {"type": 1, "content": "请先添加好友"}, bare(uid))
-        elif queue and (channel is None or self._wakes_bot(event["message"])):
+        elif queue and not self.drops_events and (channel is None or self._wakes_bot(event["message"])):
             self._enqueue(event)
         return event
 
@@ -191,7 +199,9 @@ class Chat:
 
     def post_as_bot(self, channel, channel_type, payload):
         """Return the new message's id, which Octo hands out even for a thread that is gone."""
-        if channel_type == THREAD and not any(t.channel_id == channel for t in self.threads):
+        if channel_type == THREAD and not any(
+            t.channel_id == channel and t.status != DELETED for t in self.threads
+        ):
             return next(self._ids)
         message = self.store(self.bot_uid, payload, bare(channel))
         sent = Sent(str(message["message_id"]), channel, channel_type, payload, [text_of(payload)])

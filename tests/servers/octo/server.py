@@ -12,7 +12,7 @@ from aiohttp import web
 from tests.servers.octo.api import REFUSALS, ROUTES, Refusal, field
 from tests.servers.octo.chat import Chat
 
-FAULTS = ("429", "503", "status0", "lost", "not_found")
+FAULTS = ("429", "503", "status0", "lost", "not_found", "mysql_down", "im_down")
 
 
 @dataclass
@@ -39,8 +39,11 @@ class OctoServer(Chat):
     @asynccontextmanager
     async def serve(self):
         app = web.Application(client_max_size=2 * 1024 * 1024)
-        for route, (method, path, _) in ROUTES.items():
-            app.router.add_route(method, f"/api/v1/bot/{path}", partial(self._handle, route))
+        # The stock proxy serves both, the second more slowly.
+        for root in ("/api", ""):
+            app.router.add_get(f"{root}/v1/common/appconfig", self._settings)
+            for route, (method, path, _) in ROUTES.items():
+                app.router.add_route(method, f"{root}/v1/bot/{path}", partial(self._handle, route))
         app.router.add_get("/{path:file/preview/.+}", self._stored_file)
         # A killed bot's long poll must end, or it would keep the only hold.
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
@@ -68,6 +71,10 @@ class OctoServer(Chat):
     def heal(self):
         self._faults.clear()
 
+    async def _settings(self, request):
+        """Only this tells that threads are off: the bot's own thread routes work all the same."""
+        return web.json_response({"thread_on": int(self.has_threads)})
+
     async def _stored_file(self, request):
         self.storage_requests.append(request.headers)
         content = self.files.get(quote(request.match_info["path"]))
@@ -76,8 +83,6 @@ class OctoServer(Chat):
         return web.Response(body=content)
 
     async def _handle(self, route, request):
-        if "threads" in request.path and not self.has_threads:
-            raise web.HTTPNotFound
         self.calls.append((route, time.monotonic()))
         try:
             fields = await self._fields(request)
@@ -102,6 +107,8 @@ class OctoServer(Chat):
             return web.json_response(body, status=429, headers={"Retry-After": "1"})
         if how == "status0":
             return web.json_response({"status": 0, "msg": "查询失败"})
+        if how in ("mysql_down", "im_down"):
+            raise Refusal("auth_check_failed" if how == "mysql_down" else "im_token_failed")
         if how == "not_found":
             raise Refusal("message_not_found")
         if not self._has_token(request):

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.chat.stock import open_stock
+
+
+@pytest.fixture
+async def stock(tmp_path):
+    async with open_stock(tmp_path) as stock:
+        yield stock
