@@ -37,6 +37,9 @@ def execute(worker: Worker, session: Session, actor: Actor, name: str, payload: 
     """Inside the caller's write transaction. A refusal leaves that as it was. Neither holds a secret."""
     try:
         operation, given = _admit(worker, session, actor, name, payload)
+        # An upload's pieces must keep their length, so it is masked when a run takes it.
+        if held_secret := name != "upload" and (clean := masked(payload)) != payload:
+            given = _read(operation, clean)
         with session.begin_nested():
             receipt = {"ok": True, "operation": name} | operation.perform(worker, session, actor, given)
             # Afterwards, because a repeated request id starts nothing.
@@ -44,7 +47,7 @@ def execute(worker: Worker, session: Session, actor: Actor, name: str, payload: 
                 _check_pace(worker, session, actor)
     except Refusal as refusal:
         raise Refusal(refusal.code, redacted(refusal.message), redacted(refusal.details)) from None
-    if masked(payload) != payload:
+    if held_secret:
         receipt["warning"] = prompts.say("privacy.masked", actor.language, who="")
     return dict(redacted(receipt))
 
@@ -109,7 +112,7 @@ def _read(operation: Operation, payload: Any) -> Shape:
     if len(text) > MAX_PAYLOAD:
         raise Refusal("too_large", f"That is over {MAX_PAYLOAD:,} characters. `upload` it in parts.")
     try:
-        return operation.input.model_validate(masked(payload))
+        return operation.input.model_validate(payload)
     except ValidationError as error:
         errors = [
             {"path": ".".join(map(str, each["loc"]))[:200], "message": each["msg"][:500]}

@@ -1,5 +1,6 @@
 """Spotting and masking credentials in text. What is found is named by its kind, never by its value."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -65,12 +66,22 @@ def find_secrets(text: str, *, guess: bool = True) -> list[str]:
 def mask_secrets(text: str, *, guess: bool = False) -> str:
     """The text with `MASK` for each secret. `guess` is as for `find_secrets`."""
     for shape in ALWAYS_MASKED:
-        text = re.sub(shape, MASK, text, flags=_FLAGS)
+        if _hint(shape).search(text):
+            text = re.sub(shape, MASK, text, flags=_FLAGS)
     for shape in TOKENS.values():
-        text = re.sub(shape, lambda found: MASK if _is_random(found[1]) else found[0], text, flags=_FLAGS)
+        if _hint(shape).search(text):
+            text = re.sub(shape, lambda found: MASK if _is_random(found[1]) else found[0], text, flags=_FLAGS)
     for shape in (*GUESSES.values(), LOGIN_HEADER) if guess else ():
         text = re.sub(shape, _mask_value, text, flags=_FLAGS)
     return text
+
+
+@functools.cache
+def _hint(shape: str) -> re.Pattern[str]:
+    """The shape without its leading look back, which makes a search of long output many times slower."""
+    if behind := re.match(r"\(\?<=(.*?)\)", shape):
+        return re.compile(behind[1])
+    return re.compile(re.sub(r"^(?:\\b|\(\?<!.*?\))", "", shape), _FLAGS)
 
 
 def _mask_value(found: re.Match[str]) -> str:

@@ -58,7 +58,9 @@ class Stock:
         return await self.work()
 
     async def wait_for_approval(self, task=1, attachment=""):
-        why = Problem(code="looping.review", facts={"message": "Go on?", "node": "check", "title": "Ship"})
+        why = Problem(
+            code="looping.review", facts={"message": "Go on?", "node": "check", "title": "Ship", "cut": False}
+        )
         with self.db.write() as session:
             run = runs_of(session, task)[-1]
             run.state = State.RUNNING

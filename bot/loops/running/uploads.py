@@ -9,6 +9,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from bot.logs import masked
 from bot.loops.bindings import MAX_VALUE, BadValue, take_inputs
 from bot.loops.graph import Definition
 from bot.loops.operation import Actor, Receipt, Refusal
@@ -56,7 +57,7 @@ def inputs_for(session: Session, actor: Actor, definition: Definition, given: St
         except ValidationError:
             raise Refusal("invalid", f"The upload for {name} is not JSON. Upload it again.") from None
     try:
-        values = given.inputs if isinstance(given.inputs, str) else given.inputs | staged
+        values = given.inputs if isinstance(given.inputs, str) else given.inputs | masked(staged)
         return take_inputs(definition.inputs, values)
     except BadValue as error:
         raise Refusal("invalid", str(error)) from None
