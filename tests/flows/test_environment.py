@@ -160,7 +160,10 @@ async def test_onboarding_offers_the_recipe_and_once_merged_it_is_the_repos_own(
 
 
 async def test_a_teams_own_recipe_keeps_what_it_leaves_out_and_a_runner_with_no_tests_is_not_ready(team):
-    files = {"package.json": '{"scripts": {"test": "node --test nowhere/"}}', "a.test.js": ""}
+    files = {
+        "package.json": '{"scripts": {"test": "node --test nowhere/"}}',
+        "a.test.js": "require('node:test')('a', () => {});",
+    }
     source = make_repo(team.folder / "web", files | workflow("run: npm test", more="    env: {MODE: ci}\n"))
     assert (await team.cli("prepare", "--repo", source)).status == 1
 
