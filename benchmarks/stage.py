@@ -34,7 +34,7 @@ async def open_team(model):
             team.config["budget"] = {"per_user_daily": 1e6, "daily": 1e6}
             rate = {"requests_per_minute": 10**6}
             team.config["limits"] = {key: rate[key] for key in rate.keys() & Limits.model_fields}
-            # A killed bot leaves its temporary folders behind.
+            # A killed bot leaves its temporary folders until the next one starts.
             team.env["TMPDIR"] = tempfile.mkdtemp(dir=folder)
             try:
                 yield team

@@ -20,6 +20,7 @@ from bot.runs.request import Asker
 from bot.runs.roster import Roster
 from bot.runs.tables import Mark, Run
 from bot.services import Services
+from bot.workspace.scratch import remove_abandoned
 
 log = structlog.get_logger()
 
@@ -75,7 +76,8 @@ class Worker:
 @contextlib.asynccontextmanager
 async def open_worker(services: Services, kind: str) -> AsyncIterator[Worker]:
     config = services.config
-    with contextlib.closing(Database(services.data, config.database_url)) as db:
+    await asyncio.to_thread(remove_abandoned)
+    with contextlib.closing(Database(services.data, config.database_url, serving=kind == SERVER)) as db:
         presence = Heartbeats(db, config.limits.takeover_seconds) if db.shared else Locks(services.data)
         # The one server of a SQLite file keeps its name, and so finds its runs again after a restart.
         name = kind if kind == SERVER and not db.shared else f"{kind}-{uuid.uuid4().hex[:8]}"

@@ -3,7 +3,10 @@
 import asyncio
 import contextlib
 import gc
+import os
 import signal
+import sys
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -17,6 +20,7 @@ from bot.flows.dispatch import dispatch, keep_house, requeue, running_here
 from bot.flows.follow import Follower
 from bot.presence import SERVER
 from bot.problems import Stop
+from bot.runs.database import despite_outage, is_outage
 from bot.runs.delivery import Courier
 from bot.runs.erasing import keep_expiring
 from bot.runs.tables import Mark, Outgoing
@@ -35,6 +39,9 @@ log = structlog.get_logger()
 Loop = Callable[[], Awaitable[None]]
 
 RESTART_SECONDS = 3
+SHUTDOWN_SECONDS = 8
+# Python's default of 5 ms is paid at every query and socket call while a thread is busy.
+THREAD_TURN_SECONDS = 0.0005
 
 
 async def serve(setting: Setting, *, listen: bool = True) -> None:
@@ -49,12 +56,22 @@ async def serve(setting: Setting, *, listen: bool = True) -> None:
             ):
                 # What is loaded by now stays, so the collector needn't walk it during a request.
                 gc.freeze()
+                sys.setswitchinterval(THREAD_TURN_SECONDS)
                 log.info("working", worker=worker.name)
                 await service.run()
-            if worker.db.shared:
-                for run in running_here(worker):
+                _exit_within(SHUTDOWN_SECONDS)
+            # Without the database, another worker takes these over after the usual silence.
+            with despite_outage():
+                for run in running_here(worker) if worker.db.shared else []:
                     requeue(worker, run)
     log.info("stopped")
+
+
+def _exit_within(seconds: float) -> None:
+    """End the process in time. DBOS waits for ever for a silent database, and leaving early loses nothing."""
+    timer = threading.Timer(seconds, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 class Service:
@@ -70,13 +87,17 @@ class Service:
         async with _running(partial(dispatch, worker), partial(keep_house, worker), self._lead) as failure:
             await _first(failure, signals.get())
             worker.draining = True
-            log.info("draining", runs=len(running_here(worker)))
+            log.info("draining")
             await _first(
                 failure, signals.get(), self._drained(), asyncio.sleep(worker.config.limits.drain_seconds)
             )
 
     async def _drained(self) -> None:
-        while running_here(self.worker) or self._has_mail():
+        while True:
+            # What the engine has done is stored once the database is back, so that is worth the wait too.
+            with despite_outage():
+                if not (running_here(self.worker) or self._has_mail()):
+                    return
             await asyncio.sleep(0.1)
 
     def _has_mail(self) -> bool:
@@ -133,9 +154,11 @@ class Service:
 
     async def _health(self, _: web.Request) -> web.Response:
         """An Octo outage is shown but is no failure: restarting the bot wouldn't end it."""
-        with self.worker.db.read() as session:
+        octo = self.poller.trouble or "ok"
+        with despite_outage(), self.worker.db.read() as session:
             session.scalar(select(Mark.name).limit(1))
-        return web.json_response({"status": "ok", "octo": self.poller.trouble or "ok"})
+            return web.json_response({"status": "ok", "octo": octo})
+        return web.json_response({"status": "the database can't be reached", "octo": octo}, status=503)
 
 
 @contextlib.asynccontextmanager
@@ -169,5 +192,8 @@ async def _keep_up(loop: Loop) -> None:
         except Exception as error:
             if isinstance(error, Stop) and error.problem.code == "octo_refused":
                 raise
-            log.exception("restarting a loop")
+            if is_outage(error):
+                log.warning("database failed", error=str(getattr(error, "orig", error)))
+            else:
+                log.exception("restarting a loop")
         await asyncio.sleep(RESTART_SECONDS)

@@ -13,6 +13,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import traceback
 from pathlib import Path
 
@@ -91,6 +92,7 @@ def _supervise(line, main):
     os.chdir(order["cwd"])
     os.environ.clear()
     os.environ.update(order["env"])
+    tempfile.tempdir = None  # found again, by the new environment
     sys.argv, status = ["octo-code", *order["args"]], 1
     try:
         main()

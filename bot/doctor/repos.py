@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import shlex
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from bot.steps.preflight import check_push_rights, reach_repo, uses_lfs
 from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.mirror import Mirror
 from bot.workspace.sandbox import empty_cell
+from bot.workspace.scratch import scratch_folder
 from bot.workspace.tools import Toolset
 
 # Words that the shell itself knows, or that a command follows.
@@ -31,8 +31,8 @@ SHELL_SYNTAX = re.compile(r"[;&|()]+|if|then|else|do|!|time|env|exec")
 async def examine_repo(
     services: Services, name: str, repo: Repo, language: str, *, guess: bool
 ) -> list[Check]:
-    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
-        visit = _Visit(services, name, repo, language, Path(folder), guess=guess)
+    with scratch_folder() as folder:
+        visit = _Visit(services, name, repo, language, folder, guess=guess)
         access = await run_check(language, f"{name}: access", visit.access())
         if access.status != "ok":
             return [access]

@@ -7,7 +7,6 @@ import json
 import math
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +27,7 @@ from bot.problems import Problem, Stop
 from bot.runs.request import Picture
 from bot.workspace.inside import SERVICE_FAILED
 from bot.workspace.sandbox import Cell, Sandbox, exit_of, keep_tail
+from bot.workspace.scratch import scratch_folder
 
 # No settings source: a repo's own could run hooks or send our requests to another server.
 FLAGS = [
@@ -106,7 +106,7 @@ class Engine:
     async def call(self, call: Call, cell: Cell) -> Reply:
         """`call.on_spend` gets the running cost, and last the settled one, also when this is cancelled."""
         gateway = Gateway(self.login, self.http, call.budget, call.on_spend)
-        with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+        with scratch_folder() as folder:
             socket = Path(folder, "gateway")
             cell = replace(cell, readable=[*cell.readable, *filter(None, [call.folder])])
             cell = replace(cell, env={**cell.env, **_shell_timeouts(call)})

@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import re
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -16,20 +19,26 @@ from bot.runs.tables import Table
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
 REVISION = "2"
-# A worker that freezes or is cut off while it writes must not hold up the others.
-POSTGRES = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=10s"}
+# How long the database may be silent before it counts as down. A server's event loop waits meanwhile.
+PATIENCE_SECONDS, SERVER_PATIENCE_SECONDS = 30, 5
+STALLED = re.compile("database is locked|gave no answer|timeout expired")
+PROBE_SECONDS = 0.5
+# One writer at a time, so that caps and budgets are read and taken in one piece. A worker that freezes while
+# it writes must not hold up the others. The limit is set here because PgBouncer refuses it at connection.
+POSTGRES_LOCK = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock(8787)"
+)
 
 
 class Database:
-    def __init__(self, data: Path, url: str | None = None) -> None:
+    def __init__(self, data: Path, url: str | None = None, *, serving: bool = False) -> None:
         self.path, self.shared = data / FILE_NAME, url is not None
         self.url = url or f"sqlite:///{self.path}"
         self._watchers: dict[asyncio.Event, Callable[[Table], bool]] = {}
-        if url:
-            self._engine = sa.create_engine(url, pool_pre_ping=True, connect_args=POSTGRES)
-        else:
-            self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)))
-            sa.event.listen(self._engine, "connect", _configure)
+        self._patience = PATIENCE_SECONDS
+        self._stall: sa.exc.OperationalError | None = None
+        self._closed = threading.Event()
+        self._engine = self._open_postgres(url) if url else self._open_sqlite()
         self.name = self._engine.url.render_as_string() if url else str(self.path)
         try:
             data.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -39,20 +48,73 @@ class Database:
                 self._migrate()
         except (OSError, sa.exc.DatabaseError) as error:
             raise Stop("database_broken", path=self.name, detail=str(getattr(error, "orig", error))) from None
+        if serving:
+            self._patience = SERVER_PATIENCE_SECONDS
+            self._engine.dispose()
+            sa.event.listen(self._engine, "handle_error", self._notice_stall)
+
+    def _open_postgres(self, url: str) -> sa.Engine:
+        from bot.runs import postgres
+
+        engine = sa.create_engine(url, pool_pre_ping=True, json_serializer=postgres.to_json)
+
+        @sa.event.listens_for(engine, "do_connect")
+        def connect(_dialect: object, _record: object, args: list[Any], settings: dict[str, Any]) -> Any:
+            return postgres.connect(self._patience, *args, **settings)
+
+        return engine
+
+    def _open_sqlite(self) -> sa.Engine:
+        engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)))
+
+        @sa.event.listens_for(engine, "connect")
+        def configure(connection: sqlite3.Connection, _: object) -> None:
+            connection.isolation_level = None
+            for pragma in (
+                f"busy_timeout = {self._patience * 1000}",
+                "journal_mode = WAL",
+                "foreign_keys = ON",
+            ):
+                connection.execute(f"PRAGMA {pragma}")
+
+        return engine
+
+    def _notice_stall(self, context: sa.engine.ExceptionContext) -> None:
+        """After one long wait, refuse at once until a thread has seen the database answer again."""
+        error = context.original_exception
+        if STALLED.search(str(error)) and not self._stall:
+            self._stall = sa.exc.OperationalError(None, None, error)
+            threading.Thread(target=self._await_recovery, daemon=True).start()
+
+    def _await_recovery(self) -> None:
+        while self._stall and not self._closed.wait(PROBE_SECONDS):
+            with despite_outage(), self._engine.begin() as connection:
+                connection.execute(self._write_lock)
+                self._stall = None
+
+    @property
+    def _write_lock(self) -> sa.TextClause:
+        return sa.text(POSTGRES_LOCK if self.shared else "BEGIN IMMEDIATE")
+
+    def _refuse_if_stalled(self) -> None:
+        if stall := self._stall:
+            raise sa.exc.OperationalError(None, None, stall.orig or stall)
 
     def close(self) -> None:
+        self._closed.set()
         self._engine.dispose()
 
     def read(self) -> Session:
+        # SQLite can be read while another process holds its lock.
+        if self.shared:
+            self._refuse_if_stalled()
         return Session(self._engine, expire_on_commit=False)
 
     @contextlib.contextmanager
     def write(self) -> Iterator[Session]:
+        self._refuse_if_stalled()
         with self.read() as session, session.begin():
-            # One writer at a time, so that caps and budgets are read and taken in one piece.
-            session.execute(
-                sa.text("SELECT pg_advisory_xact_lock(8787)" if self.shared else "BEGIN IMMEDIATE")
-            )
+            session.execute(self._write_lock)
             session.info["watchers"] = self._watchers
             yield session
 
@@ -106,12 +168,6 @@ def despite_outage() -> Iterator[None]:
     except sa.exc.DBAPIError as error:
         if not is_outage(error):
             raise
-
-
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None
-    for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
 
 
 @sa.event.listens_for(Session, "before_flush")

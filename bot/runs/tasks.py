@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from bot.config import Config, Repo
 from bot.logs import masked
@@ -80,10 +80,10 @@ def instruct(session: Session, run: Run, source: str, request: Request) -> None:
 
 
 def instructions_of(session: Session, run: Run) -> Sequence[Instruction]:
-    """Those of this run and of the task's earlier ones."""
+    """Those of this run and of the task's earlier ones. A context may hold pictures, and is loaded on use."""
     mine = (Instruction.task_id == run.task_id, Instruction.run_id <= run.id)
     wanted = select(Instruction).where(*mine, Instruction.progress != Progress.WITHDRAWN)
-    return session.scalars(wanted.order_by(Instruction.id)).all()
+    return session.scalars(wanted.options(defer(Instruction.context)).order_by(Instruction.id)).all()
 
 
 def pull_of(session: Session, task: Task) -> Pull | None:

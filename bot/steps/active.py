@@ -5,7 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from cachetools import TTLCache
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import set_committed_value
 
 from bot.config import Repo
 from bot.environment.model import Environment
@@ -20,6 +22,7 @@ from bot.problems import Stop
 from bot.runs import progress
 from bot.runs.plan import Plan
 from bot.runs.report import repo_of
+from bot.runs.request import Context
 from bot.runs.tables import Instruction, Progress, Run, Task, Work
 from bot.runs.tasks import instructions_of
 from bot.verify.policy import Policy
@@ -30,6 +33,9 @@ from bot.workspace.workspace import Workspace
 
 # The coder and the proof each run the suite a few times, and again after every repair.
 SUITE_RUNS = 20
+
+# A context is written once, and its pictures are too large to read in every step.
+_contexts: TTLCache[object, Context] = TTLCache(64, 600)
 
 
 class Superseded(Exception):
@@ -110,7 +116,13 @@ class ActiveRun:
 
     def instructions(self) -> Sequence[Instruction]:
         with self.db.read() as session:
-            return instructions_of(session, self.row)
+            instructions = instructions_of(session, self.row)
+            for each in instructions:
+                if known := _contexts.get((self.db, self.id, each.id)):
+                    set_committed_value(each, "context", known)
+                elif each.context:
+                    _contexts[self.db, self.id, each.id] = each.context
+            return instructions
 
     def pending(self) -> list[Instruction]:
         return [each for each in self.instructions() if each.progress == Progress.PENDING]

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -14,6 +13,7 @@ from bot.logs import redact
 from bot.runs.tables import Task, Work
 from bot.steps.active import ActiveRun
 from bot.workspace.git import Git
+from bot.workspace.scratch import scratch_folder
 
 MAX_SUBJECT = 72
 MAX_BODY = 2000
@@ -60,7 +60,7 @@ async def commit_work(run: ActiveRun, tree: str, message: str, parents: list[str
 
 async def tree_with(git: Git, commit: str, files: Mapping[str, str | bytes]) -> str:
     """The tree of `commit` with these files written over it."""
-    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+    with scratch_folder() as folder:
         git = replace(git, env={"GIT_INDEX_FILE": f"{folder}/index"})
         await git("read-tree", commit)
         entries = b""

@@ -56,19 +56,28 @@ def plain_command(clauses: Sequence[Clause], ask: Clause | None) -> Kind | None:
     return None
 
 
+def says_more(clauses: Sequence[Clause]) -> bool:
+    """Whether a message holds anything besides commands and thanks."""
+    return any(
+        clause.core and not (_command_of(clause, alone=True) or is_pleasantry(clause.whole))
+        for clause in clauses
+    )
+
+
 def is_pleasantry(text: str) -> bool:
     """Thanks or praise, and nothing else."""
     return len(text) < 100 and commands.PLEASANTRY.fullmatch(text.lower()) is not None
 
 
-def _command_of(clause: Clause) -> Kind | None:
+def _command_of(clause: Clause, *, alone: bool = False) -> Kind | None:
+    """`alone`: only if no reason or hint follows it in the clause."""
     if clause.question and commands.ASKS_IF_DONE.fullmatch(clause.core):
         return Kind.STATUS
     for kind, pattern in commands.PLAIN.items():
         forms = [clause.core, cues.SOFT_END.sub("", clause.whole)]
         if kind is Kind.RETRY:
             forms = [commands.AMOUNT.sub("", form.replace("$", " $")).strip() for form in forms]
-        if kind in (Kind.RETRY, Kind.REJECT, Kind.CANCEL):
+        if kind in (Kind.RETRY, Kind.REJECT, Kind.CANCEL) and not alone:
             head, *tail = commands.REASON.compiled.split(forms[0], maxsplit=1)
             # "Retry with backoff in octo-server" is a feature.
             if tail and (REPO not in tail[0] or tail[0].startswith(("because", "因为"))):

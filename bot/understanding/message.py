@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from bot.slug import Slug
 from bot.understanding.allowlist import TOKEN, Allowlist
-from bot.understanding.commands import TASK_ID, details_of, plain_command, slash_command
+from bot.understanding.bare import bare_command, is_bare
+from bot.understanding.commands import TASK_ID, details_of, plain_command, says_more, slash_command
 from bot.understanding.intent import read_intent
 from bot.understanding.mentions import (
     Choice,
@@ -47,12 +48,13 @@ def understand(
     unquoted = mask_quotes(words, keep=lambda quote: _may_be_repo(quote, allowlist))
     mentions = find_mentions(unquoted, allowlist)
     masked = _LINK.sub(QUOTED, mask_mentions(unquoted, mentions))
-    found_task = TASK_ID.search(masked)
+    command = bare_command(request)
+    found_task = TASK_ID.search(normalise(request[:100]) if command else masked)
     prose = _with_standard_name(TASK_ID.sub(TASK, masked).lower(), bot_names)
     clauses = clauses_of(prose)
 
     work, ask = read_intent(prose, clauses, has_default=default_repo is not None)
-    kind = slash_command(prose) or plain_command(clauses, ask) or work
+    kind = command or slash_command(prose) or plain_command(clauses, ask) or work
     if not words and text.strip() and not request:
         kind = Kind.HELP  # a mention and nothing else
     choice = _repo_for(kind, mentions, allowlist, default_repo)
@@ -78,6 +80,8 @@ def understand(
         task=_task_number(found_task, kind),
         amount=details.amount,
         argument=details.argument,
+        bare=is_bare(kind, request),
+        says_more=says_more(clauses),
         json=kind is Kind.DOCTOR and "--json" in prose,
     )
 

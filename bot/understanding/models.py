@@ -70,4 +70,8 @@ class Understood(BaseModel):
     """The new cap, in dollars, of a retry."""
     argument: str = ""
     """A retry's hint or a rejection's reason, as typed."""
+    bare: bool = False
+    """Whether it is the command and nothing else. Only then may it merge, approve, reject or cancel."""
+    says_more: bool = False
+    """Whether it holds words besides commands and thanks."""
     json: bool = False  # type: ignore[assignment]

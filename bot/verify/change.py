@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,9 +17,10 @@ from bot.verify.languages.interface import Definition
 from bot.verify.loosening import pair
 from bot.verify.outline import Outline, counterparts, outline
 from bot.verify.policy import Policy
-from bot.verify.suite import Suite, TestCode, read_suite
+from bot.verify.suite import Suite, TestCode, TestIndex, read_suite
 from bot.verify.syntax import Tokens, code_of, family_of
 from bot.workspace.git import Git, GitError
+from bot.workspace.scratch import scratch_folder
 from bot.workspace.setup import is_manifest
 
 Role = Literal["paperwork", "gate", "test", "docs", "manifest", "source"]
@@ -121,6 +121,14 @@ class Change:
         return [test for file in self._suites for test in file.new.suite.tests]
 
     @cached_property
+    def old_index(self) -> TestIndex:
+        return TestIndex(self.old_tests)
+
+    @cached_property
+    def new_index(self) -> TestIndex:
+        return TestIndex(self.new_tests)
+
+    @cached_property
     def pairs(self) -> dict[TestCode, TestCode]:
         return pair(self.old_tests, self.new_tests)
 
@@ -151,7 +159,7 @@ async def read_change(git: Git, base: str, head: str, policy: Policy) -> Change:
         files.append(File(path, role, old, new))
     change = Change(base, head, files, gate_edits, borrowed, await _renames(git, base, head, files))
     # Parsing a large change takes seconds, which the bot's other runs shouldn't wait for.
-    await asyncio.to_thread(lambda: (change.code, change.own_tests))
+    await asyncio.to_thread(lambda: (change.own_tests, [file.old_definitions for file in change.code]))
     return change
 
 
@@ -171,7 +179,7 @@ async def compose(git: Git, start: str, files: Mapping[str, Version | str]) -> s
     """A commit like `start` with these files instead: as some commit has them, or with this text."""
     if not files:
         return start
-    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+    with scratch_folder() as folder:
         git = replace(git, env={**NOBODY, "GIT_INDEX_FILE": str(Path(folder, "index"))})
         await git("read-tree", start)
         lines = []

@@ -8,17 +8,20 @@ from ast_grep_py import SgNode
 from bot.verify.syntax import Edit, Span, family_of, field_text, is_docstring, parse, span, splice, walk
 
 TEST_ATTRIBUTE = re.compile(r"#\[\s*(?:cfg\(\s*(?:all\(\s*)?test\b|(?:\w+::)*(?:test|rstest|test_case)\b)")
+LEADS = ("attribute_item", "decorator", "line_comment")
 EXAMPLE = re.compile(r"```|>>>")
 
 
-def lead_of(item: SgNode) -> list[SgNode]:
-    """The attributes and comments that stand before a Rust item."""
+def with_leads(parent: SgNode) -> Iterator[tuple[SgNode, list[SgNode]]]:
+    """Each named child, with the attributes, decorators and line comments that stand before it."""
     lead: list[SgNode] = []
-    node = item.prev()
-    while node and node.kind() in ("attribute_item", "line_comment") and not node.text().startswith("//!"):
-        lead.insert(0, node)
-        node = node.prev()
-    return lead
+    for node in parent.named_children():
+        if node.kind() in LEADS and not node.text().startswith("//!"):
+            yield node, []
+            lead.append(node)
+        else:
+            yield node, lead
+            lead = []
 
 
 def without_tests(path: str, text: str) -> str:
@@ -58,11 +61,11 @@ def _parts(path: str, text: str) -> dict[str, Span]:
 
 
 def _rust_parts(parent: SgNode, scope: str) -> Iterator[tuple[str, Span]]:
-    for item in parent.named_children():
+    for item, lead in with_leads(parent):
         if item.kind() == "attribute_item" or "comment" in item.kind():
             continue
         name = field_text(item, "name") or field_text(item, "trait") + field_text(item, "type") or item.text()
-        key, lead = f"{scope}/{item.kind()} {name}", lead_of(item)
+        key = f"{scope}/{item.kind()} {name}"
         start = span(lead[0] if lead else item)[0]
         if any(TEST_ATTRIBUTE.match(node.text()) for node in lead):
             yield f"test {key}", (start, span(item)[1])
@@ -73,13 +76,16 @@ def _rust_parts(parent: SgNode, scope: str) -> Iterator[tuple[str, Span]]:
             yield from _rust_parts(body, f"in{key}")
 
 
-def _docstrings(root: SgNode) -> Iterator[tuple[str, Span]]:
-    for node in walk(root, closed=["function_definition", "expression_statement"]):
+def _docstrings(parent: SgNode, scope: str = "") -> Iterator[tuple[str, Span]]:
+    for node in walk(parent, closed=["function_definition", "class_definition", "expression_statement"]):
         if node.kind() in ("function_definition", "class_definition") and (body := node.field("body")):
             first, *rest = body.named_children() or [body]
-            key = "doc " + ".".join(field_text(owner, "name") for owner in (node, *node.ancestors()))
+            name = f"{scope}.{field_text(node, 'name')}"
+            key = f"doc {name}"
             if not is_docstring(first):
                 yield key, (span(first)[0], span(first)[0])
             elif rest:
                 # Up to the next statement, so that it carries its line break wherever it is put.
                 yield key, (span(first)[0], span(rest[0])[0])
+            if node.kind() == "class_definition":
+                yield from _docstrings(body, name)

@@ -1,16 +1,15 @@
 """A workspace for two commits of a person's own folder, which is only read."""
 
 import contextlib
-import tempfile
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from bot.config import Repo
-from bot.workspace.folders import remove_folder
 from bot.workspace.git import Git, GitError
 from bot.workspace.mirror import Mirror
 from bot.workspace.sandbox import Sandbox
+from bot.workspace.scratch import scratch_folder
 from bot.workspace.workspace import Workspace
 
 
@@ -58,8 +57,7 @@ async def find_commits(folder: Path, base: str, head: str) -> Commits:
 async def local_workspace(
     commits: Commits, repo: Repo, sandbox: Sandbox, caches: Path
 ) -> AsyncIterator[Workspace]:
-    folder = Path(tempfile.mkdtemp(prefix="octo-code-")).resolve()
-    try:
+    with scratch_folder() as folder:
         mirror = Mirror(folder / "mirrors", repo.url)
         await Git().online({})(
             "clone", "-q", "--bare", "--dissociate", "--template=", commits.git_folder, mirror.folder
@@ -70,5 +68,3 @@ async def local_workspace(
         workspace = Workspace(folder / "run", mirror, sandbox, caches, repo, commits.base)
         await workspace.open()
         yield workspace
-    finally:
-        await remove_folder(folder)

@@ -3,32 +3,40 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from bot.verify.assertions import Assertion, probes_of
 from bot.verify.languages.interface import Strength
 from bot.verify.suite import TestCode
 from bot.verify.syntax import LITERAL, Tokens, literals
 
+# A test that was both renamed and edited is compared with this many of the new ones.
+MAX_COMPARED = 200
+
 
 def pair(old: Sequence[TestCode], new: Sequence[TestCode]) -> dict[TestCode, TestCode]:
     """Each old test with the one that it became, perhaps under another name or in another file."""
     pairs: dict[TestCode, TestCode] = {}
-    free = list(new)
-    rules: list[Callable[[TestCode, TestCode], bool]] = [
-        lambda a, b: (a.name, a.scope, a.path, a.body) == (b.name, b.scope, b.path, b.body),
-        lambda a, b: (a.name, a.scope, a.path) == (b.name, b.scope, b.path),
-        lambda a, b: a.body == b.body,
-        lambda a, b: a.name == b.name,
-        _asks_the_same,
-        _differs_in_names_only,
-        # Rewritten, but with so many of the same values that it is no accident.
-        lambda a, b: len(a.assertions) >= 3 and len(_expected(a)) >= 5 and _expected(a) <= _expected(b),
+    free = dict.fromkeys(new)
+    keys: list[Callable[[TestCode], object]] = [
+        lambda test: (test.name, test.scope, test.path, test.body),
+        lambda test: (test.name, test.scope, test.path),
+        lambda test: test.body,
+        lambda test: test.name,
     ]
-    for rule in rules:
+    for key in keys:
+        by_key: dict[object, list[TestCode]] = {}
+        for test in reversed(free):
+            by_key.setdefault(key(test), []).append(test)
+        for before in old:
+            if before not in pairs and (same := by_key.get(key(before))):
+                pairs[before] = same.pop()
+                del free[pairs[before]]
+    for rule in (_asks_the_same, _differs_in_names_only, _has_the_same_values):
         for before in (test for test in old if test not in pairs):
-            if after := next((test for test in free if rule(before, test)), None):
+            if after := next((test for test in islice(free, MAX_COMPARED) if rule(before, test)), None):
                 pairs[before] = after
-                free.remove(after)
+                del free[after]
     return pairs
 
 
@@ -107,6 +115,11 @@ def _expected(test: TestCode) -> set[str]:
 def _asks_the_same(old: TestCode, new: TestCode) -> bool:
     inputs = probes_of(old.body)
     return bool(inputs) and len(inputs & probes_of(new.body)) >= 0.8 * len(inputs)
+
+
+def _has_the_same_values(old: TestCode, new: TestCode) -> bool:
+    """Rewritten, but with so many of the same values that it is no accident."""
+    return len(old.assertions) >= 3 and len(_expected(old)) >= 5 and _expected(old) <= _expected(new)
 
 
 def _differs_in_names_only(old: TestCode, new: TestCode) -> bool:

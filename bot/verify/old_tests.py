@@ -10,7 +10,6 @@ from bot.verify.embedded import graft
 from bot.verify.loosening import dodges, only_values_changed, same_expectations
 from bot.verify.paths import is_code
 from bot.verify.runners import Status, TestResult
-from bot.verify.suite import code_for
 from bot.verify.syntax import Tokens, family_of, words
 from bot.verify.trial import Trial
 from bot.verify.weakening import Weakened
@@ -57,8 +56,8 @@ def _only_adds(file: File, change: Change) -> bool:
     if file.role == "source":
         return bool(new.tests) and "```" not in file.old.text
     known = words(file.old.code)
-    added = [(kind, code) for kind, code in new.support if (kind, code) not in old.support]
-    return all(each in new.support for each in old.support) and all(
+    added = set(new.support) - set(old.support)
+    return set(old.support) <= set(new.support) and all(
         kind.startswith(INERT) and not words(code) & RUNS_UNASKED and _bound(code) not in known
         for kind, code in added
     )
@@ -85,14 +84,14 @@ def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial
     comparison = Comparison()
     fresh = [test for test in head.having(Status.PASSED) if test.id not in base.tests]
     for test in regressions(base, old):
-        before = code_for(test, change.old_tests)
+        before = change.old_index.code_for(test)
         after = change.pairs.get(before) if before else None
         if head.status_of(test) is Status.FAILED:
             continue
         if head.status_of(test) is Status.PASSED:
             heirs = [test]
         elif before:
-            heirs = [each for each in fresh if after and code_for(each, change.new_tests) is after]
+            heirs = [each for each in fresh if after and change.new_index.code_for(each) is after]
         else:
             heirs = [each for each in fresh if each.file == test.file]
         name = before.name if before else test.name

@@ -1,15 +1,19 @@
 """What a source file defines: functions, values and types."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ast_grep_py import SgNode
 
-from bot.verify.embedded import TEST_ATTRIBUTE, lead_of
+from bot.verify.embedded import TEST_ATTRIBUTE, with_leads
 from bot.verify.languages import language_of
 from bot.verify.languages.interface import Definition
-from bot.verify.syntax import family_of, field_text, parse, span, tokens, walk, words
+from bot.verify.syntax import each_token, family_of, field_text, parse, span, tokens, walk, words
 
+# In characters. Each link of a chain of calls would add to it.
+MAX_SCOPE = 500
 FUNCTIONS = {
     *("function_definition", "function_declaration", "method_declaration", "function_item", "func_literal"),
     *("method_definition", "arrow_function", "function_expression"),
@@ -51,18 +55,19 @@ def outline(path: str, text: str) -> Outline:
     if not family_of(path) or not (root := parse(path, text)):
         return Outline()
     definitions: dict[str, Definition] = {}
-    language = language_of(path)
+    language, repeats = language_of(path), Counter[str]()
     for key, definition in language.definitions(root) if language else _definitions(root):
-        while key in definitions:  # overloads, getters and setters
-            key += "'"
-        definitions[key] = definition
+        # Overloads, getters and setters share a key.
+        definitions[f"{key}'{repeats[key]}" if repeats[key] else key] = definition
+        repeats[key] += 1
     top = list(walk(root, closed=FUNCTIONS))
     # Where each value has a type, an emptied function can't stop a file from loading.
     calls = () if language else ("call", "call_expression", "decorator")
+    outermost_calls = (node for node in walk(root, closed={*FUNCTIONS, *calls}) if node.kind() in calls)
     return Outline(
         definitions,
         frozenset(words([node.text() for node in top if node.is_leaf() and "comment" not in node.kind()])),
-        frozenset(words([node.text() for node in top if node.kind() in calls])),
+        frozenset(words([node.text() for node in outermost_calls])),
     )
 
 
@@ -80,17 +85,21 @@ def counterparts(old: Outline, new: Outline) -> dict[str, Definition]:
 
 
 def _definitions(root: SgNode) -> Iterator[tuple[str, Definition]]:
-    stack = [(node, "") for node in root.named_children()[::-1]]
+    # What a node's parent and neighbour are is carried along, since asking for it takes a search each time.
+    stack = _children(root, "", inherits=False)
     while stack:
-        node, scope = stack.pop()
+        node, before, scope, inherits = stack.pop()
         kind, name = node.kind(), field_text(node, "name")
-        if kind.endswith("_item") and any(TEST_ATTRIBUTE.match(each.text()) for each in lead_of(node)):
+        if kind.endswith("_item") and any(TEST_ATTRIBUTE.match(each.text()) for each in before):
             continue
         if kind in FUNCTIONS:
             if body := node.field("body"):
                 receiver = field_text(node, "receiver").strip("()").split()[-1:]
                 owner = scope + "".join(receiver).lstrip("*")
-                yield f"{owner}/{name}", _function(node, body, name or scope.rpartition("/")[2])
+                # Go doesn't say which interfaces a type fulfils.
+                overrides = name[:1].isupper() if kind == "method_declaration" else inherits
+                implicit = overrides or _is_decorated(node, before)
+                yield f"{owner}/{name}", _function(node, body, name or scope.rpartition("/")[2], implicit)
             continue
         if kind in VALUES and (value := node.field(VALUES[kind][1])):
             name = field_text(node, VALUES[kind][0])
@@ -98,15 +107,20 @@ def _definitions(root: SgNode) -> Iterator[tuple[str, Definition]]:
                 yield f"{scope}/{name}", Definition("value", name, span(value), value.text(), tokens(value))
                 continue
         elif kind in TYPES:
-            yield f"{scope}/{name}", Definition("type", name, implicit=_is_decorated(node))
+            yield f"{scope}/{name}", Definition("type", name, implicit=_is_decorated(node, before))
         elif kind == "impl_item":
             name = f"{field_text(node, 'trait')} {field_text(node, 'type')}"
         elif kind == "call_expression":  # such as a route with its handler
-            name = " ".join(tokens(node)[:5])
-        stack += [(child, f"{scope}/{name}" if name else scope) for child in node.named_children()[::-1]]
+            name = " ".join(islice(each_token(node), 5)) if len(scope) < MAX_SCOPE else ""
+        stack += _children(node, f"{scope}/{name}" if name else scope, inherits=inherits or _inherits(node))
 
 
-def _function(node: SgNode, body: SgNode, name: str) -> Definition:
+def _children(node: SgNode, scope: str, *, inherits: bool) -> list[tuple[SgNode, list[SgNode], str, bool]]:
+    """The last first, each with the attributes and decorators that stand before it."""
+    return [(child, lead, scope, inherits) for child, lead in with_leads(node)][::-1]
+
+
+def _function(node: SgNode, body: SgNode, name: str, implicit: bool) -> Definition:
     parameters = node.field("parameters") or node.field("parameter")
     header = tokens(parameters) if parameters else ()
     returns = (each for each in walk(body, closed=FUNCTIONS) if each.kind() == "return_statement")
@@ -124,7 +138,7 @@ def _function(node: SgNode, body: SgNode, name: str) -> Definition:
         & words(header),
         results=_results(node),
         returns_value=not body.kind().endswith("block") or any(each.named_children() for each in returns),
-        implicit=_is_decorated(node) or _may_override(node, name),
+        implicit=implicit,
     )
 
 
@@ -138,21 +152,19 @@ def _results(function: SgNode) -> tuple[str, ...]:
     return tuple(field_text(each, "type") for each in declared for _ in each.field_children("name") or [each])
 
 
-def _is_decorated(node: SgNode) -> bool:
-    before = (node.prev(), node.child(0))
-    marks = [each for each in before if each and each.kind() in ("decorator", "attribute_item")]
+def _is_decorated(node: SgNode, before: list[SgNode]) -> bool:
+    marks = [
+        each
+        for each in (*before[-1:], node.child(0))
+        if each and each.kind() in ("decorator", "attribute_item")
+    ]
     return any(
         not each.text().startswith(("#[derive", "#[inline", "#[must_use", "@dataclass")) for each in marks
     )
 
 
-def _may_override(function: SgNode, name: str) -> bool:
-    if function.kind() == "method_declaration":
-        return name[:1].isupper()  # Go doesn't say which interfaces a type fulfils
-    return any(
-        owner.field("superclasses")
-        or owner.field("trait")
-        or owner.kind() in ("trait_item", "object")
-        or any(child.kind() == "class_heritage" for child in owner.children())
-        for owner in function.ancestors()
-    )
+def _inherits(node: SgNode) -> bool:
+    """Whether the functions inside may override another's, and so be called by it."""
+    if node.kind() in ("trait_item", "object") or node.field("superclasses") or node.field("trait"):
+        return True
+    return "class" in node.kind() and any(child.kind() == "class_heritage" for child in node.children())

@@ -1,5 +1,6 @@
 """Whether some test fails without the change and passes with it, and for the right reason."""
 
+import asyncio
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -12,7 +13,7 @@ from bot.verify.emptying import emptied, idle_parameters, new_names
 from bot.verify.languages.interface import Strength
 from bot.verify.paths import is_code, is_manual
 from bot.verify.runners import Status, TestResult
-from bot.verify.suite import TestCode, code_for
+from bot.verify.suite import TestCode
 from bot.verify.syntax import family_of, words
 from bot.verify.trial import Trial
 from bot.verify.verdict import Finding
@@ -58,12 +59,14 @@ def own_results(change: Change, base: Trial, head: Trial) -> list[TestResult]:
     return [
         test
         for test in head.tests.values()
-        if (test.name not in names and base.tests) or code_for(test, change.new_tests) in own
+        if (test.name not in names and base.tests) or change.new_index.code_for(test) in own
     ]
 
 
 def reads_source(text: str, change: Change) -> bool:
     """Whether a test looks at the text of the changed code."""
+    if not (READS.search(text) or INSPECTS.search(text) or "String(" in text):
+        return False
     names = [
         re.escape(PurePosixPath(file.path).name) for file in change.having("source") if is_code(file.path)
     ]
@@ -115,7 +118,7 @@ def _witnesses(change: Change, base: Trial, head: Trial, flaky: list[str]) -> li
     own = {test.id for test in own_results(change, base, head)}
     found = []
     for test in head.having(Status.PASSED):
-        code = code_for(test, change.new_tests)
+        code = change.new_index.code_for(test)
         mine = test.id in own or base.status_of(test) is not Status.PASSED
         found.append(_Witness(test.name, test, code.text if code else "", [code] if code else [], mine))
     # Beside a gate that names its tests, one that doesn't speaks only for tests that the first can't run.
@@ -133,16 +136,19 @@ async def prove(
     change: Change, bench: Bench, base: Trial, head: Trial, without: Trial, flaky: list[str]
 ) -> Proof:
     """`without` ran the head's tests on the base's code."""
-    witnesses = _witnesses(change, base, head, flaky)
+    witnesses = await asyncio.to_thread(_witnesses, change, base, head, flaky)
     moved = [each for each in witnesses if each.status_in(without) in (Status.FAILED, None)]
-    readers = [each for each in moved if reads_source(each.text, change)]
-    moved = [each for each in moved if each not in readers]
+    reading = await asyncio.to_thread(
+        lambda: {each.text for each in moved if reads_source(each.text, change)}
+    )
+    readers = [each for each in moved if each.text in reading]
+    moved = [each for each in moved if each.text not in reading]
     names = new_names(change)
     failing = [each for each in moved if each.status_in(without) is Status.FAILED]
     plain = [each for each in failing if not each.lacks_a_name(without) and not words(each.text) & names]
     if plain and not any(each.own for each in plain):
         # Perhaps a changed fixture makes an old test fail, and perhaps it was chance.
-        again = await bench.run(without_code(change), like=head)
+        again = await bench.run(await asyncio.to_thread(without_code, change), like=head)
         plain = [each for each in plain if each.status_in(again) is Status.FAILED]
     if plain:
         return _proven([each for each in plain if each.own] or plain)
@@ -161,10 +167,11 @@ async def prove(
 
 async def _prove_by_emptying(change: Change, bench: Bench, head: Trial, doubtful: list[_Witness]) -> Proof:
     """These may fail on the base only for want of a name. Do they notice when the name does nothing?"""
-    claiming = [each for each in doubtful if each.claims_something or not new_names(change)]
+    names = new_names(change)
+    claiming = [each for each in doubtful if each.claims_something or not names]
     if not claiming:
         return _lacking("asserts_nothing", doubtful)
-    ways = list(emptied(change))
+    ways = await asyncio.to_thread(list, emptied(change))
     if not ways and (idle := idle_parameters(change)):
         return Proof(lack=Finding(code="idle_parameters", subjects=idle))
     if not ways:

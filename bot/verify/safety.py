@@ -2,13 +2,16 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from bot.verify.change import grep
 from bot.verify.paths import is_docs, is_lock_file, is_test, matches
 from bot.verify.secrets import find_secrets
 from bot.verify.verdict import Finding
-from bot.workspace.git import Git
+from bot.workspace.git import Git, GitError
+
+PIECE, OVERLAP = 2**18, 2**12  # characters
 
 
 async def find_unsafe(git: Git, base: str, since: str, head: str, protected: list[str]) -> list[Finding]:
@@ -20,15 +23,15 @@ async def find_unsafe(git: Git, base: str, since: str, head: str, protected: lis
         touched |= set(await git.paths(*show, "--name-only", "--no-renames", commit))
         if kinds := find_secrets(await git("log", "-1", "--format=%B", commit)):
             findings.append(Finding(code="secret_in_message", facts={"kind": kinds[0], "commit": commit}))
-        patch = await git(*show, "--patch", "--unified=0", "--text", "--find-renames", commit)
-        for path, text in await asyncio.to_thread(_suspects, patch):
+        patch = await git(*show, "--patch", "--unified=0", "--find-renames", commit)
+        binaries = [(path, await _printable(git, commit, path)) for path in await _binaries(git, commit)]
+        for path, text in await asyncio.to_thread(_suspects, chain(_additions(patch), binaries)):
             known = {line.strip() for _, line in await grep(git, base, *_long_words(text))}
             if kinds := _secrets(
                 path, "\n".join(line for line in text.split("\n") if line.strip() not in known)
             ):
-                findings.append(
-                    Finding(code="secret", facts={"kind": kinds[0], "commit": commit}, subjects=[path])
-                )
+                found = Finding(code="secret", facts={"kind": kinds[0], "commit": commit}, subjects=[path])
+                findings += [] if found in findings else [found]
     # A bare folder name stands for all that is in it.
     names = [pattern.removeprefix("./").strip("/") for pattern in protected]
     if edited := sorted(
@@ -38,8 +41,27 @@ async def find_unsafe(git: Git, base: str, since: str, head: str, protected: lis
     return findings
 
 
-def _suspects(patch: str) -> list[tuple[str, str]]:
-    return [(path, text) for path, text in _additions(patch) if _secrets(path, text)]
+async def _binaries(git: Git, commit: str) -> list[str]:
+    counts = await git.paths("show", "--format=", "--numstat", "--no-renames", "--diff-filter=d", commit)
+    return [line.removeprefix("-\t-\t") for line in counts if line.startswith("-\t-\t")]
+
+
+async def _printable(git: Git, commit: str, path: str) -> str:
+    """The stretches of a binary file that are long enough to hold a secret."""
+    try:
+        return await git("grep", "-ahoE", "[[:print:]]{16,}", commit, "--", f":(literal){path}")
+    except GitError:  # also when there is none
+        return ""
+
+
+def _suspects(additions: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """In pieces, since no other thread runs while a pattern is being searched for."""
+    pieces = (
+        (path, text[start : start + PIECE + OVERLAP])
+        for path, text in additions
+        for start in range(0, len(text), PIECE)
+    )
+    return [(path, text) for path, text in pieces if _secrets(path, text)]
 
 
 def _secrets(path: str, text: str) -> list[str]:

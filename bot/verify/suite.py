@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ast_grep_py import SgNode
 
 from bot.verify.assertions import Assertion, assertions_in
-from bot.verify.embedded import TEST_ATTRIBUTE, lead_of
+from bot.verify.embedded import LEADS, TEST_ATTRIBUTE, with_leads
 from bot.verify.languages import Language, language_of
 from bot.verify.outline import FUNCTIONS, VALUES
 from bot.verify.runners import TestResult
@@ -22,6 +22,10 @@ SKIPS = re.compile(
     r"\. (?:skip\w*|Skip(?:f|Now|Test)?|xfail|expectedFailure|importorskip|todo|only|fails|failing)\b"
     r"|@ skip|\b(?:xit|xtest|xdescribe)\b|\b(?:skip|todo) : (?!false)|# \[ (?:ignore|should_panic)"
 )
+WORD = re.compile(r"\w+")
+PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\$[\w.]+|%[a-z#]")
+# A test is read with this many of the helpers and values that it reaches, the nearest first.
+MAX_HELPERS = 100
 LISTS = {"list", "tuple", "array", "literal_value", "array_expression"}
 ITERATED = re.compile(
     r"(?:\b(?:in|of|range|each \(|parametrize \( \"[^\"]*\" ,) (?:& )?(\w+))|(\w+) \. (?:forEach|iter)\b"
@@ -91,27 +95,47 @@ def read_suite(path: str, text: str) -> Suite:
     return Suite(list(tests.values()), [(kind, code) for kind, code in support if code])
 
 
-def code_for(result: TestResult, tests: Sequence[TestCode]) -> TestCode | None:
-    """The test that a runner's result came from."""
-    fitting = [test for test in tests if result.file in (None, test.path) and _is_named(test, result.name)]
-    place = words(result.id)
-    return max(
-        fitting,
-        key=lambda test: (
-            all(part in result.id for part in test.scope),
-            test.name in result.name,
-            len(words(test.path) & place),
-            len(test.title),
-        ),
-        default=None,
-    )
+class TestIndex:
+    """Finds the test that a runner's result came from, without trying each."""
+
+    __test__ = False
+
+    def __init__(self, tests: Sequence[TestCode]) -> None:
+        sure = {test: _sure_words(test) for test in tests}
+        uses = Counter(word for found in sure.values() for word in found)
+        self._by_word: dict[str, list[TestCode]] = {}
+        for test, found in sure.items():
+            self._by_word.setdefault(min(sorted(found), key=uses.__getitem__, default=""), []).append(test)
+
+    def code_for(self, result: TestResult) -> TestCode | None:
+        tests = (test for word in ["", *WORD.findall(result.name)] for test in self._by_word.get(word, []))
+        fitting = [
+            test for test in tests if result.file in (None, test.path) and _is_named(test, result.name)
+        ]
+        place = words(result.id) if fitting[1:] else set()
+        return max(
+            fitting,
+            key=lambda test: (
+                all(part in result.id for part in test.scope),
+                test.name in result.name,
+                len(words(test.path) & place),
+                len(test.title),
+            ),
+            default=None,
+        )
+
+
+def _sure_words(test: TestCode) -> set[str]:
+    """The words that the name of each of the test's results holds. One beside a placeholder may run on."""
+    parts = PLACEHOLDER.sub("\0", test.name.partition(" #")[0]).split()
+    return {word for part in parts if "\0" not in part for word in WORD.findall(part)}
 
 
 def _is_named(test: TestCode, name: str) -> bool:
     if language := language_of(test.path):
         return language.is_named(test.name, name)
     if not test.path.endswith((".py", ".go", ".rs")):
-        fixed = re.split(r"\$\{[^}]*\}|\$[\w.]+|%[a-z#]", test.name)
+        fixed = PLACEHOLDER.split(test.name)
         shape = rf"(?:^| ){'.*'.join(map(re.escape, fixed))}(?: #\d+| > .*)?$"
         return all(part in name for part in fixed) and bool(re.search(shape, name, re.DOTALL))
     return test.name in name and test.name in re.split(r"::|[./ ]", name.partition("[")[0])
@@ -121,7 +145,7 @@ def _statements(
     parent: SgNode, scope: tuple[str, ...], family: str
 ) -> Iterator[tuple[SgNode, tuple[str, ...], str | None]]:
     """Each statement outside tests and each test, with its title if it is one."""
-    for node in parent.named_children():
+    for node, lead in with_leads(parent):
         inner = node.field("definition") or node
         name, body = field_text(inner, "name"), inner.field("body")
         if inner.kind() in ("class_definition", "mod_item") and body:
@@ -130,9 +154,7 @@ def _statements(
         elif family == "js":
             yield from _js_statements(node, scope)
         elif family == "rust":
-            marked = any(
-                TEST_ATTRIBUTE.match(each.text()) and "cfg" not in each.text() for each in lead_of(node)
-            )
+            marked = any(TEST_ATTRIBUTE.match(each.text()) and "cfg" not in each.text() for each in lead)
             if node.kind() != "attribute_item":
                 yield node, scope, name if marked else None
         else:
@@ -171,7 +193,7 @@ def _defined(statement: SgNode) -> Iterator[str]:
 def _piece(node: SgNode, language: Language | None) -> _Piece:
     if language:
         return _Piece(node.text(), tokens(node), assertions_in(node, language), [("", language.rows(node))])
-    marks = lead_of(node) if node.kind() == "function_item" else []
+    marks = _attributes_of(node) if node.kind() == "function_item" else []
     code = tuple(token for each in (*marks, node) for token in tokens(each))
     tables = [
         (name, [tokens(row) for row in table.named_children() if "comment" not in row.kind()])
@@ -179,6 +201,16 @@ def _piece(node: SgNode, language: Language | None) -> _Piece:
         if table.kind() in LISTS and (name := _table_name(table)) is not None
     ]
     return _Piece("".join(each.text() for each in (*marks, node)), code, assertions_in(node, None), tables)
+
+
+def _attributes_of(item: SgNode) -> list[SgNode]:
+    """The attributes and comments that stand before a Rust item."""
+    lead: list[SgNode] = []
+    node = item.prev()
+    while node and node.kind() in LEADS and not node.text().startswith("//!"):
+        lead.insert(0, node)
+        node = node.prev()
+    return lead
 
 
 def _table_name(table: SgNode) -> str | None:
@@ -196,10 +228,10 @@ def _table_name(table: SgNode) -> str | None:
 
 
 def _test(path: str, scope: tuple[str, ...], name: str, own: _Piece, helpers: dict[str, _Piece]) -> TestCode:
-    pieces, assertions, seen = [own], list(own.assertions), set()
+    pieces, assertions, seen = [own], list(own.assertions), set[str]()
     for piece in pieces:
         for word, uses in Counter(piece.code).items():
-            if word in helpers and word not in seen:
+            if word in helpers and word not in seen and len(seen) < MAX_HELPERS:
                 seen.add(word)
                 pieces.append(helpers[word])
                 assertions += helpers[word].assertions * uses

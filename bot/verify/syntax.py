@@ -1,12 +1,14 @@
 """Syntax trees, and code as a row of tokens in which comments and layout don't show."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
 
-MAX_PARSED = 1_000_000  # characters; anything larger is generated, and compared as plain text
+# In characters. A larger file, or one with a longer line, is generated and is compared as plain text.
+MAX_PARSED, MAX_LINE = 1_000_000, 20_000
 
 GRAMMARS = {
     "python": "py pyi",
@@ -30,6 +32,7 @@ FAMILIES = {"python": "python", "go": "go", "rust": "rust", "java": "jvm", "kotl
     ("javascript", "typescript", "tsx"), "js"
 )
 STRINGS = {"string", "template_string", "regex", "heredoc_body", "plain_value"}
+COMMENTS = ("comment", "js_comment")
 DIRECTIVE = re.compile(r"//go:|// \+build|#!/")
 LITERAL = re.compile(r"""\d|[a-zA-Z]{0,2}#*["'`]|(?:[Tt]rue|[Ff]alse|None|nil|null|undefined)$""")
 OPENERS, CLOSERS = {"(", "[", "{"}, {")", "]", "}"}
@@ -39,6 +42,7 @@ Span = tuple[int, int]
 Edit = tuple[int, int, str]
 
 
+@functools.lru_cache(4096)
 def grammar_of(path: str) -> str | None:
     suffix = PurePosixPath(path).suffix[1:]
     return next((name for name, suffixes in GRAMMARS.items() if suffix in suffixes.split()), None)
@@ -51,7 +55,7 @@ def family_of(path: str) -> str | None:
 
 def parse(path: str, text: str) -> SgNode | None:
     grammar = grammar_of(path)
-    if not grammar or len(text) > MAX_PARSED:
+    if not grammar or len(text) > MAX_PARSED or max(map(len, text.split("\n"))) > MAX_LINE:
         return None
     # One character for each byte that isn't UTF-8, so that positions still fit the text.
     return SgRoot(text.encode(errors="replace").decode(), grammar).root()
@@ -83,29 +87,36 @@ def is_docstring(node: SgNode) -> bool:
 
 
 def tokens(node: SgNode) -> Tokens:
-    found: list[str] = []
+    return tuple(each_token(node))
+
+
+def each_token(node: SgNode) -> Iterator[str]:
     stack: list[SgNode | str] = [node]
     while stack:
         current = stack.pop()
         if isinstance(current, str):
-            found.append(current)
+            yield current
         elif "comment" in (kind := current.kind()):
-            found += [current.text()] if DIRECTIVE.match(current.text()) else []
+            yield from [current.text()] if DIRECTIVE.match(current.text()) else []
         elif kind in STRINGS or kind.endswith(("string_literal", "char_literal", "rune_literal")):
-            found.append(re.sub(r"""^'([^'"]*)'$""", r'"\1"', current.text()))
+            yield re.sub(r"""^'([^'"]*)'$""", r'"\1"', current.text())
         elif not (children := current.children()):
-            found += current.text().split()
+            yield from current.text().split()
         elif not is_docstring(current):
             # In Python a change of indentation is a change of code.
             indented = kind == "block" and children[0].kind() != "{"
             stack += ["}", *children[::-1], "{"] if indented else children[::-1]
-    return tuple(found)
 
 
 def code_of(path: str, text: str) -> Tokens:
     """Equal for two texts that differ only in comments and layout."""
     if root := parse(path, text):
-        return tokens(root)
+        if family_of(path):
+            return tokens(root)
+        # Some grammars keep part of a value in no node, as CSS does with the 4 of 4px.
+        comments = (each for each in walk(root, closed=COMMENTS) if each.kind() in COMMENTS)
+        text = splice(text, [(*span(each), "") for each in comments if not DIRECTIVE.match(each.text())])
+        return tuple(filter(None, map(str.strip, text.splitlines())))
     hashes = re.search(r"\.(?:ya?ml|toml|ini|cfg|mk)$|(?:Makefile|Dockerfile)$", path)
     lines = (line.rstrip() for line in text.splitlines())
     return tuple(line for line in lines if line and not (hashes and line.lstrip().startswith("#")))
@@ -139,6 +150,8 @@ def calls(code: Tokens) -> Iterator[Tokens]:
 
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
-    for start, end, new in sorted(edits, reverse=True):
-        text = text[:start] + new + text[end:]
-    return text
+    pieces, position = [], 0
+    for start, end, new in sorted(edits):
+        pieces += [text[position:start], new]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])

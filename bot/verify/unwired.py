@@ -1,5 +1,6 @@
 """New functions and classes that nothing but tests refers to."""
 
+import asyncio
 import re
 from collections import Counter
 
@@ -23,7 +24,8 @@ async def find_unwired(git: Git, change: Change) -> list[str]:
     if not new:
         return []
     changed = {file.path: file for file in change.having("source")}
-    uses = Counter(word for file in changed.values() for token in file.new.code for word in words(token))
+    used = (word for file in changed.values() for token in file.new.code for word in words(token))
+    uses = await asyncio.to_thread(Counter, used)
     for path, line in await grep(git, change.head, *new):
         if path not in changed and not (is_test(path) or is_docs(path) or is_octospec(path)):
             uses.update(words(line))

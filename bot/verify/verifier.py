@@ -67,13 +67,15 @@ class _Hearing:
         needs_proof = self.policy.change_class == "behavior"
         base = await self.bench.baseline
         if needs_proof and behaviour(change):
-            self._without_code(base)
-        old_tests = self.bench.run(files, like=base) if (files := with_old_tests(change)) else None
+            await self._start_without_code(base)
+        # Reading a large change takes seconds, which the bot's other work must not wait for.
+        files = await asyncio.to_thread(with_old_tests, change)
+        old_tests = self.bench.run(files, like=base) if files else None
         head = await self._gates(base, await first)
-        weakened = list(weakened_in_text(change))
-        unfit = misfits(change, self.policy.change_class)
+        weakened = await asyncio.to_thread(list, weakened_in_text(change))
+        unfit = await asyncio.to_thread(misfits, change, self.policy.change_class)
         if not result.red:
-            weakened += no_longer_run(change, base, head)
+            weakened += await asyncio.to_thread(list, no_longer_run(change, base, head))
             if old_tests:
                 hidden, replaced = await self._old_tests(base, head, await old_tests)
                 weakened = hidden + weakened
@@ -82,7 +84,7 @@ class _Hearing:
                 elif replaced := [name for name in replaced if all(name != each.name for each in weakened)]:
                     result.notes.append(Finding(code="expectation_replaced", subjects=replaced))
             unfit = unfit or await self._new_behaviour_in_refactor(base, head)
-        result.flags = tampering(change, self.policy.paperwork) + flags_for(weakened)
+        result.flags = await asyncio.to_thread(tampering, change, self.policy.paperwork) + flags_for(weakened)
         result.reasons += unfit
         _record(result, "class", unfit, self.policy.change_class)
         _record(result, "weakening", result.flags)
@@ -94,12 +96,16 @@ class _Hearing:
         else:
             result.verdict = "unproven" if result.reasons else "proven" if needs_proof else "passed"
 
-    def _without_code(self, base: Trial) -> Awaitable[Trial]:
+    async def _start_without_code(self, base: Trial) -> Awaitable[Trial]:
         """The head's tests on the base's code. With no change to the tests, that is the baseline."""
         if not self.change.test_files:
             return self.bench.baseline
-        self._without = self._without or self.bench.run(without_code(self.change), like=base)
+        if not self._without:
+            self._without = self.bench.run(await asyncio.to_thread(without_code, self.change), like=base)
         return self._without
+
+    async def _without_code(self, base: Trial) -> Trial:
+        return await (await self._start_without_code(base))
 
     async def _gates(self, base: Baseline, head: Trial) -> Trial:
         result = self.result
@@ -110,11 +116,11 @@ class _Hearing:
             result.passing = [test.name for test in own if test.status is Status.PASSED]
             result.reasons = [why_red(gate, base) for gate in result.red]
 
-        judge(head)
+        await asyncio.to_thread(judge, head)
         if any(reason.code == "gate_failed" for reason in result.reasons):
             # In a new checkout, where nothing that the first run left can help the second.
             head, self.flaky = settle(head, await self.bench.run({}))
-            judge(head)
+            await asyncio.to_thread(judge, head)
         old = [test.name for test in head.having(Status.FAILED) if base.status_of(test) is Status.FAILED]
         silent = [
             gate.command for gate in result.gates if not gate.counts and not runs_no_tests(gate.command)
@@ -137,11 +143,11 @@ class _Hearing:
         if not regressions(base, old) and not red_gates(base, old):
             return [], []
         without = await self._without_code(base)
-        found = compare(self.change, base, old, head, without)
+        found = await asyncio.to_thread(compare, self.change, base, old, head, without)
         edited = {test.name for test in self.change.own_tests}
         if any(each.name not in edited for each in found.hidden):
             old, _ = settle(old, await self.bench.run(with_old_tests(self.change), like=head))
-            found = compare(self.change, base, old, head, without)
+            found = await asyncio.to_thread(compare, self.change, base, old, head, without)
         return found.hidden, list(dict.fromkeys(found.replaced))
 
     async def _new_behaviour_in_refactor(self, base: Trial, head: Trial) -> list[Finding]:

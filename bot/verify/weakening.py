@@ -9,7 +9,7 @@ from bot.verify.change import Change, File
 from bot.verify.loosening import lives_on, loosened
 from bot.verify.paths import is_code
 from bot.verify.runners import Status, TestResult
-from bot.verify.suite import SKIPS, TestCode, code_for
+from bot.verify.suite import SKIPS, TestCode
 from bot.verify.syntax import family_of
 from bot.verify.trial import Trial
 from bot.verify.verdict import Finding
@@ -34,7 +34,8 @@ def flags_for(weakened: list[Weakened]) -> list[Finding]:
 
 
 def weakened_in_text(change: Change) -> Iterator[Weakened]:
-    added = [test for test in change.own_tests if test not in change.pairs.values()]
+    paired = set(change.pairs.values())
+    added = [test for test in change.own_tests if test not in paired]
     for old in change.old_tests:
         new = change.pairs.get(old)
         if not new:
@@ -56,7 +57,8 @@ def _whole_file(file: File) -> str | None:
         return "loosened_fewer" if is_code(file.path) and after < before else None
     old, new = ([code for _, code in each.suite.support] for each in (file.old, file.new))
     # Only a mark that covers old tests: a new class may bring its own.
-    marks = [code for code in new if code not in old and SKIPS.search(" ".join(code))]
+    known = set(old)
+    marks = [code for code in new if code not in known and SKIPS.search(" ".join(code))]
     covering = any(code[0] in ("pytestmark", "xdescribe") for code in marks)
     return "test_skipped" if covering and file.old.suite.tests else None
 
@@ -66,12 +68,12 @@ def no_longer_run(change: Change, base: Trial, head: Trial) -> Iterator[Weakened
     fresh = [test for test in head.having(Status.PASSED) if test.id not in base.tests]
     heirs: dict[TestCode | None, list[TestResult]] = defaultdict(list)
     for test in fresh:
-        heirs[code_for(test, change.new_tests)].append(test)
+        heirs[change.new_index.code_for(test)].append(test)
     edited = {file.path for file in change.files}
     for test in base.having(Status.PASSED):
         if (status := head.status_of(test)) in (Status.PASSED, Status.FAILED):
             continue
-        old = code_for(test, change.old_tests)
+        old = change.old_index.code_for(test)
         name = old.name if old else test.name
         if status is Status.SKIPPED:
             yield Weakened("test_skipped", name, test.file)

@@ -16,7 +16,7 @@ async def copy_folder(source: Path, target: Path) -> None:
 async def remove_folder(folder: Path) -> None:
     """As far as it can be: one stubborn folder must not stop other work."""
     if folder.exists():
-        await asyncio.to_thread(_remove, folder)
+        await asyncio.to_thread(remove_now, folder)
 
 
 def read_inside(root: Path, path: Path, limit: int) -> bytes | None:
@@ -33,7 +33,7 @@ def _special(folder: str, names: list[str]) -> list[str]:
     return [path.name for path in paths if not (path.is_symlink() or path.is_file() or path.is_dir())]
 
 
-def _remove(folder: Path) -> None:
+def remove_now(folder: Path) -> None:
     try:
         shutil.rmtree(folder)
     except (OSError, RecursionError):

@@ -33,6 +33,7 @@ from bot.workspace.package_managers import (
 )
 from bot.workspace.proxy import Network, endpoint, serve_forward, serve_proxy
 from bot.workspace.registries import read_logins, require_logins, secrets_in
+from bot.workspace.scratch import scratch_folder
 from bot.workspace.tool_store import ToolStore
 from bot.workspace.toolchains import SYSTEM, Toolchains, find_toolchains
 from bot.workspace.tools import Toolset
@@ -218,7 +219,7 @@ class Sandbox:
         """Start a program. On leaving the block, it and all that it started are gone."""
         async with contextlib.AsyncExitStack() as stack:
             # Not in the data folder: a socket's path is limited to about 100 bytes.
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="octo-code-")))
+            scratch = stack.enter_context(scratch_folder())
             await stack.enter_async_context(serve_proxy(scratch / "proxy", cell.network, self._mirrors))
             forward = {port: str(scratch / str(port)) for port in cell.forward if self.isolated}
             for port, path in forward.items():
@@ -358,8 +359,8 @@ class Sandbox:
 @contextlib.contextmanager
 def empty_cell(readable: Sequence[Path] = ()) -> Iterator[Cell]:
     """A cell with no repo and no network, for checks."""
-    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
-        yield Cell(Path(folder), Path(folder), Network([]), readable=readable)
+    with scratch_folder() as folder:
+        yield Cell(folder, folder, Network([]), readable=readable)
 
 
 async def exit_of(process: asyncio.subprocess.Process) -> int:

@@ -1,6 +1,6 @@
 """Commands that stop a run or let it go on."""
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from bot.loops.running.records import may_review
 from bot.problems import Problem
@@ -9,20 +9,45 @@ from bot.runs.report import end_run, repo_of
 from bot.runs.tables import NO_REPO, Pull, Run, State, Task, Wait
 from bot.runs.tasks import OPEN, cancel_task, instruct, open_runs, pull_of
 from bot.runs.waits import APPROVED, LOOP_REVIEW, is_outdated, open_wait
-from bot.understanding import Understood
+from bot.understanding import Kind, Understood
 from handlers.chat.looping import decide_review
 from handlers.chat.questions import drop_question
 from handlers.chat.turn import Reply, Turn, has_run
-from handlers.chat.work import begin_onboarding
+from handlers.chat.work import begin_onboarding, steer
 
 MAX_REASON = 500
+HAS_OPEN_PULL = Task.id.in_(select(Pull.task_id).where(Pull.state == "open"))
+# What can't be undone takes the bare command or a button.
+FINAL = (Kind.MERGE, Kind.APPROVE, Kind.REJECT, Kind.CANCEL)
+
+
+def ask_to_confirm(turn: Turn, understood: Understood) -> None:
+    """Answer words that sound like a final command. Whatever else they say steers the task."""
+    if understood.kind is Kind.CANCEL and understood.task is None and drop_question(turn):
+        raise Reply("question_dropped")
+    if understood.kind is Kind.MERGE:
+        task, nothing = turn.pick_task(understood, HAS_OPEN_PULL), "nothing_to_merge"
+    elif understood.kind is Kind.CANCEL:
+        task, nothing = turn.pick_task(understood, has_run(*OPEN), *_own(turn)), "nothing_to_cancel"
+    else:
+        task, nothing = _waiting(turn, understood)[0].task, "nothing_waits"
+    if not task:
+        raise Reply(nothing)
+    steers = understood.says_more and understood.kind is not Kind.MERGE and task.kind == "change"
+    steered = steers and steer(turn, task, understood.text)
+    turn.reply(
+        "confirm", task=task, command=understood.kind.value, steered=steered, more=understood.says_more
+    )
+
+
+def _own(turn: Turn) -> list[ColumnElement[bool]]:
+    """Outside a task's thread, a bare "cancel" is about one's own task."""
+    return [] if turn.channel and turn.channel.is_thread else [Task.requester == turn.uid]
 
 
 def cancel(turn: Turn, understood: Understood) -> None:
     dropped = understood.task is None and drop_question(turn)
-    # Outside a task's thread, a bare "cancel" is about one's own task.
-    own = [] if turn.channel and turn.channel.is_thread else [Task.requester == turn.uid]
-    task = turn.pick_task(understood, has_run(*OPEN), *own)
+    task = turn.pick_task(understood, has_run(*OPEN), *_own(turn))
     if not task or not (runs := open_runs(turn.session, task.id)):
         raise Reply("question_dropped" if dropped else "nothing_to_cancel")
     if turn.uid not in (task.requester, *(run.requester for run in runs)) and not _is_approver(turn, task):
@@ -68,7 +93,7 @@ def reject(turn: Turn, understood: Understood) -> None:
 
 
 def merge(turn: Turn, understood: Understood) -> None:
-    task = turn.pick_task(understood, Task.id.in_(select(Pull.task_id).where(Pull.state == "open")))
+    task = turn.pick_task(understood, HAS_OPEN_PULL)
     if not (task and (pull := pull_of(turn.session, task)) and pull.state == "open"):
         raise Reply("nothing_to_merge")
     if not _is_approver(turn, task):

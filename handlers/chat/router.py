@@ -45,7 +45,11 @@ def respond(turn: Turn) -> Understood | None:
         _keep_private(turn, understood)
         if understood.kind is Kind.DOCTOR:
             return understood
-        if not questions.answer_planner(turn, understood):
+        if questions.answer_planner(turn, understood):
+            return None
+        if understood.kind in control.FINAL and not understood.bare:
+            control.ask_to_confirm(turn, understood)
+        else:
             COMMANDS[understood.kind](turn, understood)
     except Reply as reply:
         turn.reply(reply.name, **reply.facts)

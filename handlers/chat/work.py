@@ -24,7 +24,9 @@ def start(turn: Turn, understood: Understood) -> None:
         and task.repo == understood.repo
         and not understood.also_in
     ):
-        if not _steer(turn, task, understood.text):
+        if steer(turn, task, understood.text):
+            turn.reply("noted", task=task)
+        else:
             turn.queue(task, "follow-up", understood.text)
         return
     tasks = [
@@ -43,7 +45,9 @@ def small_talk(turn: Turn, understood: Understood) -> None:
         raise Reply("welcome")
     # To a task under way, "don't touch the README" is an instruction too.
     task = turn.task_at_hand(understood.task, Task.kind == "change")
-    if not (task and task.kind == "change" and _steer(turn, task, understood.text)):
+    if task and task.kind == "change" and steer(turn, task, understood.text):
+        turn.reply("noted", task=task)
+    else:
         turn.reply("chat", repo=turn.example_repo)
 
 
@@ -100,7 +104,7 @@ def _open(turn: Turn, kind: str, repo: str, title: str, change_type: str) -> Tas
     )
 
 
-def _steer(turn: Turn, task: Task, text: str) -> bool:
+def steer(turn: Turn, task: Task, text: str) -> bool:
     """Add to the task's run under way, unless that has begun to publish."""
     run = next(
         (each for each in reversed(open_runs(turn.session, task.id)) if _takes_instructions(each)), None
@@ -111,7 +115,6 @@ def _steer(turn: Turn, task: Task, text: str) -> bool:
     # What waits for approval is no longer what is wanted.
     if (wait := open_wait(turn.session, run.id)) and wait.kind != "onboarding":
         turn.resume(run, wait, "superseded")
-    turn.reply("noted", task=task)
     return True
 
 

@@ -146,7 +146,9 @@ async def test_merge_takes_an_approver_green_ci_and_the_forges_rules_and_is_foll
 
     repo.review(1, "bob", "", verdict="approved")
     team.model.script(answer("Checkout works."), role="qa")
-    team.say("LGTM, merge it", channel=thread)
+    team.say("merge it, but get Bob's sign-off first", channel=thread)
+    assert "say `merge T1`" in (await team.hear("T1 is not merged")).text and pull.state == "open"
+    team.say("merge it", channel=thread)
     result = await team.result(4)
     merged = repo.tip("main")
     assert pull.state == "merged" and f"is merged as {merged[:7]}" in result.text

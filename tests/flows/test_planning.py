@@ -192,3 +192,24 @@ async def test_an_answer_that_is_no_plan_or_no_verdict_lets_nothing_through(team
 
     team.dm("retry")
     assert (await team.result(5)).text.startswith("✅") and not repo.pulls[0].draft
+
+
+async def test_words_that_only_sound_like_a_command_steer_and_decide_nothing(team):
+    repo, hold = team.add_repo(), Hold()
+    team.model.habits["planner"] = plan(comprehension=UNDERSTOOD, risk="load_bearing")
+    team.model.script(hold.at(FIX), TEST, DONE, DONE)
+    await team.start()
+    team.say(REQUEST)
+    thread = (await team.hear("revision 1")).channel_id
+
+    team.say("LGTM, but keep staff vouchers at 100%", channel=thread)
+    await team.hear("T1 is not approved")
+    await team.hear("revision 2")
+    assert "keep staff vouchers" in team.prompts("planner")[-1] and not team.prompts()
+    team.say("approve", channel=thread)
+    await hold.wait()
+    team.say("stop, use the existing helper instead", channel=thread)
+    await team.hear("T1 is not cancelled")
+    hold.release()
+    await until(lambda: "use the existing helper" in team.prompts("planner")[-1])
+    assert not repo.pulls and not team.results

@@ -120,3 +120,17 @@ def test_what_judges_the_code_is_not_the_changes_to_edit(edit, code):
 def test_which_classes_a_diff_fits(edit, fitting):
     change = change_of(BASE, edit)
     assert [name for name in ("docs", "tests", "chore") if not misfits(change, name)] == fitting.split()
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_docs"),
+    [
+        ("a.css", ":root { --radius: 4px }", ":root { --radius: 8px }", False),
+        ("a.css", "a { color: #fff }", "a { color: #000 }", False),
+        ("a.css", "a .b { top: 0 }", "a.b { top: 0 }", False),
+        ("a.css", "/* old */\na { top: 0 }", "/* new */\na { top: 0 } /* too */", True),
+        ("a.sh", "#!/bin/sh\nls # old\n", "#!/bin/bash\nls\n", False),
+    ],
+)
+def test_only_a_comment_passes_for_one(path, old, new, is_docs):
+    assert (not misfits(change_of({path: old}, (path, new)), "docs")) == is_docs

@@ -79,9 +79,14 @@ def start_scheduled(worker: Worker, session: Session, now: float) -> None:
 
 
 def next_tick(schedule: Schedule, after: float) -> float:
-    start = datetime.fromtimestamp(after, ZoneInfo(schedule.timezone))
+    """A time of day that the clocks repeat counts once. A schedule for every hour goes on through it."""
+    zone = ZoneInfo(schedule.timezone)
     try:
-        return float(croniter(schedule.cron, start).get_next(float))
+        ticks = croniter(schedule.cron, datetime.fromtimestamp(after, zone))
+        tick = float(ticks.get_next(float))
+        while datetime.fromtimestamp(tick, zone).fold and ticks.expanded[1] != ["*"]:
+            tick = float(ticks.get_next(float))
+        return tick
     except CroniterBadDateError:
         return math.inf
 

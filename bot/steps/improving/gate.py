@@ -1,7 +1,6 @@
 """KEEP or DISCARD. The loop and `octo-code eval` share it, so it needs no run and no database."""
 
 import os
-import tempfile
 from dataclasses import dataclass, replace
 
 from bot.config.model import Eval
@@ -13,6 +12,7 @@ from bot.verify.change import NOBODY
 from bot.verify.policy import Policy
 from bot.verify.verdict import Verification
 from bot.verify.verifier import verify
+from bot.workspace.scratch import scratch_folder
 from bot.workspace.workspace import Workspace
 
 
@@ -78,7 +78,7 @@ class Gate:
             return commit
         # Sorted, so that removals come first: a file may have made way for a folder.
         lines = sorted(os.fsencode(f"{entries[path][1]} {entries[path][3]}\t{path}\0") for path in paths)
-        with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+        with scratch_folder() as folder:
             git = replace(git, env={**NOBODY, "GIT_INDEX_FILE": f"{folder}/index"})
             await git("read-tree", base)
             await git("update-index", "-z", "--index-info", stdin=b"".join(lines))

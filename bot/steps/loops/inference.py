@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from bot.multica import ending_json
 from bot.problems import Stop
 from bot.services import Services
 from bot.steps.loops.visit import Charge, Visit
+from bot.workspace.scratch import scratch_folder
 
 ANSWER_TOKENS = 8192
 
@@ -95,7 +95,7 @@ def _data(node: InferenceNode, answer: Answer) -> dict[str, Any]:
 
 async def _ask(gateway: Gateway, body: dict[str, Any]) -> Answer:
     headers = {"x-api-key": gateway.token, "anthropic-version": "2023-06-01"}
-    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+    with scratch_folder() as folder:
         socket = Path(folder, "gateway")
         transport = httpx.AsyncHTTPTransport(uds=str(socket), verify=False)  # plain HTTP: load no CAs
         async with gateway.serve(socket), httpx.AsyncClient(transport=transport, headers=headers) as client:

@@ -220,6 +220,7 @@ ROUTE_SUBJECT = phrases(
     r" (?:is|returns|gives|throws|fails|should|endpoint|route|page)\b| ?(?:接口|页面|返回)"
 )
 PLEASANTRY = phrases(
-    r"(?:\W|lgtm|looks good(?: to me)?|thanks?(?: you| a lot)?|thx|(?:nice|good|great)(?: work| job)?"
+    r"(?:[^\w\u3400-\u9fff]|lgtm|looks good(?: to me)?|thanks?(?: you| a lot)?|thx"
+    r"|(?:nice|good|great)(?: work| job)?"
     r"|cool|ok(?:ay)?|ship it|approved|1|谢谢你?|多谢|辛苦了?|没问题|可以|好的|收到|赞)*"
 )

@@ -1,0 +1,105 @@
+"""A database that stops answering, a bot that is killed, and a clock that goes back."""
+
+import os
+import signal
+import sqlite3
+import tempfile
+from pathlib import Path
+
+import httpx
+import pytest
+import sqlalchemy as sa
+
+from benchmarks.stage import family
+from bot.loops.graph import Schedule
+from bot.loops.running.tending import next_tick
+from bot.runs import database
+from bot.runs.database import Database
+from bot.runs.tables import Mark
+from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold
+from tests.servers.postgres import postgres
+from tests.team import until
+
+
+def postgres_processes(url):
+    with sa.create_engine(url.replace("://", "+psycopg://"), poolclass=sa.NullPool).connect() as connection:
+        folder = connection.scalar(sa.text("SHOW data_directory"))
+    return family(int(Path(folder, "postmaster.pid").read_text().split()[0]))
+
+
+def send(pids, number):
+    for pid in pids:
+        if Path(f"/proc/{pid}").exists():
+            os.kill(pid, number)
+
+
+async def test_a_frozen_postgres_stops_neither_the_engine_nor_health_nor_sigterm(team):
+    hold = Hold()
+    team.add_repo()
+    team.model.script(hold.at(FIX), TEST, DONE)
+    with postgres() as url:
+        team.config["database_url"] = url
+        await team.start()
+        team.say(REQUEST)
+        await hold.wait()
+        send(frozen := postgres_processes(url), signal.SIGSTOP)
+        try:
+            hold.release()
+            await until(lambda: len(team.prompts()) == 3)
+            async with httpx.AsyncClient(trust_env=False, timeout=60) as http:
+                assert (await http.get(f"{team.url}/healthz")).status_code == 503
+            assert await team.stop() == 0
+        finally:
+            send(frozen, signal.SIGCONT)
+
+
+async def test_while_another_process_holds_the_lock_writes_are_refused_and_then_work_again(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(database, "SERVER_PATIENCE_SECONDS", 0)
+    db = Database(tmp_path, serving=True)
+    other = sqlite3.connect(db.path, isolation_level=None)
+    other.execute("BEGIN IMMEDIATE")
+
+    def writes():
+        with database.despite_outage(), db.write() as session:
+            return session.merge(Mark(name="x"))
+        return False
+
+    assert not writes() and not writes()
+    with db.read() as session:
+        assert session.get(Mark, "x") is None
+    other.close()
+    await until(writes)
+
+
+def test_postgres_can_read_back_json_in_which_a_program_printed_a_nul(tmp_path):
+    with postgres() as url:
+        db = Database(tmp_path, url.replace("://", "+psycopg://"))
+        with db.write() as session:
+            session.add(Mark(name="x", facts={"output": "a\0b \\u0000"}))
+        with db.read() as session:
+            assert session.scalar(sa.select(Mark.facts["output"].as_string())) == "ab \\u0000"
+        db.close()
+
+
+async def test_the_scratch_folders_of_a_killed_bot_go_at_the_next_start(team):
+    hold = Hold()
+    with tempfile.TemporaryDirectory() as team.env["TMPDIR"]:
+        team.add_repo()
+        team.model.script(hold.at(FIX), *HONEST)
+        await team.start()
+        team.say(REQUEST)
+        await hold.wait()
+        await team.crash()
+        left = list(Path(team.env["TMPDIR"]).iterdir())
+        await team.start()
+        assert left and not any(path.exists() for path in left)
+        assert (await team.result()).text.startswith("✅")
+
+
+@pytest.mark.parametrize(("cron", "count"), [("30 1 * * *", 1), ("*/30 1 * * *", 2), ("0 * * * *", 25)])
+def test_a_time_of_day_that_the_clocks_repeat_ticks_once(cron, count):
+    schedule, midnight = Schedule(cron=cron, timezone="America/New_York"), 1793505600  # 1 November 2026
+    minutes = range(midnight, midnight + 25 * 3600, 60)
+    assert sum(next_tick(schedule, now - 59.5) <= now for now in minutes) == count
