@@ -112,6 +112,8 @@ class Courier:
             and (sent := await self.octo.find_sent(channel, self._key(message), self.me))
         ):
             text = ""  # it may have gone out with an earlier text
+        elif not self.leads():
+            return  # The lead was lost while Octo was asked, and the next leader sends it.
         elif not sent:
             sent = await self._send(message, channel)
         elif message.is_card:

@@ -163,3 +163,14 @@ async def test_status_shows_the_stage_and_a_cancel_among_several_asks_which(team
     await team.hear("Which task: T2, T1?")
     team.dm("cancel T2")
     assert "T2 stopped" in (await team.result()).text
+
+
+async def test_the_bot_waits_out_an_outage_at_its_start_and_answers_what_a_later_one_dropped(team):
+    team.octo.mode = "old"
+    team.octo.fail("register", "mysql_down", times=3)
+    await team.start()
+    team.octo.drops_events = True
+    team.say("/cost", uid="u_eve")
+    team.octo.fail("events", "503")
+
+    assert (await team.hear("One request may spend")).channel_id == team.octo.group

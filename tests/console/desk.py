@@ -67,7 +67,7 @@ class Desk:
         with self.db.write() as session:
             key = uuid.uuid4().hex
             respond(Turn(self.worker, session, key, Request(asker=asker, text=text, sent_at=time.time())))
-            return session.scalars(select(Outgoing).where(Outgoing.key.endswith(key))).all()
+            return session.scalars(select(Outgoing).where(Outgoing.key.contains(key))).all()
 
     def add_run(self, session, title="Cap discounts", repo="shop", uid="u_eve"):
         request = Request(asker=person(uid), text=title)
