@@ -1,11 +1,13 @@
 # docker build -t octo-code .
-# docker run -d --restart unless-stopped --env-file secrets.env \
+# docker run -d --restart unless-stopped --stop-timeout 90 --env-file secrets.env \
 #   -v "$PWD/config.yaml:/etc/octo-code/config.yaml:ro" -v octo-code:/data \
 #   --security-opt seccomp=unconfined --security-opt apparmor=unconfined \
 #   --security-opt systempaths=unconfined octo-code
 #
 # bubblewrap makes a user namespace and mounts a fresh /proc. Docker's defaults forbid both, which is what the
-# three --security-opt lines lift. It needs no capability and no --privileged.
+# three --security-opt lines lift. It needs no capability and no --privileged. Ubuntu 24.04 forbids them on the
+# host too, which no container can lift: run `sysctl kernel.apparmor_restrict_unprivileged_userns=0` there, and keep
+# it in /etc/sysctl.d. --stop-timeout is longer than limits.drain_seconds; Docker's own 10 s is not.
 #
 # The image holds Python, git and make. The bot installs the toolchains that your repos need into /data.
 FROM node:22-bookworm-slim AS editor

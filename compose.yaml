@@ -1,6 +1,7 @@
 # One server and any number of workers on PostgreSQL: docker compose up -d --scale worker=3
 #
-# secrets.env holds the bot's secrets, and the same password twice: POSTGRES_PASSWORD=... and PGPASSWORD=...
+# secrets.env holds the bot's secrets and the database's password, as PGPASSWORD=...
+# database.env holds that password alone, as POSTGRES_PASSWORD=... PostgreSQL reads it on its first start.
 # config.yaml holds:
 #   database_url: postgresql://octo@database/octo
 #   listen: {host: 0.0.0.0}
@@ -10,7 +11,7 @@ x-bot: &bot
   restart: unless-stopped
   env_file: secrets.env
   volumes: ["./config.yaml:/etc/octo-code/config.yaml:ro"]
-  # What bubblewrap needs; see the Dockerfile.
+  # What bubblewrap needs. An Ubuntu 24.04 host needs one setting more; see the Dockerfile.
   security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
   # Longer than limits.drain_seconds.
   stop_grace_period: 90s
@@ -30,7 +31,7 @@ services:
   database:
     image: postgres:17
     restart: unless-stopped
-    env_file: secrets.env
+    env_file: [{path: database.env, required: false}]
     environment: {POSTGRES_USER: octo}
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,6 +76,24 @@ class Services:
         else:
             self.forges[repo.url] = forges.GitHub(repo.url, login, self.http, api_url)
         return self.forges[repo.url]
+
+    async def logged_in(self, url: str) -> tuple[str, Mapping[str, str]] | None:
+        """The HTTP address and git login for a repo that another one names, if a forge login covers it."""
+        where = forges.address(url)
+        if where is None or where.scheme == "git":
+            return None
+        if where.scheme == "ssh":
+            # An ssh URL shows neither the web server's scheme nor its port.
+            listed = (forges.address(each.url) for each in self.config.repos.values() if _kind(each))
+            roots = (each.root for each in listed if each and each.hostname == where.hostname)
+            root = next(roots, where.root)
+            url = url if root == where.root else f"{root}/{where.path}"
+        try:
+            forge = self.forge(Repo(url=url))
+            login = await forge.git_config()
+        except (Stop, forges.ForgeError, ValueError):
+            return None
+        return (forge.url, login) if login else None
 
 
 def hosting(repo: Repo, config: Config) -> tuple[forges.Kind | None, str | None]:

@@ -16,6 +16,7 @@ from bot.config import Config
 from bot.octo import Identity
 from bot.presence import SERVER, Heartbeats, Locks, Presence
 from bot.runs.database import Database
+from bot.runs.renames import follow_renames
 from bot.runs.request import Asker
 from bot.runs.roster import Roster
 from bot.runs.tables import Mark, Run
@@ -84,6 +85,8 @@ async def open_worker(services: Services, kind: str) -> AsyncIterator[Worker]:
         worker = Worker(name, services, db, presence)
         with presence.hold(name):
             worker.recall_self()
+            with db.write() as session:
+                follow_renames(session, config)
             beating = asyncio.create_task(_beat(worker))
             try:
                 yield worker

@@ -26,6 +26,7 @@ from bot.runs.erasing import keep_expiring
 from bot.runs.tables import Mark, Outgoing
 from bot.services import Setting, open_services
 from bot.steps.multica.recall import keep_recalling
+from bot.steps.multica.tracking import keep_mirrors_current
 from bot.worker import Worker, open_worker
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
@@ -121,7 +122,8 @@ class Service:
             partial(poller.catch_up.run, me),
             partial(keep_expiring, worker.db, worker.config.limits.retention_days),
         )
-        async with _running(*loops, self.follower.run, partial(keep_recalling, worker)):
+        sweeps = (partial(keep_recalling, worker), partial(keep_mirrors_current, worker))
+        async with _running(*loops, self.follower.run, *sweeps):
             try:
                 while leading := worker.presence.leads(worker.name):
                     self._leading = leading

@@ -211,6 +211,8 @@ class OctoSpec(Section):
 class Identity(Section):
     name: str = "octo-code"
     email: str = "octo-code@noreply.invalid"
+    sign_off: bool | None = None
+    signing_key: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] | None = None
 
 
 class Listen(Section):
@@ -268,6 +270,7 @@ class Repo(Section):
     forge: Literal["github", "gitlab", "gitea", "forgejo", "git"] | None = None
     api_url: HttpUrl | None = None
     base: str | None = None
+    branch_prefix: Annotated[str, _matching(r"(\w[\w-]*/)*(\w[\w-]*)?", "a prefix such as bot/")] = ""
     aliases: Many[str] = []
     default_in: Many[str] = []
     access: Audience | None = None

@@ -13,9 +13,12 @@ from bot.environment.model import Environment
 from bot.environment.provisioning import tools_of
 from bot.environment.sources import Sources
 from bot.environment.summary import summary
+from bot.forges import ForgeError, PlainGit, PushRules
 from bot.octospec.manifest import read_manifest
 from bot.problems import Stop
 from bot.services import Services
+from bot.steps.authorship import check_rules, check_signing, choose_committer
+from bot.steps.multica.account import as_problem, check_repo, sign_in
 from bot.steps.multica.readiness import check_index
 from bot.steps.preflight import check_push_rights, reach_repo, uses_lfs
 from bot.workspace.bubblewrap import NotInstalledYet
@@ -39,6 +42,7 @@ async def examine_repo(
         checks = [
             access,
             await run_check(language, f"{name}: push rights", visit.push_rights()),
+            *await visit.forge_checks(),
             await run_check(language, f"{name}: onboarding", visit.onboarding(), required=False),
             await run_check(language, f"{name}: environment", visit.environment()),
             await run_check(language, f"{name}: gates", visit.gates()),
@@ -46,6 +50,7 @@ async def examine_repo(
         if services.config.agents.in_multica:
             index = check_index(repo, visit.mirror.git, visit.base)
             checks.append(await run_check(language, f"{name}: rule index for multica", index))
+            checks.append(await run_check(language, f"{name}: in multica's workspace", visit.in_multica()))
         if await uses_lfs(visit.mirror.git, visit.base):
             detail = Stop("lfs").problem.text(language)
             checks.append(Check(status="warn", required="opt", name=f"{name}: Git LFS", detail=detail))
@@ -63,20 +68,76 @@ class _Visit:
     folder: Path
     guess: bool
     base: str = ""
+    base_branch: str = ""
 
     @property
     def mirror(self) -> Mirror:
         return Mirror(self.folder, self.services.forge(self.repo).url)
 
     async def access(self) -> str:
-        branch, self.base = await reach_repo(
+        self.base_branch, self.base = await reach_repo(
             self.services.forge(self.repo), self.mirror, self.repo, "--depth=1"
         )
-        return f"{self.repo.url}, {branch}"
+        return f"{self.repo.url}, {self.base_branch}"
 
     async def push_rights(self) -> str:
         await check_push_rights(self.services.forge(self.repo), self.mirror, self.base)
         return ""
+
+    async def forge_checks(self) -> list[Check]:
+        """A plain remote has no grants or rules to read, so only a signing key is tried there."""
+        on_forge = not isinstance(self.services.forge(self.repo), PlainGit)
+        checks = [await run_check(self.language, f"{self.name}: grants", self.grants())] if on_forge else []
+        if on_forge or self.services.config.identity.signing_key:
+            checks.append(await run_check(self.language, f"{self.name}: commit rules", self.commit_rules()))
+        return checks
+
+    async def grants(self) -> str:
+        """Try each thing that the bot has to read."""
+        forge = self.services.forge(self.repo)
+        lacking = (await forge.ci(self.base)).unreadable
+        await forge.open_pulls()
+        try:
+            await forge.issue(1)
+        except ForgeError as error:
+            # On GitLab that is also the answer for an issue that is confidential.
+            if error.kind != "rights":
+                raise
+            lacking += [] if "confidential" in error.message else ["Issues"]
+        if lacking:
+            raise Caution("forge.grants_missing", grants=lacking)
+        return "pull requests, issues, CI"
+
+    async def commit_rules(self) -> str:
+        forge, identity, git = self.services.forge(self.repo), self.services.config.identity, self.mirror.git
+        branch = f"{self.repo.branch_prefix}feat/example"
+        rules = await forge.rules(branch)
+        committer = await choose_committer(identity, forge, rules or PushRules(), git, self.base)
+        await check_signing(identity.signing_key, committer, git, self.base)
+        author = f"{committer.name} <{committer.email}>"
+        if rules is None:
+            raise Caution("forge.rules_unknown", author=author)
+        check_rules(rules, committer, branch, identity.signing_key)
+        try:
+            # The base's rules don't stop a push, but may stop the merge.
+            at_merge = await forge.rules(self.base_branch) or PushRules()
+            check_rules(at_merge.model_copy(update={"branches": []}), committer, branch, identity.signing_key)
+        except Stop as stop:
+            raise Caution(stop.problem.code, **stop.problem.facts) from None
+        return author + ", signed off" * committer.sign_off + ", signed" * bool(identity.signing_key)
+
+    async def in_multica(self) -> str:
+        secrets = self.services.secrets
+        uid = "" if secrets.multica_token else next(iter(secrets.own_multica_keys), "")
+        try:
+            with as_problem():
+                workspace = (await sign_in(self.services, uid)).workspace
+        except Stop:
+            workspace = None
+        if not (workspace and workspace.repos is not None):
+            raise Caution("multica.repos_unknown")
+        check_repo(workspace, self.repo.url)
+        return workspace.slug
 
     async def onboarding(self) -> str:
         if not self.repo.octospec:

@@ -26,8 +26,7 @@ async def close_out(run: int) -> Result:
 
 
 async def merge_and_close_out(run: int) -> Result:
-    await merge(run)
-    return await close_out(run)
+    return await merge(run) or await close_out(run)
 
 
 FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {

@@ -8,6 +8,7 @@ from bot.forges.github.login import App, Token
 from bot.forges.gitlab.client import GitLab
 from bot.forges.links import linked
 from bot.forges.plain import PlainGit
+from bot.forges.rules import Author, PushRules
 from bot.forges.text import fenced, inert, inert_commit
 from bot.forges.webhooks import BadSignature, read_webhook
 
@@ -15,6 +16,7 @@ __all__ = [
     "Access",
     "Address",
     "App",
+    "Author",
     "BadSignature",
     "Ci",
     "CiFailure",
@@ -28,6 +30,7 @@ __all__ = [
     "Kind",
     "PlainGit",
     "PullRequest",
+    "PushRules",
     "Token",
     "address",
     "fenced",

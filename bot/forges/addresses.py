@@ -36,11 +36,15 @@ class Address(BaseModel):
     path: str
 
     @property
+    def hostname(self) -> str:
+        return re.sub(r":\d+$", "", self.host)
+
+    @property
     def root(self) -> str:
         """The server's web address. An ssh port says nothing about it, and is left out."""
         if self.scheme in ("http", "https"):
             return f"{self.scheme}://{self.host}"
-        return "https://" + re.sub(r":\d+$", "", self.host)
+        return f"https://{self.hostname}"
 
 
 def address(url: str) -> Address | None:

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from bot.forges.calls import TIMEOUT
 from bot.forges.forge import Ci, CiFailure
 
-Result = Literal["passed", "failed", "running", "cancelled"]
+# A running job ends by itself. An awaited check, such as a CLA or a deployment, may never do so.
+Result = Literal["passed", "failed", "running", "awaited", "cancelled"]
 
 MOST_FAILURES = 10
 LOG_LINES = 150
@@ -28,21 +29,36 @@ class Check(BaseModel):
     job: int | None = None
     run: int | None = None
     """Given in place of `job` when the check is a whole run of several jobs."""
+    runner_failed: bool = False
 
 
-async def judged(checks: Sequence[Check], read_log: Callable[[Check], Awaitable[str]] | None) -> Ci:
+async def judged(
+    checks: Sequence[Check],
+    read_log: Callable[[Check], Awaitable[str]] | None,
+    unreadable: Sequence[str] = (),
+) -> Ci:
+    """One verdict on a commit's checks. `unreadable` names the grants for which some may be missing."""
     results = {check.result for check in checks}
-    if not results:
-        return Ci(state="none")
-    if results == {"passed"}:
-        return Ci(state="green")
-    if "running" in results or "failed" not in results:
-        return Ci(state="pending")
-    failures = []
-    for check in [check for check in checks if check.result == "failed"][:MOST_FAILURES]:
-        log = log_tail(await read_log(check) or check.summary) if read_log else ""
-        failures.append(CiFailure(name=check.name, url=check.url, log=log))
-    return Ci(state="red", failures=failures)
+    ci = Ci(
+        state="green" if checks else "none",
+        passed=[check.name for check in checks if check.result == "passed"],
+        unfinished=[check.name for check in checks if check.result not in ("passed", "failed")],
+        unreadable=list(unreadable),
+    )
+    if "failed" in results and "running" not in results:
+        ci.state = "red"
+        for check in [check for check in checks if check.result == "failed"][:MOST_FAILURES]:
+            log = log_tail(await read_log(check) or check.summary) if read_log else ""
+            ci.failures.append(
+                CiFailure(name=check.name, url=check.url, log=log, runner_failed=check.runner_failed)
+            )
+    elif results & {"running", "awaited"}:
+        ci.state = "pending"
+    elif unreadable:
+        ci.state = "unknown"
+    elif "cancelled" in results:
+        ci.state = "stopped"
+    return ci
 
 
 async def fetch_log(http: httpx.AsyncClient, url: str, headers: dict[str, str]) -> str:

@@ -5,6 +5,8 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
+from bot.forges.rules import Author, PushRules
+
 ErrorKind = Literal["login", "rights", "missing", "unavailable", "refused"]
 
 
@@ -32,6 +34,8 @@ class PullRequest(BaseModel):
     """Opaque. It changes when a comment, review or push arrives, and may change without one."""
     ref: str
     """What git can fetch for it, also when it comes from a fork."""
+    checks_pass: bool = False
+    """The forge itself vouches for every check, also those that the bot may not read."""
 
 
 class Comment(BaseModel):
@@ -48,6 +52,8 @@ class Comment(BaseModel):
     """Written by a person with write access."""
     ours: bool = False
     """Written by `Forge.comment`. The author can't tell: the bot's token may be a person's own."""
+    robot: bool = False
+    """Written by an app or a service account, such as a review bot."""
 
 
 class CiFailure(BaseModel):
@@ -55,12 +61,22 @@ class CiFailure(BaseModel):
     url: str
     log: str
     """The useful tail. Empty if it was not asked for or can't be had."""
+    runner_failed: bool = False
+    """The forge blames the CI system, and not the code."""
 
 
 class Ci(BaseModel):
-    state: Literal["none", "pending", "green", "red"]
-    """Red only once nothing is running. A cancelled check is no pass: it stays pending until run again."""
+    state: Literal["none", "pending", "green", "red", "stopped", "unknown"]
+    """Red: a check failed and no job is running. Stopped: one was cancelled, or waits for a person.
+
+    Unknown: nothing bad was seen, but the login may not read every check.
+    """
     failures: list[CiFailure] = []
+    passed: list[str] = []
+    unfinished: list[str] = []
+    """The names of the checks that are pending or stopped."""
+    unreadable: list[str] = []
+    """The grants that the login lacks."""
 
 
 class Issue(BaseModel):
@@ -97,6 +113,15 @@ class Forge(Protocol):
     async def access(self) -> Access:
         """Who can see the repo, and whether the bot may push to it."""
 
+    async def author(self) -> Author | None:
+        """The name and address under which the forge knows the login's commits, if it says."""
+
+    async def rules(self, branch: str) -> PushRules | None:
+        """What the forge demands of a push to the branch. None if the login can't see that."""
+
+    async def retarget(self, number: int, base: str) -> None:
+        """Aim a PR at another base branch."""
+
     async def publish(
         self, *, branch: str, base: str, title: str, body: str, draft: bool
     ) -> PullRequest | None:
@@ -120,8 +145,11 @@ class Forge(Protocol):
     async def comment(self, number: int, text: str, *, key: str) -> None:
         """Post on a PR or an issue, once for a key. The text goes as it is: see `inert`."""
 
-    async def merge(self, number: int, commit: str) -> str:
-        """Merge if the PR's head is `commit`, and return the merge commit. Safe to repeat."""
+    async def merge(self, number: int, commit: str) -> str | None:
+        """Merge if the PR's head is `commit`, and return the merge commit. Safe to repeat.
+
+        None: the PR has joined the repo's merge queue, and is not merged yet.
+        """
 
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         """Open an issue, once for a key, and return its URL. None where issues are off."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
+from bot.forges.rules import Author, PushRules
 
 
 class PlainGit:
@@ -16,6 +17,15 @@ class PlainGit:
 
     async def access(self) -> Access:
         return Access(public=False, can_push=True)
+
+    async def author(self) -> Author | None:
+        return None
+
+    async def rules(self, branch: str) -> PushRules | None:
+        return PushRules()
+
+    async def retarget(self, number: int, base: str) -> None:
+        return None
 
     async def publish(
         self, *, branch: str, base: str, title: str, body: str, draft: bool

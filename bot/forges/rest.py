@@ -28,6 +28,10 @@ class Problem(BaseModel):
     error_description: str = ""
 
 
+class Numbered(BaseModel):
+    id: int
+
+
 class Rest:
     """A path is relative to the repo's address in the API, unless it starts with `url`."""
 
@@ -111,6 +115,12 @@ class Rest:
                 f"{self.name} at {self.url} can't be reached ({type(error).__name__}). "
                 "Check the address and the network, then try again."
             ) from None
+        if response.status_code == 405 and "moved projects" in response.text:
+            # GitLab redirects only reads from a project's old path. Its id works for everything.
+            home = f"{self.url}/projects/{self.parsed(Numbered, await self.attempt('GET', '')).id}"
+            if not url.startswith(f"{home}/"):
+                self._home = home
+                return await self.attempt(method, path, **options)
         if not response.is_success:
             raise self._failure(response)
         return response

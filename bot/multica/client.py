@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bot.multica.shapes import AgentRun, Comment, Issue, Issues, LinkedPulls, Named, Workspace
+from bot.multica.shapes import Agent, AgentRun, Comment, Issue, Issues, LinkedPulls, Named, Runtime, Workspace
 from bot.multica.text import defused
 
 T = TypeVar("T")
@@ -30,6 +30,11 @@ class MulticaError(Exception):
     def passing(self) -> bool:
         return self.status in (0, 408, 429) or self.status >= 500
 
+    @property
+    def issue_is_gone(self) -> bool:
+        """A wrong address or workspace is a 404 too, in other words."""
+        return self.status == 404 and self.refusal.error == "issue not found"
+
 
 @dataclass(frozen=True)
 class Multica:
@@ -44,8 +49,11 @@ class Multica:
     async def workspaces(self) -> list[Workspace]:
         return await self._call(list[Workspace], "GET", "workspaces")
 
-    async def agents(self) -> list[Named]:
-        return await self._call(list[Named], "GET", "agents")
+    async def agents(self) -> list[Agent]:
+        return await self._call(list[Agent], "GET", "agents")
+
+    async def runtimes(self) -> list[Runtime]:
+        return await self._call(list[Runtime], "GET", "runtimes")
 
     async def find_issue(self, key: str) -> Issue | None:
         found = await self._call(Issues, "GET", "issues/search", params={"q": key, "include_closed": "true"})

@@ -10,8 +10,38 @@ class Named(BaseModel):
     name: str
 
 
+class Repository(BaseModel):
+    url: str
+
+
 class Workspace(Named):
     slug: str
+    repos: list[Repository] | None = None
+
+
+class Target(BaseModel):
+    target_type: str
+    target_id: str | None = None
+
+
+class Agent(Named):
+    owner_id: str | None = None
+    permission_mode: str | None = None
+    invocation_targets: list[Target] | None = None
+    runtime_id: str | None = None
+    runtime_bound: bool = True
+
+    def refuses(self, member: str) -> bool:
+        """Whether multica won't let this member run it. Being an admin is no exception."""
+        if self.permission_mode is None or self.owner_id == member:
+            return False
+        targets = self.invocation_targets or [] if self.permission_mode == "public_to" else []
+        return not any(each.target_type == "workspace" or each.target_id == member for each in targets)
+
+
+class Runtime(BaseModel):
+    id: str
+    status: str
 
 
 class Issue(BaseModel):
@@ -35,6 +65,8 @@ class Comment(BaseModel):
     id: str
     author_type: str
     content: str
+    type: str = "comment"
+    source_task_id: str | None = None  # the run that wrote it
 
 
 class Usage(BaseModel):
@@ -51,6 +83,9 @@ class AgentRun(BaseModel):
 
     id: str
     status: str
+    parent_task_id: str | None = None  # the run that it retries
+    trigger_comment_id: str | None = None
+    coalesced_comment_ids: list[str] | None = None  # earlier comments, merged into it while it was queued
     started_at: str | None = None
     result: Output | None = None
     error: str | None = None

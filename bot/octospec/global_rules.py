@@ -7,10 +7,12 @@ from bot.octospec.rules import Rule
 from bot.octospec.spec import rules_in
 from bot.octospec.tree import read_commit, read_folder, read_objects
 from bot.workspace.git import Git
-from bot.workspace.mirror import Mirror
+from bot.workspace.mirror import Logins, Mirror
 
 
-async def read_global_rules(source: str, pin: str, mirrors: Path) -> list[Rule] | None:
+async def read_global_rules(
+    source: str, pin: str, mirrors: Path, logins: Logins | None = None
+) -> list[Rule] | None:
     """`source` is a git URL or a folder. None: it has no such version."""
     version = full_version(pin)
     if version is None:
@@ -22,7 +24,7 @@ async def read_global_rules(source: str, pin: str, mirrors: Path) -> list[Rule] 
     mirror = Mirror(mirrors, str(folder.resolve()) if folder.is_dir() else source)
     commit = await _commit_of(mirror.git, version) if await mirror.git.succeeds("rev-parse") else None
     if commit is None:
-        await mirror.fetch({})
+        await mirror.fetch_with(logins, {})
         commit = await _commit_of(mirror.git, version)
     return rules_in(await read_commit(mirror.git, commit, "global"), "global", "global") if commit else None
 

@@ -53,6 +53,7 @@ class Delivery(BaseModel):
     size: Size
     pr_url: str | None = None
     updated: bool = False
+    is_reply: bool = False  # the coder answered, and changed nothing
     learned: str | None = None
     risk: str = "none"
 

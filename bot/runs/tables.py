@@ -9,6 +9,7 @@ from sqlalchemy import JSON, Dialect, Double, ForeignKey, Index, Text, TypeDecor
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from bot.config import Repo
+from bot.forges.description import without_marks
 from bot.improve.loop import Loop
 from bot.runs.outcome import Result
 from bot.runs.plan import Plan
@@ -103,6 +104,11 @@ class Task(Table):
     def name(self) -> str:
         return f"T{self.id}"
 
+    @property
+    def pr_text(self) -> str | None:
+        """`pr_body` for people to read."""
+        return self.pr_body and without_marks(self.pr_body)
+
 
 class Work(Table):
     """What a task's worktree is rebuilt from."""
@@ -183,7 +189,7 @@ class Pull(Table):
     rounds: Mapped[int] = mapped_column(default=0)
     capped: Mapped[bool] = mapped_column(default=False)
     updated: Mapped[str | None]  # the forge's stamp when its feedback was last read
-    seen: Mapped[list[str]] = mapped_column(default=list)  # ids of comments, and commits whose CI was red
+    seen: Mapped[list[str]] = mapped_column(default=list)  # ids of comments, red checks, runs that pushed
 
 
 class Run(Table):

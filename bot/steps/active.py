@@ -134,7 +134,15 @@ class ActiveRun:
         mirror, login, caches = self.mirror, await self.forge.git_config(), self.services.caches
         folder, sandbox = self.worker.run_folder(self.row), self.services.sandbox
         workspace = Workspace(
-            folder, mirror, sandbox, caches, self.repo, self.base, login, runtime=self._runtime
+            folder,
+            mirror,
+            sandbox,
+            caches,
+            self.repo,
+            self.base,
+            login,
+            runtime=self._runtime,
+            logins=self.services.logged_in,
         )
         if not mirror.folder.exists():
             await mirror.fetch(login)
@@ -218,7 +226,8 @@ class ActiveRun:
         if not (self.repo.octospec and (manifest := await read_manifest(git, self.base))):
             return None
         try:
-            found = await read_global_rules(source, manifest.pin, self.mirror.mirrors) if source else []
+            mirrors, logins = self.mirror.mirrors, self.services.logged_in
+            found = await read_global_rules(source, manifest.pin, mirrors, logins) if source else []
         except Stop:
             found = None
         if found is None:

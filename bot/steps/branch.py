@@ -4,12 +4,16 @@ import re
 from typing import Literal
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from bot.runs.tables import Progress, Run, Task, Work
+from bot.forges import PullRequest
+from bot.problems import Stop
+from bot.runs.tables import Mark, Progress, Run, Task, Work
 from bot.runs.tasks import instruct, instructions_of, runs_of
 from bot.slug import Slug
 from bot.steps.active import ActiveRun
 from bot.steps.commits import Commits, commit_tree, commit_work
+from bot.steps.pulls import own_pull
 from bot.workspace.git import Git, GitError
 
 
@@ -21,11 +25,19 @@ async def choose_branch(run: ActiveRun) -> None:
         taken = {slug for slug in session.scalars(select(Task.slug).where(Task.repo == task.repo)) if slug}
         # Any part of a name: git can't have both `fix/login` and `fix/login/old`.
         taken |= {part for name in (*remote, *briefs) for part in name.split("/")}
-        task.slug = Slug.of(re.sub(rf"(?i)^{task.change_type}\b\W*(the )?(?=\w)", "", task.title)).unique(
-            taken
-        )
-        joint = "-" if task.change_type in remote else "/"
-        task.branch, task.candidate = f"{task.change_type}{joint}{task.slug}", None
+        task.slug = slug_of(task).unique(taken)
+        kind = run.repo.branch_prefix + task.change_type
+        task.branch, task.candidate = f"{kind}{'-' if kind in remote else '/'}{task.slug}", None
+
+
+def slug_of(task: Task) -> Slug:
+    """The slug that the task gets if no other has it."""
+    return Slug.of(re.sub(rf"(?i)^{task.change_type}\b\W*(the )?(?=\w)", "", task.title))
+
+
+def replaces_branch(task: Task) -> bool:
+    """Whether the work was moved to another base, so that its next push replaces the pushed commits."""
+    return task.pushed is not None and task.parents == [task.base]
 
 
 async def drop_cancelled_work(run: ActiveRun) -> None:
@@ -44,6 +56,8 @@ async def drop_cancelled_work(run: ActiveRun) -> None:
             return
         for each in unpublished:
             each.progress = Progress.WITHDRAWN if each.run_id in cancelled else Progress.PENDING
+        if replaces_branch(task) and (moved := session.get(Mark, f"moved:{task.id}")) and moved.facts:
+            task.base = moved.facts["base"]
         task.head, task.candidate, task.parents = task.pushed, task.pushed, [task.pushed]
         task.plan, session.get_one(Work, task.id).session = task.published_plan, None
 
@@ -54,23 +68,44 @@ async def follow_remote(run: ActiveRun, *, merge_base: bool = False) -> None:
     tip, base_tip = branches.get(task.branch or ""), branches.get(task.base_branch or "", run.base)
     if tip and tip == task.candidate and tip != task.pushed:
         return  # our own push, which a crash kept us from recording
+    git = run.mirror.git
+    # It was force-pushed, or another branch is the base now.
+    base_replaced = base_tip != run.base and not await is_ancestor(git, run.base, base_tip)
     if not task.pushed:
-        if merge_base and base_tip != run.base:
+        if base_replaced or (merge_base and base_tip != run.base):
             await _rebuild(run, base_tip, base_tip)
         if tip:
             await choose_branch(run)
-    elif (state := await _state(run, tip, base_tip)) != "open":
+        return
+    pull = await own_pull(run)
+    if pull and pull.base != task.base_branch:
+        # A person has aimed it elsewhere, and the configured base must not be brought into it.
+        base_tip, base_replaced = run.base, False
+    if (state := await pull_state(run, pull, tip, base_tip)) != "open":
         run.remark("new_pull_request", old=task.pr_url or task.branch)
         await _rebuild(run, base_tip, base_tip, whole=state == "closed")
         if not run.task.head and run.pending():
-            _start_afresh(run)
+            start_afresh(run)
         await choose_branch(run)
+    elif tip and replaces_branch(task):
+        if base_replaced or tip != task.pushed:
+            await _move(run, tip, base_tip)
+    elif tip and base_replaced:
+        if await is_ancestor(git, run.base, tip):
+            await _move(run, tip, base_tip)
+        else:
+            # Someone has rebased the branch already.
+            await _rebuild(run, tip, await git("merge-base", tip, base_tip))
     elif tip and (tip != task.pushed or (merge_base and base_tip != run.base)):
-        git, wanted = run.mirror.git, base_tip if merge_base else run.base
-        if await git.succeeds("merge-base", "--is-ancestor", wanted, tip):
+        wanted = base_tip if merge_base else run.base
+        if await is_ancestor(git, wanted, tip):
             await _rebuild(run, tip, await git("merge-base", tip, base_tip))
         else:
             await _rebuild(run, tip, wanted, merge=True)
+
+
+async def is_ancestor(git: Git, commit: str, of: str) -> bool:
+    return await git.succeeds("merge-base", "--is-ancestor", commit, of)
 
 
 async def conflicted(git: Git, base: str, head: str) -> list[str]:
@@ -79,7 +114,7 @@ async def conflicted(git: Git, base: str, head: str) -> list[str]:
     return [path for path in touched if b"\n<<<<<<< HEAD" in b"\n" + (await git.read(head, path) or b"")]
 
 
-def _start_afresh(run: ActiveRun) -> None:
+def start_afresh(run: ActiveRun) -> None:
     """What is merged is the base now, so the next change gets a plan and a conversation of its own."""
     with run.write() as session:
         run.task.plan, run.task.least_tier, session.get_one(Work, run.task.id).session = None, "trivial", None
@@ -93,10 +128,13 @@ def _was_stopped(run: Run) -> bool:
     return run.result is not None and run.result.outcome == "AbortedByHuman"
 
 
-async def _state(run: ActiveRun, tip: str | None, base_tip: str) -> Literal["open", "merged", "closed"]:
-    if run.task.pr_number and (pull := await run.forge.pull_request(run.task.pr_number)):
+async def pull_state(
+    run: ActiveRun, pull: PullRequest | None, tip: str | None, base_tip: str
+) -> Literal["open", "merged", "closed"]:
+    """What became of the pushed work. With no PR, the branch tells."""
+    if pull:
         return pull.state if tip or pull.state != "open" else "closed"
-    if await run.mirror.git.succeeds("merge-base", "--is-ancestor", tip or run.task.pushed or "", base_tip):
+    if await is_ancestor(run.mirror.git, tip or run.task.pushed or "", base_tip):
         return "merged"
     return "open" if tip else "closed"
 
@@ -125,14 +163,37 @@ async def _rebuild(run: ActiveRun, onto: str, base: str, *, merge: bool = False,
         if onto == base:
             task.pushed = task.pr_number = task.pr_url = task.pr_title = None
         commits.keep(session, task)
-        if conflicts:
-            paths = "\n".join(dict.fromkeys(conflicts))
-            instruct(
-                session,
-                run.row,
-                "conflict",
-                run.row.request.model_copy(update={"text": paths, "quote": None}),
-            )
+        _ask_to_resolve(session, run.row, conflicts)
+
+
+async def _move(run: ActiveRun, tip: str, base: str) -> None:
+    """Make all that the branch changes one commit on `base`, without the commits of its old base."""
+    workspace, task, pushed = await run.workspace(), run.task, run.task.pushed
+    assert pushed
+    if run.config.agents.coder.multica:
+        raise Stop("forge.base_replaced", base=task.base_branch, ours=False)
+    text, head, conflicts = await workspace.git("show", "-s", "--format=%B", run.head), base, list[str]()
+    changes = [(run.base, run.head), *([(pushed, tip)] if tip != pushed else [])]
+    for start, end in changes:
+        change = await commit_tree(run, f"{end}^{{tree}}", text, start)
+        tree, more = await _apply(run, head, "cherry-pick", "--mainline=1", change)
+        head, conflicts = await commit_work(run, tree, text, [base]), conflicts + more
+    commits = await Commits.of(workspace.git, base, head)
+    await workspace.discard("coder")
+    with run.write() as session:
+        task = run.task
+        if not replaces_branch(task):
+            session.merge(Mark(name=f"moved:{task.id}", facts={"base": task.base}))
+        task.base, task.pushed, task.parents = base, tip, [base]
+        commits.keep(session, task)
+        _ask_to_resolve(session, run.row, conflicts)
+    run.remark("forge.moved", base=task.base_branch)
+
+
+def _ask_to_resolve(session: Session, run: Run, conflicts: list[str]) -> None:
+    if conflicts:
+        paths = "\n".join(dict.fromkeys(conflicts))
+        instruct(session, run, "conflict", run.request.model_copy(update={"text": paths, "quote": None}))
 
 
 async def _apply(run: ActiveRun, commit: str, command: str, *args: str) -> tuple[str, list[str]]:
@@ -143,6 +204,7 @@ async def _apply(run: ActiveRun, commit: str, command: str, *args: str) -> tuple
         conflicts = await git.paths("diff", "--name-only", "--diff-filter=U")
         if not (clean or conflicts):
             raise GitError(f"git {command} failed")
-        # Only git has written in this tree, so `add` is safe here.
-        await git("add", "--update")
+        if conflicts:
+            # Only git has written in this tree, so `add` is safe here. All else is in the index already.
+            await git("--literal-pathspecs", "add", "--update", "--", *conflicts)
         return await git("write-tree"), conflicts

@@ -5,18 +5,20 @@ import contextlib
 import prompts
 from bot.engine.answers import Redesign
 from bot.engine.roles import REDESIGNER
-from bot.forges import ForgeError, fenced, inert
+from bot.forges import Ci, ForgeError, PullRequest, fenced, inert
 from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.runs.outcome import Outcome, Result
 from bot.runs.tables import Progress, Pull
 from bot.runs.tasks import instructions_of
 from bot.steps.active import ActiveRun
-from bot.steps.branch import follow_remote
+from bot.steps.branch import follow_remote, is_ancestor, replaces_branch
 from bot.steps.calls import consult
 from bot.steps.completion import outgrown, verification_gaps, verify_candidate
 from bot.steps.context import briefing
+from bot.steps.publishing import unapproved_ci_edits
 from bot.steps.pull_text import clip
+from bot.steps.pulls import is_same
 from bot.steps.reading import judge_e2e, run_e2e
 
 MAX_QUOTE = 600
@@ -32,6 +34,9 @@ async def recheck(run: ActiveRun) -> Result:
     # A push doesn't settle the reviewer's objections to a draft, or stand in for a plan.
     if not gaps and (not _pull(run).verified or await outgrown(run)):
         gaps = [Problem(code="still_open")]
+    # The push may be a multica agent's own.
+    if not gaps and (waiting := await unapproved_ci_edits(run)):
+        gaps = [Problem(code="forge.ci_edit_unapproved", facts={"paths": waiting.why.facts["paths"]})]
     with run.write() as session:
         pull = session.get_one(Pull, run.row.pull_id)
         pull.checked, pull.verified = verification.commit, None if gaps else verification.commit
@@ -69,10 +74,12 @@ async def write_ticket(run: ActiveRun) -> Result:
     )
 
 
-async def merge(run: ActiveRun) -> None:
-    """Only the verified commit, only with CI green, and only if the forge's own rules allow it."""
+async def merge(run: ActiveRun) -> Result | None:
+    """Merge the verified commit, if CI and the forge's rules allow it. A result: it is only queued so far."""
     pull = _pull(run)
     now = await run.forge.pull_request(pull.number)
+    if now and not is_same(pull, now):
+        raise Stop("forge.not_in_repo", url=pull.url)
     if not now or now.state == "closed":
         raise Stop("pull_closed")
     commit = now.merge_commit
@@ -80,15 +87,42 @@ async def merge(run: ActiveRun) -> None:
         # The request names the commit that was verified when the approver spoke.
         if now.head != run.row.request.text or now.head != pull.verified:
             raise Stop("not_verified", commit=now.head)
-        if (ci := await run.forge.ci(now.head)).state in ("pending", "red"):
-            raise Stop("ci_not_green", state=ci.state, failed=[each.name for each in ci.failures])
+        await _check_base(run, now)
+        check_ci(ci := await run.forge.ci(now.head), now)
         try:
             commit = await run.forge.merge(pull.number, now.head)
         except ForgeError as error:
+            if ci.unfinished:
+                run.remark("forge.ci_stopped", names=ci.unfinished)
             raise Stop("merge_refused", detail=str(error)) from None
+        if ci.unfinished:
+            run.remark("forge.ci_not_required", names=ci.unfinished)
+        if commit is None:
+            return Result(outcome=Outcome.SUCCEEDED, shape="forge.queued")
     with run.write() as session:
         pull = session.get_one(Pull, pull.id)
         pull.state, pull.merge_commit = "merged", commit
+    return None
+
+
+def check_ci(ci: Ci, pull: PullRequest) -> None:
+    """Stop unless CI allows a merge. Whether a cancelled or manual job is needed is for the forge to say."""
+    if ci.state == "red":
+        raise Stop("ci_not_green", state=ci.state, failed=[each.name for each in ci.failures])
+    if ci.state == "pending":
+        raise Stop("forge.ci_pending", names=ci.unfinished)
+    # With no check in sight, the forge's word may only mean that none has reported yet.
+    if ci.state == "unknown" and not (ci.passed and pull.checks_pass):
+        raise Stop("forge.ci_unknown", grants=ci.unreadable)
+
+
+async def _check_base(run: ActiveRun, pull: PullRequest) -> None:
+    """Stop if a merge would bring back commits that were taken off the base branch."""
+    git, tip = run.mirror.git, (await run.mirror.branches()).get(pull.base)
+    if tip and pull.base == run.task.base_branch:
+        is_built_on_it = await is_ancestor(git, run.base, pull.head)
+        if replaces_branch(run.task) or (is_built_on_it and not await is_ancestor(git, run.base, tip)):
+            raise Stop("forge.base_replaced", base=pull.base, ours=not run.config.agents.coder.multica)
 
 
 async def close_out(run: ActiveRun) -> Result:

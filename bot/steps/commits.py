@@ -12,6 +12,7 @@ from bot.forges import inert_commit
 from bot.logs import redact
 from bot.runs.tables import Task, Work
 from bot.steps.active import ActiveRun
+from bot.steps.authorship import committer_of, signing_options
 from bot.workspace.git import Git
 from bot.workspace.scratch import scratch_folder
 
@@ -42,12 +43,12 @@ class Commits:
 
 
 async def commit_tree(run: ActiveRun, tree: str, message: str, *parents: str) -> str:
-    identity = run.config.identity
-    names = {f"GIT_{who}_{key.upper()}": value for who in ("AUTHOR", "COMMITTER") for key, value in identity}
+    committer, (before, after) = committer_of(run), signing_options(run.config.identity.signing_key)
     # With a fixed date the same work is the same commit, and is not verified twice.
     dates = {f"GIT_{who}_DATE": f"@{run.row.created_at:.0f} +0000" for who in ("AUTHOR", "COMMITTER")}
-    git = replace((await run.workspace()).git, env=names | dates)
-    return await git("commit-tree", tree, *(f"-p{parent}" for parent in parents), stdin=message.encode())
+    git = replace((await run.workspace()).git, env=committer.variables | dates)
+    text = committer.signed_off(message).encode()
+    return await git(*before, "commit-tree", *after, tree, *(f"-p{parent}" for parent in parents), stdin=text)
 
 
 async def commit_work(run: ActiveRun, tree: str, message: str, parents: list[str]) -> str:

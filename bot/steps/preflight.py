@@ -8,12 +8,14 @@ from bot.runs import budget
 from bot.runs.request import Asker
 from bot.runs.tables import NO_REPO
 from bot.steps.active import ActiveRun
-from bot.steps.branch import choose_branch, drop_cancelled_work, follow_remote
+from bot.steps.authorship import settle_committer
+from bot.steps.branch import choose_branch, drop_cancelled_work, follow_remote, slug_of
 from bot.steps.calls import check_engine
 from bot.steps.environment import ensure_gates_run
 from bot.steps.handover import hand_over_if_orphaned
 from bot.steps.multica.readiness import check_ready
 from bot.steps.multica.tracking import open_mirror
+from bot.steps.recovery import find_earlier_push, follow_base_branch, replace_lost_base
 from bot.steps.targets import admit_targets
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
@@ -49,6 +51,12 @@ async def preflight(run: ActiveRun) -> str:
             run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
     if flow in ("change", "improve", "onboard"):
         await check_push_rights(run.forge, run.mirror, base)
+        await follow_base_branch(run, base_branch)
+        if not (flow == "change" and run.config.agents.coder.multica):
+            likely = f"{run.repo.branch_prefix}{run.task.change_type}/{slug_of(run.task)}"
+            await settle_committer(run, run.task.branch or likely, base)
+    if flow == "change":
+        await replace_lost_base(run, base)
     if await uses_lfs(run.mirror.git, base):
         run.remark("lfs")
     if mapped:
@@ -70,6 +78,7 @@ def _roles(run: ActiveRun) -> list[str]:
 async def open_worktree(run: ActiveRun) -> None:
     """The last check, for a change: its set-up works, and its gates run."""
     await drop_cancelled_work(run)
+    await find_earlier_push(run)
     # The bot adds no merge to a branch that a multica agent made.
     ours = not (run.config.agents.coder.multica and run.task.pushed)
     await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))

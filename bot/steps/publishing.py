@@ -1,9 +1,11 @@
 """Pushing the checked commit and opening its pull request."""
 
 import hashlib
+from collections.abc import Collection
 
 import prompts
 from bot.forges import ForgeError, PullRequest, inert
+from bot.forges.description import part, revised_body, revised_title, without_marks
 from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.runs.outcome import Delivery, Outcome, Result, Size
@@ -12,11 +14,13 @@ from bot.runs.tables import Progress, Pull, Work
 from bot.runs.tasks import instructions_of, pull_of
 from bot.runs.waits import Waiting, approvals_of
 from bot.steps.active import ActiveRun
-from bot.steps.branch import follow_remote
+from bot.steps.branch import follow_remote, is_ancestor, replaces_branch
 from bot.steps.coding import coder_answer
 from bot.steps.commits import PAPERWORK, changed_lines, subject_line
 from bot.steps.completion import Completion
 from bot.steps.pull_text import clip, pull_text
+from bot.steps.pulls import has_committed, note_commit, own_pull
+from bot.steps.recovery import find_earlier_push, follow_base_branch
 from bot.verify.paths import is_ci
 from bot.verify.secrets import find_secrets
 from bot.workspace.git import GitError
@@ -26,9 +30,10 @@ MAX_CHAT_SUMMARY = 400
 
 async def seal(run: ActiveRun, checked: Completion) -> bool:
     """False if the check is out of date: the branch has moved, the plan is outgrown, or more was asked."""
-    # A branch that was never pushed has no one else's commits to follow.
-    if checked.verification and run.task.pushed:
-        await run.mirror.fetch(await run.forge.git_config())
+    if checked.verification and (run.task.pushed or await _remote_has_news(run)):
+        base_branch, _ = await run.mirror.update(run.repo.base, await run.forge.git_config())
+        await follow_base_branch(run, base_branch)
+        await find_earlier_push(run)
         await follow_remote(run)
     with run.write() as session:
         asked = any(each.progress == Progress.PENDING for each in instructions_of(session, run.row))
@@ -37,6 +42,12 @@ async def seal(run: ActiveRun, checked: Completion) -> bool:
         )
         run.row.sealed = current and not asked
     return run.row.sealed
+
+
+async def _remote_has_news(run: ActiveRun) -> bool:
+    """Before a first push: whether the branch exists after all, or the base is no longer as it was."""
+    base_branch, login = run.task.base_branch or "", await run.forge.git_config()
+    return await run.mirror.remote_tips(login, base_branch, run.task.branch or "") != {base_branch: run.base}
 
 
 async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
@@ -53,8 +64,24 @@ async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
 
 
 async def approval_needed(run: ActiveRun) -> Waiting | None:
+    waiting = await unapproved_ci_edits(run)
+    # A multica agent's edits are on the forge already. As a draft, its PR can't be merged meanwhile.
+    if waiting and run.config.agents.coder.multica and (now := await own_pull(run)):
+        with run.write() as session:
+            if pull := pull_of(session, run.task):
+                pull.verified = None
+        if not now.draft:
+            await run.forge.publish(
+                branch=now.branch, base=now.base, title=now.title, body=now.body, draft=True
+            )
+    return waiting
+
+
+async def unapproved_ci_edits(run: ActiveRun) -> Waiting | None:
     git, commit = (await run.workspace()).git, run.task.candidate or run.head
-    unpushed = set(await git.changed(run.task.pushed or run.base, commit))
+    # What the bot or a teammate has pushed is decided. A multica agent pushes before anyone is asked.
+    decided = None if run.config.agents.coder.multica else run.task.pushed
+    unpushed = set(await git.changed(decided or run.base, commit))
     paths = [path for path in await git.changed(run.base, commit) if is_ci(path) and path in unpushed]
     if not paths:
         return None
@@ -82,7 +109,16 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     mine = [each for each in run.instructions() if each.run_id == run.id]
     if unchanged := commit == task.pushed and any(each.progress != Progress.PUBLISHED for each in mine):
         run.remark("no_new_commit")
-    delivery = await deliver(run, commit, title, redact(body), draft=draft)
+    with run.db.read() as session:
+        has_work = run.head not in task.parents or has_committed(session, run.row)
+    # An answer that changed nothing is a reply, and no summary of the change.
+    is_reply = bool(mine and task.pr_title) and not has_work
+    if is_reply:
+        title = task.pr_title or title
+    delivery = await deliver(
+        run, commit, title, redact(body), draft=draft, keep=["summary"] if is_reply else []
+    )
+    delivery.is_reply = is_reply
     delivery.updated, delivery.learned, delivery.risk = updated, learned, run.plan.risk
     if run.row.cause == "rework" and run.task.pr_number:
         reply = prompts.render(
@@ -90,7 +126,7 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
             commit=commit,
             summary=_short_summary(run),
             draft=draft,
-            unchanged=unchanged,
+            unchanged=is_reply,
         )
         await run.forge.comment(run.task.pr_number, redact(reply), key=f"{task.name}-run-{run.id}")
     if unchanged and any(each.source == "ci" for each in mine):
@@ -106,15 +142,30 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     )
 
 
-async def deliver(run: ActiveRun, commit: str, title: str, body: str, *, draft: bool) -> Delivery:
-    """Push, and open or update the pull request."""
+async def deliver(
+    run: ActiveRun, commit: str, title: str, body: str, *, draft: bool, keep: Collection[str] = ()
+) -> Delivery:
+    """Push, and open or update the pull request. `keep` names the parts of its text that stay as they are."""
     branch, base_branch = run.task.branch, run.task.base_branch
     assert branch and base_branch
     run.note("publishing", branch=branch)
     await _push(run, commit)
-    opened = await run.forge.publish(branch=branch, base=base_branch, title=title, body=body, draft=draft)
+    body = body if without_marks(body) != body else part("text", body)
+    shown_title, as_draft, last = title, draft, run.task.pr_body or ""
+    if (now := await own_pull(run)) and now.state == "open":
+        shown_title = revised_title(now.title, run.task.pr_title, title)
+        body = revised_body(now.body, last, body, keep)
+        with run.db.read() as session:
+            pull = pull_of(session, run.task)
+        # If the bot had left it ready, a person has made it a draft.
+        as_draft = draft or bool(now.draft and pull and pull.verified)
+    elif keep and without_marks(last) != last:
+        body = revised_body(last, last, body, keep)
+    opened = await run.forge.publish(
+        branch=branch, base=base_branch, title=shown_title, body=body, draft=as_draft
+    )
     _record(run, commit, title, body, opened, draft=draft)
-    if opened and not draft:
+    if opened and not as_draft:
         await _request_reviewers(run, opened.number)
     changed = await changed_lines((await run.workspace()).git, run.base, commit)
     lines = [counts for path, counts in changed.items() if not path.startswith(PAPERWORK)]
@@ -126,7 +177,7 @@ async def deliver(run: ActiveRun, commit: str, title: str, body: str, *, draft: 
 
 async def _push(run: ActiveRun, commit: str) -> None:
     git, ref, pushed = (await run.workspace()).git, f"refs/heads/{run.task.branch}", run.task.pushed
-    if pushed and not await git.succeeds("merge-base", "--is-ancestor", pushed, commit):
+    if pushed and not (replaces_branch(run.task) or await is_ancestor(git, pushed, commit)):
         raise Stop("branch_busy")
     # The lease makes the push fail if anyone else made or moved the branch.
     options = ("--no-follow-tags", f"--force-with-lease={ref}:{pushed or ''}")
@@ -136,6 +187,8 @@ async def _push(run: ActiveRun, commit: str) -> None:
         raise Stop("push_failed", detail=str(error)) from None
     with run.write() as session:
         task = run.task
+        if task.head not in task.parents:
+            note_commit(session, run.row)
         task.pushed, task.head, task.parents, task.published_plan = commit, commit, [commit], task.plan
         for each in instructions_of(session, run.row):
             each.progress = Progress.PUBLISHED

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import prompts
 from bot.engine.answers import CoderAnswer
 from bot.forges import fenced, inert
+from bot.forges.description import part
 from bot.octospec import brief_path, fill_template, pull_request_template
 from bot.problems import Problem
 from bot.runs import budget
@@ -83,12 +84,17 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
         "by_role": by_role,
         "inert": lambda text: inert(" ".join(text.split())),
     }
-    parts = {
-        name: prompts.render(f"pull_request/{part}.md", **facts).strip() for name, part in SECTIONS.items()
+    texts = {
+        name: prompts.render(f"pull_request/{name}.md", **facts) for name in ("flags", *SECTIONS.values())
     }
     template = await pull_request_template(run.mirror.git, run.base)
-    sections = {name: text for name, text in parts.items() if text}
-    return fill_template(template, sections, before=prompts.render("pull_request/flags.md", **facts).strip())
+    sections = {heading: part(name, texts[name]) for heading, name in SECTIONS.items()}
+    body = fill_template(template, sections, before=part("flags", texts["flags"]))
+    # A section may come and go with the next push, and its heading must go with it.
+    for heading, name in SECTIONS.items():
+        headed = part(name, f"## {heading}\n\n{texts[name]}")
+        body = body.replace(f"## {heading}\n\n{sections[heading]}", headed) if sections[heading] else body
+    return body
 
 
 def clip(text: str, length: int) -> str:

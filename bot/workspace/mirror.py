@@ -1,15 +1,19 @@
 """The bot's own copy of a remote. It holds nothing that the remote doesn't."""
 
 import asyncio
+import contextlib
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
 from filelock import AsyncFileLock
 
 from bot.problems import Stop
 from bot.workspace.git import Git, GitError
+
+# For a repo's URL: the address and git login under which a forge serves it to the bot, if one does.
+Logins = Callable[[str], Awaitable[tuple[str, Mapping[str, str]] | None]]
 
 
 class Mirror:
@@ -20,7 +24,7 @@ class Mirror:
         self.folder = mirrors / f"{self.key}.git"
         self.git = Git(self.folder)
 
-    async def fetch(self, login: Mapping[str, str], *options: str) -> None:
+    async def fetch(self, login: Mapping[str, str], *options: str, url: str | None = None) -> None:
         self.mirrors.mkdir(parents=True, exist_ok=True)
         async with AsyncFileLock(self.folder.with_suffix(".lock"), run_in_executor=False):
             if not (self.folder / "objects").exists():
@@ -28,10 +32,26 @@ class Mirror:
             refs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
             try:
                 await self.git.online(login)(
-                    "fetch", "--prune", "--update-shallow", "-q", *options, self.url, *refs
+                    "fetch", "--prune", "--update-shallow", "-q", *options, url or self.url, *refs
                 )
             except GitError as error:
                 raise Stop("repo_unreachable", detail=str(error)) from None
+
+    async def fetch_with(self, logins: Logins | None, otherwise: Mapping[str, str]) -> None:
+        """Fetch with a forge's login. If there is none or it is refused, use the URL as it is written."""
+        if logins and (found := await logins(self.url)):
+            with contextlib.suppress(Stop):
+                await self.fetch(found[1], url=found[0])
+                return
+        await self.fetch(otherwise)
+
+    async def remote_tips(self, login: Mapping[str, str], *branches: str) -> dict[str, str]:
+        """The commits of those of these branches that the remote has now. Nothing is fetched."""
+        try:
+            listing = await Git().online(login)("ls-remote", self.url, *(f"refs/heads/{b}" for b in branches))
+        except GitError as error:
+            raise Stop("repo_unreachable", detail=str(error)) from None
+        return {name: commit for commit, name in re.findall(r"(\w+)\trefs/heads/(.+)", listing)}
 
     async def branches(self) -> dict[str, str]:
         listing = await self.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")

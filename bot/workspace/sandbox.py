@@ -133,7 +133,7 @@ class Sandbox:
 
     @classmethod
     def configured(cls, config: Config, data: Path, config_path: Path | None = None) -> Self:
-        private = [path for path in (data, config_path) if path]
+        private = [path for path in (data, config_path, config.identity.signing_key) if path]
         return cls(
             config.sandbox, private, data=data, mirror=config.tools.mirror, registries=config.registries
         )

@@ -9,13 +9,21 @@ from pathlib import Path
 
 from bot.problems import Stop
 from bot.workspace.git import Git, GitError
-from bot.workspace.mirror import Mirror
+from bot.workspace.mirror import Logins, Mirror
+from bot.workspace.worktree import without_untouched
 
 MAX_DEPTH = 4
 
 
 async def export_submodules(
-    git: Git, parent: Mirror, commit: str, tree: Path, records: Path, login: Mapping[str, str], depth: int = 0
+    git: Git,
+    parent: Mirror,
+    commit: str,
+    tree: Path,
+    records: Path,
+    login: Mapping[str, str],
+    logins: Logins | None = None,
+    depth: int = 0,
 ) -> None:
     """Fill each submodule folder of `commit`, which must be one that people wrote: its URLs are fetched."""
     if depth == MAX_DEPTH or await git.read(commit, ".gitmodules") is None:
@@ -30,7 +38,7 @@ async def export_submodules(
         try:
             mirror = Mirror(parent.mirrors, _resolve(urls[path], parent.url))
             if not await mirror.git.succeeds("cat-file", "-e", pinned):
-                await mirror.fetch(login)
+                await mirror.fetch_with(logins, login)
             folder.mkdir(parents=True, exist_ok=True)
             index = records / uuid.uuid4().hex
             records.mkdir(exist_ok=True)
@@ -41,7 +49,7 @@ async def export_submodules(
         except (GitError, Stop, ValueError) as error:
             detail = error.problem.facts["detail"] if isinstance(error, Stop) else str(error)
             raise Stop("submodule", path=path, detail=detail) from None
-        await export_submodules(mirror.git, mirror, pinned, folder, records, login, depth + 1)
+        await export_submodules(mirror.git, mirror, pinned, folder, records, login, logins, depth + 1)
 
 
 async def edited_submodules(tree: Path, records: Path) -> list[str]:
@@ -51,7 +59,7 @@ async def edited_submodules(tree: Path, records: Path) -> list[str]:
         mirror, folder = map(Path, json.loads(record.read_text()))
         git = Git(mirror, folder, env={"GIT_INDEX_FILE": str(record.with_suffix(""))})
         in_place = folder.is_dir() and folder.resolve() == tree.resolve() / folder.relative_to(tree)
-        if not in_place or await git.paths("ls-files", "--modified"):
+        if not in_place or await without_untouched(git, await git.paths("ls-files", "--modified")):
             edited.append(str(folder.relative_to(tree)))
     return sorted(edited)
 

@@ -14,7 +14,7 @@ from bot.problems import Problem, Stop
 from bot.workspace.folders import copy_folder, remove_folder
 from bot.workspace.git import Git
 from bot.workspace.logs import save_log
-from bot.workspace.mirror import Mirror
+from bot.workspace.mirror import Logins, Mirror
 from bot.workspace.proxy import Network
 from bot.workspace.runtime import Runtime, Setup
 from bot.workspace.sandbox import Cell, Sandbox
@@ -42,6 +42,7 @@ class Workspace:
     blocked_hosts: set[str] = field(default_factory=set)
     # A function, where it may not be needed: only running the repo's code takes its toolchains.
     runtime: Runtime | Callable[[], Awaitable[Runtime]] = field(default_factory=Runtime)
+    logins: Logins | None = None  # for submodules
 
     @property
     def git(self) -> Git:
@@ -242,7 +243,13 @@ class Workspace:
     async def _check_out(self, worktree: Worktree, commit: str) -> None:
         await worktree.git("reset", "-q", "--hard", commit)
         await export_submodules(
-            self.git, self.mirror, self.base, worktree.tree, worktree.submodule_records, self.login
+            self.git,
+            self.mirror,
+            self.base,
+            worktree.tree,
+            worktree.submodule_records,
+            self.login,
+            self.logins,
         )
 
     def _worktree(self, name: str) -> Worktree:

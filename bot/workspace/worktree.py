@@ -1,6 +1,10 @@
 """One disposable checkout, with the home folder that goes with it."""
 
+import asyncio
+import filecmp
 import os
+import stat
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +17,7 @@ from bot.workspace.sandbox import Cell, Finished, Sandbox
 LITTER = """__pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.egg-info/
 .venv/ .coverage node_modules/ .DS_Store nohup.out /*.log /target/ /.claude/settings.local.json"""
 MAX_FILE_BYTES = 50 * 2**20
+PATHS_A_CALL = 200
 
 
 @dataclass(frozen=True)
@@ -50,13 +55,27 @@ class Worktree:
                 else:
                     marker.unlink()
         # Not `git add`, which runs git inside submodule folders, under their config.
-        for action, paths in (
-            ("--force-remove", await self._gone()),
-            ("--add", await self._present()),
-        ):
-            listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
-            await self.git("update-index", action, "--replace", "-z", "--stdin", stdin=listing)
+        await self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(await self._gone()))
+        present = await self._present()
+        stored_with_crlf = await self._stored_with_crlf(present)
+        await self.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=_listed(present))
+        for path in stored_with_crlf:
+            file = self.tree / path
+            blob = await self.git("hash-object", "-w", "--no-filters", "--", path)
+            mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
+            await self.git("update-index", "--cacheinfo", mode, blob, path)
         return await self.git("write-tree")
+
+    async def _stored_with_crlf(self, paths: list[str]) -> list[str]:
+        """The files that were committed with CRLF against their attributes. Git would rewrite every line."""
+        found = []
+        for start in range(0, len(paths), PATHS_A_CALL):
+            names = (f":(literal){path}" for path in paths[start : start + PATHS_A_CALL])
+            for row in await self.git.paths("ls-files", "--eol", "--", *names):
+                endings, _, path = row.partition("\t")
+                if endings.split()[:3] == ["i/crlf", "w/crlf", "attr/text"]:
+                    found.append(path)
+        return found
 
     async def _gone(self) -> list[str]:
         return await self.git.paths("diff-files", "--name-only", "--diff-filter=D", "--ignore-submodules=all")
@@ -76,7 +95,32 @@ class Worktree:
         storable = [
             path for path in edited if (self.tree / path).is_symlink() or (self.tree / path).is_file()
         ]
-        return storable + await self._list("--others")
+        return await without_untouched(self.git, storable) + await self._list("--others")
 
     async def _list(self, which: str) -> list[str]:
         return await self.git.paths("ls-files", which, "--exclude-standard")
+
+
+async def without_untouched(git: Git, paths: list[str]) -> list[str]:
+    """Leave out the files that are just as a checkout writes them.
+
+    Git calls a file modified when its stored form breaks the repo's attributes, as CRLF under `text` does.
+    """
+    if not paths or (tree := git.tree) is None:
+        return paths
+    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+        await git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=_listed(paths))
+        return await asyncio.to_thread(
+            lambda: [path for path in paths if not _is_same_file(tree / path, Path(folder, path))]
+        )
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    if any(each.is_symlink() or not each.is_file() for each in (one, other)):
+        return False
+    same_mode = not (one.stat().st_mode ^ other.stat().st_mode) & stat.S_IXUSR
+    return same_mode and filecmp.cmp(one, other, shallow=False)
+
+
+def _listed(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -70,7 +70,7 @@ def show(
             runs = [summary_json(session, run) for run in runs_of(session, task.id)]
             print_json(
                 runs[-1]
-                | {"title": task.title, "pr_title": task.pr_title, "pr_body": task.pr_body, "runs": runs}
+                | {"title": task.title, "pr_title": task.pr_title, "pr_body": task.pr_text, "runs": runs}
             )
         else:
             print(printable(task_page(session, task)), end="")

@@ -31,7 +31,7 @@ async def play(name: str, keep: Path | None, show: Callable[[str], None]) -> Ans
     if stage.forge:
         parts.append(f"The ticket:\n\n{stage.forge.ticket}")
     elif task.pr_body:
-        parts.append(f"The pull request:\n\n# {task.pr_title}\n\n{task.pr_body}")
+        parts.append(f"The pull request:\n\n# {task.pr_title}\n\n{task.pr_text}")
     if keep:
         parts.append(f"Look around: OCTO_CODE_DATA_DIR={folder / 'data'} octo-code show {task.name}")
     others = ", ".join(other for other in STORIES if other != name)

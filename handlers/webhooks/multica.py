@@ -1,5 +1,7 @@
 """POST /webhooks/multica. A delivery only says "look now": the facts come from multica itself."""
 
+import time
+
 from aiohttp import web
 from sqlalchemy import update
 
@@ -7,8 +9,6 @@ from bot.multica import is_signed, issue_of
 from bot.runs.tables import Dispatch
 from bot.worker import Worker
 from handlers.webhooks import refuse
-
-SIGNATURE = "X-Multica-Signature-256"
 
 
 class MulticaWebhook:
@@ -19,8 +19,10 @@ class MulticaWebhook:
         if not (secret := self.worker.services.secrets.multica_webhook_secret):
             return refuse(404, "This webhook is off. Set MULTICA_WEBHOOK_SECRET to turn it on.")
         body = await request.read()
-        if not is_signed(body, request.headers.get(SIGNATURE, ""), secret.get_secret_value()):
-            return refuse(401, f"Wrong signature. Send {SIGNATURE}: sha256=<hex HMAC-SHA256 of the body>.")
+        if not is_signed(body, request.headers, secret.get_secret_value(), time.time()):
+            return refuse(
+                401, "Wrong or old signature. Set MULTICA_WEBHOOK_SECRET to the secret that multica shows."
+            )
         if issue := issue_of(body):
             with self.worker.db.write() as session:
                 session.execute(

@@ -5,6 +5,7 @@ import string
 
 import pytest
 
+from bot.forges.description import without_marks
 from handlers.demo.model import answer, bash
 from handlers.demo.sample import GATE, LAST_TEST, SAMPLE, TESTS
 from tests.repos import branches, changed
@@ -57,7 +58,7 @@ async def test_a_flag_that_the_brief_announced_is_shown_and_needs_no_repair(team
 
     headline, flag, *_ = (await team.result()).text.splitlines()
     assert headline.startswith("✅") and flag.startswith("🚩") and "test_rounds_down" in flag
-    assert repo.pulls[0].body.startswith("🚩") and "rounding moves out" in repo.pulls[0].body
+    assert without_marks(repo.pulls[0].body).startswith("🚩") and "rounding moves out" in repo.pulls[0].body
     assert not team.logged("repairing")
 
 

@@ -75,7 +75,7 @@ async def test_rules_reach_the_engine_and_the_bot_writes_the_papers_and_lands_th
     assert all(
         part in pull.body for part in ("- [ ] I told support", f"{papers}/brief.md", "passes with it: `")
     )
-    assert not pull.body.startswith("🚩")
+    assert "🚩" not in pull.body
 
 
 async def test_version_2_1_gets_a_red_commit_a_scoped_shell_and_a_staged_lesson(team):

@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.forges import ForgeError, Token
+from bot.forges import App, ForgeError, Token
+from bot.problems import Stop
+from bot.steps.closing import check_ci
 from tests.servers.github.repo import BOT_LOGIN, git
 
 COMMIT = "c" * 40
@@ -89,7 +91,8 @@ async def test_statuses_and_actions_are_judged_together(forge, repo, checks_read
     repo.set_ci(COMMIT, "green", log="old")
     repo.set_ci(COMMIT, "red", log="boom")
     repo.set_status(COMMIT, "pending")
-    assert (await forge.ci(COMMIT)).state == "pending"
+    # An outside status, such as a CLA, may stay pending for good.
+    assert (await forge.ci(COMMIT)).state == "red"
     repo.set_status(COMMIT, "red", description="3 tests failed")
     assert [(failure.name, failure.log) for failure in (await forge.ci(COMMIT, logs=True)).failures] == [
         ("jenkins", "3 tests failed"),
@@ -127,3 +130,45 @@ async def test_an_admins_token_does_not_merge_past_branch_protection(forge, repo
         await forge.merge(1, pull.head)
     repo.review(1, "bob", "", "approved")
     assert await forge.merge(1, pull.head) == repo.tip("main")
+
+
+async def test_a_check_that_waits_for_a_person_is_named_and_left_to_the_forge(forge, repo, publish):
+    pull = await publish()
+    repo.set_ci(pull.head, "manual", name="DCO", app="dco")
+    ci = await forge.ci(pull.head)
+    check_ci(ci, pull)
+    assert (ci.state, ci.unfinished) == ("stopped", ["DCO"])
+    repo.set_status(pull.head, "pending", name="cla")
+    with pytest.raises(Stop, match=r"still running \(`cla`"):
+        check_ci(await forge.ci(pull.head), pull)
+
+
+async def test_checks_that_cannot_be_read_allow_a_merge_only_if_github_vouches(forge, repo, publish):
+    repo.checks_readable, head = False, (await publish()).head
+
+    async def check():
+        check_ci(await forge.ci(head), await forge.pull_request(1))
+
+    with pytest.raises(Stop, match="may not read Checks"):
+        await check()
+    repo.set_ci(head, "green")
+    await check()
+    repo.set_ci(head, "red", name="build", app="circleci")
+    with pytest.raises(Stop, match="may not read Checks"):
+        await check()
+
+
+@pytest.mark.parametrize("by_ruleset", [True, False])
+async def test_a_merge_queue_is_joined_once_also_by_an_admin(forge, repo, publish, by_ruleset):
+    repo.has_queue, repo.admin, repo.rules = True, by_ruleset, [{"type": "merge_queue"}] * by_ruleset
+    head = (await publish()).head
+    with pytest.raises(ForgeError):
+        await forge.merge(1, COMMIT)
+    assert [await forge.merge(1, head) for _ in range(2)] == [None, None]
+    assert (repo.queue, repo.pulls[0].state) == ([1], "open")
+
+
+async def test_an_apps_key_may_have_escaped_line_breaks(connect, github, repo):
+    number, key = github.add_app()
+    author = await connect(repo.url, App(number, key.replace("\n", "\\n"))).author()
+    assert author.email.endswith("+octo-code[bot]@users.noreply.127.0.0.1")

@@ -91,3 +91,34 @@ async def test_a_poll_costs_one_request_for_the_list_and_two_for_each_pipeline(f
     gitlab.calls.clear()
     [pull] = await forge.open_pulls()
     assert ((await forge.ci(pull.head)).state, len(gitlab.calls)) == ("green", 3)
+
+
+async def test_a_branch_that_gitlab_has_not_noticed_is_waited_for_about_a_minute(publish, repo, waits):
+    repo.lag = 7
+    assert (await publish()).number == 1 and sum(waits) == 60
+    repo.lag = 8
+    with pytest.raises(ForgeError, match="does not exist"):
+        await publish(branch="feat/b")
+
+
+async def test_a_renamed_project_is_written_to_and_its_merge_train_is_joined_once(forge, publish, repo):
+    repo.moved = repo.has_queue = True
+    head = (await publish()).head
+    assert [await forge.merge(1, head) for _ in range(2)] == [None, None]
+    assert (repo.queue, repo.pulls[0].state) == ([1], "open")
+
+
+async def test_a_manual_job_is_named_and_a_failure_shows_while_an_outside_status_is_pending(forge, repo):
+    commit, repo.runner_failures = repo.tip("feat/a"), ("test",)
+    repo.set_ci(commit, "manual", name="deploy")
+    ci = await forge.ci(commit)
+    assert (ci.state, ci.unfinished) == ("stopped", ["deploy"])
+    repo.set_status(commit, "pending")
+    repo.set_ci(commit, "red")
+    assert [(each.name, each.runner_failed) for each in (await forge.ci(commit)).failures] == [("test", True)]
+
+
+async def test_push_rules_are_read(forge, repo):
+    repo.push_rule = {"reject_non_dco_commits": True, "branch_name_regex": "^bot/", "author_email_regex": ""}
+    rules = await forge.rules("feat/a")
+    assert rules.signed_off and not rules.emails and not rules.branches[0].allows("feat/a")

@@ -30,7 +30,10 @@ def resolved(spec, node):
 
 
 def operation_for(spec, request):
-    path, method = request.url.path.removeprefix("/api/v3"), request.method.lower()
+    path, method = (
+        request.url.raw_path.decode().partition("?")[0].removeprefix("/api/v3"),
+        request.method.lower(),
+    )
     [operation] = [
         methods[method]
         for template, methods in spec["paths"].items()
@@ -58,7 +61,11 @@ async def test_every_rest_exchange_matches_the_description(spec, http, connect, 
 
     http.event_hooks["response"] = [record]
     forge = connect(repo.url, App(*github.add_app()))
+    await forge.author()
+    repo.rules = [{"type": "required_signatures"}]
+    await forge.rules("feat/a")
     await publish(forge, draft=True)
+    await forge.retarget(1, "main")
     await publish(forge)
     await forge.request_reviewers(1, ["bob", "stranger"])
     repo.review(1, "bob", "No", "changes", inline=[("a", 1, "Why?")])

@@ -1,9 +1,14 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import httpx
 import pytest
+from pydantic import SecretStr
 
+from bot.config import Config
 from bot.multica import Multica, MulticaError
+from bot.problems import Stop
+from bot.steps.multica.readiness import check_key
 
 
 @pytest.fixture
@@ -59,3 +64,25 @@ async def test_a_rate_limit_says_how_long_to_wait(client, multica):
     with pytest.raises(MulticaError) as raised:
         await client.agents()
     assert raised.value.passing and raised.value.retry_after == 1
+
+
+async def test_a_missing_repo_an_offline_runtime_and_a_private_agent_are_each_named(client, multica):
+    config = Config(
+        multica={"api_url": multica.url, "workspace": "acme"}, agents={"coder": {"multica": "Builder"}}
+    )
+    secrets = SimpleNamespace(multica_key=lambda _: ("MULTICA_TOKEN", SecretStr(multica.token)))
+    services = SimpleNamespace(config=config, secrets=secrets, http=client.http)
+    multica.workspaces[-1]["repos"] = [{"url": "git@git.example:acme/shop.git"}]
+
+    async def check(repo="shop"):
+        return await check_key(services, "", ["coder"], f"https://git.example/acme/{repo}")
+
+    assert await check() == "acme, Builder"
+    with pytest.raises(Stop, match="not a repo of the multica workspace"):
+        await check("web")
+    multica.runtime["status"] = "offline"
+    with pytest.raises(Stop, match="no runtime that is online"):
+        await check()
+    multica.agents[0] |= {"owner_id": "bob", "permission_mode": "private"}
+    with pytest.raises(Stop, match="someone else's agent"):
+        await check()

@@ -1,3 +1,4 @@
+import hmac
 import re
 from pathlib import Path
 
@@ -8,12 +9,23 @@ from bot.config import ConfigError, Secrets, load_config
 from bot.engine.process import Reply
 from bot.engine.roles import AUDITOR, REVIEWER
 from bot.forges import PullRequest
-from bot.multica import AgentRun, Named, Workspace, defused, ending_json
+from bot.multica import (
+    Agent,
+    AgentRun,
+    Comment,
+    Workspace,
+    defused,
+    ending_json,
+    in_words,
+    is_signed,
+    issue_of,
+)
 from bot.problems import Stop
-from bot.runs.tables import Task
+from bot.runs.tables import Dispatch, Task
 from bot.steps.multica.account import choose_agent, choose_workspace
 from bot.steps.multica.coder import is_adoptable, pull_number
 from bot.steps.multica.dispatch import decided, verdict
+from bot.steps.multica.recall import own_runs
 from bot.steps.multica.relay import MAX_QUOTE, quoted
 
 REPO = "https://github.com/acme/shop"
@@ -82,7 +94,7 @@ def test_names_must_be_known_and_unambiguous():
     assert choose_workspace([other, acme], "ACME inc") == choose_workspace([acme], None) == acme
     with pytest.raises(Stop, match="`other`, `acme`"):
         choose_workspace([other, acme], None)
-    one, two = (Named(id=each, name="Builder") for each in "12")
+    one, two = (Agent(id=each, name="Builder") for each in "12")
     assert choose_agent([one], "builder", "coder") == one
     with pytest.raises(Stop, match=r"agents\.coder\.multica"):
         choose_agent([one, two], "Builder", "coder")
@@ -144,3 +156,45 @@ def test_every_code_has_a_text():
     source = "".join(path.read_text() for path in Path("bot").rglob("*.py"))
     used = set(re.findall(r'"multica\.(\w+)"', source))
     assert len(used) > 15 and used <= set(prompts.catalogue("multica"))
+
+
+def said(content, by="r", **more):
+    return Comment(id=content, author_type="agent", content=content, source_task_id=by, **more)
+
+
+def test_the_answer_is_the_outputs_json_or_else_in_that_runs_comments():
+    posted, question = run(result={"output": "I posted it."}), '{"decision": "ask", "question": "Which?"}'
+    assert verdict([posted], "u", [said(question), said("Bye")]).answer["question"] == "Which?"
+    assert (
+        verdict([posted], "u", [said("Reading."), said("It rounds."), said("Hi", "x")]).text == "It rounds."
+    )
+    direct = run(result={"output": '{"summary": "Final."}'})
+    assert verdict([direct], "u", [said('{"summary": "Early."}')]).answer == {"summary": "Final."}
+
+
+def test_json_is_relayed_as_its_words():
+    assert in_words('Done.\n```json\n{"summary": "A\nB", "risk": "none"}\n```') == "Done. A\nB"
+    assert in_words('{"risk": "none"}') == ""
+
+
+def test_a_calls_runs_are_the_one_it_started_or_joined_and_its_retries():
+    def own(earlier, comments, *runs):
+        row = Dispatch(key="k", earlier_runs=earlier)
+        newest_first = [AgentRun(status="queued", **each) for each in reversed(runs)]
+        return [each.id for each in own_runs(row, newest_first, comments)]
+
+    teammates, retry = {"id": "t", "trigger_comment_id": "thanks"}, {"id": "b", "parent_task_id": "a"}
+    assert own([], [], {"id": "a"}, teammates, retry) == ["b", "a"]
+    joined = {"id": "a", "trigger_comment_id": "later", "coalesced_comment_ids": ["[k] Fix"]}
+    assert own(["first", "a"], [said("[k] Fix")], {"id": "first"}, joined, teammates) == ["a"]
+    assert own(["first"], [said("[k] Fix")], {"id": "first"}, teammates) == []
+
+
+def test_both_kinds_of_webhook_are_read_and_an_old_delivery_is_refused():
+    body, secret = b'{"issue": {"id": "i"}}', "whsec_abcd"
+    hosted = {"X-Multica-Signature-256": "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()}
+    digest = hmac.new(b"\xab\xcd", b"1000." + body, "sha256").hexdigest()
+    hook = {"X-Multica-Signature": f"v1={digest}", "X-Multica-Timestamp": "1000"}
+    assert is_signed(body, hosted, secret, 0) and is_signed(body, hook, secret, 1100)
+    assert not any(is_signed(body, headers, secret, 2000) for headers in (hook, {}))
+    assert issue_of(body) == issue_of(b'{"issue_id": "i"}') == "i"

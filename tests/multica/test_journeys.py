@@ -5,7 +5,7 @@ import pytest
 from handlers.demo.model import answer
 from handlers.demo.sample import CART, ONBOARDED, SAMPLE, TESTS
 from tests.repos import branches, push_to
-from tests.scripts import REQUEST
+from tests.scripts import CI_ANNOUNCED, REQUEST, plan
 from tests.team import until
 
 BRANCH = "agent/builder/cap"
@@ -22,6 +22,9 @@ RULES = "rules:\n  - {id: cents, summary: Money is whole cents., load_bearing: t
 def use(team, multica):
     def use(agents, **settings):
         team.env["MULTICA_TOKEN"] = multica.token
+        multica.workspaces[-1]["repos"] = [
+            {"url": f"{each['url']}.git"} for each in team.config["repos"].values()
+        ]
         team.config["multica"] = {"api_url": multica.url, "workspace": "Acme", "poll_seconds": 0.2} | settings
         team.config["agents"] = {role: {"multica": name} for role, name in agents.items()}
 
@@ -57,26 +60,31 @@ async def test_a_request_dispatched_to_the_stand_in_comes_back_verified_to_its_t
     # The agent says that it is done, but has no test.
     push_to(repo.path, BRANCH, FIXED, start="main")
     pull = repo.add_pull(BRANCH, "Cap", "builder")
-    first.finish(ANSWER, pull.url)
+    first.issue.say("Opened PR #1.", run=first)
+    first.finish(ANSWER)
     repair = await run_number(multica, 2)
     assert "The change is not complete" in repair.prompt and repair.prompt.endswith(trailer)
     tip = push_to(repo.path, BRANCH, TESTED)
+    multica.comment(first.issue, "Thanks for looking at this")
     repair.finish("Added the test.", usd=0.25)
 
     result = await team.result()
     assert result.text.startswith("✅") and result.channel_id == thread, result.text
     assert pull.url in result.text and "1 test fails without the change" in result.text
     assert "cost unknown" in result.text and "coder unknown" in pull.body and tip in pull.body
+    assert "changed nothing more" not in result.text and "Added the test." in pull.body
+    assert "I posted the result" not in pull.body and not told(team, '"summary"')
     shown = await team.task()
     assert (shown["cost_usd"], shown["cost_by_role"]["coder"], shown["commit"]) == (None, None, tip)
 
     # A moved base is no reason for the bot to push to the agent's branch.
     push_to(repo.path, "main", {"LATER.md": "on main\n"})
     repo.review(1, "bob", "Please mention the cap in the README.", verdict="changes")
-    rework = await run_number(multica, 3)
-    assert "mention the cap in the README" in rework.prompt and pull.url in rework.prompt
+    # The teammate's run is still queued, so the bot's comment is merged into it.
+    rework = multica.runs[2]
+    await until(lambda: "mention the cap in the README" in rework.prompt and pull.url in rework.prompt)
     tip = push_to(repo.path, BRANCH, {"README.md": "Discounts stop at 50%.\n"})
-    rework.finish(ANSWER, pull.url, usd=0.5)
+    rework.finish(ANSWER, usd=0.5, in_comment=False)
     result = await team.result(2)
     assert "rework 1 of 3" in result.text and "$0.50" in result.text
     await until(lambda: sum(each["content"].startswith("/note") for each in first.issue.comments) == 2)
@@ -123,12 +131,17 @@ async def test_a_first_use_with_gaps_gets_a_guide_and_the_doctor_sends_nothing(t
     use(dict.fromkeys(("planner", "coder", "reviewer", "qa", "auditor"), "Builder"))
     team.env["MULTICA_TOKEN"] = "mul_expired_0123456789"
     del team.env["ANTHROPIC_API_KEY"]
+    multica.workspaces[-1]["repos"] = []
     team.write_config()
 
     checks = {each["name"]: each["status"] for each in (await team.cli("doctor", "--json")).json["checks"]}
     failed = [name for name, status in checks.items() if status == "fail"]
     assert failed == ["multica key", "shop: rule index for multica"]
-    assert checks["multica notify target"] == "warn" and not team.octo.sent
+    assert checks["shop: grants"] == checks["shop: commit rules"] == "ok"
+    assert (
+        checks["multica notify target"] == checks["shop: in multica's workspace"] == "warn"
+        and not team.octo.sent
+    )
 
     team.config["notify"] = {"coordination_group": f"thread:{team.octo.add_group(['u_ann'], with_bot=False)}"}
     await team.start()
@@ -149,13 +162,41 @@ async def test_a_reading_role_uses_the_requesters_key_and_is_woken_by_the_webhoo
     run = await run_number(multica, 1)
     await until(lambda: "read" in multica.calls)
     run.finish({"summary": "They round down. My key is mul_anns_own_key"}, usd=0.4)
+    multica.comment(run.issue, "Thanks for looking at this")
+    multica.runs[1].finish("You're welcome, Bob.")
 
     hook = f"{team.url}/webhooks/multica"
-    assert (await multica.send_webhook(hook, "wrong", run.issue)).status_code == 401
+    assert (await multica.send_webhook(hook, "whsec_00", run.issue)).status_code == 401
     assert (await multica.send_webhook(hook, "whsec_0123456789", run.issue)).status_code == 200
     result = await team.result()
     assert "They round down. My key is [secret]" in result.text and "$0.40" in result.text
     assert run.issue.creator == "ann" and "change nothing" in run.prompt
+    assert not told(team, "You're welcome")
+
+    team.say("explain how totals work in shop")
+    run = await run_number(multica, 3)
+    await until(lambda: multica.calls[-1] == "comments")
+    multica.issues.remove(run.issue)
+    await multica.send_webhook(hook, "whsec_0123456789", run.issue)
+    result = await team.result(2)
+    assert "was deleted" in result.text and "api_url" not in result.text and "spending" not in result.text
+
+
+async def test_an_agents_ci_edit_is_held_as_a_draft_until_it_is_approved(team, multica, use):
+    repo = team.add_repo()
+    use({"coder": "Builder"})
+    team.model.habits["planner"] = plan(announced=CI_ANNOUNCED)
+    await team.start()
+    team.say(REQUEST)
+    run = await run_number(multica, 1)
+    push_to(repo.path, BRANCH, FIXED | TESTED | {".gitlab-ci.yml": "x: 1\n"}, start="main")
+    pull = repo.add_pull(BRANCH, "Cap", "builder")
+    run.finish(f"Opened {pull.url}")
+
+    asked = await team.hear("needs an approver")
+    assert ".gitlab-ci.yml" in asked.text and pull.draft
+    team.say("approve T1")
+    assert (await team.result()).text.startswith("✅") and not pull.draft
 
 
 async def test_a_local_run_is_mirrored_for_free_and_an_outage_fails_no_run(team, multica, use):

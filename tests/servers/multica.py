@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import time
 import uuid
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -36,8 +37,9 @@ class Issue:
     def shown(self):
         return {name: getattr(self, name) for name in ("id", "identifier", "title", "description", "status")}
 
-    def say(self, content, author_type="agent"):
-        self.comments.append({"id": new_id(), "author_type": author_type, "content": content})
+    def say(self, content, author_type="agent", run=None):
+        fields = {"author_type": author_type, "content": content, "source_task_id": run and run.id}
+        self.comments.append({"id": new_id(), "type": "comment", **fields})
         return self.comments[-1]
 
 
@@ -50,18 +52,26 @@ class Run:
     result: dict | None = None
     error: str | None = None
     usd: float | None = None
+    trigger_comment_id: str | None = None
+    coalesced_comment_ids: list[str] = field(default_factory=list)
 
     def shown(self):
         usage = {"model": "m", "input_tokens": 900} | (
             {"cost_usd_ticks": round(self.usd * 1e10)} if self.usd else {}
         )
-        shown = {name: getattr(self, name) for name in ("id", "status", "result", "error")}
+        shown = {
+            name: getattr(self, name)
+            for name in ("id", "status", "result", "error", "trigger_comment_id", "coalesced_comment_ids")
+        }
         return shown | {"started_at": "2026-08-01T10:00:00Z", "usage": [usage], "work_dir": "/home/runner"}
 
-    def finish(self, answer, pr_url="", usd=None):
-        """As agents do, it leaves the issue in review and not done."""
+    def finish(self, answer, usd=None, in_comment=True):
+        """As agents do, it answers in a comment, and leaves the issue in review and not done."""
         output = answer if isinstance(answer, str) else f"Done.\n```json\n{json.dumps(answer, indent=1)}\n```"
-        self.result, self.usd = {"output": output, "pr_url": pr_url}, usd
+        # Of an agent that made no comment, the server posts the output, with its escapes undone.
+        self.issue.say(output if in_comment else output.replace("\\n", "\n"), run=self)
+        output = "I posted the result as a comment." if in_comment else output
+        self.result, self.usd = {"output": output, "pr_url": ""}, usd
         self.status, self.issue.status = "completed", "in_review"
 
 
@@ -72,8 +82,11 @@ class MulticaServer:
         self.workspaces = [{"id": new_id(), "name": name, "slug": name.lower()} for name in ("Other", "Acme")]
         self.agents = [
             {"id": new_id(), "name": name, "runtime_bound": True, "instructions": "private"}
+            | {"runtime_id": "laptop", "owner_id": "operator", "permission_mode": "public_to"}
+            | {"invocation_targets": [{"target_type": "workspace", "target_id": None}]}
             for name in ("Builder", "Thinker")
         ]
+        self.runtime = {"id": "laptop", "status": "online"}
         self.issues, self.runs, self.calls = [], [], []
         self._faults = {}
 
@@ -84,6 +97,7 @@ class MulticaServer:
             ("GET", "me", self._me),
             ("GET", "workspaces", self._workspaces),
             ("GET", "agents", self._agents),
+            ("GET", "runtimes", self._runtimes),
             ("POST", "issues", self._create),
             ("GET", "issues/search", self._search),
             ("GET", issue, self._read),
@@ -108,11 +122,21 @@ class MulticaServer:
         """Spoil its next calls: "down", "limited", "lost" (done, unanswered) or "stale" (finds nothing)."""
         self._faults[action] = list(how)
 
+    def comment(self, issue, content):
+        """As a member. It starts a run, or is merged into one that is still queued."""
+        comment = issue.say(content, "member")
+        if content.split()[0] != "/note":
+            self._start(issue, content, comment["id"])
+        return comment
+
     async def send_webhook(self, url, secret, issue):
-        body = json.dumps({"event": "issue.status_changed", "issue": issue.shown()}).encode()
-        signature = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+        """As a plugin hook."""
+        body, stamp = json.dumps({"event_type": "task.completed", "issue_id": issue.id}), int(time.time())
+        key = bytes.fromhex(secret.removeprefix("whsec_"))
+        signature = hmac.new(key, f"{stamp}.{body}".encode(), "sha256").hexdigest()
+        headers = {"X-Multica-Timestamp": str(stamp), "X-Multica-Signature": f"v1={signature}"}
         async with httpx.AsyncClient(trust_env=False) as http:
-            return await http.post(url, content=body, headers={"X-Multica-Signature-256": signature})
+            return await http.post(url, content=body, headers=headers)
 
     def _handler(self, action):
         async def handle(request):
@@ -149,12 +173,20 @@ class MulticaServer:
             return found[0]
         raise Refusal(404, "issue not found")
 
-    def _start(self, issue, prompt):
-        if issue.agent and issue.agent["runtime_bound"]:
-            self.runs.append(Run(issue, prompt))
+    def _start(self, issue, prompt, comment=None):
+        busy = [each for each in self.runs if each.issue is issue and each.status in ("queued", "running")]
+        if queued := next((each for each in busy if each.status == "queued"), None):
+            queued.coalesced_comment_ids += filter(None, [queued.trigger_comment_id])
+            queued.trigger_comment_id, queued.prompt = comment, f"{queued.prompt}\n\n{prompt}"
+        elif issue.agent and issue.agent["runtime_bound"]:
+            status = "queued" if busy else "running"
+            self.runs.append(Run(issue, prompt, status=status, trigger_comment_id=comment))
 
     def _me(self, request, body):
-        return {"id": new_id(), "name": self._member(request)}
+        return {"id": self._member(request), "name": self._member(request)}
+
+    def _runtimes(self, request, body):
+        return [self.runtime]
 
     def _workspaces(self, request, body):
         return self.workspaces
@@ -194,10 +226,7 @@ class MulticaServer:
     def _comment(self, request, body):
         if not (content := body.get("content")):
             raise Refusal(400, "content is required")
-        issue = self._issue(request)
-        if content.split()[0] != "/note":
-            self._start(issue, content)
-        return issue.say(content, "member")
+        return self.comment(self._issue(request), content)
 
     def _runs(self, request, body):
         issue = self._issue(request)
@@ -208,5 +237,5 @@ class MulticaServer:
 
     def _cancel(self, request, body):
         [run] = [each for each in self.runs if each.id == request.match_info["run"]]
-        run.status = "cancelled" if run.status == "running" else run.status
+        run.status = "cancelled" if run.status in ("queued", "running") else run.status
         return run.shown()

@@ -28,6 +28,12 @@ class Status(BaseModel):
     description: str
     target_url: str
 
+    @property
+    def result(self) -> Result:
+        if self.description == CANCELLED:
+            return "cancelled"
+        return RESULTS.get(self.status, "running" if "/actions/runs/" in self.target_url else "awaited")
+
 
 class Job(BaseModel):
     id: int
@@ -47,7 +53,7 @@ async def read_ci(api: Rest, root: str, commit: str, logs: bool) -> Ci:
         Check(
             name=status.context,
             url=status.target_url and urljoin(root, status.target_url),
-            result="cancelled" if status.description == CANCELLED else RESULTS.get(status.status, "running"),
+            result=status.result,
             summary=status.description,
         )
         for status in latest.values()

@@ -10,10 +10,11 @@ from bot.forges.calls import Sleep, Transient
 from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
 from bot.forges.gitea.ci import read_ci
 from bot.forges.gitea.conversation import BODY_LIMIT, Conversation
-from bot.forges.gitea.shapes import Pull, Repo
+from bot.forges.gitea.shapes import Account, Pull, Repo
 from bot.forges.once import merged, published
 from bot.forges.posts import fitted, titled
 from bot.forges.rest import Dialect, Rest
+from bot.forges.rules import Author, PushRules
 
 GRANTS = (
     "write access, and its token the scopes write:repository, write:issue, read:user and read:organization"
@@ -54,6 +55,17 @@ class Gitea:
             public=not repo.private and repo.owner.visibility != "private",
             can_push=repo.permissions.get("push", False) and not (repo.archived or repo.mirror),
         )
+
+    async def author(self) -> Author | None:
+        me = await self._api.call(Account, "GET", f"{self._api.url}/user")
+        return Author(name=me.full_name or me.login, email=me.email) if me.email else None
+
+    async def rules(self, branch: str) -> PushRules | None:
+        """Gitea has rules only for protected branches, and the bot pushes to none."""
+        return PushRules()
+
+    async def retarget(self, number: int, base: str) -> None:
+        await self._api.call(Pull, "PATCH", f"/pulls/{number}", json={"base": base})
 
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         api = self._api

@@ -16,6 +16,11 @@ class User(BaseModel):
     login: str
 
 
+class Account(User):
+    full_name: str = ""
+    email: str = ""
+
+
 class Post(BaseModel):
     id: int
     html_url: str

@@ -1,7 +1,8 @@
 """A commit's statuses, check runs and Actions logs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -10,7 +11,9 @@ from bot.forges.checks import Check, Result, judged
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.github.session import Session
 
-# A refusal costs quota, so a login that may not read check runs asks again only this often.
+T = TypeVar("T")
+
+# A refusal costs quota, so a login that lacks a grant asks again only this often.
 DENIAL_KEPT = 600
 RESULTS: dict[str | None, Result] = {
     "success": "passed",
@@ -45,7 +48,10 @@ class Job(BaseModel):
 
     @property
     def result(self) -> Result:
-        return RESULTS.get(self.conclusion, "cancelled") if self.status == "completed" else "running"
+        if self.status == "completed":
+            return RESULTS.get(self.conclusion, "cancelled")
+        # A deployment waits for its reviewers.
+        return "cancelled" if self.status in ("waiting", "action_required") else "running"
 
     def check(self) -> Check:
         return Check(name=self.name or "workflow", url=self.html_url or "", result=self.result)
@@ -79,6 +85,8 @@ class CheckRun(Job):
         check.summary = "\n".join(filter(None, [self.output.title, self.output.summary, self.output.text]))
         if self.app and self.app.slug == "github-actions":
             check.job = self.id
+        elif check.result == "running":
+            check.result = "awaited"
         return check
 
 
@@ -102,43 +110,48 @@ class Checks:
     def __init__(self, session: Session, clock: Callable[[], float]) -> None:
         self._session = session
         self._clock = clock
-        self._denied_until: float | None = None
+        self._denied_until: dict[str, float] = {}
 
     async def ci(self, commit: str, logs: bool) -> Ci:
         path = f"/commits/{quote(commit, safe='')}"
+        each = self._session.each_within
+        statuses = await self._granted("statuses", each(Page, lambda page: page.statuses, f"{path}/status"))
+        unreadable = ["Commit statuses"] if statuses is None else []
         checks = [
             Check(
                 name=status.context,
                 url=status.target_url or "",
-                result=RESULTS.get(status.state, "running"),
+                result=RESULTS.get(status.state, "awaited"),
                 summary=status.description or "",
             )
-            async for status in self._session.each_within(Page, lambda page: page.statuses, f"{path}/status")
+            for status in statuses or []
         ]
-        check_runs = await self._check_runs(path)
-        if check_runs is None:
-            checks += [run.check() for run in _latest(await self._runs(commit))]
+        found = await self._granted("checks", each(Page, lambda page: page.check_runs, f"{path}/check-runs"))
+        if found is None:
+            # A fine-grained token can read Actions, but no other app's checks.
+            runs = await self._granted("actions", self._runs(commit))
+            unreadable += ["Checks", "Actions"] if runs is None else ["Checks"]
+            checks += [run.check() for run in _latest(runs or [])]
         else:
-            checks += [run.check() for run in await self._current(check_runs, commit)]
-        return await judged(checks, self._log if logs else None)
+            checks += [run.check() for run in await self._current(found, commit)]
+        return await judged(checks, self._log if logs else None, unreadable)
 
-    async def _check_runs(self, path: str) -> list[CheckRun] | None:
-        """None if the login may not read them, as a fine-grained token may not."""
-        if self._denied_until is not None:
-            if self._clock() < self._denied_until:
+    async def _granted(self, grant: str, items: AsyncIterator[T]) -> list[T] | None:
+        """The items, or None if the login may not read them."""
+        if grant in self._denied_until:
+            if self._clock() < self._denied_until[grant]:
                 return None
             # Of many parallel calls, only this one asks again.
-            self._denied_until = self._clock() + DENIAL_KEPT
-        pages = self._session.each_within(Page, lambda page: page.check_runs, f"{path}/check-runs")
+            self._denied_until[grant] = self._clock() + DENIAL_KEPT
         try:
-            runs = [run async for run in pages]
+            found = [item async for item in items]
         except ForgeError as error:
             if error.kind != "rights":
                 raise
-            self._denied_until = self._clock() + DENIAL_KEPT
+            self._denied_until[grant] = self._clock() + DENIAL_KEPT
             return None
-        self._denied_until = None
-        return runs
+        self._denied_until.pop(grant, None)
+        return found
 
     async def _current(self, check_runs: list[CheckRun], commit: str) -> list[CheckRun]:
         """Without those that a later attempt, or a later run of the same workflow, replaced."""
@@ -147,7 +160,7 @@ class Checks:
             return latest
         # Names can't tell: two workflows may each have a job called "test".
         try:
-            runs = await self._runs(commit)
+            runs = [run async for run in self._runs(commit)]
         except ForgeError as error:
             if error.kind not in ("rights", "missing"):
                 raise
@@ -155,11 +168,10 @@ class Checks:
         replaced = {run.check_suite_id for run in runs} - {run.check_suite_id for run in _latest(runs)}
         return [run for run in latest if run.suite not in replaced]
 
-    async def _runs(self, commit: str) -> list[Run]:
-        runs = self._session.each_within(
+    def _runs(self, commit: str) -> AsyncIterator[Run]:
+        return self._session.each_within(
             Page, lambda page: page.workflow_runs, "/actions/runs", head_sha=commit
         )
-        return [run async for run in runs]
 
     async def _log(self, check: Check) -> str:
         job = await self._failed_job(check.run) if check.run else check.job

@@ -5,6 +5,7 @@ import re
 import time
 from base64 import b64encode
 from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -16,8 +17,10 @@ from bot.forges.github.api import Api
 from bot.forges.github.ci import Checks
 from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_title
 from bot.forges.github.login import App, Installation, Token
+from bot.forges.github.rules import push_rules, rules_of
 from bot.forges.github.session import Session
 from bot.forges.github.shapes import Pull
+from bot.forges.rules import Author, PushRules
 from bot.forges.text import cut
 
 DRAFT_MARK = "[Draft] "
@@ -66,6 +69,17 @@ class GitHub:
             can_push = repo.permissions.get("push", False)
         return Access(public=not repo.private, can_push=can_push and not repo.archived)
 
+    async def author(self) -> Author:
+        me, host = await self._session.account(), urlsplit(self._root).hostname
+        return Author(name=me.name or me.login, email=f"{me.id}+{me.login}@users.noreply.{host}")
+
+    async def rules(self, branch: str) -> PushRules | None:
+        rules = await rules_of(self._session, branch)
+        return None if rules is None else push_rules(rules)
+
+    async def retarget(self, number: int, base: str) -> None:
+        await self._session.call(Pull, "PATCH", f"/pulls/{number}", json={"base": base})
+
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         """Open the branch's PR, or update the open one. That keeps its base: a person may have moved it."""
         # After a transfer the old URL still works, but the search needs the new owner.
@@ -99,7 +113,7 @@ class GitHub:
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)
 
-    async def merge(self, number: int, commit: str) -> str:
+    async def merge(self, number: int, commit: str) -> str | None:
         return await merging.merge(self._session, number, commit)
 
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:

@@ -105,6 +105,7 @@ class Conversation:
             body=unmarked(post.text) if ours else post.text,
             trusted=not ours and await self._can_write(post.author),
             ours=ours,
+            robot=post.author.type == "Bot",
         )
 
     async def _is_ours(self, post: Post) -> bool:

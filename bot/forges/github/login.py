@@ -43,8 +43,10 @@ class App:
         """A JWT that proves who the App is, with a minute's room for clock drift either way."""
         now = int(time.time())
         claims = {"iss": str(self.id), "iat": now - 60, "exp": now + 540}
+        # An env file has no room for line breaks, so people escape them.
+        key = self.private_key.strip().strip("\"'").replace("\\r", "").replace("\\n", "\n")
         try:
-            return jwt.encode(claims, self.private_key, algorithm="RS256")
+            return jwt.encode(claims, key, algorithm="RS256")
         # AttributeError is how PyJWT fails on a public key.
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             raise ForgeError(

@@ -6,23 +6,29 @@ from pydantic import BaseModel
 
 from bot.forges.calls import Transient, retried
 from bot.forges.forge import ForgeError
+from bot.forges.github.rules import rules_of
 from bot.forges.github.session import Session
 from bot.forges.github.shapes import Pull
 
 # A branch's rules can forbid a method that the repo allows, and the refusal has no code of its own.
 WRONG_METHOD = re.compile(r"(?:merges|merge commits) are not allowed|merge method", re.IGNORECASE)
+ENQUEUE = (
+    "mutation($id: ID!, $head: GitObjectID!) "
+    "{ enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }"
+)
 
 
 class Merged(BaseModel):
     sha: str
 
 
-async def merge(session: Session, number: int, commit: str) -> str:
+async def merge(session: Session, number: int, commit: str) -> str | None:
+    """The merge commit, or None if the PR has joined the merge queue."""
     path = f"/pulls/{number}"
     pull = await session.call(Pull, "GET", path)
     if not pull.merged_at:
         try:
-            return await _merge_open(session, number, commit)
+            return await _merge_or_enqueue(session, pull, commit)
         except ForgeError as error:
             # A merge whose answer was lost makes its own retry fail.
             if error.kind not in ("refused", "unavailable"):
@@ -37,6 +43,23 @@ async def merge(session: Session, number: int, commit: str) -> str:
             f"Check what went in at {pull.html_url}.",
         )
     return pull.merge_commit_sha
+
+
+async def _merge_or_enqueue(session: Session, pull: Pull, commit: str) -> str | None:
+    # Asked first, because a login that may bypass the rules would be let past the queue.
+    if not any(rule.type == "merge_queue" for rule in await rules_of(session, pull.base.ref) or []):
+        try:
+            return await _merge_open(session, pull.number, commit)
+        except ForgeError as error:
+            # A queue that classic branch protection demands shows only in the refusal.
+            if "merge queue" not in error.message.lower():
+                raise
+    try:
+        await session.graphql(ENQUEUE, id=pull.node_id, head=commit)
+    except ForgeError as error:
+        if not re.search(r"already (in|queued)", error.message):
+            raise
+    return None
 
 
 async def _merge_open(session: Session, number: int, commit: str) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from bot.forges.calls import paged
 from bot.forges.forge import ForgeError
 from bot.forges.github.api import Api
 from bot.forges.github.login import Installation, Token
-from bot.forges.github.shapes import Repo, User
+from bot.forges.github.shapes import Account, Repo, User
 
 T = TypeVar("T")
 Page = TypeVar("Page")
@@ -36,6 +37,11 @@ class Session:
         if self._me is None:
             self._me = (await self.api.call(User, "GET", f"{self.api.url}/user", await self.token())).login
         return self._me
+
+    async def account(self) -> Account:
+        """The login's own profile. An App has no `/user`."""
+        path = f"/users/{quote(await self.me())}" if isinstance(self.login, Installation) else "/user"
+        return await self._logged_in(lambda token: self.api.call(Account, "GET", self.api.url + path, token))
 
     async def repo(self) -> Repo:
         return await self.call(Repo, "GET", "")

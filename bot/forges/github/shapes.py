@@ -16,6 +16,11 @@ class User(BaseModel):
     type: str = "User"
 
 
+class Account(User):
+    id: int
+    name: str | None = None
+
+
 GHOST = User(login="ghost", type="Deleted")
 
 
@@ -102,4 +107,5 @@ class Pull(Ticket):
             merge_commit=self.merge_commit_sha if self.merged_at else None,
             updated=f"{self.updated_at.isoformat()} {self.head.sha}{'' if settled else ' fresh'}",
             ref=f"refs/pull/{self.number}/head",
+            checks_pass=self.mergeable_state in ("clean", "has_hooks"),
         )

@@ -4,13 +4,32 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.checks import Check, judged
+from bot.forges.checks import Check, Result, judged
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.gitlab.shapes import MergeRequest, Pipeline, Project
 from bot.forges.rest import Rest
 
 # GitLab's own limit for child pipelines.
 DEEPEST = 2
+# Any other status, such as `created` or `scheduled`, is of a job that waits for something.
+RESULTS: dict[str, Result] = {
+    "success": "passed",
+    "skipped": "passed",
+    "failed": "failed",
+    "canceled": "cancelled",
+    "manual": "cancelled",
+    **dict.fromkeys(("pending", "preparing", "running", "canceling"), "running"),
+}
+RUNNER_FAILURES = (
+    "api_failure",
+    "ci_quota_exceeded",
+    "data_integrity_failure",
+    "no_matching_runner",
+    "runner_system_failure",
+    "runner_unsupported",
+    "scheduler_failure",
+    "stuck_or_timeout_failure",
+)
 
 
 class Commit(BaseModel):
@@ -21,6 +40,8 @@ class Job(BaseModel):
     id: int
     name: str
     web_url: str
+    status: str
+    failure_reason: str | None = None
     allow_failure: bool = False
     downstream_pipeline: Pipeline | None = None
 
@@ -31,17 +52,18 @@ async def read_ci(api: Rest, commit: str, logs: bool) -> Ci:
         return Ci(state="none")
     if pipeline.status == "success":
         return Ci(state="green")
-    if pipeline.status not in ("failed", "canceled", "manual"):
-        return Ci(state="pending")
-    checks = await _failed(api, pipeline, DEEPEST)
-    if not checks and pipeline.status == "failed":
-        # An invalid .gitlab-ci.yml, or a status from outside, fails it without a job.
-        checks = [Check(name="pipeline", url=pipeline.web_url, result="failed")]
+    checks, whole = await _jobs(api, pipeline, DEEPEST), RESULTS.get(pipeline.status, "awaited")
+    if whole in ("failed", "cancelled"):
+        # The jobs behind a manual or failed one never start.
+        checks = [check for check in checks if check.result in ("failed", "cancelled")]
+    if not any(check.result in (whole, "failed") for check in checks):
+        # An invalid .gitlab-ci.yml, or a status from outside, decides it without a job.
+        checks.append(Check(name="pipeline", url=pipeline.web_url, result=whole))
 
     async def log(check: Check) -> str:
         return await api.log(f"/jobs/{check.job}/trace") if check.job else ""
 
-    return await judged(checks, log if logs else None) if checks else Ci(state="pending")
+    return await judged(checks, log if logs else None)
 
 
 async def _pipeline(api: Rest, commit: str) -> Pipeline | None:
@@ -68,15 +90,22 @@ async def _is_trial_merge(api: Rest, tested: str, commit: str) -> bool:
     return found is not None and found.parent_ids[1:] == [commit]
 
 
-async def _failed(api: Rest, pipeline: Pipeline, depth: int) -> list[Check]:
+async def _jobs(api: Rest, pipeline: Pipeline, depth: int) -> list[Check]:
+    """The jobs that the pipeline can't pass without. A failed child pipeline is given by its own."""
     checks = []
     for kind in ("jobs", "bridges"):
-        async for job in api.each(list[Job], f"/pipelines/{pipeline.id}/{kind}", scope="failed"):
+        async for job in api.each(list[Job], f"/pipelines/{pipeline.id}/{kind}"):
             if job.allow_failure:
                 continue
             child, below = job.downstream_pipeline, []
-            if child and depth and child.project_id == pipeline.project_id:
-                below = await _failed(api, child, depth - 1)
-            job_id = job.id if kind == "jobs" else None
-            checks += below or [Check(name=job.name, url=job.web_url, result="failed", job=job_id)]
+            if job.status == "failed" and child and depth and child.project_id == pipeline.project_id:
+                below = [each for each in await _jobs(api, child, depth - 1) if each.result == "failed"]
+            check = Check(
+                name=job.name,
+                url=job.web_url,
+                result=RESULTS.get(job.status, "awaited"),
+                job=job.id if kind == "jobs" else None,
+                runner_failed=job.failure_reason in RUNNER_FAILURES,
+            )
+            checks += below or [check]
     return checks

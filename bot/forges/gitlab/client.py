@@ -2,23 +2,27 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
 import httpx
 
 from bot.forges.addresses import located
-from bot.forges.calls import Sleep, Transient
+from bot.forges.calls import Sleep, Transient, retried
 from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
 from bot.forges.gitlab.ci import read_ci
 from bot.forges.gitlab.conversation import BODY_LIMIT, Conversation
-from bot.forges.gitlab.shapes import MergeRequest, Project, User
+from bot.forges.gitlab.shapes import Account, MergeRequest, Project, PushRule, User
 from bot.forges.once import merged, published
 from bot.forges.posts import fitted, titled
 from bot.forges.rest import Dialect, Rest
+from bot.forges.rules import Author, PushRules
 from bot.forges.text import without_commands
 
 DIALECT = Dialect("GitLab", {"per_page": 100}, "the Developer role or higher, and its token the scope api")
 UNDECIDED = ("unchecked", "checking", "preparing", "approvals_syncing")
+# GitLab has been seen to take 37 s to notice a branch that was just pushed.
+BRANCH_WAITS = (1, 2, 4, 8, 15, 15, 15)
 
 
 class GitLab:
@@ -48,6 +52,25 @@ class GitLab:
         project = await self._api.call(Project, "GET", "")
         return Access(public=project.visibility == "public", can_push=project.can_push)
 
+    async def author(self) -> Author | None:
+        me = await self._api.call(Account, "GET", f"{self._api.url}/user")
+        email = me.commit_email or me.email
+        return Author(name=me.name or me.username, email=email) if email else None
+
+    async def rules(self, branch: str) -> PushRules | None:
+        try:
+            response = await retried(lambda _: self._api.attempt("GET", "/push_rule"), self._api.sleep)
+        except ForgeError as error:
+            if error.kind not in ("rights", "missing"):
+                raise
+            # The free tier has no push rules.
+            return PushRules() if error.kind == "missing" else None
+        is_unset = response.content.strip() == b"null"
+        return PushRules() if is_unset else self._api.parsed(PushRule, response).summary()
+
+    async def retarget(self, number: int, base: str) -> None:
+        await self._api.call(MergeRequest, "PUT", f"/merge_requests/{number}", json={"target_branch": base})
+
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         api, path = self._api, "/merge_requests"
         description = without_commands(fitted(body, BODY_LIMIT))
@@ -62,6 +85,13 @@ class GitLab:
 
         async def create() -> PullRequest:
             fields = {"source_branch": branch, "target_branch": base, **text}
+            for wait in BRANCH_WAITS:
+                try:
+                    return (await api.call(MergeRequest, "POST", path, json=fields)).summary()
+                except ForgeError as error:
+                    if not ("source_branch" in error.message and "does not exist" in error.message):
+                        raise
+                await api.sleep(wait)
             return (await api.call(MergeRequest, "POST", path, json=fields)).summary()
 
         async def update(number: int) -> PullRequest:
@@ -98,7 +128,7 @@ class GitLab:
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)
 
-    async def merge(self, number: int, commit: str) -> str:
+    async def merge(self, number: int, commit: str) -> str | None:
         api, path = self._api, f"/merge_requests/{number}"
         project = await api.call(Project, "GET", "")
         fields = {"sha": commit, "squash": project.squash_option != "never"}
@@ -114,7 +144,24 @@ class GitLab:
                     raise
                 raise _explained(error, await api.call(MergeRequest, "GET", path)) from None
 
+        # The plain call would merge past the train.
+        has_train = project.merge_trains_enabled and project.merge_pipelines_enabled
+        if has_train and (await read()).state == "open":
+            await self._join_train(number, fields)
+            return None
         return await merged(read, merge, commit, api.sleep)
+
+    async def _join_train(self, number: int, fields: dict[str, Any]) -> None:
+        api, path = self._api, f"/merge_trains/merge_requests/{number}"
+        try:
+            await api.call(object, "POST", path, json=fields)
+        except ForgeError as error:
+            if error.kind not in ("login", "refused"):
+                raise
+            # A call whose answer was lost makes its own retry fail.
+            if await api.find(dict[str, Any], path) is None:
+                why = _explained(error, await api.call(MergeRequest, "GET", f"/merge_requests/{number}"))
+                raise why if isinstance(why, ForgeError) else ForgeError("unavailable", str(why)) from None
 
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         return await self._conversation.open_ticket(title, body, key)

@@ -125,6 +125,7 @@ class Conversation:
             body=unmarked(note.body) if ours else note.body,
             trusted=person and not ours and await self._writers.include(str(note.author.id)),
             ours=ours,
+            robot=not person,
         )
 
     async def _place(self, comment: Comment, at: Position, files: dict[tuple[str, str], list[str]]) -> None:

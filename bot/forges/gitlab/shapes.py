@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel
 
 from bot.forges.forge import PullRequest
+from bot.forges.rules import Pattern, PushRules
 
 DEVELOPER = 30
 # A note moves the MR's time only if that is over a minute old.
@@ -16,6 +17,27 @@ STATES: dict[str, Literal["merged", "closed"]] = {"merged": "merged", "closed": 
 class User(BaseModel):
     id: int
     username: str
+
+
+class Account(User):
+    name: str | None = None
+    commit_email: str | None = None
+    email: str | None = None
+
+
+class PushRule(BaseModel):
+    reject_unsigned_commits: bool | None = None
+    reject_non_dco_commits: bool | None = None
+    author_email_regex: str | None = None
+    branch_name_regex: str | None = None
+
+    def summary(self) -> PushRules:
+        return PushRules(
+            signed=bool(self.reject_unsigned_commits),
+            signed_off=bool(self.reject_non_dco_commits),
+            emails=[Pattern(pattern=f"(?i){self.author_email_regex}")] if self.author_email_regex else [],
+            branches=[Pattern(pattern=self.branch_name_regex)] if self.branch_name_regex else [],
+        )
 
 
 class Member(BaseModel):
@@ -29,6 +51,8 @@ class Project(BaseModel):
     issues_enabled: bool = True
     builds_access_level: str = "enabled"
     squash_option: str = "default_off"
+    merge_pipelines_enabled: bool | None = None
+    merge_trains_enabled: bool | None = None
 
     @property
     def can_push(self) -> bool:

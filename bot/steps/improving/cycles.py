@@ -18,6 +18,7 @@ from bot.steps.branch import choose_branch
 from bot.steps.commits import Commits, commit_tree
 from bot.steps.context import gather_context
 from bot.steps.improving.records import editing, gate_of, git_with, log, loop_of, unpublished
+from bot.steps.pulls import own_pull
 
 
 async def begin(run: ActiveRun) -> None:
@@ -55,7 +56,7 @@ async def _stop_if_moved_on(run: ActiveRun) -> None:
     """The scores hold only for the branch as the bot left it."""
     task = run.task
     if task.pushed:
-        pull = await run.forge.pull_request(task.pr_number) if task.pr_number else None
+        pull = await own_pull(run)
         tip = (await run.mirror.branches()).get(task.branch or "")
         if tip != task.pushed or (pull and pull.state != "open"):
             raise Stop("improve.moved_on")

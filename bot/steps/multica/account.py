@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bot.multica import Multica, MulticaError, Named, Workspace
+from bot.forges import address
+from bot.multica import Agent, Multica, MulticaError, Workspace
 from bot.problems import Stop
 from bot.services import Services
 
@@ -37,7 +38,7 @@ def choose_workspace(known: Sequence[Workspace], name: str | None) -> Workspace:
     return found[0]
 
 
-def choose_agent(known: Sequence[Named], name: str, role: str) -> Named:
+def choose_agent(known: Sequence[Agent], name: str, role: str) -> Agent:
     found = [each for each in known if each.name == name] or [
         each for each in known if each.name.casefold() == name.casefold()
     ]
@@ -47,9 +48,19 @@ def choose_agent(known: Sequence[Named], name: str, role: str) -> Named:
     return found[0]
 
 
-async def find_agents(services: Services, client: Multica, roles: Sequence[str]) -> list[Named]:
+async def find_agents(services: Services, client: Multica, roles: Sequence[str]) -> list[Agent]:
     known, mapped = await client.agents(), services.config.agents.in_multica
     return [choose_agent(known, mapped[role], role) for role in roles]
+
+
+def check_repo(workspace: Workspace, url: str) -> None:
+    """Stop if the workspace lists its repos and this is not among them: an agent could not check it out."""
+    if workspace.repos is not None and _place(url) not in [_place(each.url) for each in workspace.repos]:
+        raise Stop("multica.repo_missing", url=url, workspace=workspace.slug)
+
+
+def _place(url: str) -> str:
+    return f"{found.hostname}/{found.path}".lower() if (found := address(url)) else url
 
 
 @contextlib.contextmanager

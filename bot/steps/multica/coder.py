@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 import prompts
 from bot.engine.answers import CoderAnswer
@@ -11,13 +12,14 @@ from bot.forges import PullRequest, linked
 from bot.octospec import Rule, within_budget
 from bot.problems import Problem, Stop
 from bot.runs.tables import Call, Dispatch, Instruction, Progress, Pull, Task, Work
-from bot.runs.tasks import pull_of
+from bot.runs.tasks import instructions_of, pull_of
 from bot.steps.active import ActiveRun
 from bot.steps.calls import finished_reply, raise_problem
 from bot.steps.commits import Commits
 from bot.steps.context import guides_for, pictures_of
 from bot.steps.multica.dispatch import dispatch, last_dispatch
 from bot.steps.multica.relay import quoted
+from bot.steps.pulls import note_commit
 
 
 async def code_in_multica(
@@ -40,11 +42,15 @@ async def code_in_multica(
     raise_problem(reply)
     answer, row = CODER.read(reply.answer, reply.text), last_dispatch(run, Call.name == name)
     assert row
-    if number := pull_number(row.pulls, run.repo.url, row.url or "") or run.task.pr_number:
-        await _adopt(run, row, number)
-    elif answer.decision != "hole":
+    # Once the task has its PR, another that the agent mentions changes nothing.
+    number = run.task.pr_number or pull_number(row.pulls, run.repo.url, row.url or "")
+    if not number and answer.decision != "hole":
         raise Stop("multica.no_pull", url=row.url, said=quoted(answer.summary))
-    _keep(run, answer, asks, rules)
+    found = await _find(run, row, number) if number else None
+    with run.write() as session:
+        _keep(session, run.task, answer, asks, rules)
+        if found:
+            _adopt(session, run, *found)
 
 
 def pull_number(urls: Sequence[str], repo_url: str, issue_url: str) -> int | None:
@@ -61,8 +67,8 @@ def is_adoptable(pull: PullRequest, task: Task, last_pull: int) -> bool:
     return is_ours and pull.state == "open" and pull.base == task.base_branch != pull.branch
 
 
-async def _adopt(run: ActiveRun, row: Dispatch, number: int) -> None:
-    """From here on it is the task's, as if the bot had pushed it."""
+async def _find(run: ActiveRun, row: Dispatch, number: int) -> tuple[PullRequest, str, Commits]:
+    """The PR, its base commit and its commits. Stops if it can't be this task's."""
     refused = Stop("multica.unfit_pull", number=number, base=run.task.base_branch, url=row.url)
     pull = await run.forge.pull_request(number)
     if not (pull and is_adoptable(pull, run.task, row.last_pull)):
@@ -74,25 +80,39 @@ async def _adopt(run: ActiveRun, row: Dispatch, number: int) -> None:
     if not (tip and await git.succeeds("merge-base", "--is-ancestor", pull.head, tip)):
         raise refused
     base = await git("merge-base", tip, branches[pull.base])
-    commits = await Commits.of(git, base, tip)
-    with run.write() as session:
-        task = run.task
-        if base == tip or session.scalar(select(Pull).where(Pull.url == pull.url, Pull.task_id != task.id)):
+    with run.db.read() as session:
+        if base == tip or session.scalar(
+            select(Pull).where(Pull.url == pull.url, Pull.task_id != run.task.id)
+        ):
             raise refused
-        task.branch, task.base, task.pushed, task.parents = pull.branch, base, tip, [tip]
-        task.pr_number, task.pr_url, task.published_plan = pull.number, pull.url, task.plan
-        commits.keep(session, task)
-        followed = pull_of(session, task) or Pull(task=task, number=pull.number, url=pull.url)
-        followed.checked = tip
-        session.add(followed)
+    return pull, base, await Commits.of(git, base, tip)
 
 
-def _keep(run: ActiveRun, answer: CoderAnswer, asks: Sequence[Instruction], rules: Sequence[Rule]) -> None:
-    with run.write() as session:
-        work = session.get_one(Work, run.task.id)
-        # A repair's answer often leaves out what the first one said. A lesson would need a commit of ours.
-        said = {name: value for name, value in answer.model_dump().items() if value}
-        work.answer = (work.answer or {}) | said | {"learning": None}
-        work.rules = list(dict.fromkeys([*work.rules, *(rule.id for rule in rules)]))
-        for each in asks:
-            session.get_one(Instruction, each.id).progress = Progress.DONE
+def _adopt(session: Session, run: ActiveRun, pull: PullRequest, base: str, commits: Commits) -> None:
+    """Make the PR the task's, as if the bot had pushed it."""
+    task, tip = run.task, commits.head
+    has_pushed = tip != task.pushed
+    task.branch, task.base, task.pushed, task.parents = pull.branch, base, tip, [tip]
+    task.pr_number, task.pr_url, task.published_plan = pull.number, pull.url, task.plan
+    commits.keep(session, task)
+    followed = pull_of(session, task) or Pull(task=task, number=pull.number, url=pull.url)
+    followed.checked = tip
+    session.add(followed)
+    if has_pushed:
+        session.flush()
+        note_commit(session, run.row)
+        for each in instructions_of(session, run.row):
+            if each.progress == Progress.DONE:
+                each.progress = Progress.PUBLISHED
+
+
+def _keep(
+    session: Session, task: Task, answer: CoderAnswer, asks: Sequence[Instruction], rules: Sequence[Rule]
+) -> None:
+    work = session.get_one(Work, task.id)
+    # A repair's answer often leaves out what the first one said. A lesson would need a commit of ours.
+    said = {name: value for name, value in answer.model_dump().items() if value}
+    work.answer = (work.answer or {}) | said | {"learning": None}
+    work.rules = list(dict.fromkeys([*work.rules, *(rule.id for rule in rules)]))
+    for each in asks:
+        session.get_one(Instruction, each.id).progress = Progress.DONE

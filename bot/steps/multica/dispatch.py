@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 import time
 import uuid
 from collections.abc import Sequence
@@ -12,11 +11,12 @@ from pydantic import ValidationError
 from sqlalchemy import select
 
 import prompts
+from bot.config import Repo
 from bot.engine.process import Reply
 from bot.engine.roles import REVIEWER, Role
 from bot.forges import linked
 from bot.logs import redact
-from bot.multica import AgentRun, Multica, MulticaError, defused, ending_json
+from bot.multica import AgentRun, Comment, Multica, MulticaError, defused, ending_json
 from bot.octospec import within_budget
 from bot.problems import Problem, Stop
 from bot.runs import budget
@@ -24,7 +24,7 @@ from bot.runs.tables import Call, Dispatch
 from bot.steps.active import ActiveRun
 from bot.steps.multica.account import as_problem, find_agents, sign_in
 from bot.steps.multica.readiness import GLANCE_SECONDS, check_ready, notify_targets
-from bot.steps.multica.recall import own_runs, settle, stop_agent
+from bot.steps.multica.recall import forget_issue, own_runs, settle, stop_agent
 from bot.steps.multica.relay import quoted, relay
 
 # multica answers 201 even where it queues no run, and may follow a failed run with another.
@@ -43,12 +43,16 @@ async def dispatch(run: ActiveRun, role: Role[Any], name: str, prompt: str, comm
                 client = client or await sign_in(run.services, run.row.requester)
                 if not row.handed_over:
                     row = await _hand_over(run, client, row, text)
-                runs = await _look(run, client, row)
-                reply = verdict(runs, row.url or "")
+                runs, said, busy = await _look(run, client, row)
+                # multica may hold a comment back until the run before it has ended.
+                reply = None if busy and not runs else verdict(runs, row.url or "", said)
                 doubts = doubts + 1 if reply and reply.problem else 0
                 if reply and (not reply.problem or doubts >= LOOKS_IN_DOUBT):
-                    return await _close(run, client, row, runs, decided(role, reply))
+                    return await _close(run, client, row, runs, said, decided(role, reply))
             except MulticaError as error:
+                if error.issue_is_gone and row.issue:
+                    row = _start_over(run, row)
+                    continue
                 if not error.passing:
                     raise
                 # An outage is waited out, within the run's time limit.
@@ -57,8 +61,8 @@ async def dispatch(run: ActiveRun, role: Role[Any], name: str, prompt: str, comm
         await _pause(run, row)
 
 
-def verdict(runs: Sequence[AgentRun], url: str) -> Reply | None:
-    """Of a call's runs, newest first. None while one is under way."""
+def verdict(runs: Sequence[AgentRun], url: str, comments: Sequence[Comment] = ()) -> Reply | None:
+    """The reply in a call's runs, which come newest first. None while one is under way."""
     if not runs:
         return Reply(problem=Problem(code="multica.no_run", facts={"url": url}))
     if not all(each.ended for each in runs):
@@ -66,7 +70,13 @@ def verdict(runs: Sequence[AgentRun], url: str) -> Reply | None:
     last = runs[0]
     if last.status == "completed":
         output = (last.result and last.result.output) or ""
-        return Reply(text=output, answer=ending_json(output))
+        said = [each.content for each in reversed(comments) if each.source_task_id == last.id]
+        for text in (output, *said):
+            if (answer := ending_json(text)) and answer.keys() & {"summary", "decision"}:
+                return Reply(text=text, answer=answer)
+        # Agents are told to deliver in a comment, and the output then only says that they did.
+        text = said[0] if said else output
+        return Reply(text=text, answer=ending_json(text))
     detail = quoted(last.error or last.failure_reason or last.status)
     return Reply(problem=Problem(code="multica.run_failed", facts={"url": url, "detail": detail}))
 
@@ -158,16 +168,33 @@ async def _hand_over(run: ActiveRun, client: Multica, row: Dispatch, text: str) 
     return row
 
 
-async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> list[AgentRun]:
+def _start_over(run: ActiveRun, row: Dispatch) -> Dispatch:
+    """After the issue was deleted: stop if this call was at work there, else have it open a new one."""
+    with run.write() as session:
+        forget_issue(session, row)
+        row = session.get_one(Dispatch, row.call_id)
+        row.open, row.earlier_runs = not row.handed_over, None
+    if row.handed_over:
+        raise Stop("multica.deleted", url=row.url)
+    return row
+
+
+async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> tuple[list[AgentRun], list[Comment], bool]:
+    """The call's runs, what the agent said in them, and whether any run on the issue is under way."""
     assert row.issue
     # The runs first: whatever an ended one said is then among the comments.
-    runs = own_runs(row, await client.runs(row.issue))
+    every = await client.runs(row.issue)
     issue, comments = await client.issue(row.issue), await client.comments(row.issue)
+    runs = own_runs(row, every, comments)
+    ours = [None, *(each.id for each in runs)]
+    said = [
+        c for c in comments if c.author_type == "agent" and c.type != "system" and c.source_task_id in ours
+    ]
     name = run.config.agents.in_multica[row.call.role]
     run.note("multica.working", agent=name, url=row.url, status=runs[0].status if runs else "queued")
     cap = getattr(run.config.agents, row.call.role).usd
     with run.write() as session:
-        relay(session, run.row, session.get_one(Dispatch, row.call_id), name, issue, comments)
+        relay(session, run.row, session.get_one(Dispatch, row.call_id), name, issue, said)
         settle(call := session.get_one(Call, row.call_id), runs)
         spent = budget.run_cost(session, run.id)
     if not all(each.ended for each in runs):
@@ -177,29 +204,35 @@ async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> list[AgentRun
             raise Stop("over_budget")
         if cap and call.usd > cap:
             raise Stop("over_role_cap", role=call.role, usd=cap)
-    return runs
+    return runs, said, not all(each.ended for each in every)
 
 
 async def _close(
-    run: ActiveRun, client: Multica, row: Dispatch, runs: Sequence[AgentRun], reply: Reply
+    run: ActiveRun,
+    client: Multica,
+    row: Dispatch,
+    runs: Sequence[AgentRun],
+    said: Sequence[Comment],
+    reply: Reply,
 ) -> Reply:
     assert row.issue
     pulls = [each.result.pr_url for each in runs if each.result and each.result.pr_url]
     if row.call.role == "coder" and not (pulls or reply.problem):
-        pulls = await client.open_pulls(row.issue)
         # Both of those are empty unless the workspace has connected its forge.
-        said = [
-            reply.text,
-            *(each.content for each in await client.comments(row.issue) if each.author_type == "agent"),
-        ]
-        named = [url for text in said for url in re.findall(r"https?://[^\s)\"'>]+", text)]
-        pulls = pulls or [
-            url for url in named if any(kind == "pull" for kind, _ in linked(url, run.repo.url))
-        ]
+        texts = [reply.text, *(each.result.output or "" for each in runs if each.result)]
+        texts += [each.content for each in reversed(said)]
+        pulls = await client.open_pulls(row.issue) or named_pulls(texts, run.repo, row.last_pull)
     with run.write() as session:
         row = session.get_one(Dispatch, row.call_id)
         row.open, row.pulls, row.call.reply = False, pulls, reply.model_dump(mode="json")
     return reply
+
+
+def named_pulls(texts: Sequence[str], repo: Repo, last_pull: int) -> list[str]:
+    """The repo's PRs that an agent names by URL or number, those that it may have opened first."""
+    links = (link for text in texts for link in linked(text, repo.url, repo.forge))
+    numbers = dict.fromkeys(number for kind, number in links if kind == "pull")
+    return [f"PR {number}" for number in sorted(numbers, key=lambda number: number <= last_pull)]
 
 
 async def _pause(run: ActiveRun, row: Dispatch) -> None:

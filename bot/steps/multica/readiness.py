@@ -14,7 +14,7 @@ from bot.runs.report import targets_of
 from bot.runs.tables import Mark, Task
 from bot.services import Services
 from bot.steps.active import ActiveRun
-from bot.steps.multica.account import as_problem, find_agents, sign_in
+from bot.steps.multica.account import as_problem, check_repo, find_agents, sign_in
 from bot.workspace.git import Git
 
 REACHED = "multica:reached:"
@@ -25,7 +25,7 @@ async def check_ready(run: ActiveRun, roles: Sequence[str]) -> None:
     """Stops with a guide that names every gap."""
     gaps: list[Problem] = []
     for check in (
-        partial(check_key, run.services, run.row.requester, roles),
+        partial(check_key, run.services, run.row.requester, roles, run.repo.url),
         partial(check_index, run.repo, run.mirror.git, run.base),
         partial(_check_targets, run),
     ):
@@ -40,11 +40,22 @@ async def check_ready(run: ActiveRun, roles: Sequence[str]) -> None:
         raise Stop("multica.guide", gaps=told)
 
 
-async def check_key(services: Services, uid: str, roles: Sequence[str]) -> str:
+async def check_key(services: Services, uid: str, roles: Sequence[str], repo_url: str | None = None) -> str:
+    """Stop unless this person's key can have the roles' agents work now, on the repo if one is given."""
     with as_problem():
         client = await sign_in(services, uid)
         agents = await find_agents(services, client, roles)
+        me = await client.me()
+        offline = (
+            {each.id for each in await client.runtimes() if each.status == "offline"} if agents else set()
+        )
     assert client.workspace
+    if refusing := list(dict.fromkeys(agent.name for agent in agents if agent.refuses(me.id))):
+        raise Stop("multica.private_agent", names=refusing, member=me.name)
+    if idle := list(dict.fromkeys(a.name for a in agents if not a.runtime_bound or a.runtime_id in offline)):
+        raise Stop("multica.offline", names=idle)
+    if repo_url:
+        check_repo(client.workspace, repo_url)
     return ", ".join([client.workspace.slug, *dict.fromkeys(agent.name for agent in agents)])
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 import prompts
 from bot.forges import inert
-from bot.multica import Comment, Issue
+from bot.multica import Comment, Issue, in_words
 from bot.runs import outbox
 from bot.runs.tables import Dispatch, Run
 
@@ -35,7 +35,8 @@ def relay(
     for comment in comments:
         if comment.author_type == "agent" and comment.id not in row.seen:
             row.seen = [*row.seen, comment.id]
-            tell(f"multica:{comment.id}", "said", comment.content)
+            if words := in_words(comment.content):
+                tell(f"multica:{comment.id}", "said", words)
     if issue.status != row.status:
         row.status = issue.status
         tell(f"multica:{row.key}:{row.told}", "moved", issue.status)

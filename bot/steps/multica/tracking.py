@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 import structlog
+from sqlalchemy import delete, select
 
 import prompts
 from bot.logs import redact
@@ -12,15 +13,18 @@ from bot.multica import MulticaError, defused
 from bot.problems import Stop
 from bot.runs.outcome import Outcome, Result
 from bot.runs.report import result_text, targets_of
-from bot.runs.tables import Call, Dispatch, Mark
+from bot.runs.tables import Call, Dispatch, Mark, Run, State
 from bot.steps.active import ActiveRun
 from bot.steps.multica.account import sign_in
 from bot.steps.multica.dispatch import MAX_TITLE, last_dispatch
+from bot.steps.multica.recall import SWEEP_SECONDS
+from bot.worker import Worker
 
 log = structlog.get_logger()
 
 PATIENCE_SECONDS = 10
 MAX_REQUEST = 4000
+DUE = "multica:due:"  # the marks of runs whose mirror still lacks the result
 
 
 async def open_mirror(run: ActiveRun) -> None:
@@ -35,6 +39,7 @@ async def open_mirror(run: ActiveRun) -> None:
         issue = await client.open_issue(run.task.title[:MAX_TITLE], text, key=key, agent=None)
         with run.write() as session:
             session.merge(Mark(name=f"multica:run:{run.id}", facts={"issue": issue.id}))
+            session.merge(Mark(name=f"{DUE}{run.id}"))
 
 
 async def note_result(run: ActiveRun) -> None:
@@ -50,6 +55,26 @@ async def note_result(run: ActiveRun) -> None:
         await client.note(issue, text, key=f"octo-code-{run.task.name}-{run.id}")
         if mirror:
             await client.set_status(mirror, status_of(result))
+            _settle(run)
+
+
+async def keep_mirrors_current(worker: Worker) -> None:
+    """Note the results of runs that ended with no last step, as when a wait expires, or during an outage."""
+    while True:
+        with worker.db.read() as session:
+            due = session.scalars(select(Mark.name).where(Mark.name.startswith(DUE)))
+            numbers = [int(name.removeprefix(DUE)) for name in due]
+            ended = session.execute(
+                select(Run.id, Run.leg).where(Run.id.in_(numbers), Run.state == State.ENDED)
+            ).all()
+        for number, leg in ended:
+            await note_result(ActiveRun(worker, number, leg))
+        await asyncio.sleep(SWEEP_SECONDS)
+
+
+def _settle(run: ActiveRun) -> None:
+    with run.db.write() as session:
+        session.execute(delete(Mark).where(Mark.name == f"{DUE}{run.id}"))
 
 
 def status_of(result: Result) -> str:
@@ -71,5 +96,7 @@ async def _at_best(run: ActiveRun) -> AsyncIterator[None]:
             yield
     except (MulticaError, Stop, TimeoutError) as error:
         log.warning("multica not updated", run=run.id, problem=str(error))
+        if isinstance(error, MulticaError) and error.issue_is_gone:
+            _settle(run)
         if not run.row.result:
             run.remark("multica.not_tracked")

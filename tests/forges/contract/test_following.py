@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.forges import Ci
+from bot.forges import Ci, PushRules
 from tests.servers.github.repo import git
 
 
@@ -90,7 +90,7 @@ RUNS = [
     ([("test", "green"), ("test", "red")], "red"),
     ([("test", "pending"), ("test", "green")], "green"),
     ([("test", "cancelled"), ("test", "green")], "green"),
-    ([("test", "cancelled"), ("lint", "green")], "pending"),
+    ([("test", "cancelled"), ("lint", "green")], "stopped"),
     ([("test", "cancelled"), ("lint", "red")], "red"),
 ]
 
@@ -110,6 +110,7 @@ async def test_checks_add_up_to_one_state(commits, forge, repo):
             repo.set_ci(commit, result, name=name)
         ci = await forge.ci(commit)
         assert (ci.state, len(ci.failures)) == (state, int(state == "red")), runs
+        assert state != "stopped" or ci.unfinished == ["test"]
     assert await forge.ci(repo.tip("feat/b")) == Ci(state="none")
 
 
@@ -127,3 +128,9 @@ async def test_a_failure_brings_the_end_of_its_log_when_asked(forge, repo):
 async def test_a_failure_whose_log_has_expired_is_still_reported(forge, repo):
     repo.set_ci(repo.tip("feat/a"), "red", log=None)
     assert [failure.log for failure in (await forge.ci(repo.tip("feat/a"), logs=True)).failures] == [""]
+
+
+async def test_the_login_has_an_author_and_a_pull_request_can_get_another_base(forge, pull):
+    assert "@" in (await forge.author()).email and await forge.rules("feat/a") == PushRules()
+    await forge.retarget(pull.number, "feat/b")
+    assert (await forge.pull_request(pull.number)).base == "feat/b"

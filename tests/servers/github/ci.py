@@ -79,7 +79,7 @@ class CiRoutes:
                 **dict.fromkeys(["details_url", "external_id"]),
                 "check_suite": {"id": job.id},
                 "output": output | {"annotations_count": 0, "annotations_url": repo.url},
-                "app": app,
+                "app": app | {"slug": job.app},
                 "pull_requests": [],
             }
             for job in reversed(repo.jobs[commit])
@@ -103,6 +103,7 @@ class CiRoutes:
                 "head_sha": commit,
             }
             for job in reversed(repo.jobs[commit])
+            if job.app == "github-actions"
         ]
         return listing("workflow_runs", runs, request)
 

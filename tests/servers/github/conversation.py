@@ -4,7 +4,7 @@ from aiohttp import web
 
 from tests.servers.github import pulls, replies
 from tests.servers.github.replies import DATES, error, page, resource, stamp
-from tests.servers.github.repo import Pull
+from tests.servers.github.repo import BOT_LOGIN, Pull
 
 PROFILE_BLANKS = "bio blog company email hireable location name"
 PROFILE_COUNTS = "followers following public_gists public_repos"
@@ -16,9 +16,16 @@ class ConversationRoutes:
     async def _get_user(self, request):
         if self._caller(request) != self.token:
             raise error(web.HTTPForbidden, "Resource not accessible by integration")
+        return self._profile(BOT_LOGIN)
+
+    async def _get_account(self, request):
+        self._caller(request)
+        return self._profile(request.match_info["login"])
+
+    def _profile(self, login):
         profile = dict.fromkeys(PROFILE_BLANKS.split()) | dict.fromkeys(PROFILE_COUNTS.split(), 0)
         profile["user_view_type"] = "public"
-        return web.json_response(replies.user(self.url, self._author(request)) | DATES | profile)
+        return web.json_response(replies.user(self.url, login) | DATES | profile)
 
     async def _get_permission(self, request):
         repo, login = self._repo(request, self._caller(request)), request.match_info["login"]

@@ -5,6 +5,8 @@ PULL = REPO + r"/pulls/{number:\d+}"
 ISSUE = REPO + r"/issues/{number:\d+}"
 OPERATIONS = {
     "get_user": ("GET", "/api/v3/user"),
+    "get_account": ("GET", "/api/v3/users/{login}"),
+    "list_rules": ("GET", REPO + "/rules/branches/{branch}"),
     "get_repo": ("GET", REPO),
     "get_permission": ("GET", REPO + "/collaborators/{login}/permission"),
     "list_pulls": ("GET", REPO + "/pulls"),

@@ -77,6 +77,8 @@ def merge(repo, pull, fields):
         raise error(web.HTTPConflict, "Head branch was modified. Review and try the merge again.")
     if pull.draft:
         raise not_allowed("Pull Request is still a draft")
+    if repo.has_queue and not repo.admin:
+        raise not_allowed("Changes must be made through the merge queue")
     if method not in repo.merge_methods:
         raise not_allowed(f"{METHOD_NAMES[method]} are not allowed on this repository.")
     if not repo.admin and (rule := unmet_rule(repo, pull)):

@@ -16,7 +16,13 @@ import httpx
 BOT_LOGIN = "octo-code-bot"
 GIT_ENV = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 REVIEW_STATES = {None: "COMMENTED", "approved": "APPROVED", "changes": "CHANGES_REQUESTED"}
-CONCLUSIONS = {"green": "success", "red": "failure", "pending": None, "cancelled": "cancelled"}
+CONCLUSIONS = {
+    "green": "success",
+    "red": "failure",
+    "pending": None,
+    "cancelled": "cancelled",
+    "manual": "action_required",
+}
 # Serves as id and as clock: everything happens a second after the thing before.
 _ticks = itertools.count(1)
 
@@ -83,6 +89,7 @@ class Job:
     event: str
     conclusion: str | None
     log: str | None  # None once it has expired
+    app: str = "github-actions"  # another app's check is in no workflow run
     id: int = field(default_factory=tick)
 
 
@@ -100,6 +107,9 @@ class Repo:
     checks_readable: bool = True
     has_issues: bool = True
     required_approvals: int = 0
+    rules: list[dict] = field(default_factory=list)  # of a ruleset for all branches
+    has_queue: bool = False  # by classic branch protection, which the API doesn't show
+    queue: list[int] = field(default_factory=list)
     merge_methods: tuple[str, ...] = ("squash", "merge", "rebase")
     shows_merge_methods: bool = True
     pulls: list[Pull] = field(default_factory=list)
@@ -175,9 +185,11 @@ class Repo:
     def dismiss(self, review):
         review.state = "DISMISSED"
 
-    def set_ci(self, commit, state, log="", name="test", workflow=None, event="pull_request"):
+    def set_ci(
+        self, commit, state, log="", name="test", workflow=None, event="pull_request", app="github-actions"
+    ):
         """Run a job again, or for the first time. Its workflow has its name, unless one is given."""
-        self.jobs[commit].append(Job(name, workflow or name, event, CONCLUSIONS[state], log))
+        self.jobs[commit].append(Job(name, workflow or name, event, CONCLUSIONS[state], log, app))
 
     def set_status(self, commit, state, name="jenkins", description=""):
         """Report as a CI server outside GitHub does."""

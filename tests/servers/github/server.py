@@ -207,6 +207,11 @@ class GitHubServer(ConversationRoutes, CiRoutes):
         # An App has no role in the repo, whatever it may do there.
         return web.json_response(replies.repository(self.url, repo, repo.can_push and token == self.token))
 
+    async def _list_rules(self, request):
+        return web.json_response(
+            replies.page(self._repo(request, self._caller(request)).rules, request.query)
+        )
+
     async def _list_pulls(self, request):
         repo = self._repo(request, self._caller(request))
         repo.sync()
@@ -220,7 +225,9 @@ class GitHubServer(ConversationRoutes, CiRoutes):
 
     async def _get_pull(self, request):
         repo, pull = self._pull(request)
-        state = "blocked" if pulls.unmet_rule(repo, pull) else "clean"
+        latest = {job.name: job.conclusion for job in repo.jobs[pull.sha]}
+        checks = "clean" if set(latest.values()) <= {"success"} else "unstable"
+        state = "blocked" if pulls.unmet_rule(repo, pull) else checks
         return web.json_response(replies.full_pull(self.url, repo, pull, state))
 
     async def _merge_pull(self, request):
@@ -256,7 +263,7 @@ class GitHubServer(ConversationRoutes, CiRoutes):
         return web.json_response(body | {"permissions": self._app_permissions(repos)}, status=201)
 
     async def _graphql(self, request):
-        """Knows the two draft mutations. As on GitHub, a failure is a 200 with `errors`."""
+        """Knows the draft and queue mutations. As on GitHub, a failure is a 200 with `errors`."""
         self._caller(request)
         body = await request.json()
 
@@ -264,7 +271,7 @@ class GitHubServer(ConversationRoutes, CiRoutes):
             return web.json_response({"data": None, "errors": [{"type": kind, "message": message}]})
 
         call = re.search(r"(\w+)\(input: *\{ *pullRequestId: *\$(\w+)", body["query"])
-        if not call or call[1] not in DRAFT_MUTATIONS:
+        if not call or call[1] not in (*DRAFT_MUTATIONS, "enqueuePullRequest"):
             return failed("UNPROCESSABLE", "The stand-in does not know this query.")
         nodes = {
             replies.node_id(repo, pull): (repo, pull) for repo in self._repos.values() for pull in repo.pulls
@@ -274,6 +281,13 @@ class GitHubServer(ConversationRoutes, CiRoutes):
         repo, pull = nodes[body["variables"][call[2]]]
         if not repo.can_push:
             return failed("FORBIDDEN", "Resource not accessible by personal access token")
+        if call[1] == "enqueuePullRequest":
+            if body["variables"]["head"] != pull.sha:
+                return failed("UNPROCESSABLE", "Head sha didn't match expected head oid")
+            if pull.number in repo.queue:
+                return failed("UNPROCESSABLE", "Pull request is already in the queue")
+            repo.queue.append(pull.number)
+            return web.json_response({"data": {call[1]: {"clientMutationId": None}}})
         if DRAFT_MUTATIONS[call[1]] and not repo.drafts:
             return failed("UNPROCESSABLE", pulls.NO_DRAFTS)
         pull.draft = DRAFT_MUTATIONS[call[1]]

@@ -20,7 +20,13 @@ CLOSING = re.compile(
     re.IGNORECASE,
 )
 VERDICTS = {"APPROVED": "approved this merge request", "CHANGES_REQUESTED": "requested changes"}
-JOB_STATES = {"success": "success", "failure": "failed", None: "running", "cancelled": "canceled"}
+JOB_STATES = {
+    "success": "success",
+    "failure": "failed",
+    None: "running",
+    "cancelled": "canceled",
+    "action_required": "manual",
+}
 
 
 def user(login):
@@ -39,6 +45,12 @@ class Project(Repo):
     head_pipeline: str | None = None
     """The commit whose pipeline the MRs show, if that is not their head."""
     optional_jobs: tuple[str, ...] = ()
+    runner_failures: tuple[str, ...] = ()
+    lag: int = 2
+    """How many more requests for an MR find that their branch does not exist yet."""
+    moved: bool = False
+    """It was renamed, and its old path serves only reads."""
+    push_rule: dict | None = None
     checked: set[str] = field(default_factory=set)
 
     def add_issue(self, title, body, author="reporter"):
@@ -141,6 +153,7 @@ class Project(Repo):
                 "id": job.id,
                 "name": job.name,
                 "status": JOB_STATES[job.conclusion],
+                "failure_reason": "runner_system_failure" if job.name in self.runner_failures else None,
                 "allow_failure": job.name in self.optional_jobs,
                 "web_url": f"{self.url}/-/jobs/{job.id}",
             }
@@ -151,7 +164,11 @@ class Project(Repo):
         if not (jobs := self.latest_jobs(commit)):
             return None
         states = {job["status"] for job in jobs if not job["allow_failure"]}
-        status = next((state for state in ("running", "canceled", "failed") if state in states), "success")
+        # An outside status is no job, but holds the pipeline.
+        states |= {"running" for state, _ in self.statuses[commit].values() if state == "pending"}
+        status = next(
+            (state for state in ("running", "manual", "canceled", "failed") if state in states), "success"
+        )
         number = zlib.crc32(commit.encode())
         return {
             "id": number,

@@ -28,6 +28,9 @@ ROUTES = {
     "show_item": ("GET", ITEM),
     "update": ("PUT", MR),
     "merge": ("PUT", MR + "/merge"),
+    "join_train": ("POST", PROJECT + "/merge_trains/{kind:merge_requests}/{iid}"),
+    "train_car": ("GET", PROJECT + "/merge_trains/{kind:merge_requests}/{iid}"),
+    "push_rule": ("GET", PROJECT + "/push_rule"),
     "notes": ("GET", ITEM + "/notes"),
     "comment": ("POST", ITEM + "/notes"),
     "file": ("GET", PROJECT + "/repository/files/{path}"),
@@ -116,7 +119,14 @@ class GitLabServer:
         return response if isinstance(response, web.Response) else web.json_response(response)
 
     def _project(self, request):
-        return found(self._projects.get(request.match_info["project"]))
+        name = request.match_info["project"]
+        if name.isdecimal():
+            return list(self._projects.values())[int(name) - 1]
+        project = found(self._projects.get(name))
+        if project.moved and request.method != "GET" and request.match_info.route.name != "git":
+            refusal = partial(web.HTTPMethodNotAllowed, request.method, ["GET"])
+            raise error(refusal, "Non GET methods are not allowed for moved projects")
+        return project
 
     def _listed(self, request):
         project = self._project(request)
@@ -128,7 +138,7 @@ class GitLabServer:
         return project, found(next((i for i in items if str(i.number) == request.match_info["iid"]), None))
 
     async def _me(self, request):
-        return user(BOT_LOGIN)
+        return user(BOT_LOGIN) | {"name": "Shop Bot", "commit_email": "bot@acme.test"}
 
     async def _users(self, request):
         return [user(login) for login in USERS if login == request.query["username"].lower()]
@@ -136,6 +146,9 @@ class GitLabServer:
     async def _show_project(self, request):
         project = self._project(request)
         return {
+            "id": list(self._projects.values()).index(project) + 1,
+            "merge_pipelines_enabled": project.has_queue,
+            "merge_trains_enabled": project.has_queue,
             "visibility": "private" if project.private else "public",
             "archived": project.archived,
             "issues_enabled": project.has_issues,
@@ -167,6 +180,9 @@ class GitLabServer:
     async def _pull(self, request):
         project, fields = self._project(request), await self._fields(request)
         branch, base = fields["source_branch"], fields["target_branch"]
+        if project.lag:
+            project.lag -= 1
+            raise error(web.HTTPBadRequest, {"source_branch": ["does not exist"]})
         for pull in project.pulls:
             if (pull.head, pull.base, pull.state) == (branch, base, "open"):
                 words = f"Another open merge request already exists for this source branch: !{pull.number}"
@@ -196,6 +212,7 @@ class GitLabServer:
             fields.get("title", pull.title),
             project.saved(fields.get("description", pull.body)),
         )
+        pull.base = fields.get("target_branch", pull.base)
         if "reviewer_ids" in fields:
             # The free tier keeps one.
             pull.reviewers = [USERS[number - 1] for number in fields["reviewer_ids"][:1]]
@@ -214,6 +231,22 @@ class GitLabServer:
             raise error(web.HTTPConflict, f"SHA does not match HEAD of source branch: {pull.sha}")
         project.merge(pull.number, "squash" if fields.get("squash") else "rebase")
         return project.shown(pull)
+
+    async def _join_train(self, request):
+        (project, pull), fields = self._item(request), await request.json()
+        if fields["sha"] != pull.sha:
+            raise error(web.HTTPConflict, f"SHA does not match HEAD of source branch: {pull.sha}")
+        if pull.number in project.queue:
+            raise error(web.HTTPBadRequest, "Failed to merge")
+        project.queue.append(pull.number)
+        return [{"status": "idle"}]
+
+    async def _train_car(self, request):
+        project, pull = self._item(request)
+        return found({"status": "idle"} if pull.number in project.queue else None)
+
+    async def _push_rule(self, request):
+        return self._project(request).push_rule
 
     async def _notes(self, request):
         project, item = self._item(request)

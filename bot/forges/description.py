@@ -1,0 +1,103 @@
+"""Rewriting a PR's title and description so that what people wrote there stays.
+
+The bot's parts of a description stand between hidden marks. All else belongs to people.
+"""
+
+import hashlib
+import re
+from collections.abc import Collection
+
+from bot.forges.text import GAP
+
+LEAD = "<!-- octo-code "
+# The end mark may have been cut off with the end of a long text, or deleted.
+PART = re.compile(
+    rf"(?P<mark>{LEAD}begin (?P<name>[\w-]+) \w+ -->)(?P<text>.*?)(?:{LEAD}end -->|(?={LEAD}begin )|\Z)",
+    re.DOTALL,
+)
+ANY_MARK = re.compile(rf"{LEAD}(?:begin [\w-]+ \w+|end) -->\n{{0,2}}")
+BOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)])\s+)\[[ xX]\]")
+DRAFT_PREFIX = re.compile(r"^(?:(?:draft|wip):|[\[(](?:draft|wip)[\])])\s*", re.IGNORECASE)
+
+
+def part(name: str, text: str) -> str:
+    """The text between marks. The first holds a digest, which tells one version of a part from another."""
+    text = text.strip().replace(LEAD, f"<{GAP}{LEAD[1:]}")
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+    return f"{LEAD}begin {name} {digest} -->\n\n{text}\n\n{LEAD}end -->" if text else ""
+
+
+def without_marks(body: str) -> str:
+    return ANY_MARK.sub("", body)
+
+
+def revised_title(current: str, last: str | None, fresh: str) -> str:
+    """`fresh`, unless a person has replaced `last`, the title that the bot gave. No draft prefix is kept."""
+    current = DRAFT_PREFIX.sub("", current)
+    return fresh if last is None or _plain(current) == _plain(last) else current
+
+
+def revised_body(current: str, last: str, fresh: str, keep: Collection[str] = ()) -> str:
+    """`current` with the bot's parts as they are in `fresh`, except those named in `keep`.
+
+    `last` is what the bot sent before. It shows which lines people have added inside the bot's parts.
+    """
+    current = current.replace("\r\n", "\n")
+    if not PART.search(current):
+        return _from_unmarked(current, without_marks(last), fresh)
+    new = {found["name"]: found[0] for found in PART.finditer(fresh)}
+    sent = {found["mark"]: found["text"] for found in PART.finditer(last)}
+    order, present = list(new), {found["name"] for found in PART.finditer(current)}
+
+    def newcomers(start: int) -> list[str]:
+        """The parts that `current` lacks, from this place in the order up to the next that it has."""
+        end = next((at for at in range(start, len(order)) if order[at] in present), len(order))
+        return [new[name] for name in order[start:end]]
+
+    def replace(found: re.Match[str]) -> str:
+        name, before = found["name"], sent.get(found["mark"])
+        if name in keep:
+            pieces = [found[0]]
+        else:
+            added = [] if before is None else _added(found["text"], before)
+            pieces = [new.get(name, ""), "\n".join(added)]
+        return "\n\n".join(
+            filter(None, [*pieces, *(newcomers(order.index(name) + 1) if name in new else [])])
+        )
+
+    return "\n\n".join([*newcomers(0), PART.sub(replace, current).strip("\n")]) + "\n"
+
+
+def _from_unmarked(current: str, last: str, fresh: str) -> str:
+    """`fresh` with the boxes that people ticked in `current`, and below it the lines that they added."""
+    lines, added = fresh.rstrip("\n").split("\n"), []
+    for line in _added(current, last):
+        unticked = BOX.sub(r"\1[ ]", line)
+        if unticked != line and unticked in lines:
+            lines[lines.index(unticked)] = line
+        else:
+            added.append(line)
+    return "\n".join([*lines, *([""] if added else []), *added]) + "\n"
+
+
+def _added(text: str, before: str) -> list[str]:
+    """The lines of `text` that are not in `before`, with the blank lines and code fences among them."""
+    known, lines = set(map(_plain, before.split("\n"))), text.split("\n")
+    own = [bool(line.strip()) and _plain(line) not in known for line in lines]
+    kept: list[str] = []
+    block: list[int] = []
+    for at, line in enumerate([*lines, None]):
+        if line is not None and (own[at] or not line.strip("` ")):
+            block.append(at)
+            continue
+        if any(own[each] for each in block):
+            words = "\n".join(lines[each] for each in block).strip("\n").split("\n")
+            # An odd fence is half of one of the bot's code blocks.
+            is_odd = sum(each.startswith("```") for each in words) % 2
+            kept += [*([""] if kept else []), *(each for each in words if not (is_odd and each[:3] == "```"))]
+        block = []
+    return kept
+
+
+def _plain(line: str) -> str:
+    return " ".join(line.replace(GAP, "").split())

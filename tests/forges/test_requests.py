@@ -1,0 +1,38 @@
+import pytest
+
+from bot.flows.follow import asks_for_work
+from bot.forges import Comment
+from bot.forges.requests import thread_of
+
+
+def comment(body, author="bob", trusted=True, **more):
+    return Comment(id=body, author=author, body=body, trusted=trusted, **more)
+
+
+@pytest.mark.parametrize(
+    ("body", "asks"),
+    [
+        ("/retest", False),
+        ("/lgtm\r\n/assign @carol", False),
+        ("cc @dave", False),
+        ("@coderabbitai review", False),
+        ("> Make it 60\n\n@dave 你觉得呢？", False),
+        ("@octo-code make it 60", True),
+        ("@dave is right. @Octo-Code, do that", True),
+        ("/retest\nAnd make it 60", True),
+        ("/health returns 500 now, fix that", True),
+        ("cc @dave\n\nMake it 60", True),
+        ("Use @cache here", True),
+    ],
+)
+def test_commands_and_words_for_others_ask_for_nothing(body, asks):
+    assert asks_for_work(comment(body), ["octo-code[bot]"]) is asks
+    assert asks_for_work(comment(body, verdict="changes"), [])
+
+
+def test_a_thread_holds_bots_findings_and_only_the_strangers_who_are_answered():
+    finding = comment("Negative", "checker[bot]", False, robot=True, path="a", line=2)
+    far, near = comment("Buy now", "eve", False), comment("It crashes", "reporter", False)
+    on_line, below = comment("Fix it", path="a", line=2), comment("Fix that")
+    comments = [finding, far, near, below, on_line]
+    assert (thread_of(on_line, comments), thread_of(below, comments)) == ([finding], [finding, near])
