@@ -6,6 +6,7 @@ The bot's parts of a description stand between hidden marks. All else belongs to
 import hashlib
 import re
 from collections.abc import Collection
+from difflib import SequenceMatcher
 
 from bot.forges.text import GAP
 
@@ -81,22 +82,12 @@ def _from_unmarked(current: str, last: str, fresh: str) -> str:
 
 
 def _added(text: str, before: str) -> list[str]:
-    """The lines of `text` that are not in `before`, with the blank lines and code fences among them."""
-    known, lines = set(map(_plain, before.split("\n"))), text.split("\n")
-    own = [bool(line.strip()) and _plain(line) not in known for line in lines]
-    kept: list[str] = []
-    block: list[int] = []
-    for at, line in enumerate([*lines, None]):
-        if line is not None and (own[at] or not line.strip("` ")):
-            block.append(at)
-            continue
-        if any(own[each] for each in block):
-            words = "\n".join(lines[each] for each in block).strip("\n").split("\n")
-            # An odd fence is half of one of the bot's code blocks.
-            is_odd = sum(each.startswith("```") for each in words) % 2
-            kept += [*([""] if kept else []), *(each for each in words if not (is_odd and each[:3] == "```"))]
-        block = []
-    return kept
+    """The lines that were put into `before`, or changed, to make `text`. A blank one parts the passages."""
+    lines = text.split("\n")
+    matcher = SequenceMatcher(None, [_plain(each) for each in before.split("\n")], list(map(_plain, lines)))
+    passages = (lines[start:end] for action, _, _, start, end in matcher.get_opcodes() if action != "equal")
+    added = "\n\n".join(filter(str.strip, ("\n".join(each).strip("\n") for each in passages)))
+    return added.split("\n") if added else []
 
 
 def _plain(line: str) -> str:
