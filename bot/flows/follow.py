@@ -15,6 +15,7 @@ import prompts
 from bot.config import Repo
 from bot.forges import CiFailure, Comment, ForgeError, PullRequest
 from bot.forges.requests import is_for_others, thread_of
+from bot.logs import masked
 from bot.octospec.manifest import read_manifest
 from bot.problems import Problem, Stop
 from bot.runs.alerts import alert
@@ -181,7 +182,7 @@ class Follower:
         run = self._open(session, pull, "ticket" if pull.capped else "rework")
         for ask in asks:
             thread = [each for each in thread_of(ask, news.comments or []) if each not in asks]
-            said = "\n\n".join(_review_text(each)[:MAX_EARLIER] for each in thread)
+            said = "\n\n".join(masked(_review_text(each))[:MAX_EARLIER] for each in thread)
             quote = Said(author="Earlier on the pull request", text=said) if said else None
             request = run.request.model_copy(update={"text": _review_text(ask), "quote": quote})
             instruct(session, run, "review", request)

@@ -13,6 +13,7 @@ from bot.problems import Problem, Stop
 from handlers.cli.options import ConfigFile, Json, choose_config, print_json, printable, show_progress
 
 if TYPE_CHECKING:
+    from bot.config import Config
     from bot.octospec import Rule
 
 Tags = Annotated[list[str] | None, Parameter(negative=(), consume_multiple=False)]
@@ -62,8 +63,18 @@ def _from_root(file: str, folder: Path) -> str:
     raise ValueError(f"{file} is not a file in {folder}. Name it from the repo's root.")
 
 
+async def _global_rules(config: "Config", pin: str) -> "list[Rule] | None":
+    from bot.octospec import read_global_rules
+    from bot.services import Setting, open_services
+
+    if not (source := config.octospec.source):
+        return None
+    async with open_services(Setting(config, data_dir())) as services:
+        return await read_global_rules(source, pin, services.data / "mirrors", services.logged_in)
+
+
 def _rules_of(folder: Path, config: Path | None) -> "list[Rule]":
-    from bot.octospec import Manifest, read_global_rules
+    from bot.octospec import Manifest
     from bot.octospec.manifest import manifest_in
     from bot.octospec.spec import GLOBAL, PLACES, spec_of
     from bot.octospec.tree import read_folder
@@ -74,11 +85,9 @@ def _rules_of(folder: Path, config: Path | None) -> "list[Rule]":
     if manifest is None:
         show_progress(Problem(code="not_onboarded").text())
     elif not any(path.startswith(f"{GLOBAL}/") for path in files):
-        source = choose_config(config, optional=True, repo=folder)[0].octospec.source
+        chosen = choose_config(config, optional=True, repo=folder)[0]
         try:
-            inherited = source and asyncio.run(
-                read_global_rules(source, manifest.pin, data_dir() / "mirrors")
-            )
+            inherited = asyncio.run(_global_rules(chosen, manifest.pin))
         except Stop as error:
             show_progress(str(error))
         if not isinstance(inherited, list):
