@@ -23,6 +23,8 @@ async def test_a_sound_set_up_is_ready_and_the_doctor_changes_nothing(team):
     per_repo = {
         "shop: access": "ok",
         "shop: push rights": "ok",
+        "shop: grants": "ok",
+        "shop: commit rules": "ok",
         "shop: onboarding": "warn",
         "shop: environment": "ok",
         "shop: gates": "warn",

@@ -1,6 +1,7 @@
 """Bases, repos and records that change under a task."""
 
 import shutil
+import subprocess
 
 from handlers.demo.sample import CART, SAMPLE, TESTS
 from tests.repos import branches, changed, git, push_to
@@ -11,7 +12,11 @@ from tests.team import until
 async def test_a_pull_request_follows_its_base_and_its_repos_key_but_no_namesake_elsewhere(team):
     repo = team.add_repo(files=SAMPLE | {".github/dco.yml": "require: {}\n"})
     push_to(repo.path, "main", {"customers.csv": "purged\n"})
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", team.folder / "key"], check=True)
+    team.config["identity"] = {"signing_key": str(team.folder / "key")}
+    repo.rules = [{"type": "required_signatures"}]
     pull, thread = await team.open_pull(repo)
+    assert "BEGIN SSH SIGNATURE" in git(repo.path, "cat-file", "commit", pull.head)
     author, signed_off = git(
         repo.path, "log", "-1", "--format=%ae%n%(trailers:key=Signed-off-by)", pull.head
     ).split("\n")

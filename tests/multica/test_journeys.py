@@ -214,3 +214,13 @@ async def test_a_local_run_is_mirrored_for_free_and_an_outage_fails_no_run(team,
     team.say("explain how discounts work in shop")
     result = await team.result(2)
     assert result.text.startswith("✅") and "not mirrored in multica" in result.text
+
+    # A run that is cancelled while it waits has no last step to update its mirror.
+    team.model.script(plan(decision="ask", question="Which cap?"), role="planner")
+    team.say("make discounts better in shop")
+    await team.hear("Which cap?")
+    team.say("cancel T3")
+    await team.result(3)
+    await team.stop()
+    await team.start()
+    await until(lambda: multica.issues[-1].status == "cancelled")
