@@ -1,7 +1,7 @@
-"""How much planning a change gets: decided from the request, and checked again on the diff."""
+"""How much planning a change gets. Words can raise its tier, and only its diff can show it to be trivial."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from bot.runs.plan import Tier
 from bot.verify.paths import is_docs, is_test, matches
@@ -12,10 +12,21 @@ NAMES: dict[str, Tier] = {"trivial": "trivial", "lite": "lite", "full": "full"}
 NAMES |= {"琐碎": "trivial", "轻量": "lite", "完整": "full"}
 _NAME = f"({'|'.join(NAMES)})"
 STATED = re.compile(
-    rf"(?:tier|级别|档位)\s*[:：= ]\s*{_NAME}|{_NAME}[ -]?(?:tier|plan\b|spec\b|change\b|方案|流程)"
+    rf"(?:tier|级别|档位) ?[:：= ] ?{_NAME}|{_NAME}[ -]?(?:tier|plan\b|spec\b|change\b|方案|流程)"
     rf"|[\[(（【]{_NAME}[\])）】]|^\s*{_NAME}\s*[:：]|\b(?:this|it)(?:'s| is| as) {_NAME}\s*(?:[.,]|$)"
 )
-P0 = re.compile(r"(?<![a-z0-9])p0(?![a-z0-9])")
+# Fenced and inline code, a call or an index, and a review comment's diff hunk.
+CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\w[(\[][^()\[\]\n]{0,200}[)\]]|^@@ .*", re.S | re.M | re.A)
+# Only a plain label. Whether other words mean P0 is for the planner to say.
+P0_LABEL = re.compile(
+    r"\A[\W_]{0,5}p0(?:\s?[:：,，!！]|\s(?:[-–—] |(?-i:(?<=P0 ))(?![-=+*/<>]|and |or |is )))"
+    r"|(?:[\[【]p0[\]】]|(?-i:[(（]P0[)）]))"
+    r"|(?:priority|severity|优先级)\W{0,3}(?:is |是|为)?\s?p0\b"
+    r"|(?:\b(?:this|it)(?:'s| is) (?:a )?|这是一?个?\s?)p0\b"
+    r"|(?<!not a )(?<!not )(?<!n't a )(?<!no )(?<!non-)(?<!不是)(?<!不是 )(?<!非)"
+    r"\bp0\s?(?:bug|incident|outage|hotfix|issue|级|故障|事故|问题)|[,，.。]\s?(?-i:P0)[.!。！]?\s{0,5}\Z",
+    re.IGNORECASE | re.ASCII,
+)
 SURFACE = re.compile(
     r"\b(?:schemas?|migrations?|public api|breaking change|security|authentication|authorization"
     r"|oauth|encrypt\w*)\b"
@@ -44,8 +55,6 @@ MORE = re.compile(
 )
 MAX_TRIVIAL_REQUEST = 300
 VERSION_FILES = ["**/{version,_version,__about__,__version__}.*", "**/VERSION"]
-# Lines outside docs and manifests that each kind of trivial change may edit.
-TRIVIAL_LINES = {"typo": 10, "bump": 0, "lint": 100, "docs": 0}
 LITE_LINES, LITE_FILES = 400, 12
 
 
@@ -54,11 +63,11 @@ def larger(*tiers: Tier) -> Tier:
 
 
 def is_p0(text: str) -> bool:
-    return P0.search(text.lower()) is not None
+    return P0_LABEL.search(CODE.sub(" ", text)) is not None
 
 
 def stated_tier(text: str) -> Tier | None:
-    found = STATED.search(text.lower())
+    found = STATED.search(" ".join(text.lower().split()))
     return NAMES[next(filter(None, found.groups()))] if found else None
 
 
@@ -69,22 +78,25 @@ def chore_of(text: str) -> str | None:
     return next((name for name, pattern in CHORES.items() if re.search(pattern, text)), None)
 
 
+def least_planned_tier(text: str) -> Tier:
+    """What a request gets if it is planned at all."""
+    return "full" if is_p0(text) or stated_tier(text) == "full" or SURFACE.search(text.lower()) else "lite"
+
+
 def tier_of_request(text: str) -> Tier:
-    if is_p0(text):
-        return "full"
-    return stated_tier(text) or (
-        "trivial" if chore_of(text) else "full" if SURFACE.search(text.lower()) else "lite"
-    )
+    """`trivial` only puts the planner off until there is a diff."""
+    stated = stated_tier(text)
+    if not is_p0(text) and (stated == "trivial" or (not stated and chore_of(text))):
+        return "trivial"
+    return least_planned_tier(text)
 
 
-def tier_of_diff(lines: Mapping[str, int], chore: str | None) -> Tier:
-    """`lines`: how many were added or removed in each file."""
+def tier_of_diff(lines: Mapping[str, int], chore: str | None, same_code: Collection[str] = ()) -> Tier:
+    """`lines`: how many were added or removed in each file. `same_code`: the files that do what they did."""
     code = {path: count for path, count in lines.items() if not (is_docs(path) or is_manifest(path))}
-    if chore == "bump":
-        code = {path: count for path, count in code.items() if count > 2 or not matches(path, VERSION_FILES)}
     source = {path: count for path, count in code.items() if not is_test(path)}
     if any(matches(path, SURFACE_PATHS) for path in source):
         return "full"
-    if chore and sum(code.values()) <= TRIVIAL_LINES[chore]:
+    if chore and all(path in same_code for path in code):
         return "trivial"
     return "full" if sum(source.values()) > LITE_LINES or len(source) > LITE_FILES else "lite"

@@ -40,6 +40,11 @@ class CoderAnswer(Answer):
         "", description="An imperative English commit subject, under 60 characters, no type."
     )
     evidence: list[Evidence] = []
+    shown_by: str = Field(
+        "",
+        description="Only if nothing needs to change: a shell command, such as one test, that passes now, "
+        "and would fail if what was asked were not so or the repo's files were gone.",
+    )
     left_out: list[str] = Field([], description="What was asked for, or noticed, and not done.")
     learning: Learning | None = Field(None, description="Only a lesson that later changes should follow.")
     hole: Hole | None = None

@@ -21,7 +21,7 @@ from bot.engine.cost import settle
 from bot.engine.gateway import Gateway
 from bot.engine.login import Login
 from bot.engine.permissions import Permissions
-from bot.engine.stream import ANSWER_TOOL, Ending, EventReader, running_commands, tools_used
+from bot.engine.stream import ANSWER_TOOL, Ending, EventReader, running_commands, subject_of, tools_used
 from bot.engine.transcript import CONFIG_FOLDER
 from bot.problems import Problem, Stop
 from bot.runs.request import Picture
@@ -80,6 +80,7 @@ class Reply(BaseModel):
     answer: Any = None
     total: float = 0
     idle: bool = False  # it only talked: no tool, not even the one for its answer
+    denied: list[tuple[str, str]] = []  # each tool call that the CLI refused, with its file or command
     problem: Problem | None = None
 
 
@@ -130,6 +131,7 @@ class Engine:
             answer=ending.structured_output,
             total=ending.total_cost_usd,
             idle=not talk.acted,
+            denied=[(each.tool_name, subject_of(each.tool_input)) for each in ending.permission_denials],
             problem=problem,
         )
 
@@ -169,6 +171,8 @@ class Engine:
         if ending is None:
             code = "service_failed" if talk.process.returncode == SERVICE_FAILED else "engine_crashed"
             return Problem(code=code, facts={"detail": talk.errors.decode(errors="replace")})
+        if ending.stop_reason == "refusal":
+            return Problem(code="model.refused")
         if not ending.is_error or ending.subtype == "error_max_structured_output_retries":
             return None
         if gateway.exhausted or ending.subtype == "error_max_budget_usd":

@@ -24,12 +24,19 @@ class ModelUsage(BaseModel):
         return self.input + self.output + self.cache_read + self.cache_write
 
 
+class Denial(BaseModel):
+    tool_name: str = ""
+    tool_input: dict[str, Any] = {}
+
+
 class Ending(BaseModel):
     """The `result` event. An API error has the subtype "success", so `is_error` decides."""
 
     is_error: bool = False
     subtype: str = ""
     terminal_reason: str | None = None
+    stop_reason: str | None = None
+    permission_denials: list[Denial] = []
     api_error_status: int | None = None
     result: str | None = None
     errors: list[str] = []
@@ -81,8 +88,12 @@ def running_commands(before: frozenset[str], event: dict[str, Any]) -> frozenset
     return frozenset(running)
 
 
+def subject_of(given: dict[str, Any]) -> str:
+    return next((str(given[key]) for key in SUBJECTS if given.get(key)), "")
+
+
 def _tool_call(block: Any) -> tuple[str, str] | None:
     match block:
         case {"type": "tool_use", "name": str(name), "input": dict(given)}:
-            return name, next((str(given[key]) for key in SUBJECTS if given.get(key)), "")
+            return name, subject_of(given)
     return None

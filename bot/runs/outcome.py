@@ -27,6 +27,7 @@ OUTCOME_OF = {
     "spec_hole": Outcome.SPEC_GAP,
     "contract.spec_gap": Outcome.SPEC_GAP,
     "model.no_answer": Outcome.UNVERIFIABLE,
+    "model.not_shown": Outcome.UNVERIFIABLE,
     "nothing_proven": Outcome.UNVERIFIABLE,
     "diff_too_large": Outcome.BUDGET,
     "over_role_cap": Outcome.BUDGET,

@@ -24,6 +24,7 @@ from bot.steps.multica.dispatch import dispatch
 from bot.workspace.sandbox import Cell
 
 MAX_SUBJECT = 120
+EDITING = ("Edit", "Write")
 
 
 def finished_reply(run: ActiveRun, name: str) -> Reply | None:
@@ -42,6 +43,14 @@ def finished_reply(run: ActiveRun, name: str) -> Reply | None:
             if call.run_id == run.id or (name.startswith("review-") and not reply.problem):
                 return reply
     return None
+
+
+def replies_of(run: ActiveRun, role: str | None = None) -> list[Reply]:
+    """Those of this run's finished calls, oldest first."""
+    calls = select(tables.Call).where(tables.Call.run_id == run.id).order_by(tables.Call.id)
+    with run.db.read() as session:
+        found = [call.reply for call in session.scalars(calls) if role in (None, call.role)]
+    return [Reply.model_validate(reply) for reply in found if reply]
 
 
 def raise_problem(reply: Reply) -> None:
@@ -75,13 +84,13 @@ class PaidCall:
         role, tree = self._role, f"{self._run.services.sandbox.tree_of(cell)}/"
 
         def on_tool(tool: str, subject: str) -> None:
-            shown = textwrap.shorten(redact(subject[:2000]).removeprefix(tree), MAX_SUBJECT, placeholder=" …")
+            shown = _shown(subject, tree)
             with despite_outage():
                 if tool in role.tools:
                     with self._run.db.write() as session:
                         facts = {"tool": tool, "subject": shown}
                         session.add(tables.Event(run_id=self._run.id, kind="tool", facts=facts))
-                if tool in ("Edit", "Write"):
+                if tool in EDITING:
                     on_edit(shown)
 
         agent: Agent = getattr(self._run.config.agents, role.name)
@@ -103,6 +112,10 @@ class PaidCall:
         while self._unsaved is not None:
             await asyncio.sleep(0.5)
             self._spend(self._unsaved)
+        reply.denied = [(tool, _shown(subject, tree)) for tool, subject in reply.denied]
+        if role.name == "coder" and (paths := [path for tool, path in reply.denied if tool in EDITING]):
+            with despite_outage():
+                self._run.remark("model.edits_denied", paths=list(dict.fromkeys(paths))[:5])
         if reply.problem and reply.problem.code == "over_turns":
             reply.problem.facts["role"] = role.name
         if reply.problem and reply.problem.code == "over_budget" and call.budget < self._left:
@@ -126,6 +139,10 @@ class PaidCall:
             with self._run.db.write() as session:
                 session.get_one(tables.Call, self._id).usd = usd
             self._unsaved = None
+
+
+def _shown(subject: str, tree: str) -> str:
+    return textwrap.shorten(redact(subject[:2000]).removeprefix(tree), MAX_SUBJECT, placeholder=" …")
 
 
 async def consult(

@@ -9,6 +9,7 @@ from bot.forges import Ci, ForgeError, PullRequest, fenced, inert
 from bot.logs import redact
 from bot.problems import Problem, Stop
 from bot.runs.outcome import Outcome, Result
+from bot.runs.report import repo_of
 from bot.runs.tables import Progress, Pull
 from bot.runs.tasks import instructions_of
 from bot.steps.active import ActiveRun
@@ -146,8 +147,14 @@ async def close_out(run: ActiveRun) -> Result:
 
 async def close_out_without_qa(run: ActiveRun, problem: Problem) -> Result:
     """The merge has happened, and people must hear of it whatever QA ran into."""
-    run.remark(problem.code, **problem.facts)
-    return Result(outcome=Result.stopped(problem).outcome, shape="closed_out")
+    if problem.code == "cancelled":
+        run.remark("model.cancelled_after_merge", **problem.facts)
+    else:
+        run.remark(problem.code, **problem.facts)
+    has_qa = (repo := repo_of(run.task, run.config)) and repo.e2e and run.task.kind == "change"
+    return Result(
+        outcome=Result.stopped(problem).outcome if has_qa else Outcome.SUCCEEDED, shape="closed_out"
+    )
 
 
 def _pull(run: ActiveRun) -> Pull:

@@ -199,6 +199,9 @@ class _Turn:
                     work.session = None
                 else:
                     self.paid.close(session, reply)
+                # A conversation that was refused once is refused at every later turn.
+                if reply.problem and reply.problem.code == "model.refused":
+                    work.session = None
 
     def _answer(self, reply: Reply) -> CoderAnswer:
         """A repair's answer often leaves out what the first one said."""

@@ -1,5 +1,8 @@
 """The completion check: what stands between the latest commit and a pull request."""
 
+import asyncio
+from collections.abc import Collection
+
 from pydantic import BaseModel
 from sqlalchemy import func, select
 
@@ -19,7 +22,10 @@ from bot.steps.evidence import contract_gaps, ledger_now, stuck_gap
 from bot.steps.holes import stop_on_hole
 from bot.steps.paperwork import lint_gaps, make_candidate
 from bot.steps.review import NOT_REVIEWED, review
-from bot.verify.paths import is_docs
+from bot.steps.unchanged import changed_nothing, take_back_follow_up
+from bot.verify.change import read_change
+from bot.verify.classes import misfits
+from bot.verify.paths import is_docs, matches
 from bot.verify.verdict import ChangeClass, Finding, Verification
 from bot.verify.verifier import verify
 from bot.workspace.setup import is_manifest
@@ -34,10 +40,14 @@ class Completion(BaseModel):
     gaps: list[Problem] = []
     repairs: int = 0  # made so far in this run
     stuck: bool = False  # no repair would help: a subtask has used up its own, or no review was given
+    changed_nothing: bool = False  # the change is as it was when it last passed
 
 
 async def check_completion(run: ActiveRun) -> Completion:
     checked = Completion(gaps=await _claims(run), repairs=_repairs(run))
+    if not checked.gaps and await changed_nothing(run):
+        checked.changed_nothing = True
+        take_back_follow_up(run)
     if gap := stuck_gap(run):
         checked.gaps, checked.stuck = [gap, *checked.gaps], True
         checked.repairs += terms.MAX_REPAIRS
@@ -57,7 +67,7 @@ async def check_completion(run: ActiveRun) -> Completion:
     if unseen := [rule.id for rule in await rules_for(run) if rule.id not in run.work().rules]:
         checked.gaps.append(Problem(code="more_rules", facts={"rules": unseen}))
     # Review is the costly check, so it comes last and only for work that passed the others.
-    if not checked.gaps and run.plan.tier != "trivial":
+    if not (checked.gaps or checked.changed_nothing) and run.plan.tier != "trivial":
         checked.gaps = await review(run, verification)
         checked.stuck = any(gap.code == NOT_REVIEWED for gap in checked.gaps)
     return checked
@@ -134,16 +144,36 @@ async def outgrown(run: ActiveRun) -> bool:
         lines := sum(count for path, count in edited.items() if not is_manifest(path))
     ) > run.config.limits.diff_lines:
         raise Stop("diff_too_large", lines=lines, limit=run.config.limits.diff_lines)
-    needed = tiers.tier_of_diff(edited, run.plan.chore)
+    needed = tiers.tier_of_diff(
+        edited, run.plan.chore, await _same_code(run, edited) if run.plan.chore else ()
+    )
     source = [path for path in edited if not (is_docs(path) or is_manifest(path))]
     # Only a planner can say whether that changes load-bearing behaviour.
     if spec and any(rule.load_bearing for rule in applying(spec.rules, source, [])):
         needed = tiers.larger(needed, "lite")
     if tiers.larger(needed, run.plan.tier) == run.plan.tier:
         return False
+    asked = [each.request.text for each in run.instructions() if each.source == "request"]
     with run.write():
-        run.task.least_tier = needed
+        run.task.least_tier = tiers.larger(needed, *map(tiers.least_planned_tier, asked))
     return True
+
+
+async def _same_code(run: ActiveRun, edited: Collection[str]) -> set[str]:
+    """The files in which only comments or layout changed, or for a bump only a version file's number."""
+    if all(is_docs(path) or is_manifest(path) for path in edited):
+        return set()
+    change = await read_change((await run.workspace()).git, run.base, run.head, await run.policy())
+
+    def fitting(change_class: ChangeClass) -> set[str]:
+        return set(edited) - {path for each in misfits(change, change_class) for path in each.subjects}
+
+    same = await asyncio.to_thread(fitting, "docs")
+    if run.plan.chore == "bump":
+        same |= {
+            path for path in await asyncio.to_thread(fitting, "chore") if matches(path, tiers.VERSION_FILES)
+        }
+    return same
 
 
 async def _class(run: ActiveRun) -> ChangeClass:

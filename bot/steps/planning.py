@@ -41,7 +41,7 @@ async def plan(run: ActiveRun) -> Waiting | None:
     has = current.tier if current else "trivial"
     tier = tiers.larger(has, cast(Tier, run.task.least_tier), *asked)
     if new or not current or tier != has:
-        if tier == has and all(each == "trivial" for each in asked) and not ledger_now(run).given:
+        if tier == has == "trivial" and not ledger_now(run).given:
             current = current or await _trivial_plan(run, new[0].request.text)
         else:
             settled = await _settle(run, tier, new)
@@ -181,10 +181,7 @@ async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[
     draft.acceptance = draft.acceptance or [Criterion(text=goal)]
     draft.comprehension = draft.comprehension or (earlier.comprehension if earlier else None)
     rules: list[Rule] = applying(spec.rules, draft.files, draft.touches) if spec else []
-    stated = any(tiers.stated_tier(each.request.text) for each in new)
-    tier = tier if stated else tiers.larger(tier, draft.size)
-    tier = "full" if draft.risk != "none" or (draft.subtasks and not stated) else tier
-    draft.subtasks = draft.subtasks if tier == "full" else []
+    tier = "full" if draft.risk != "none" or draft.subtasks else tiers.larger(tier, draft.size)
     with run.db.read() as session:
         # Past every approved one, which a cancel or a merge may have taken back.
         used = [*map(int, approvals_of(session, run.task.id, "plan")), earlier.revision if earlier else 0]

@@ -21,6 +21,7 @@ from bot.steps.completion import Completion
 from bot.steps.pull_text import clip, pull_text
 from bot.steps.pulls import has_committed, note_commit, own_pull
 from bot.steps.recovery import find_earlier_push, follow_base_branch
+from bot.steps.unchanged import show_already_so
 from bot.verify.paths import is_ci
 from bot.verify.secrets import find_secrets
 from bot.workspace.git import GitError
@@ -51,16 +52,23 @@ async def _remote_has_news(run: ActiveRun) -> bool:
 
 
 async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
-    if checked.gaps or checked.repairs:
-        gap = checked.gaps[0] if checked.gaps else Problem(code="gave_up")
-        raise _nothing_proven(gap)
-    with run.write() as session:
-        if blocked := any(each.code == "hosts_blocked" for each in remarks(session, run.id)):
+    """A success only if the bot has seen for itself that what was asked is already so."""
+    summary = _short_summary(run)
+    with run.db.read() as session:
+        blocked = any(each.code == "hosts_blocked" for each in remarks(session, run.id))
+    try:
+        if checked.gaps or checked.repairs:
+            raise _nothing_proven(checked.gaps[0] if checked.gaps else Problem(code="gave_up"))
+        if blocked:
+            raise Stop("nothing_but_blocked")
+        ran = await show_already_so(run, summary)
+    except Stop:
+        # So that `retry` asks the coder again.
+        with run.write() as session:
             for each in instructions_of(session, run.row):
                 each.progress = Progress.PENDING
-    if blocked:
-        raise Stop("nothing_but_blocked")
-    return Result(outcome=Outcome.SUCCEEDED, shape="nothing_to_change", summary=_short_summary(run))
+        raise
+    return Result(outcome=Outcome.SUCCEEDED, shape="nothing_to_change", summary=summary, e2e=ran)
 
 
 async def approval_needed(run: ActiveRun) -> Waiting | None:
@@ -112,7 +120,8 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     with run.db.read() as session:
         has_work = run.head not in task.parents or has_committed(session, run.row)
     # An answer that changed nothing is a reply, and no summary of the change.
-    is_reply = bool(mine and task.pr_title) and not has_work
+    idle = checked.changed_nothing and not draft
+    is_reply = idle or (bool(mine and task.pr_title) and not has_work)
     if is_reply:
         title = task.pr_title or title
     delivery = await deliver(
@@ -132,8 +141,8 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     if unchanged and any(each.source == "ci" for each in mine):
         raise _nothing_proven(Problem(code="ci_unchanged"))
     return Result(
-        outcome=Outcome.UNVERIFIABLE if draft else Outcome.SUCCEEDED,
-        shape="draft" if draft else "ready",
+        outcome=Outcome.UNVERIFIABLE if draft else Outcome.BLOCKED if idle else Outcome.SUCCEEDED,
+        shape="draft" if draft else "model.unchanged" if idle else "ready",
         summary=_short_summary(run),
         delivery=delivery,
         verification=verification,

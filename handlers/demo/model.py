@@ -23,6 +23,7 @@ class Step:
     tokens: tuple[int, int] = (2000, 200)
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
+    stop_reason: str | None = None
     repeat: bool = False
     before: Callable[[], Awaitable[object]] | None = None
 
@@ -165,7 +166,7 @@ def _message(step: Step, model: str) -> Json:
         "role": "assistant",
         "model": model,
         "content": said + calls,
-        "stop_reason": "tool_use" if calls else "end_turn",
+        "stop_reason": step.stop_reason or ("tool_use" if calls else "end_turn"),
         "usage": {"input_tokens": step.tokens[0], "output_tokens": step.tokens[1]},
     }
 

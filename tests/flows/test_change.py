@@ -1,9 +1,10 @@
 """From a mention to a pull request, through the real CLI in the real sandbox."""
 
-from handlers.demo.model import Step, answer, bash
+from handlers.demo.model import Step, answer, bash, reviewed, write
 from handlers.demo.sample import GATE, SAMPLE
 from tests.repos import branches, changed, git
 from tests.scripts import (
+    ALREADY_SO,
     BREAK,
     CI_ANNOUNCED,
     CI_EDIT,
@@ -106,15 +107,27 @@ async def test_gates_run_on_the_commit_and_not_on_what_lies_in_the_worktree(team
     assert "not in the commit: `local.txt`" in team.prompts()[-1]
 
 
-async def test_a_claim_of_a_push_with_no_edit_is_nothing_to_change(team):
+async def test_no_change_is_a_success_only_when_the_bot_has_seen_that_it_is_already_so(team):
     repo = team.add_repo()
-    team.model.script(Step("I pushed abc1234.", repeat=True))
+    team.model.script(reviewed("That shows only a word.", "fix"), role="reviewer")
     await team.start()
-    team.say(REQUEST)
+    tries = [
+        ([Step(stop_reason="refusal", text="I decline.")], "under its safety rules"),
+        ([Step("I pushed abc1234.")] * 2, "no usable answer as the coder"),
+        ([write("/etc/shop.conf", "x"), ALREADY_SO], "denied these: `/etc/shop.conf`"),
+        ([answer("It is so already.")], "nothing shows"),
+        ([answer("It is so already.", shown_by="true")], "It offered `true`"),
+        ([ALREADY_SO], "That shows only a word."),
+        ([ALREADY_SO], "I checked that: `grep -q percent shop/cart.py`"),
+    ]
+    for number, (steps, words) in enumerate(tries, 1):
+        team.model.script(*steps)
+        team.dm("retry T1" if number > 1 else REQUEST)
+        told = (await team.result(number)).text
+        assert words in told and told.startswith("✅") == (number == len(tries)), told
 
-    assert "nothing to change" in (await team.result()).text
+    assert "I decline." not in team.prompts()[-1]
     assert (repo.pulls, branches(repo.path)) == ([], ["main"])
-    assert (await team.task())["outcome"] == "Succeeded"
 
 
 async def test_only_the_change_is_pushed_whatever_the_engine_does_with_git(team):

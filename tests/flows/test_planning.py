@@ -213,3 +213,26 @@ async def test_words_that_only_sound_like_a_command_steer_and_decide_nothing(tea
     hold.release()
     await until(lambda: "use the existing helper" in team.prompts("planner")[-1])
     assert not repo.pulls and not team.results
+
+
+async def test_no_word_or_label_skips_the_planner_and_a_follow_up_that_did_nothing_says_so(team):
+    repo = team.add_repo()
+    team.model.script(plan(risk="load_bearing", comprehension=UNDERSTOOD), role="planner")
+    team.model.script(*HONEST)
+    await team.start()
+    team.dm("reformat discounts in shop so that anything over 50% is stored as 50%")
+    await team.hear("revision 1")
+    team.dm("approve T1")
+    assert "1 test fails without the change" in (await team.result()).text
+    title = repo.pulls[0].title
+
+    team.model.script(plan("It is a draft."), role="planner")
+    team.model.script(answer("I can't.", subject="mark as draft"))
+    team.dm("T1: mark it as draft")
+    told = (await team.result(2)).text
+    assert told.startswith("❌") and "I did nothing" in told and len(team.prompts("reviewer")) == 1
+    assert repo.pulls[0].title == title and "It is a draft." not in repo.pulls[0].body
+
+    team.model.script(plan("Cap at 70%.", risk="load_bearing", comprehension=UNDERSTOOD), role="planner")
+    team.dm("T1: change the cap to 70% [trivial]")
+    assert "needs an approver" in (await team.hear("Cap at 70%.")).text

@@ -6,9 +6,8 @@ import sqlite3
 
 import pytest
 
-from handlers.demo.model import answer
 from tests.repos import changed
-from tests.scripts import DONE, HONEST, MEND
+from tests.scripts import ALREADY_SO, DONE, HONEST, MEND
 from tests.upgrades.record import FOLDER, add_shop
 
 
@@ -22,7 +21,7 @@ async def test_runs_that_waited_or_were_under_way_go_on(team, dump):
     for _ in range(100):
         team.dm("", uid="u_bob", queue=False)
     team.model.script(MEND, DONE, when="900 != 899")
-    team.model.script(answer("Nothing."), when="third thing")
+    team.model.script(ALREADY_SO, when="third thing")
     await team.start()
     assert [(await team.result(number)).text[:4] for number in (1, 2)] == ["✅ T2", "✅ T3"]
     assert len(team.prompts("planner")) == 1
