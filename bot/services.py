@@ -56,7 +56,7 @@ class Services:
         if self.config.octo and token:
             self.octo = OctoClient(self.config.octo.api_url, token.get_secret_value(), http)
         self.forges: dict[str, forges.Forge] = {}
-        logs.hide([*self.secrets.values(), setting.login.key or "", setting.login.token or ""])
+        logs.hide([*self.secrets.values(), *setting.login.secrets])
         prompts.set_public_url(self.config.listen.public_url)
 
     def forge(self, repo: Repo) -> forges.Forge:

@@ -66,7 +66,9 @@ def _serve():
     import handlers.cli
     import handlers.service
     import handlers.terminal
+    from bot.engine.prices import load_price_list
 
+    load_price_list()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     orders = socket.socket(fileno=os.dup(0))

@@ -113,6 +113,7 @@ class Limits(Section):
     diff_lines: PositiveInt = 20_000
     minutes: PositiveFloat = 30
     turns: PositiveInt = 100
+    unpriced_tokens: PositiveInt = 2_000_000
     # Longer than the engine's own ten-minute limit on one shell command.
     silence_seconds: PositiveFloat = 660
     gate_seconds: PositiveFloat = 900
@@ -124,9 +125,19 @@ class Limits(Section):
     retention_days: PositiveFloat | None = None
 
 
+class Price(Section):
+    """Dollars for a million tokens. Cached ones cost as much as `input` unless it is said."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+
+
 class Engine(Section):
     path: Path | None = None
     model: str | None = None
+    prices: dict[str, Price] = {}
 
 
 class SandboxConfig(Section):

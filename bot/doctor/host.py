@@ -48,9 +48,7 @@ class Host:
             octo,
             *await self._reach(),
             await run_check(self.language, "engine", self._engine(can_run=can_run), required=local),
-            await run_check(
-                self.language, "engine login", self._login(can_run=can_run and local), required=local
-            ),
+            await self._login_check(can_run=can_run and local, required=local),
             sandbox,
             await run_check(self.language, "git", self._git()),
             await run_check(self.language, "database", self._database()),
@@ -131,6 +129,14 @@ class Host:
             raise Stop("engine_crashed", detail=version.output)
         return version.output.strip()
 
+    async def _login_check(self, *, can_run: bool, required: bool) -> Check:
+        check = await run_check(
+            self.language, "engine login", self._login(can_run=can_run), required=required
+        )
+        # In the name, since members see no details.
+        unchecked = required and check.status == "warn"
+        return check.model_copy(update={"name": "engine login (not checked)"}) if unchecked else check
+
     async def _login(self, *, can_run: bool) -> str:
         engine = self.services.engine
         engine.login.forget()
@@ -144,6 +150,9 @@ class Host:
             raise_problem(reply)
             if reply.text.strip() != PROBE:
                 raise Stop("engine_odd")
+        elif engine.login.accepted is not True:
+            # Counting tokens proves little: relays often answer it for any key, or lack it.
+            raise Caution("model.login_unchecked") if engine.login.accepted is None else Stop("login_refused")
         return engine.login.base_url.rpartition("@")[2]
 
     async def _git(self) -> str:

@@ -1,20 +1,30 @@
-"""The engine's way to the model. It adds the real key, counts the spend and stops at the budget."""
+"""The engine's way to the model. It adds the real key, waits out overloads and keeps to the budget."""
 
 import asyncio
 import contextlib
 import json
+import math
+import re
 import secrets
-from collections.abc import AsyncIterator, Callable
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import httpx
 from aiohttp import web
 
-from bot.engine.cost import Usage
+from bot.config.model import Price
+from bot.engine.cost import Spend, Usage, total
 from bot.engine.login import Login
+from bot.engine.prices import Prices, load_price_list
+from bot.engine.waiting import pause_after
 from bot.logs import redact
+from bot.problems import Problem
 
+MESSAGES = "/v1/messages"
+PING = re.compile(rb'"type": ?"ping"')
+ABANDONED_SECONDS = 5.0
 MAX_BODY = 64 * 2**20
 UPSTREAM_TIMEOUT = httpx.Timeout(600, connect=20)
 REQUEST_HEADERS = ("anthropic-", "x-stainless-", "x-claude-", "x-app", "user-agent", "content-type")
@@ -23,26 +33,41 @@ REPLY_HEADERS = ("anthropic-ratelimit-", "retry-after", "x-should-retry", "reque
 
 class Gateway:
     def __init__(
-        self, login: Login, http: httpx.AsyncClient, budget: float, on_spend: Callable[[float], None]
+        self,
+        login: Login,
+        http: httpx.AsyncClient,
+        budget: float,
+        on_spend: Callable[[Spend], None],
+        *,
+        prices: Mapping[str, Price] | None = None,
+        unpriced_tokens: float = math.inf,
     ):
         self.token = f"octo-code-{secrets.token_hex(16)}"
         self.requests: list[Usage] = []
-        self.exhausted = False
-        self.retry_after: str | None = None
+        # Why the latest request was not answered, where the gateway knows better than its caller.
+        self.problem: Problem | None = None
         self.on_activity: Callable[[], None] = lambda: None
+        # Gets the seconds of each pause, and None once the model answers again.
+        self.on_wait: Callable[[float | None], None] = lambda seconds: None
         self._login, self._http, self._budget, self._on_spend = login, http, budget, on_spend
+        self._prices, self._unpriced_tokens = Prices(login.base_url, prices or {}), unpriced_tokens
         # One request at a time: many at once would all pass the budget check before any was counted.
         self._turn = asyncio.Lock()
+        self._finished = Spend()
+        self._current: Usage | None = None
+        self._waited = 0.0
+        self._last_heard = 0.0
 
     @property
-    def spent(self) -> float:
-        return sum(usage.usd for usage in self.requests)
+    def spend(self) -> Spend:
+        return total([self._finished, self._current.spend]) if self._current else self._finished
 
     @contextlib.asynccontextmanager
     async def serve(self, socket: Path) -> AsyncIterator[None]:
+        await asyncio.to_thread(load_price_list)
         app = web.Application(client_max_size=MAX_BODY)
-        app.router.add_post("/v1/messages", self._handle)
-        app.router.add_post("/v1/messages/count_tokens", self._handle)
+        app.router.add_post(MESSAGES, self._handle)
+        app.router.add_post(f"{MESSAGES}/count_tokens", self._handle)
         # A reply is read to its end even if the caller hangs up, or hanging up would make calls free.
         runner = web.AppRunner(app, access_log=None, handler_cancellation=False, shutdown_timeout=0.05)
         await runner.setup()
@@ -63,59 +88,139 @@ class Gateway:
         if reaches_out:
             return _refusal(403, "permission_error", "the model's server may fetch and run nothing")
         async with self._turn:
-            if self.spent >= self._budget:
-                self.exhausted = True
+            self.problem = None
+            if self.spend.usd >= self._budget:
+                self.problem = Problem(code="over_budget")
+            elif self.spend.unpriced_tokens >= self._unpriced_tokens:
+                self.problem = Problem(code="model.over_tokens")
+            if self.problem:
                 return _refusal(402, "billing_error", "the run's budget is used up")
+            return await self._unless_stalled(request, body)
+
+    async def _unless_stalled(self, request: web.Request, body: dict[str, Any]) -> web.StreamResponse:
+        """A stalled request whose caller has given up on it must not hold up the caller's next try."""
+        self._last_heard = time.monotonic()
+        work = asyncio.create_task(self._until_answered(request, body))
+        try:
+            while not (await asyncio.wait([work], timeout=ABANDONED_SECONDS / 10))[0]:
+                gone = request.transport is None or request.transport.is_closing()
+                if gone and time.monotonic() - self._last_heard > ABANDONED_SECONDS:
+                    return _refusal(504, "api_error", "the model's reply stalled")
+            return work.result()
+        finally:
+            work.cancel()
+            if self._current:
+                self._finished, self._current = self.spend, None
+                self._on_spend(self._finished)
+
+    async def _until_answered(self, request: web.Request, body: dict[str, Any]) -> web.StreamResponse:
+        while True:
             try:
-                return await self._pass_on(request, body)
+                reply, unreachable = await self._pass_on(request, body), ""
             except httpx.HTTPError as error:
-                return _refusal(
-                    502, "api_error", f"the model can't be reached ({type(error).__name__})", retry=True
-                )
+                if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                    self._free()
+                unreachable = type(error).__name__
+                reply = web.json_response(_error("api_error", "the model can't be reached"), status=502)
+            if reply.status < 300 or request.path != MESSAGES:
+                return reply
+            if (pause := pause_after(reply.status, reply.headers, self._waited)) is None:
+                self.problem = self._given_up(reply, unreachable)
+                # The waiting is done here, and the engine's own tries would multiply it.
+                reply.headers["x-should-retry"] = "false"
+                return reply
+            if self._current:
+                self._finished, self._current = self.spend, None
+            self._waited += pause
+            self.on_wait(pause)
+            while pause > 0:
+                self.on_activity()
+                await asyncio.sleep(min(pause, 1))
+                pause -= 1
+
+    def _given_up(self, reply: web.StreamResponse, unreachable: str) -> Problem | None:
+        said = (reply.text or "")[:2000] if isinstance(reply, web.Response) else ""
+        if unreachable:
+            return Problem(code="model_unreachable", facts={"detail": unreachable})
+        if reply.status == 401:
+            self._login.refuse()
+            return Problem(code="login_refused")
+        if reply.status == 429:
+            return Problem(
+                code="usage_limit", facts={"detail": said, "wait": reply.headers.get("retry-after")}
+            )
+        if reply.status >= 500:
+            return Problem(code="model.overloaded", facts={"status": reply.status, "detail": said})
+        return None
 
     async def _pass_on(self, request: web.Request, body: dict[str, Any]) -> web.StreamResponse:
-        headers = {
-            name: value for name, value in request.headers.items() if name.lower().startswith(REQUEST_HEADERS)
-        }
+        headers = httpx.Headers(
+            {
+                name: value
+                for name, value in request.headers.items()
+                if name.lower().startswith(REQUEST_HEADERS)
+            }
+        )
+        headers.update(self._login.headers)
+        # Our own reading of the body, so that the server can't read it differently from our checks.
+        content = json.dumps(body).encode()
+        usage = Usage(str(body.get("model")), sent=len(content), prices=self._prices)
+        # It counts from now: a request that is never answered may be billed all the same.
+        if request.path == MESSAGES:
+            self.requests.append(usage)
+            self._current = usage
         async with self._http.stream(
             "POST",
             self._login.base_url + request.path,
             params=dict(request.query),
-            # Our own reading of the body, so that the server can't read it differently from our checks.
-            content=json.dumps(body).encode(),
-            headers=headers | self._login.headers,
+            content=content,
+            headers=headers,
             timeout=UPSTREAM_TIMEOUT,
         ) as upstream:
             passed = {
                 name: value for name, value in upstream.headers.items() if name.startswith(REPLY_HEADERS)
             }
             if not upstream.is_success:
-                self.retry_after = upstream.headers.get("retry-after")
+                self._free()
                 # Some relays repeat the key in their error.
                 said = redact((await upstream.aread()).decode(errors="replace"))
                 return web.Response(status=upstream.status_code, body=said.encode(), headers=passed)
-            self.requests.append(usage := Usage(str(body.get("model"))))
+            if self._current:
+                self._login.accepted = True
+                if self._waited:
+                    self.on_wait(None)
+                self._waited = 0
             if "text/event-stream" not in passed.get("content-type", ""):
-                self._count(usage, await upstream.aread())
+                usage.read(await upstream.aread())
                 return web.Response(body=upstream.content, headers=passed)
-            reply, pending = web.StreamResponse(headers=passed), b""
-            with contextlib.suppress(ConnectionError):
-                await reply.prepare(request)
-            # Once the reply has begun, a break can only end it early; the engine then asks again.
-            with contextlib.suppress(httpx.HTTPError):
-                async for chunk in upstream.aiter_bytes():
-                    self.on_activity()
-                    *lines, pending = (pending + chunk).split(b"\n")
-                    for line in lines:
-                        if line.startswith(b"data:"):
-                            self._count(usage, line.removeprefix(b"data:"))
-                    with contextlib.suppress(ConnectionError):
-                        await reply.write(chunk)
-            return reply
+            return await self._relay(request, upstream, web.StreamResponse(headers=passed), usage)
 
-    def _count(self, usage: Usage, data: bytes) -> None:
-        if usage.read(data):
-            self._on_spend(self.spent)
+    async def _relay(
+        self, request: web.Request, upstream: httpx.Response, reply: web.StreamResponse, usage: Usage
+    ) -> web.StreamResponse:
+        pending = b""
+        with contextlib.suppress(ConnectionError):
+            await reply.prepare(request)
+        # Once the reply has begun, a break can only end it early; the caller then asks again.
+        with contextlib.suppress(httpx.HTTPError):
+            async for chunk in upstream.aiter_bytes():
+                self.on_activity()
+                *lines, pending = (pending + chunk).split(b"\n")
+                for data in (line.removeprefix(b"data:") for line in lines if line.startswith(b"data:")):
+                    # A stalled stream may still carry pings.
+                    if not PING.search(data[:40]):
+                        self._last_heard = time.monotonic()
+                    if usage.read(data):
+                        self._on_spend(self.spend)
+                with contextlib.suppress(ConnectionError):
+                    await reply.write(chunk)
+        return reply
+
+    def _free(self) -> None:
+        """The request under way was not taken, and costs nothing."""
+        if self._current:
+            self.requests.pop()
+            self._current = None
 
 
 def _reaches_out(body: dict[str, Any]) -> bool:
@@ -138,6 +243,9 @@ def _has_link(value: Any) -> bool:
     return isinstance(value, list) and any(map(_has_link, value))
 
 
-def _refusal(status: int, kind: str, message: str, *, retry: bool = False) -> web.Response:
-    error = {"type": "error", "error": {"type": kind, "message": f"octo-code gateway: {message}"}}
-    return web.json_response(error, status=status, headers={"x-should-retry": str(retry).lower()})
+def _error(kind: str, message: str) -> dict[str, Any]:
+    return {"type": "error", "error": {"type": kind, "message": f"octo-code gateway: {message}"}}
+
+
+def _refusal(status: int, kind: str, message: str) -> web.Response:
+    return web.json_response(_error(kind, message), status=status, headers={"x-should-retry": "false"})

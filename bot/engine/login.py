@@ -12,6 +12,8 @@ from bot.logs import redact
 from bot.problems import Stop
 
 KEY, TOKEN, BASE_URL = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"
+CUSTOM_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
+MIN_SECRET = 16
 MODEL_SETTINGS = (
     "ANTHROPIC_MODEL",
     *(f"ANTHROPIC_DEFAULT_{name}_MODEL" for name in ("OPUS", "SONNET", "HAIKU")),
@@ -32,12 +34,22 @@ class Login:
     models: dict[str, str] = field(default_factory=dict)
     # A kind of login that Claude Code knows and the gateway can't carry.
     unsupported: str | None = None
+    custom_headers: dict[str, str] = field(default_factory=dict, repr=False)
+    # How the server took the latest real call. None: there has been none.
+    accepted: bool | None = None
     _good_until: float = 0
 
     @property
     def headers(self) -> dict[str, str]:
         headers = {"x-api-key": self.key} if self.key else {}
-        return headers | ({"authorization": f"Bearer {self.token}"} if self.token else {})
+        headers |= {"authorization": f"Bearer {self.token}"} if self.token else {}
+        return headers | self.custom_headers
+
+    @property
+    def secrets(self) -> list[str]:
+        """A short header value is a name such as "production", and hiding it would garble ordinary words."""
+        words = [word for value in self.custom_headers.values() for word in value.split()]
+        return [*filter(None, [self.key, self.token]), *(word for word in words if len(word) >= MIN_SECRET)]
 
     def require(self) -> None:
         if not self.headers:
@@ -49,6 +61,10 @@ class Login:
 
     def forget(self) -> None:
         self._good_until = 0
+
+    def refuse(self) -> None:
+        self.accepted = False
+        self.forget()
 
     async def check(self, http: httpx.AsyncClient) -> None:
         """Counting tokens is free, and needs the same login as a real call."""
@@ -92,5 +108,12 @@ def find_login(environ: Mapping[str, str]) -> Login:
         key=source.get(KEY),
         token=source.get(TOKEN),
         models={name: merged[name] for name in MODEL_SETTINGS if name in merged},
+        custom_headers=_headers(given.get(CUSTOM_HEADERS) or source.get(CUSTOM_HEADERS, "")),
         unsupported=others[0] if others else unreadable,
     )
+
+
+def _headers(text: str) -> dict[str, str]:
+    """One `Name: value` a line, as for Claude Code."""
+    pairs = (line.partition(":") for line in text.splitlines())
+    return {name.strip().lower(): value.strip() for name, colon, value in pairs if colon and name.strip()}

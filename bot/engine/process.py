@@ -17,18 +17,20 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from bot.config import Config
-from bot.engine.cost import settle
+from bot.engine.cost import Spend, settle
 from bot.engine.gateway import Gateway
 from bot.engine.login import Login
 from bot.engine.permissions import Permissions
 from bot.engine.stream import ANSWER_TOOL, Ending, EventReader, running_commands, subject_of, tools_used
 from bot.engine.transcript import CONFIG_FOLDER
+from bot.engine.waiting import MAX_WAIT_SECONDS
 from bot.problems import Problem, Stop
 from bot.runs.request import Picture
 from bot.workspace.inside import SERVICE_FAILED
 from bot.workspace.sandbox import Cell, Sandbox, exit_of, keep_tail
 from bot.workspace.scratch import scratch_folder
 
+# No --max-budget-usd: the CLI prices other makers' models as Opus, so the gateway keeps the budget.
 # No settings source: a repo's own could run hooks or send our requests to another server.
 FLAGS = [
     *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
@@ -40,7 +42,9 @@ ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
-    "CLAUDE_CODE_MAX_RETRIES": "3",
+    # For streams that break. The gateway waits out a server that refuses, within the time for one request.
+    "CLAUDE_CODE_MAX_RETRIES": "6",
+    "API_TIMEOUT_MS": str((600 + MAX_WAIT_SECONDS) * 1000),
 }
 INTERRUPT = {"type": "control_request", "request_id": "stop", "request": {"subtype": "interrupt"}}
 GRACE_SECONDS = 0.8
@@ -65,7 +69,9 @@ class Call:
     schema: dict[str, Any] | None = None
     model: str | None = None
     turns: int | None = None
-    on_spend: Callable[[float], None] = lambda usd: None
+    used_tokens: int = 0  # of `limits.unpriced_tokens`, by the run's earlier calls
+    on_spend: Callable[[Spend], None] = lambda spend: None
+    on_wait: Callable[[float | None], None] = lambda seconds: None
     on_tool: Callable[[str, str], None] = lambda tool, subject: None
 
     @property
@@ -79,6 +85,7 @@ class Reply(BaseModel):
     text: str = ""
     answer: Any = None
     total: float = 0
+    unpriced_tokens: int = 0
     idle: bool = False  # it only talked: no tool, not even the one for its answer
     denied: list[tuple[str, str]] = []  # each tool call that the CLI refused, with its file or command
     problem: Problem | None = None
@@ -104,9 +111,14 @@ class Engine:
             raise Stop("engine_missing")
         return path.resolve()
 
+    def gateway(self, budget: float, on_spend: Callable[[Spend], None], used_tokens: int = 0) -> Gateway:
+        tokens, prices = self.config.limits.unpriced_tokens - used_tokens, self.config.engine.prices
+        return Gateway(self.login, self.http, budget, on_spend, prices=prices, unpriced_tokens=tokens)
+
     async def call(self, call: Call, cell: Cell) -> Reply:
         """`call.on_spend` gets the running cost, and last the settled one, also when this is cancelled."""
-        gateway = Gateway(self.login, self.http, call.budget, call.on_spend)
+        gateway = self.gateway(call.budget, call.on_spend, call.used_tokens)
+        gateway.on_wait = call.on_wait
         with scratch_folder() as folder:
             socket = Path(folder, "gateway")
             cell = replace(cell, readable=[*cell.readable, *filter(None, [call.folder])])
@@ -123,13 +135,12 @@ class Engine:
                     call.on_spend(settle(talk.ending, gateway.requests, call.earlier_total))
         ending = talk.ending or Ending()
         problem = self._problem(talk, gateway, call)
-        if problem and problem.code == "login_refused":
-            self.login.forget()
         return Reply(
             # An ending in error has the CLI's words, which must never be taken for the model's.
             text=talk.attempted or ("" if ending.is_error else ending.text),
             answer=ending.structured_output,
             total=ending.total_cost_usd,
+            unpriced_tokens=gateway.spend.unpriced_tokens,
             idle=not talk.acted,
             denied=[(each.tool_name, subject_of(each.tool_input)) for each in ending.permission_denials],
             problem=problem,
@@ -143,7 +154,6 @@ class Engine:
             ]
             argv += ["--allowedTools", *(scoped or ["Bash"])]
         argv += ["--max-turns", str(call.turns or self.config.limits.turns)]
-        argv += ["--max-budget-usd", f"{call.budget:.6f}"]
         argv += ["--resume" if call.resume else "--session-id", call.session]
         argv += ["--add-dir", str(call.folder)] if call.folder else []
         if model := call.model or self.config.engine.model:
@@ -175,14 +185,10 @@ class Engine:
             return Problem(code="model.refused")
         if not ending.is_error or ending.subtype == "error_max_structured_output_retries":
             return None
-        if gateway.exhausted or ending.subtype == "error_max_budget_usd":
-            return Problem(code="over_budget")
         if ending.subtype == "error_max_turns":
             return Problem(code="over_turns", facts={"turns": call.turns or self.config.limits.turns})
-        if ending.api_error_status == 401:
-            return Problem(code="login_refused")
-        if ending.api_error_status == 429:
-            return Problem(code="usage_limit", facts={"detail": ending.text, "wait": gateway.retry_after})
+        if gateway.problem:
+            return gateway.problem
         if ending.text.startswith("No conversation found"):
             return Problem(code="conversation_lost")
         return Problem(code="engine_failed", facts={"detail": ending.text})

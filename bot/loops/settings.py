@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from bot.config import Config
+from bot.engine.prices import ANTHROPIC, maker_of
 from bot.loops.graph import Definition, InferenceNode, Settings
 from bot.loops.validation import Fault
 
@@ -13,6 +14,7 @@ DEFAULT_MODEL = "sonnet"
 ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
 LONG_CONTEXT = "[1m]"
 MIN_THINKING = 1024
+NEWEST = (5, 0)
 # Families and versions, as in claude-opus-4-7 or claude-3-5-haiku-20241022.
 NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
 
@@ -27,7 +29,7 @@ def model_for(settings: Settings, config: Config, named: Mapping[str, str]) -> s
 
 
 def unsupported(settings: Settings, model: str) -> list[str]:
-    """The reasons. A model that we don't know is held only to the rules of the Messages API."""
+    """The reasons. A model that we don't know gets the newest Claude's rules."""
     sampling = {"temperature": settings.temperature, "topP": settings.top_p, "topK": settings.top_k}
     given = [name for name, value in sampling.items() if value is not None]
     reasons = []
@@ -42,10 +44,12 @@ def unsupported(settings: Settings, model: str) -> list[str]:
             "topK": settings.top_k is not None,
         }
         reasons += [f"This {name} can't go with thinking. Reset one." for name in given if clashing[name]]
-    if not (known := NAME.search(model)):
+    known = NAME.search(model)
+    # Another maker's model is held only to the rules of the Messages API.
+    if not (given or budget or settings.effort) or (not known and maker_of(model) not in (None, ANTHROPIC)):
         return reasons
-    family, version = known[1], (int(known[2]), int(known[3] or 0))
-    fixed = family == "opus" and version >= (4, 7)
+    family, version = (known[1], (int(known[2]), int(known[3] or 0))) if known else (None, NEWEST)
+    fixed = version >= ((4, 7) if family == "opus" else NEWEST)
     refused = list(given) if fixed else []
     if budget and (fixed or version < (3, 7)):
         refused.append("thinkingBudget")

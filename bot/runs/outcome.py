@@ -32,6 +32,7 @@ OUTCOME_OF = {
     "diff_too_large": Outcome.BUDGET,
     "over_role_cap": Outcome.BUDGET,
     "over_budget": Outcome.BUDGET,
+    "model.over_tokens": Outcome.BUDGET,
     "over_turns": Outcome.BUDGET,
     "over_time": Outcome.BUDGET,
     "looping.timed_out": Outcome.BUDGET,

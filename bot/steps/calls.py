@@ -1,6 +1,7 @@
 """Calling the engine for a run: within its budget, with every cent in the ledger."""
 
 import asyncio
+import contextlib
 import math
 import textwrap
 import uuid
@@ -12,18 +13,20 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.config.model import Agent
+from bot.engine.cost import Spend
 from bot.engine.process import Call, Reply
 from bot.engine.roles import A, Role, no_answer
 from bot.logs import redact
 from bot.problems import Problem, Stop
-from bot.runs import budget, tables
+from bot.runs import budget, progress, tables
 from bot.runs.database import despite_outage
 from bot.runs.request import Picture
-from bot.steps.active import ActiveRun
+from bot.steps.active import ActiveRun, Superseded
 from bot.steps.multica.dispatch import dispatch
 from bot.workspace.sandbox import Cell
 
 MAX_SUBJECT = 120
+WAITING = "model.waiting"
 EDITING = ("Edit", "Write")
 
 
@@ -63,6 +66,24 @@ async def check_engine(run: ActiveRun) -> None:
     await run.services.engine.login.check(run.services.http)
 
 
+class WaitNotice:
+    """Shows in the progress message that the model is being waited for, and then the stage again."""
+
+    def __init__(self, run: ActiveRun) -> None:
+        self._run = run
+        self._stage: tables.Event | None = None
+
+    def __call__(self, seconds: float | None) -> None:
+        # This runs in the gateway's handler. A run that is superseded is stopped by its own step.
+        with despite_outage(), contextlib.suppress(Superseded), self._run.write() as session:
+            if seconds is not None:
+                if (stage := progress.stage_of(session, self._run.id)) and stage.kind != WAITING:
+                    self._stage = stage
+                progress.note(session, self._run.row, WAITING)
+            elif self._stage:
+                progress.note(session, self._run.row, self._stage.kind, **self._stage.facts)
+
+
 class PaidCall:
     """One row of the ledger."""
 
@@ -78,7 +99,7 @@ class PaidCall:
             )
             session.add(row)
         self._id = row.id
-        self._unsaved: float | None = None
+        self._unsaved: Spend | None = None
 
     async def make(self, call: Call, cell: Cell, on_edit: Callable[[str], None] = lambda path: None) -> Reply:
         role, tree = self._role, f"{self._run.services.sandbox.tree_of(cell)}/"
@@ -104,7 +125,9 @@ class PaidCall:
             tools=role.tools,
             shell=await self._shell(),
             schema=role.schema,
+            used_tokens=sum(each.unpriced_tokens for each in replies_of(self._run)),
             on_spend=self._spend,
+            on_wait=WaitNotice(self._run),
             on_tool=on_tool,
         )
         reply = await self._run.services.engine.call(call, replace(cell, writable=role.writes))
@@ -133,11 +156,12 @@ class PaidCall:
     def close(self, session: Session, reply: Reply) -> None:
         session.get_one(tables.Call, self._id).reply = reply.model_dump(mode="json")
 
-    def _spend(self, usd: float) -> None:
-        self._unsaved = usd
+    def _spend(self, spend: Spend) -> None:
+        self._unsaved = spend
         with despite_outage():
             with self._run.db.write() as session:
-                session.get_one(tables.Call, self._id).usd = usd
+                row = session.get_one(tables.Call, self._id)
+                row.usd, row.priced = spend.usd, spend.exact
             self._unsaved = None
 
 

@@ -21,7 +21,15 @@ MAX_DIFF = 150_000
 MAX_OBJECTION = 1500
 NOT_REVIEWED = "model.not_reviewed"
 # With these the verified work is still worth a draft.
-NO_REVIEW = ("over_turns", "over_budget", "over_role_cap", "model.no_answer", "multica.no_review")
+NO_REVIEW = (
+    "over_turns",
+    "over_budget",
+    "over_role_cap",
+    "model.over_tokens",
+    "model.refused",
+    "model.no_answer",
+    "multica.no_review",
+)
 
 
 async def review(run: ActiveRun, verification: Verification) -> list[Problem]:

@@ -1,5 +1,6 @@
 """A scripted model that speaks the Messages API on loopback, for the demo and the tests."""
 
+import asyncio
 import contextlib
 import json
 import re
@@ -7,11 +8,12 @@ import uuid
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from aiohttp import web
 
 Json = dict[str, Any]
+ERRORS = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,9 @@ class Step:
 
     text: str = ""
     tools: list[tuple[str, Json]] = field(default_factory=list)
-    tokens: tuple[int, int] = (2000, 200)
+    tokens: tuple[int, int] | None = (2000, 200)  # None: it reports no usage, like some relays
+    model: str | None = None  # a relay may answer with another model than the one asked for
+    breaks: Literal["overload", "stall"] | None = None  # after the stream's first event
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
     stop_reason: str | None = None
@@ -111,7 +115,7 @@ class ScriptedModel:
         refusal = self._refusal(request)
         return web.json_response({"input_tokens": 1}) if refusal is None else refusal
 
-    async def _reply(self, request: web.Request) -> web.Response:
+    async def _reply(self, request: web.Request) -> web.StreamResponse:
         if (refusal := self._refusal(request)) is not None:
             return refusal
         self.heard.append(
@@ -122,11 +126,20 @@ class ScriptedModel:
             await step.before()
         if step.status != 200:
             return _error(step)
-        message = _message(step, heard.body["model"])
+        message = _message(step, step.model or heard.body["model"])
         if not heard.body.get("stream"):
             return web.json_response(message)
-        lines = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _stream(message))
-        return web.Response(text="".join(lines), content_type="text/event-stream")
+        events = list(_stream(message))
+        if step.breaks:
+            events[1:] = [_error_body(529, "Overloaded")] if step.breaks == "overload" else []
+        text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        reply = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        with contextlib.suppress(ConnectionError):
+            await reply.prepare(request)
+            await reply.write(text.encode())
+        if step.breaks == "stall":
+            await asyncio.Event().wait()
+        return reply
 
     def _refusal(self, request: web.Request) -> web.Response | None:
         known = request.headers.get("x-api-key") == self.key
@@ -150,8 +163,11 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _error(step: Step) -> web.Response:
-    body = {"type": "error", "error": {"type": "api_error", "message": step.text}}
-    return web.json_response(body, status=step.status, headers={"x-should-retry": "false", **step.headers})
+    return web.json_response(_error_body(step.status, step.text), status=step.status, headers=step.headers)
+
+
+def _error_body(status: int, message: str) -> Json:
+    return {"type": "error", "error": {"type": ERRORS.get(status, "api_error"), "message": message}}
 
 
 def _message(step: Step, model: str) -> Json:
@@ -167,14 +183,14 @@ def _message(step: Step, model: str) -> Json:
         "model": model,
         "content": said + calls,
         "stop_reason": step.stop_reason or ("tool_use" if calls else "end_turn"),
-        "usage": {"input_tokens": step.tokens[0], "output_tokens": step.tokens[1]},
+        "usage": {"input_tokens": step.tokens[0], "output_tokens": step.tokens[1]} if step.tokens else {},
     }
 
 
 def _stream(message: Json) -> Iterator[Json]:
     usage = message["usage"]
     # As with the real API, the output count is final only at the end.
-    opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    opening = {"content": [], "stop_reason": None, "usage": usage and usage | {"output_tokens": 1}}
     yield {"type": "message_start", "message": message | opening}
     for index, block in enumerate(message["content"]):
         if "text" in block:

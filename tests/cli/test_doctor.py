@@ -69,11 +69,17 @@ async def test_in_chat_host_details_reach_operators_only(team):
     team.model.script(Step("ready"), role=None)
     await team.start()
     team.say("安装 octo-code", uid="u_eve")
-    assert "管理员" in (await team.hear("一切就绪")).text and not team.model.heard
+    assert "⚠️ engine login (not checked)" in (await team.hear("管理员")).text and not team.model.heard
     team.say("/doctor")
     await team.hear("details by DM")
 
     assert {each.channel_id for each in team.octo.sent if str(team.data) in each.text} == {"u_ann"}
+
+    team.model.habits["planner"] = Step("expired", status=401)
+    team.say("cap discounts at 50% in shop")
+    await team.result()
+    team.say("/doctor", uid="u_eve")
+    assert "❌ engine login" in (await team.hear("Not ready.")).text
 
 
 @pytest.mark.parametrize(

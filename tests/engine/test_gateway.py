@@ -7,6 +7,7 @@ import pytest
 
 from bot.engine.gateway import Gateway
 from bot.engine.login import Login
+from bot.engine.waiting import pause_after
 from handlers.demo.model import Step
 from tests.scripts import Hold
 
@@ -16,7 +17,9 @@ BODY = {"model": "claude-opus-5-6", "messages": [], "stream": True}
 @pytest.fixture
 async def through(model):
     async with httpx.AsyncClient(trust_env=False) as http:
-        gateway = Gateway(Login(model.url, model.key), http, budget=1, on_spend=lambda usd: None)
+        gateway = Gateway(
+            Login(model.url, model.key), http, budget=1, on_spend=lambda spend: None, unpriced_tokens=3000
+        )
         with tempfile.TemporaryDirectory() as folder:
             transport = httpx.AsyncHTTPTransport(uds=f"{folder}/socket")
             client = httpx.AsyncClient(
@@ -32,7 +35,7 @@ async def test_requests_made_at_once_stop_at_the_budget(through, model):
     replies = await asyncio.gather(*(client.post("/v1/messages", json=BODY) for _ in range(6)))
 
     assert sorted(reply.status_code for reply in replies) == [200, 200, 402, 402, 402, 402]
-    assert gateway.spent == pytest.approx(1.2) and model.heard[0].headers["x-api-key"] == model.key
+    assert gateway.spend.usd == pytest.approx(1.2) and model.heard[0].headers["x-api-key"] == model.key
 
 
 async def test_only_plain_messages_calls_with_the_runs_token_pass(through, model):
@@ -60,4 +63,45 @@ async def test_a_caller_that_hangs_up_still_pays(through, model):
     hold.release()
 
     assert (await client.post("/v1/messages", json=BODY)).status_code == 402
-    assert gateway.spent == pytest.approx(1)
+    assert gateway.spend.usd == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "waited", "pause"),
+    [
+        (529, {}, 0, 0.5),
+        (502, {}, 100, 30),
+        (429, {"retry-after": "90"}, 0, 90),
+        (429, {"retry-after": "soon"}, 0, 0.5),
+        (429, {"retry-after": "3600"}, 0, None),
+        (529, {}, 290, None),
+        (500, {"x-should-retry": "false"}, 0, None),
+        (401, {}, 0, None),
+    ],
+)
+def test_a_passing_failure_is_waited_out_within_a_limit(status, headers, waited, pause):
+    assert pause_after(status, headers, waited) == pause
+
+
+async def test_a_stalled_stream_does_not_hold_up_the_next_try(through, model, monkeypatch):
+    client, _ = through
+    monkeypatch.setattr("bot.engine.gateway.ABANDONED_SECONDS", 0.1)
+    model.script(Step("never", breaks="stall"), Step("at last"), role=None)
+    async with client.stream("POST", "/v1/messages", json=BODY):
+        pass
+    assert "at last" in (await client.post("/v1/messages", json=BODY, timeout=60)).text
+
+
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [
+        (Step("x" * 120_000, tokens=None, repeat=True), "over_budget"),
+        (Step("hi", model="our-own", repeat=True), "model.over_tokens"),
+    ],
+    ids=["no usage", "no price"],
+)
+async def test_an_unknown_cost_is_shown_as_that_and_still_meets_a_limit(through, model, step, code):
+    client, gateway = through
+    model.script(step, role=None)
+    statuses = [(await client.post("/v1/messages", json=BODY)).status_code for _ in range(3)]
+    assert statuses == [200, 200, 402] and gateway.problem.code == code and not gateway.spend.exact

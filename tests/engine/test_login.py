@@ -3,6 +3,7 @@ import json
 import httpx
 import pytest
 
+from bot.engine.gateway import Gateway
 from bot.engine.login import Login, find_login
 from bot.problems import Stop
 
@@ -36,3 +37,16 @@ async def test_a_good_login_is_checked_once_until_it_is_forgotten(model):
         login.forget()
         with pytest.raises(Stop, match="refused the key"):
             await login.check(http)
+
+
+async def test_custom_headers_reach_the_relay_and_are_secret(tmp_path, model):
+    headers = "X-Team: shop\nX-Relay-Key: Bearer 0123456789abcdef"
+    given = {"ANTHROPIC_API_KEY": model.key, "ANTHROPIC_BASE_URL": model.url}
+    login = find_login(given | {"HOME": str(tmp_path), "ANTHROPIC_CUSTOM_HEADERS": headers})
+    async with httpx.AsyncClient(trust_env=False) as http:
+        gateway = Gateway(login, http, 1, lambda spend: None)
+        transport = httpx.AsyncHTTPTransport(uds=str(tmp_path / "s"))
+        async with gateway.serve(tmp_path / "s"), httpx.AsyncClient(transport=transport) as client:
+            await client.post("http://x/v1/messages", json={}, headers={"x-api-key": gateway.token})
+
+    assert model.heard[0].headers["x-team"] == "shop" and login.secrets == [model.key, "0123456789abcdef"]

@@ -109,10 +109,11 @@ async def test_gates_run_on_the_commit_and_not_on_what_lies_in_the_worktree(team
 
 async def test_no_change_is_a_success_only_when_the_bot_has_seen_that_it_is_already_so(team):
     repo = team.add_repo()
+    team.model.habits["coder"] = Step("I decline.", stop_reason="refusal")
     team.model.script(reviewed("That shows only a word.", "fix"), role="reviewer")
     await team.start()
     tries = [
-        ([Step(stop_reason="refusal", text="I decline.")], "under its safety rules"),
+        ([], "under its safety rules"),
         ([Step("I pushed abc1234.")] * 2, "no usable answer as the coder"),
         ([write("/etc/shop.conf", "x"), ALREADY_SO], "denied these: `/etc/shop.conf`"),
         ([answer("It is so already.")], "nothing shows"),
@@ -126,7 +127,8 @@ async def test_no_change_is_a_success_only_when_the_bot_has_seen_that_it_is_alre
         told = (await team.result(number)).text
         assert words in told and told.startswith("✅") == (number == len(tries)), told
 
-    assert "I decline." not in team.prompts()[-1]
+    sessions = [each.headers["x-claude-code-session-id"] for each in team.model.heard if each.role == "coder"]
+    assert sessions[0] != sessions[-1] and len(set(sessions)) == 2
     assert (repo.pulls, branches(repo.path)) == ([], ["main"])
 
 

@@ -137,3 +137,15 @@ async def test_an_engine_that_is_stopped_says_why_and_spends_no_repair(team, lim
 
     assert words in (await team.result()).text
     assert (await team.task())["outcome"] == outcome and not team.logged("repairing")
+
+
+async def test_an_overload_is_waited_out_and_an_unknown_price_is_shown_as_unknown(team):
+    team.add_repo()
+    busy = [Step("Overloaded", status=status) for status in (529, 529, 529, 502)]
+    typo = replace(bash("sed -i s/Prices/Amounts/ README.md"), model="our-own")
+    team.model.script(*busy, Step(breaks="overload"), typo, answer("Fixed.", type="docs"))
+    await team.start()
+    team.say("fix the typo in the README of shop")
+
+    result = await team.result()
+    assert result.text.startswith("✅") and "cost unknown" in result.text and team.logged("model.waiting")

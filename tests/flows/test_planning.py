@@ -221,7 +221,7 @@ async def test_no_word_or_label_skips_the_planner_and_a_follow_up_that_did_nothi
     team.model.script(*HONEST)
     await team.start()
     team.dm("reformat discounts in shop so that anything over 50% is stored as 50%")
-    await team.hear("revision 1")
+    await team.hear("needs an approver")
     team.dm("approve T1")
     assert "1 test fails without the change" in (await team.result()).text
     title = repo.pulls[0].title

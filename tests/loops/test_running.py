@@ -142,7 +142,7 @@ async def test_settings_are_inherited_or_overridden_and_a_zero_is_sent(floor, mo
 async def test_a_failed_node_fails_the_run_and_a_resume_repeats_only_that(floor, model):
     one = {"kind": "inference", "prompt": ref("inputs.text"), "fields": {"tags": "list"}}
     two = {"kind": "inference", "prompt": text("Tags: {{one.data.tags}}"), "fields": {"n": "number"}}
-    answers = [Step('{"tags": ["a", "b"]}'), Step("down", status=500), Step('{"m": 1}'), Step('{"n": 0}')]
+    answers = [Step('{"tags": ["a", "b"]}'), Step("down", status=400), Step('{"m": 1}'), Step('{"n": 0}')]
     model.script(*answers, role=None)
     status = await floor.run(
         drawn("start>one one>two two>end", one=one, two=two, end=returning("two.data.n")), NASTY

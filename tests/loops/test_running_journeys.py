@@ -31,7 +31,14 @@ async def test_a_loop_that_the_engine_made_survives_two_crashes_and_two_approval
     drafts = (ECHO | {"edges": []}, definition)
     team.model.script(*(answer("It asks.", slug="asker", definition=each) for each in drafts), role="author")
     team.config["engine"], hold = {"model": "claude-sonnet-4-5"}, Hold()
-    team.model.script(Step("first"), hold.at(Step("lost")), Step("second"), Step("third"), role=None)
+    team.model.script(
+        Step("busy", status=529),
+        Step("first"),
+        hold.at(Step("lost")),
+        Step("second"),
+        Step("third"),
+        role=None,
+    )
     await team.start()
     team.say("@octo-code make a loop that asks three times", uid="u_bob")
     assert "made the loop `asker`, which is enabled" in (await team.result()).text
@@ -50,7 +57,7 @@ async def test_a_loop_that_the_engine_made_survives_two_crashes_and_two_approval
     assert "is done\nthird" in (await team.result(2)).text
     await team.settle()
     asked = [heard.body["messages"][0]["content"] for heard in team.model.heard if heard.role is None]
-    assert asked == ["one", "two", "two", "three"] and len(team.results) == 2
+    assert asked == ["one", "one", "two", "two", "three"] and len(team.results) == 2
     assert (await team.task("T2"))["cost_usd"] == pytest.approx(3 * 0.009)
 
 

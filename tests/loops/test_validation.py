@@ -149,5 +149,12 @@ def test_the_model_is_the_nodes_then_the_roles_then_the_engines():
 
 
 def test_thinking_conflicts_with_a_temperature_of_zero_on_any_model():
-    assert unsupported(Settings(temperature=0, thinking_budget=0), "local") == []
+    assert unsupported(Settings(temperature=0, thinking_budget=0), "deepseek-chat") == []
     assert "temperature" in unsupported(Settings(temperature=0, thinking_budget=2048), "local")[0]
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-5-6", "claude-haiku-5-5", "claude-fable-6", "our-relay"])
+def test_new_and_unknown_models_take_no_sampling_and_no_thinking_budget(model):
+    assert "does not take temperature" in unsupported(Settings(temperature=0.2), model)[0]
+    assert "does not take thinkingBudget" in unsupported(Settings(thinking_budget=2048), model)[0]
+    assert unsupported(Settings(effort="high"), model) == []

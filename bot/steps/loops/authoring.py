@@ -18,7 +18,7 @@ from bot.problems import Stop
 from bot.runs import tables
 from bot.runs.outcome import Outcome, Result
 from bot.steps.active import ActiveRun
-from bot.steps.calls import check_engine, finished_reply, raise_problem
+from bot.steps.calls import WaitNotice, check_engine, finished_reply, raise_problem
 from bot.steps.loops.visit import Charge
 from bot.workspace.proxy import Network
 from bot.workspace.sandbox import Cell
@@ -98,7 +98,15 @@ async def _consult(run: ActiveRun, name: str, prompt: str) -> Any:
         for path in (cell.tree, cell.home):
             path.mkdir(parents=True, exist_ok=True)
         schema = Draft.model_json_schema()
-        call = Call(prompt, str(uuid.uuid4()), charge.left, schema=schema, turns=TURNS, on_spend=charge.spend)
+        call = Call(
+            prompt,
+            str(uuid.uuid4()),
+            charge.left,
+            schema=schema,
+            turns=TURNS,
+            on_spend=charge.spend,
+            on_wait=WaitNotice(run),
+        )
         reply = await run.services.engine.call(call, cell)
         with run.write() as session:
             session.get_one(tables.Call, charge.id).reply = reply.model_dump(mode="json")

@@ -1,5 +1,6 @@
 """An inference node: one Messages API call through the gateway."""
 
+import asyncio
 import contextlib
 import json
 from dataclasses import dataclass
@@ -9,17 +10,20 @@ from typing import Any
 import httpx
 
 import prompts
-from bot.engine.gateway import UPSTREAM_TIMEOUT, Gateway
+from bot.engine.gateway import Gateway
 from bot.loops.bindings import BadValue, expect
 from bot.loops.graph import InferenceNode, Settings
 from bot.loops.settings import model_for
 from bot.multica import ending_json
 from bot.problems import Stop
 from bot.services import Services
+from bot.steps.calls import WaitNotice
 from bot.steps.loops.visit import Charge, Visit
 from bot.workspace.scratch import scratch_folder
 
 ANSWER_TOKENS = 8192
+# Seconds before each try. The API also reports an overload inside a stream that has begun.
+PAUSES = (0, 1, 5, 20)
 
 
 @dataclass
@@ -64,13 +68,15 @@ async def infer(visit: Visit, node: InferenceNode) -> None:
     charge = Charge(run, f"{node.id}-{visit.step.iteration}", settings.role or "inference")
     with visit.write():
         visit.step.details = {"requested": settings.as_json(), "sent": sent}
-    gateway = Gateway(run.services.engine.login, run.services.http, charge.left, charge.spend)
+    gateway = run.services.engine.gateway(charge.left, charge.spend)
+    gateway.on_wait = WaitNotice(run)
     try:
         answer = await _ask(gateway, body)
     finally:
-        charge.spend(gateway.spent)
+        charge.spend(gateway.spend)
     with visit.write():
-        visit.step.details = visit.step.details | {"stopReason": answer.stop_reason, "costUsd": gateway.spent}
+        usd = gateway.spend.usd if gateway.spend.exact else None
+        visit.step.details = visit.step.details | {"stopReason": answer.stop_reason, "costUsd": usd}
         try:
             visit.step.finish({"text": answer.text, "data": _data(node, answer), "model": sent["model"]})
             return
@@ -99,20 +105,25 @@ async def _ask(gateway: Gateway, body: dict[str, Any]) -> Answer:
         socket = Path(folder, "gateway")
         transport = httpx.AsyncHTTPTransport(uds=str(socket), verify=False)  # plain HTTP: load no CAs
         async with gateway.serve(socket), httpx.AsyncClient(transport=transport, headers=headers) as client:
-            try:
-                # Streamed, so that a long answer can't time out and one cut short is still counted.
-                reply = await client.post(
-                    "http://localhost/v1/messages", json=body | {"stream": True}, timeout=UPSTREAM_TIMEOUT
-                )
-            except httpx.HTTPError as error:
-                raise Stop("model_unreachable", detail=type(error).__name__) from None
-    if reply.status_code == 401:
-        raise Stop("login_refused")
-    if reply.status_code == 429:
-        raise Stop("usage_limit", detail=reply.text[:2000], wait=gateway.retry_after)
-    if not (reply.is_success and (answer := _read(reply.text)).stop_reason):
-        raise Stop("engine_failed", detail=reply.text[-2000:])
-    return answer
+            for pause in PAUSES:
+                await asyncio.sleep(pause)
+                reply = await _post(client, body)
+                if problem := gateway.problem:
+                    raise Stop(problem.code, **problem.facts)
+                if not reply.is_success:
+                    break
+                if (answer := _read(reply.text)).stop_reason:
+                    return answer
+    raise Stop("engine_failed", detail=reply.text[-2000:])
+
+
+async def _post(client: httpx.AsyncClient, body: dict[str, Any]) -> httpx.Response:
+    try:
+        # Streamed, so that a long answer can't time out and one cut short is still counted.
+        # The gateway has the time limits.
+        return await client.post("http://localhost/v1/messages", json=body | {"stream": True}, timeout=None)
+    except httpx.HTTPError as error:
+        raise Stop("model_unreachable", detail=type(error).__name__) from None
 
 
 def _read(stream: str) -> Answer:

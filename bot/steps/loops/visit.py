@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from bot.engine.cost import Spend
 from bot.loops.bindings import Scope, expect, resolve
 from bot.loops.graph import Binding
 from bot.loops.running.records import spent_by
@@ -53,9 +54,10 @@ class Charge:
             session.add(row)
         self.id = row.id
 
-    def spend(self, usd: float) -> None:
+    def spend(self, spend: Spend) -> None:
         with self._run.db.write() as session:
-            session.get_one(Call, self.id).usd = usd
+            row = session.get_one(Call, self.id)
+            row.usd, row.priced = spend.usd, spend.exact
 
 
 def left_of_cap(session: Session, run: ActiveRun) -> float:
