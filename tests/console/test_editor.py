@@ -91,6 +91,7 @@ async def test_a_loop_is_drawn_tested_published_and_run_from_chat_through_its_re
     await expect(field("Problems")).to_contain_text("claude-opus-4-7 does not take temperature")
     await editor.photograph("settings")
     await button("Reset Model").click()
+    await field("Model").fill("claude-sonnet-4-5")
     await button("Reset Top k").click()
 
     await editor.add("review", "ArrowDown", "ArrowUp")

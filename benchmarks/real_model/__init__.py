@@ -1,0 +1,1 @@
+"""`make real-model`: what must hold however badly a model that we did not script does."""
