@@ -16,7 +16,8 @@ async def copy_folder(source: Path, target: Path) -> None:
 async def remove_folder(folder: Path) -> None:
     """As far as it can be: one stubborn folder must not stop other work."""
     if folder.exists():
-        await asyncio.to_thread(remove_now, folder)
+        # Installed dependencies can be 100,000s of files, which would keep a Python thread busy for minutes.
+        await asyncio.to_thread(_remove_with_rm, folder)
 
 
 def read_inside(root: Path, path: Path, limit: int) -> bytes | None:
@@ -34,9 +35,15 @@ def _special(folder: str, names: list[str]) -> list[str]:
 
 
 def remove_now(folder: Path) -> None:
+    """Remove a small folder without starting a process."""
     try:
         shutil.rmtree(folder)
     except (OSError, RecursionError):
-        # Go's module cache is read-only, and a runaway test can nest deeper than Python goes.
+        _remove_with_rm(folder)
+
+
+def _remove_with_rm(folder: Path) -> None:
+    if subprocess.run(["rm", "-rf", "--", folder], capture_output=True).returncode:
+        # Go's module cache is read-only.
         subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True)
-        subprocess.run(["rm", "-rf", folder], capture_output=True)
+        subprocess.run(["rm", "-rf", "--", folder], capture_output=True)
