@@ -477,3 +477,9 @@ async def test_runs_past_the_minutes_limit_are_refused_and_leave_nothing(floor):
     }.items():
         assert "runs a minute" in floor.say(f"/loops {name} {json.dumps(payload)}")
     assert floor.do("run", by="cat", **asked)["run"] and len(floor.rows(Run)) == 2
+
+
+async def test_a_stream_that_breaks_is_asked_for_again_and_an_unknown_price_is_no_cost_of_zero(floor, model):
+    model.script(Step(breaks="overload"), Step("Hello", model="our-own"), role=None)
+    status = await floor.run(asking())
+    assert (status["state"], status["costUsd"], len(model.heard)) == ("succeeded", None, 2)

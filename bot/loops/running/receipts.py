@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from bot.logs import redact
 from bot.loops.bindings import as_text
 from bot.loops.operation import Receipt
-from bot.loops.running.records import latest_steps, repos_touched, spent_by
+from bot.loops.running.records import latest_steps, repos_touched, shown_cost
 from bot.loops.running.tables import LoopRun, Step, StepState
 from bot.runs.outcome import Outcome
 from bot.runs.tables import Run, State
@@ -33,7 +33,7 @@ def run_row(session: Session, pinned: LoopRun) -> Receipt:
         "startedAt": runs[0].created_at,
         "endedAt": run.ended_at,
         "activeSeconds": round(sum(each.active_seconds for each in runs), 2),
-        "costUsd": round(spent_by(session, runs), 6),
+        "costUsd": shown_cost(session, runs),
     }
 
 

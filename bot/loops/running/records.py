@@ -37,7 +37,18 @@ def waits_of(session: Session, run: Run) -> int:
 
 
 def spent_by(session: Session, runs: Sequence[Run]) -> float:
-    """With what the tasks that they started spent."""
+    """What counts against the cap: the part that is known."""
+    return session.scalar(select(func.sum(Call.usd)).where(_calls_of(runs))) or 0.0
+
+
+def shown_cost(session: Session, runs: Sequence[Run]) -> float | None:
+    """None if a part of it is unknown."""
+    unknown = session.scalar(select(Call.id).where(_calls_of(runs), ~Call.priced).limit(1))
+    return None if unknown else round(spent_by(session, runs), 6)
+
+
+def _calls_of(runs: Sequence[Run]) -> ColumnElement[bool]:
+    """With those of the tasks that they started."""
     ids = [run.id for run in runs]
     # Every try of a child up to the one that its step has, but none from before the first of `runs`.
     child, tried = aliased(Run), aliased(Run)
@@ -47,8 +58,7 @@ def spent_by(session: Session, runs: Sequence[Run]) -> float:
         .join(Step, Step.child_id == child.id)
         .where(Step.task_id == runs[0].task_id, Step.run_id.in_(ids), tried.id.between(ids[0], child.id))
     )
-    own_or_childs = Call.run_id.in_(ids) | Call.run_id.in_(children)
-    return session.scalar(select(func.sum(Call.usd)).where(own_or_childs)) or 0.0
+    return Call.run_id.in_(ids) | Call.run_id.in_(children)
 
 
 def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:

@@ -21,7 +21,7 @@ export interface Run {
   state: string;
   outcome: string | null;
   error: string | null;
-  costUsd: number;
+  costUsd: number | null;
   /** Each node's latest step. */
   nodes: Step[];
   waitingFor: Step | null;
