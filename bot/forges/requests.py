@@ -28,7 +28,7 @@ def is_for_others(comment: Comment, own_names: Collection[str]) -> bool:
 def thread_of(comment: Comment, comments: Sequence[Comment]) -> list[Comment]:
     """The earlier comments that this one may refer to, oldest first.
 
-    Strangers are heard only where it answers them: on the same line, just above it, or by name.
+    Strangers are heard only where it answers them: on the same line, or by their @name.
     """
     earlier = [each for each in comments[: comments.index(comment)] if each.body.strip()]
     if comment.path:
@@ -37,9 +37,7 @@ def thread_of(comment: Comment, comments: Sequence[Comment]) -> list[Comment]:
         ]
     named = _mentioned(comment.body)
     return [
-        each
-        for each in earlier
-        if each.trusted or each.robot or each.ours or each is earlier[-1] or _bare(each.author) in named
+        each for each in earlier if each.trusted or each.robot or each.ours or _bare(each.author) in named
     ][-MOST_EARLIER:]
 
 

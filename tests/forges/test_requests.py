@@ -32,7 +32,7 @@ def test_commands_and_words_for_others_ask_for_nothing(body, asks):
 
 def test_a_thread_holds_bots_findings_and_only_the_strangers_who_are_answered():
     finding = comment("Negative", "checker[bot]", False, robot=True, path="a", line=2)
-    far, near = comment("Buy now", "eve", False), comment("It crashes", "reporter", False)
-    on_line, below = comment("Fix it", path="a", line=2), comment("Fix that")
-    comments = [finding, far, near, below, on_line]
-    assert (thread_of(on_line, comments), thread_of(below, comments)) == ([finding], [finding, near])
+    stray, named = comment("Buy now", "eve", False), comment("It crashes", "reporter", False)
+    on_line, below = comment("Fix it", path="a", line=2), comment("Fix that, and what @reporter saw")
+    comments = [finding, named, stray, below, on_line]
+    assert (thread_of(on_line, comments), thread_of(below, comments)) == ([finding], [finding, named])
