@@ -18,7 +18,7 @@ from tests.scripts import REQUEST
 
 # One price for every token, so that the ledger can be held against a plain count.
 USD_A_MILLION = 1
-LOCAL_REPLY_TOKENS = 48
+LOCAL_REPLY_TOKENS = 32
 # For a run to end once its own time limit has passed.
 GRACE_SECONDS = 120
 SUM = drawn(

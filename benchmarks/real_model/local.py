@@ -33,6 +33,8 @@ async def serve_local_model():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = ["-m", model, "-c", CONTEXT, "--parallel", 1, "--jinja", "--port", port, "--api-key", key]
+    # Its threads wait for each other by spinning, which on a busy machine is far slower than one thread.
+    options += ["--threads", 1]
     with log.open("w") as output:
         server = await asyncio.create_subprocess_exec(
             toolset.path[0] / "llama-server",
