@@ -55,6 +55,7 @@ class Gateway:
         self._turn = asyncio.Lock()
         self._finished = Spend()
         self._current: Usage | None = None
+        self._unanswered: Usage | None = None
         self._waited = 0.0
         self._last_heard = 0.0
 
@@ -105,6 +106,7 @@ class Gateway:
             while not (await asyncio.wait([work], timeout=ABANDONED_SECONDS / 10))[0]:
                 gone = request.transport is None or request.transport.is_closing()
                 if gone and time.monotonic() - self._last_heard > ABANDONED_SECONDS:
+                    self._count()
                     return _refusal(504, "api_error", "the model's reply stalled")
             return work.result()
         finally:
@@ -118,8 +120,10 @@ class Gateway:
             try:
                 reply, unreachable = await self._pass_on(request, body), ""
             except httpx.HTTPError as error:
-                if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-                    self._free()
+                # A request that reached the server may be billed although no answer came.
+                if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                    self._count()
+                self._unanswered = None
                 unreachable = type(error).__name__
                 reply = web.json_response(_error("api_error", "the model can't be reached"), status=502)
             if reply.status < 300 or request.path != MESSAGES:
@@ -165,10 +169,7 @@ class Gateway:
         # Our own reading of the body, so that the server can't read it differently from our checks.
         content = json.dumps(body).encode()
         usage = Usage(str(body.get("model")), sent=len(content), prices=self._prices)
-        # It counts from now: a request that is never answered may be billed all the same.
-        if request.path == MESSAGES:
-            self.requests.append(usage)
-            self._current = usage
+        self._unanswered = usage if request.path == MESSAGES else None
         async with self._http.stream(
             "POST",
             self._login.base_url + request.path,
@@ -181,11 +182,11 @@ class Gateway:
                 name: value for name, value in upstream.headers.items() if name.startswith(REPLY_HEADERS)
             }
             if not upstream.is_success:
-                self._free()
+                self._unanswered = None
                 # Some relays repeat the key in their error.
                 said = redact((await upstream.aread()).decode(errors="replace"))
                 return web.Response(status=upstream.status_code, body=said.encode(), headers=passed)
-            if self._current:
+            if self._count():
                 self._login.accepted = True
                 if self._waited:
                     self.on_wait(None)
@@ -216,11 +217,12 @@ class Gateway:
                     await reply.write(chunk)
         return reply
 
-    def _free(self) -> None:
-        """The request under way was not taken, and costs nothing."""
-        if self._current:
-            self.requests.pop()
-            self._current = None
+    def _count(self) -> bool:
+        """Begin to count the request under way, if it is one that costs money."""
+        if usage := self._unanswered:
+            self.requests.append(usage)
+            self._current, self._unanswered = usage, None
+        return usage is not None
 
 
 def _reaches_out(body: dict[str, Any]) -> bool:
