@@ -59,9 +59,9 @@ def _own_jobs(jobs: Sequence[Job], commands: Sequence[list[Command]]) -> list[Jo
 
 
 def _testing(jobs: Sequence[Job]) -> list[Job]:
-    """The jobs that run tests, the main one first."""
+    """The jobs that run tests, the main one first: it has the plainest name."""
     testing = [job for job in jobs if any(map(_runs_tests, job.commands))]
-    return sorted(testing, key=lambda job: bool(SECONDARY_JOB.search(job.name)))
+    return sorted(testing, key=lambda job: (bool(SECONDARY_JOB.search(job.name)), len(job.name)))
 
 
 def _share_out(job: Job, places: Sequence[tuple[Ecosystem, str]]) -> list[list[Command]]:

@@ -79,6 +79,11 @@ def test_steps_that_ship_something_are_never_taken(ci):
     assert "evil" not in commands(PIP | ci) and "pytest" in commands(PIP | ci)
 
 
+def test_the_job_with_the_plainest_name_comes_first():
+    variants = workflow("run: make dist", "run: pytest dist", name="all-builds")
+    assert first_gates(PIP | variants | workflow("run: pytest -q", name="test")) == [["pytest -q"]]
+
+
 def test_a_matrix_gives_versions_and_its_first_ordinary_combination_gives_the_rest():
     matrix = (
         "    strategy: {matrix: {os: [windows-latest, ubuntu-latest], py: ['3.14t', '3.10', '3.11']}}\n"
