@@ -5,9 +5,9 @@ import json
 import uuid
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 
+from bot.agents.process import ENVIRONMENT, Call, Engine
+from bot.agents.roles import CODER, PLANNER, REVIEWER
 from bot.config import Config
-from bot.engine.process import ENVIRONMENT, Call, Engine
-from bot.engine.roles import CODER, PLANNER, REVIEWER
 from tests.repos import ENV
 
 

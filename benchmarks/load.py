@@ -29,7 +29,7 @@ from statistics import median, quantiles
 from benchmarks.figures import Figure, spread
 from benchmarks.seeding import seed_runs
 from benchmarks.stage import is_quiet, open_team, query, within
-from bot.runs.tables import State
+from bot.store.tables import State
 from handlers.demo.model import ScriptedModel, bash
 from tests.scripts import REQUEST, Hold, costing
 from tests.team import BIN, PATIENCE, until

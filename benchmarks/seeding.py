@@ -5,11 +5,11 @@ import time
 
 from sqlalchemy import insert
 
-from bot.presence import SERVER
-from bot.runs.database import Database
-from bot.runs.outcome import Outcome, Result
-from bot.runs.request import Asker, Request
-from bot.runs.tables import Call, Event, Incoming, Outgoing, Run, State, Task, Wait, Work
+from bot.domain.outcome import Outcome, Result
+from bot.domain.request import Asker, Request
+from bot.runtime.presence import SERVER
+from bot.store.database import Database
+from bot.store.tables import Call, Event, Incoming, Outgoing, Run, State, Task, Wait, Work
 from tests.scripts import REQUEST
 
 DAY = 86400

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from bot.config.model import Limits
-from bot.runs.database import FILE_NAME
+from bot.store.database import FILE_NAME
 from tests.team import Team
 
 BUSY = """SELECT (SELECT count(*) FROM runs WHERE state IN ('queued', 'running'))

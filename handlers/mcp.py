@@ -9,10 +9,10 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from bot.flows.dispatch import dispatch
-from bot.loops.operations import OPERATIONS, Actor, Refusal, execute
-from bot.services import Setting
-from bot.worker import Worker
+from bot.app.dispatch import dispatch
+from bot.features.loops.operations import OPERATIONS, Actor, Refusal, execute
+from bot.runtime.services import Setting
+from bot.runtime.worker import Worker
 from handlers.terminal import open_terminal, terminal_asker
 
 ABOUT_TASKS = ("request_change", "read_run")

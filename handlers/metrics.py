@@ -10,12 +10,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
-from bot.runs.budget import spent_today
-from bot.runs.database import Database
-from bot.runs.outcome import Outcome
-from bot.runs.queue import is_paused
-from bot.runs.tables import Call, Incoming, Outgoing, Run
-from bot.runs.tasks import OPEN
+from bot.domain.outcome import Outcome
+from bot.runtime.admission import is_paused
+from bot.store.budget import spent_today
+from bot.store.database import Database
+from bot.store.tables import Call, Incoming, Outgoing, Run
+from bot.store.tasks import OPEN
 
 LATEST = 200
 

@@ -15,19 +15,19 @@ import structlog
 from aiohttp import web
 from sqlalchemy import select
 
-from bot.flows import durable
-from bot.flows.dispatch import dispatch, keep_house, requeue, running_here
-from bot.flows.follow import Follower
-from bot.presence import SERVER
-from bot.problems import Stop
-from bot.runs.database import despite_outage, is_outage
-from bot.runs.delivery import Courier
-from bot.runs.erasing import keep_expiring
-from bot.runs.tables import Mark, Outgoing
-from bot.services import Setting, open_services
-from bot.steps.multica.recall import keep_recalling
-from bot.steps.multica.tracking import keep_mirrors_current
-from bot.worker import Worker, open_worker
+from bot.app.dispatch import dispatch, keep_house, requeue, running_here
+from bot.app.erasing import keep_expiring
+from bot.change.follow import Follower
+from bot.domain.problems import Stop
+from bot.features.multica.recall import keep_recalling
+from bot.features.multica.tracking import keep_mirrors_current
+from bot.runtime import durable
+from bot.runtime.delivery import Courier
+from bot.runtime.presence import SERVER
+from bot.runtime.services import Setting, open_services
+from bot.runtime.worker import Worker, open_worker
+from bot.store.database import despite_outage, is_outage
+from bot.store.tables import Mark, Outgoing
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
 from handlers.console.app import mount_console

@@ -17,25 +17,25 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
+from bot.app.dispatch import dispatch, sweep
+from bot.change.contract.folder import keep_current, task_named_in
+from bot.change.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
+from bot.change.contract.terms import Terms
 from bot.config import Repo
-from bot.contract.folder import keep_current, task_named_in
-from bot.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
-from bot.contract.terms import Terms
-from bot.flows import durable
-from bot.flows.dispatch import dispatch, sweep
-from bot.logs import masked
-from bot.loops.following import goes_on
-from bot.presence import worker_folder
-from bot.problems import Stop
-from bot.runs.progress import describe, events_of
-from bot.runs.report import summary_json
-from bot.runs.request import Asker, Request
-from bot.runs.tables import Event, Outgoing, Run, State, Task
-from bot.runs.tasks import cancel_task, instructions_of, open_runs, open_task
-from bot.services import Setting, open_services
+from bot.config.logs import masked
+from bot.domain.problems import Stop
+from bot.domain.request import Asker, Request
+from bot.features.loops.following import goes_on
+from bot.runtime import durable
+from bot.runtime.presence import worker_folder
+from bot.runtime.services import Setting, open_services
+from bot.runtime.worker import Worker, open_worker
+from bot.store.progress import describe, events_of
+from bot.store.report import summary_json
+from bot.store.tables import Event, Outgoing, Run, State, Task
+from bot.store.tasks import cancel_task, instructions_of, open_runs, open_task
 from bot.understanding import understand
 from bot.understanding.title import change_type_of, title_of
-from bot.worker import Worker, open_worker
 from bot.workspace.folders import remove_folder
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn

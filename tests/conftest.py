@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.config import SandboxConfig
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.model import ScriptedModel, reviewed
 from tests.scripts import costing, plan

@@ -66,7 +66,7 @@ def _serve():
     import handlers.cli
     import handlers.service
     import handlers.terminal
-    from bot.engine.prices import load_price_list
+    from bot.agents.prices import load_price_list
 
     load_price_list()
     gc.freeze()

@@ -1,7 +1,7 @@
-from bot.engine.answers import CoderAnswer
-from bot.runs.plan import Plan
-from bot.steps.pull_text import evidence
-from bot.verify.verdict import Verification
+from bot.agents.answers import CoderAnswer
+from bot.change.pull_text import evidence
+from bot.domain.plan import Plan
+from bot.domain.verdict import Verification
 
 
 def test_an_acceptance_item_is_tied_only_to_whole_names_that_the_verifier_saw():

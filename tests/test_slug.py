@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, ValidationError
 
-from bot.slug import Slug
+from bot.domain.slug import Slug
 
 repeatable = settings(derandomize=True, deadline=None, database=None)
 SHAPE = r"[a-z0-9][a-z0-9-]{0,47}"

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.tiers import is_p0, tier_of_diff, tier_of_request
+from bot.change.tiers import is_p0, tier_of_diff, tier_of_request
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Secrets for chat, the forge and multica. The engine's are in `bot.engine.login`."""
+"""Secrets for chat, the forge and multica. The engine's are in `bot.agents.login`."""
 
 import os
 

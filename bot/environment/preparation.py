@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.config import Limits
+from bot.domain.problems import Problem, Stop
 from bot.environment.model import Environment, Project, Source
 from bot.environment.provisioning import provision
 from bot.environment.records import ProjectState, Readiness, Records
-from bot.problems import Problem, Stop
 from bot.verify.baseline import Baseline, baseline
 from bot.verify.gates import has_run, is_lint
 from bot.verify.paths import is_docs

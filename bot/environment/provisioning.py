@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from bot.domain.problems import Problem, Stop
 from bot.environment.model import Environment, Project
-from bot.problems import Problem, Stop
 from bot.workspace.runtime import Runtime, Setup
 from bot.workspace.tool_store import ToolStore
 from bot.workspace.tools import Tool

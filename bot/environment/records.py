@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from bot.domain.problems import Problem
 from bot.environment.model import Environment
 from bot.environment.recipe import Recipe
-from bot.problems import Problem
 
 KEPT = 20
 M = TypeVar("M", bound=BaseModel)

@@ -3,10 +3,10 @@
 import re
 
 from bot.config import Limits
+from bot.domain.problems import Stop
 from bot.environment.model import Environment
 from bot.environment.preparation import Prepared, prepare, why_not_started
 from bot.environment.records import Records
-from bot.problems import Stop
 from bot.verify.change import compose
 from bot.verify.gates import has_run
 from bot.verify.paths import is_code, is_test

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from bot.octo.models import Button
+from bot.domain.chat import Button
 from bot.octo.payloads import CARD, as_object
 
 _PROFILE = "octo/v2"

@@ -8,11 +8,7 @@ from typing import Any
 
 import httpx
 
-from bot.octo import cards, files
-from bot.octo.errors import CHECK_TOKEN, CHECK_URL, OctoError, read_failure
-from bot.octo.events import as_event, read_stored, stored_payload
-from bot.octo.mentions import mention_field
-from bot.octo.models import (
+from bot.domain.chat import (
     PLAIN_ID,
     THREAD,
     THREAD_SEPARATOR,
@@ -25,6 +21,10 @@ from bot.octo.models import (
     Person,
     bare_uid,
 )
+from bot.octo import cards, files
+from bot.octo.errors import CHECK_TOKEN, CHECK_URL, OctoError, read_failure
+from bot.octo.events import as_event, read_stored, stored_payload
+from bot.octo.mentions import mention_field
 from bot.octo.payloads import FILE, TEXT, as_object, as_objects, as_text
 
 _TIMEOUT = 15

@@ -5,9 +5,9 @@ import hashlib
 import json
 from typing import Any
 
+from bot.domain.chat import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Click, Identity, Message, bare_uid
 from bot.octo.errors import MalformedEvent
 from bot.octo.mentions import is_broadcast, mentioned_uids, without_own_mention
-from bot.octo.models import DM, GROUP, PLAIN_ID, THREAD, UID, Channel, Click, Identity, Message, bare_uid
 from bot.octo.payloads import TEXT, as_object, as_text, joined, read_content, read_quote
 
 _COMMAND = 99

@@ -7,8 +7,8 @@ from urllib.parse import quote, unquote
 
 import httpx
 
+from bot.domain.chat import Attachment
 from bot.octo.errors import OctoError
-from bot.octo.models import Attachment
 
 TIMEOUT = 60
 _REDIRECTS = 3

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bot.octo.models import Identity, Person, bare_uid
+from bot.domain.chat import Identity, Person, bare_uid
 from bot.octo.payloads import as_object, as_objects, as_text
 
 _ALL_AIS_UID = "-3"

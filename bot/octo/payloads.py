@@ -5,7 +5,7 @@ Clients write payloads and the server checks nothing, so an odd optional field c
 
 from typing import Any, Literal, NamedTuple
 
-from bot.octo.models import Attachment, Quote
+from bot.domain.chat import Attachment, Quote
 
 TEXT, IMAGE, GIF, FILE, FORWARD, RICH_TEXT, CARD = 1, 2, 3, 8, 11, 14, 17
 _ATTACHMENTS = {2: "image", 3: "GIF", 4: "voice message", 5: "video", 6: "location", 7: "contact", 8: "file"}

@@ -8,12 +8,12 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 import prompts
+from bot.domain.slug import Slug
 from bot.octospec.documents import ROOT, Files, document, dump, newline_of
 from bot.octospec.prose import item, line, prose
 from bot.octospec.rules import Rule
 from bot.octospec.spec import Spec
 from bot.octospec.tree import editable_text
-from bot.slug import Slug
 from bot.workspace.git import Git
 
 ChangeClass = Literal["behavior", "refactor", "tests", "docs", "chore"]

@@ -14,7 +14,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 
 Files = dict[str, str]
 """The new text of each repo path."""

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
+from bot.domain.slug import Slug
 from bot.octospec.documents import ROOT, Files, document, dump, split
 from bot.octospec.index import with_entry
 from bot.octospec.prose import line, prose
 from bot.octospec.rules import Rule, matcher
 from bot.octospec.spec import INDEXES, RULES, Spec, index_path, rules_in
 from bot.octospec.tree import editable_text, read_commit
-from bot.slug import Slug
 from bot.workspace.git import Git
 
 PENDING = f"{ROOT}/learnings/pending"

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.git import Git
 
 

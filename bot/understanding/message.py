@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.slug import Slug
+from bot.domain.slug import Slug
 from bot.understanding.allowlist import TOKEN, Allowlist
 from bot.understanding.bare import bare_command, is_bare
 from bot.understanding.commands import TASK_ID, details_of, plain_command, says_more, slash_command

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.slug import Slug
+from bot.domain.slug import Slug
 
 Language = Literal["en", "zh"]
 ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]

@@ -2,11 +2,11 @@
 
 import re
 
+from bot.domain.verdict import ChangeClass, Finding
 from bot.verify.change import Change, File
 from bot.verify.loosening import same_expectations
 from bot.verify.paths import is_code, is_tooling
 from bot.verify.syntax import code_of
-from bot.verify.verdict import ChangeClass, Finding
 
 VERSION = re.compile(r"""(?i)(version\w*(?: (?:[:&=]|str|string))*) ["'`]v?\d+\.\d+[\w.+-]*["'`]""")
 

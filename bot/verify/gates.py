@@ -2,12 +2,12 @@
 
 from collections import Counter
 
+from bot.domain.verdict import Counts, Finding, GateResult
 from bot.verify.change import Change
 from bot.verify.commands import runs_no_tests
 from bot.verify.new_diagnostics import added_diagnostics
 from bot.verify.runners import GateRun, Status
 from bot.verify.trial import Trial
-from bot.verify.verdict import Counts, Finding, GateResult
 
 SHOWN_DIAGNOSTICS = 50
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import islice
 
+from bot.domain.verdict import Finding
 from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, Version, compose
 from bot.verify.gates import is_lint
@@ -14,7 +15,6 @@ from bot.verify.paths import is_code
 from bot.verify.policy import Policy
 from bot.verify.runners import Status
 from bot.verify.trial import Trial, run_in
-from bot.verify.verdict import Finding
 from bot.workspace.workspace import Workspace
 
 MAX_HUNKS = 100

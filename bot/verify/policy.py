@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from bot.config import Limits, Repo
-from bot.verify.verdict import ChangeClass
+from bot.domain.verdict import ChangeClass
 
 
 class Policy(BaseModel):

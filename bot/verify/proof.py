@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from bot.domain.verdict import Finding
 from bot.verify.bench import Bench, Files
 from bot.verify.change import Change, File
 from bot.verify.commands import runs_no_tests
@@ -16,7 +17,6 @@ from bot.verify.runners import Status, TestResult
 from bot.verify.suite import TestCode
 from bot.verify.syntax import family_of, words
 from bot.verify.trial import Trial
-from bot.verify.verdict import Finding
 
 READS = re.compile(
     r"\b(?:open|read_text|read_bytes|[rR]eadFile\w*|read_to_string|include_str|ParseFile|grep|cat)\b"

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from bot.domain.secrets import find_secrets
+from bot.domain.verdict import Finding
 from bot.verify.change import grep
 from bot.verify.paths import is_docs, is_lock_file, is_test, matches
-from bot.verify.secrets import find_secrets
-from bot.verify.verdict import Finding
 from bot.workspace.git import Git, GitError
 
 PIECE, OVERLAP = 2**18, 2**12  # characters

@@ -6,9 +6,9 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from bot.domain.verdict import Finding
 from bot.verify.change import Change, File
 from bot.verify.paths import is_ci, is_code, is_tooling, matches
-from bot.verify.verdict import Finding
 
 INDEX = ".octospec/rules/_index.y{,a}ml"
 RULES = ".octospec/{manifest.y{,a}ml,rules/**,_global/**,scripts/**}"

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pydantic import BaseModel
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.verify.build_cache import BuildCache
 from bot.verify.policy import Policy
 from bot.verify.runners import GateRun, Status, TestResult, run_gate

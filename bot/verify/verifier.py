@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable
 
+from bot.domain.verdict import Check, Finding, Verification
 from bot.verify.baseline import Baseline, baseline
 from bot.verify.bench import Bench
 from bot.verify.build_cache import BuildCache
@@ -19,7 +20,6 @@ from bot.verify.safety import find_unsafe
 from bot.verify.tampering import tampering
 from bot.verify.trial import Trial, settle
 from bot.verify.unwired import find_unwired
-from bot.verify.verdict import Check, Finding, Verification
 from bot.verify.weakening import Weakened, flags_for, no_longer_run, weakened_in_text
 from bot.workspace.workspace import Workspace
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bot.domain.verdict import Finding
 from bot.verify.change import Change, File
 from bot.verify.loosening import lives_on, loosened
 from bot.verify.paths import is_code
@@ -12,7 +13,6 @@ from bot.verify.runners import Status, TestResult
 from bot.verify.suite import SKIPS, TestCode
 from bot.verify.syntax import family_of
 from bot.verify.trial import Trial
-from bot.verify.verdict import Finding
 
 CHECK_LINE = re.compile(r"(?im)^(?!\s*(?:#|//)).*(?:assert|expect|should|^\s*(?:test|\[\[?|diff|grep|cmp) )")
 

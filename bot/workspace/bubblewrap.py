@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import AsyncIterator
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.tool_store import ToolStore
 from bot.workspace.tools import Tool, Toolset
 

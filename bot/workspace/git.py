@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from bot.logs import redact
+from bot.config.logs import redact
 
 TIMEOUT_SECONDS = 900
 ALWAYS = {

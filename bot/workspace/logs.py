@@ -5,7 +5,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from bot.logs import redact
+from bot.config.logs import redact
 
 KEPT = 200
 

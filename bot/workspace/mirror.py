@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.git import Git, GitError
 
 # For a repo's URL: the address and git login under which a forge serves it to the bot, if one does.

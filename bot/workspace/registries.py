@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.config import Registry
-from bot.problems import Stop
+from bot.domain.problems import Stop
 
 
 @dataclass(frozen=True)

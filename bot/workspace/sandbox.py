@@ -18,9 +18,8 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from bot import logs
-from bot.config import Config, Registry, SandboxConfig, Service, data_dir, tools_dir
-from bot.problems import Stop
+from bot.config import Config, Registry, SandboxConfig, Service, data_dir, logs, tools_dir
+from bot.domain.problems import Stop
 from bot.workspace import inside
 from bot.workspace.bubblewrap import BUBBLEWRAP, bubblewraps, likely_bubblewrap
 from bot.workspace.certificates import certificate_settings, extended_java_store, java_store

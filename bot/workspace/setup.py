@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from filelock import AsyncFileLock
 from pydantic import BaseModel
 
-from bot.problems import Problem
+from bot.domain.problems import Problem
 from bot.workspace.folders import remove_folder
 from bot.workspace.worktree import Worktree
 

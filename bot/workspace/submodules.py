@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.git import Git, GitError
 from bot.workspace.mirror import Logins, Mirror
 from bot.workspace.worktree import without_untouched

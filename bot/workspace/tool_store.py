@@ -19,8 +19,8 @@ import structlog
 from filelock import AsyncFileLock, FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from bot.logs import redact
-from bot.problems import Stop
+from bot.config.logs import redact
+from bot.domain.problems import Stop
 from bot.workspace.folders import remove_folder
 from bot.workspace.host_tools import HostTool, Probe, host_program, try_host_tool
 from bot.workspace.known_tools import known_tool

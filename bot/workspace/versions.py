@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.tools import Tool
 
 NAME = re.compile(r"[a-z0-9_][a-z0-9_.+-]{0,99}")

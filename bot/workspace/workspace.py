@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.config import Repo
-from bot.problems import Problem, Stop
+from bot.domain.problems import Problem, Stop
 from bot.workspace.folders import copy_folder, remove_folder
 from bot.workspace.git import Git
 from bot.workspace.logs import save_log

@@ -7,10 +7,11 @@ import time
 import structlog
 from sqlalchemy import delete, select
 
-from bot.octo import Channel, Identity, OctoClient, OctoError
-from bot.runs.inbox import first_start, store_events
-from bot.runs.tables import Mark, Outgoing
-from bot.worker import Worker
+from bot.domain.chat import Channel, Identity
+from bot.octo import OctoClient, OctoError
+from bot.runtime.worker import Worker
+from bot.store.inbox import first_start, store_events
+from bot.store.tables import Mark, Outgoing
 
 log = structlog.get_logger()
 

@@ -3,7 +3,7 @@
 import re
 
 import prompts
-from bot.runs import passes
+from bot.store import passes
 from handlers.chat.turn import Turn
 
 

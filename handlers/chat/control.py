@@ -2,13 +2,13 @@
 
 from sqlalchemy import ColumnElement, select
 
-from bot.loops.running.records import may_review
-from bot.problems import Problem
-from bot.runs.outcome import Result
-from bot.runs.report import end_run, repo_of
-from bot.runs.tables import NO_REPO, Pull, Run, State, Task, Wait
-from bot.runs.tasks import OPEN, cancel_task, instruct, open_runs, pull_of
-from bot.runs.waits import APPROVED, LOOP_REVIEW, is_outdated, open_wait
+from bot.domain.outcome import Result
+from bot.domain.problems import Problem
+from bot.features.loops.running.records import may_review
+from bot.store.report import end_run, repo_of
+from bot.store.tables import NO_REPO, Pull, Run, State, Task, Wait
+from bot.store.tasks import OPEN, cancel_task, instruct, open_runs, pull_of
+from bot.store.waits import APPROVED, LOOP_REVIEW, is_outdated, open_wait
 from bot.understanding import Kind, Understood
 from handlers.chat.looping import decide_review
 from handlers.chat.questions import drop_question

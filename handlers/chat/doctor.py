@@ -1,12 +1,12 @@
 """/doctor in chat. What it tells of the host goes to operators only, and only by DM."""
 
 import prompts
-from bot.doctor import Check, Report, examine
-from bot.problems import Problem
-from bot.runs import outbox
-from bot.runs.request import Request
+from bot.app.doctor import Check, Report, examine
+from bot.domain.problems import Problem
+from bot.domain.request import Request
+from bot.runtime.worker import Worker
+from bot.store import outbox
 from bot.understanding import Understood
-from bot.worker import Worker
 
 
 async def make_report(worker: Worker, request: Request, understood: Understood) -> Report:

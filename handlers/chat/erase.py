@@ -3,9 +3,9 @@
 import re
 
 import prompts
-from bot.problems import Stop
-from bot.runs.erasing import erase_task
-from bot.runs.tables import Task
+from bot.app.erasing import erase_task
+from bot.domain.problems import Stop
+from bot.store.tables import Task
 from handlers.chat.turn import Turn
 
 COMMAND = re.compile(r"/?(?:erase|(抹除)) ?T([0-9]{1,9})[.。]?", re.IGNORECASE)

@@ -1,8 +1,8 @@
 """A change request that names one of the repo's evals."""
 
-from bot.improve.loop import Loop
-from bot.improve.scope import eval_asked_for
-from bot.runs.tables import Improvement, Task
+from bot.features.improve.loop import Loop
+from bot.features.improve.scope import eval_asked_for
+from bot.store.tables import Improvement, Task
 from handlers.chat.turn import Turn
 
 

@@ -1,10 +1,10 @@
 """Commands that only tell."""
 
-from bot.problems import Stop
-from bot.runs import budget
-from bot.runs.spending import spending
-from bot.runs.status import status_row
-from bot.runs.tasks import OPEN
+from bot.domain.problems import Stop
+from bot.store import budget
+from bot.store.spending import spending
+from bot.store.status import status_row
+from bot.store.tasks import OPEN
 from bot.understanding import Understood
 from handlers.chat.turn import Turn, has_run
 

@@ -10,31 +10,19 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.octo import (
-    Channel,
-    Click,
-    Identity,
-    MalformedEvent,
-    Member,
-    Message,
-    OctoClient,
-    OctoError,
-    Quote,
-    bare_uid,
-    read_click,
-    read_message,
-)
-from bot.problems import Problem
-from bot.runs import outbox
-from bot.runs.budget import today
-from bot.runs.database import is_outage
-from bot.runs.inbox import HELD_SECRET, first_start
-from bot.runs.request import Asker, Request, Said
-from bot.runs.tables import Incoming, Outgoing
-from bot.runs.undelivered import remember_place
-from bot.steps.preflight import no_access
+from bot.change.preflight import no_access
+from bot.domain.chat import Channel, Click, Identity, Member, Message, Quote, bare_uid
+from bot.domain.problems import Problem
+from bot.domain.request import Asker, Request, Said
+from bot.octo import MalformedEvent, OctoClient, OctoError, read_click, read_message
+from bot.runtime.undelivered import remember_place
+from bot.runtime.worker import Worker
+from bot.store import outbox
+from bot.store.budget import today
+from bot.store.database import is_outage
+from bot.store.inbox import HELD_SECRET, first_start
+from bot.store.tables import Incoming, Outgoing
 from bot.understanding import Kind, Understood, understand
-from bot.worker import Worker
 from handlers.chat import doctor
 from handlers.chat.erase import answer_erase
 from handlers.chat.people import People, unknown

@@ -2,11 +2,11 @@
 
 import re
 
+from bot.features.loops.operations import Actor, Refusal, execute
+from bot.features.loops.versions import may_create
 from bot.forges import inert
-from bot.loops.operations import Actor, Refusal, execute
-from bot.loops.versions import may_create
-from bot.runs.tables import NO_REPO, Run, Wait
-from bot.runs.tasks import open_task
+from bot.store.tables import NO_REPO, Run, Wait
+from bot.store.tasks import open_task
 from bot.understanding import understand
 from handlers.chat.turn import Reply, Turn
 

@@ -2,7 +2,8 @@
 
 import time
 
-from bot.octo import Member, Message, OctoClient, OctoError, bare_uid
+from bot.domain.chat import Member, Message, bare_uid
+from bot.octo import OctoClient, OctoError
 
 FRESH_SECONDS = 600
 MAX_NAME = 60

@@ -6,10 +6,11 @@ import time
 
 import structlog
 
-from bot.octo import Identity, OctoClient, OctoError
-from bot.problems import Stop
-from bot.runs.inbox import store_events
-from bot.worker import Worker
+from bot.domain.chat import Identity
+from bot.domain.problems import Stop
+from bot.octo import OctoClient, OctoError
+from bot.runtime.worker import Worker
+from bot.store.inbox import store_events
 from handlers.chat.catch_up import CatchUp
 
 log = structlog.get_logger()

@@ -2,10 +2,10 @@
 
 import time
 
-from bot.problems import Stop
-from bot.runs.tables import Question, State, Task
-from bot.runs.tasks import instruct, open_runs
-from bot.runs.waits import open_wait
+from bot.domain.problems import Stop
+from bot.store.tables import Question, State, Task
+from bot.store.tasks import instruct, open_runs
+from bot.store.waits import open_wait
 from bot.understanding import Kind, Understood, answer, understand
 from handlers.chat.allowlist import known_repos
 from handlers.chat.turn import Turn, has_run

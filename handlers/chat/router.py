@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from bot.problems import Stop
-from bot.runs.tasks import runs_of
+from bot.domain.problems import Stop
+from bot.store.tasks import runs_of
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import control, info, questions, work
 from handlers.chat.allowlist import known_repos

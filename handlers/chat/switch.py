@@ -2,7 +2,7 @@
 
 import re
 
-from bot.runs.queue import is_paused, set_paused
+from bot.runtime.admission import is_paused, set_paused
 from handlers.chat.turn import Reply, Turn
 
 _ALL = r"(?: (?:the bot|all|everything|the queue|octo-code))?\W*"

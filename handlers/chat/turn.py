@@ -8,19 +8,19 @@ from sqlalchemy import ColumnElement, and_, exists, or_, select
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.access import hidden_from_readers, may_hear, without_names
 from bot.config import Config, Repo
-from bot.loops.running.records import may_see, not_private
-from bot.octo import Channel, bare_uid
-from bot.presence import SERVER, pool_of
-from bot.runs import outbox
-from bot.runs.queue import start_due
-from bot.runs.request import Asker, Request
-from bot.runs.tables import NO_REPO, Outgoing, Run, Task, Wait
-from bot.runs.tasks import instruct, open_run
-from bot.runs.waits import answer_wait
+from bot.domain.access import hidden_from_readers, may_hear, without_names
+from bot.domain.chat import Channel, bare_uid
+from bot.domain.request import Asker, Request
+from bot.features.loops.running.records import may_see, not_private
+from bot.runtime.admission import start_due
+from bot.runtime.presence import SERVER, pool_of
+from bot.runtime.worker import Worker
+from bot.store import outbox
+from bot.store.tables import NO_REPO, Outgoing, Run, Task, Wait
+from bot.store.tasks import instruct, open_run
+from bot.store.waits import answer_wait
 from bot.understanding import Understood
-from bot.worker import Worker
 
 MAX_CANDIDATES = 8
 

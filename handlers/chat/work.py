@@ -1,11 +1,11 @@
 """Commands that start work, or add to it."""
 
-from bot.loops.running.records import may_steer
-from bot.runs import budget
-from bot.runs.outcome import Outcome
-from bot.runs.tables import NO_REPO, Pull, Run, State, Task
-from bot.runs.tasks import instruct, open_runs, open_task, pull_of, runs_of
-from bot.runs.waits import open_wait
+from bot.domain.outcome import Outcome
+from bot.features.loops.running.records import may_steer
+from bot.store import budget
+from bot.store.tables import NO_REPO, Pull, Run, State, Task
+from bot.store.tasks import instruct, open_runs, open_task, pull_of, runs_of
+from bot.store.waits import open_wait
 from bot.understanding import Understood, is_pleasantry
 from handlers.chat.improve import take_up_eval
 from handlers.chat.questions import drop_question

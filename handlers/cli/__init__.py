@@ -7,7 +7,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError
 
 from bot.config import ConfigError
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli import (
     ask,
     console,

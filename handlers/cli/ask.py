@@ -51,7 +51,7 @@ def ask(
         allow_host: A host that the engine and the gates may reach, besides those that set-up used.
         base: The branch to start from. Default: the remote's default branch.
     """
-    from bot.logs import configure_logs
+    from bot.config.logs import configure_logs
     from handlers.terminal import open_terminal
 
     if not text.strip() or ((gate or setup or base or allow_host) and not repo):
@@ -86,7 +86,7 @@ def demo(
     json: Json = False,
 ) -> int:
     """Go the whole way on a sample repo, with a scripted model. Needs no account."""
-    from bot.logs import configure_logs
+    from bot.config.logs import configure_logs
     from handlers.demo.play import play
 
     if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):

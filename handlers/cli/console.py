@@ -8,8 +8,8 @@ from handlers.cli.records import open_records
 
 def console(*, config: ConfigFile = None) -> None:
     """Print a one-time link that signs a browser in to the console, as an operator."""
-    from bot.runs import passes
-    from bot.runs.request import Asker
+    from bot.domain.request import Asker
+    from bot.store import passes
 
     listen = load_setting(config).config.listen
     operator = Asker(uid="terminal", name="An operator", place="terminal:console", via="terminal")

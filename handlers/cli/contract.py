@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from bot.problems import Problem, Stop
+from bot.domain.problems import Problem, Stop
 from handlers.cli.ask import NO_RUN, NO_RUN_FIGURES, print_answer
 from handlers.cli.options import (
     Commands,
@@ -55,9 +55,9 @@ def init(
         non_goal: Something to leave alone.
         gate: A command that the whole change must pass, such as the test suite.
     """
-    from bot.contract.folder import read_terms
-    from bot.contract.scaffolding import parse_criterion, scaffold
-    from bot.contract.terms import Terms
+    from bot.change.contract.folder import read_terms
+    from bot.change.contract.scaffolding import parse_criterion, scaffold
+    from bot.change.contract.terms import Terms
 
     wanted = Terms(
         goal=" ".join(goal.split()),
@@ -84,7 +84,7 @@ def init(
 @contract.command
 def check(folder: Folder, /, *, json: Json = False) -> int:
     """Validate a contract. It runs nothing and changes nothing."""
-    from bot.contract.folder import faults, read_terms
+    from bot.change.contract.folder import faults, read_terms
 
     with _using(folder):
         found = faults(folder)
@@ -125,10 +125,10 @@ def run(
         allow_host: A host that the engine and the gates may reach, besides those that set-up used.
         base: The branch to start from. Default: the remote's default branch.
     """
-    from bot.contract.files import TERMINAL_STATE
-    from bot.contract.folder import faults, note_gaps, read_checks, read_terms
-    from bot.contract.terms import spec_gap
-    from bot.logs import configure_logs
+    from bot.change.contract.files import TERMINAL_STATE
+    from bot.change.contract.folder import faults, note_gaps, read_checks, read_terms
+    from bot.change.contract.terms import spec_gap
+    from bot.config.logs import configure_logs
     from handlers.terminal import Answer, open_terminal
 
     folder = folder.resolve()
@@ -159,8 +159,8 @@ def run(
 @contract.command
 def export(task_id: TaskId, folder: Folder, /, *, config: ConfigFile = None) -> None:
     """Write any task's contract, as it stands, to a new folder or over an earlier export of it."""
-    from bot.contract.folder import export as write_export
-    from bot.contract.records import contract_of
+    from bot.change.contract.folder import export as write_export
+    from bot.change.contract.records import contract_of
 
     with open_records(config) as session:
         task = find_task(session, task_id)

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.config import Config, ConfigError, data_dir
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli.options import ConfigFile, Json, NoSandbox, find_repo, load_setting, printable
 
 if TYPE_CHECKING:
-    from bot.doctor import Report
+    from bot.app.doctor import Report
 
 
 def doctor(
@@ -32,8 +32,8 @@ def doctor(
 
 
 async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> "Report":
-    from bot.doctor import Check, Report, examine
-    from bot.services import Setting, open_services
+    from bot.app.doctor import Check, Report, examine
+    from bot.runtime.services import Setting, open_services
 
     try:
         setting = load_setting(config, optional=place is not None, repo=place, no_sandbox=no_sandbox)

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from bot.config import Config, ConfigError
 from bot.config.model import Eval
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli.options import (
     Commands,
     ConfigFile,
@@ -23,7 +23,7 @@ from handlers.cli.options import (
 from handlers.cli.verify import open_local
 
 if TYPE_CHECKING:
-    from bot.improve.scores import Judgement
+    from bot.features.improve.scores import Judgement
 
 LowerIsBetter = Annotated[bool, Parameter(negative=(), help="A lower score is the better one.")]
 ERROR = 2
@@ -88,7 +88,7 @@ async def _judge(
     config: Config,
     config_path: Path | None,
 ) -> tuple["Judgement", list[str]]:
-    from bot.steps.improving.gate import Gate
+    from bot.features.improve.steps.gate import Gate
 
     opening = open_local(folder, base, head, given, config, config_path, needs_gates=False)
     async with opening as (workspace, commit, policy):

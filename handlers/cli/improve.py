@@ -65,7 +65,7 @@ def improve(
     """
     if events:
         return _print_events(events, config)
-    from bot.logs import configure_logs
+    from bot.config.logs import configure_logs
     from handlers.terminal import open_terminal
 
     configure_logs(logging.WARNING)
@@ -106,8 +106,8 @@ def choose_eval(repo: Repo, name: str | None, options: dict[str, Any]) -> tuple[
 
 
 def _print_events(task_id: str, config: Path | None) -> int:
-    from bot.runs.progress import events_of
-    from bot.runs.tasks import runs_of
+    from bot.store.progress import events_of
+    from bot.store.tasks import runs_of
 
     with open_records(config) as session:
         task = find_task(session, task_id)

@@ -18,7 +18,7 @@ from handlers.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from bot.services import Setting
+    from bot.runtime.services import Setting
     from handlers.chat.loops.words import Command
 
 PREFIX = "octo-code loops"
@@ -35,8 +35,8 @@ def loops(
     Args:
         words: Such as "list", "run SLUG TEXT" or "OPERATION {JSON}". A last word "-" stands for stdin.
     """
-    from bot.logs import configure_logs, redact
-    from bot.loops.operations import Refusal
+    from bot.config.logs import configure_logs, redact
+    from bot.features.loops.operations import Refusal
     from handlers.chat.loops.replies import explain, tell
     from handlers.chat.loops.words import HELP, is_json_form, read_command
 
@@ -64,7 +64,7 @@ def loops(
 
 def mcp(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     """Serve the operations on loops to an agent, as MCP tools over stdio."""
-    from bot.logs import configure_logs
+    from bot.config.logs import configure_logs
     from handlers.mcp import serve_tools
 
     configure_logs(logging.WARNING)
@@ -73,9 +73,9 @@ def mcp(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
 
 async def _carry_out(setting: "Setting", command: "Command") -> tuple[dict[str, Any], bool]:
     """The receipt, and whether the run that this carried out, if any, has not failed."""
-    from bot.loops.following import run_to_carry
-    from bot.loops.operations import Actor, execute
-    from bot.runs.outcome import Outcome
+    from bot.domain.outcome import Outcome
+    from bot.features.loops.following import run_to_carry
+    from bot.features.loops.operations import Actor, execute
     from handlers.terminal import open_terminal, terminal_asker
 
     actor = Actor(terminal_asker("loops"), person=True)

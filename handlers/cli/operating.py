@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli.options import ConfigFile, Json, load_setting, print_json
 from handlers.cli.records import open_records
 
@@ -30,7 +30,7 @@ def cost(
 ) -> None:
     """Show the spend by person, repo and day, with the share of pull requests that were merged."""
     import prompts
-    from bot.runs.spending import spending
+    from bot.store.spending import spending
 
     with open_records(config) as session:
         report = spending(session, days)
@@ -54,8 +54,8 @@ def backup(
     """
     import time
 
-    from bot.runs import backup as backups
-    from bot.runs.database import FILE_NAME
+    from bot.store import backup as backups
+    from bot.store.database import FILE_NAME
 
     data = _sqlite_folder(config)
     if check:
@@ -71,14 +71,14 @@ def restore(file: Path, /, *, config: ConfigFile = None) -> None:
     Args:
         file: What `backup` wrote.
     """
-    from bot.runs import backup as backups
+    from bot.store import backup as backups
 
     backups.restore(data := _sqlite_folder(config), file)
     print(f"Restored into {data}. Runs that were under way go on at the next `octo-code serve`.")
 
 
 def _set_paused(config: Path | None, paused: bool) -> None:
-    from bot.runs.queue import set_paused
+    from bot.runtime.admission import set_paused
 
     with open_records(config, write=True) as session:
         set_paused(session, paused)

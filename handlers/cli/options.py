@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from bot.config import Config, ConfigError, Repo, data_dir, find_config, is_ours, load_config
 
 if TYPE_CHECKING:
-    from bot.services import Setting
+    from bot.runtime.services import Setting
 
 ConfigFile = Annotated[
     Path | None, Parameter(help="The config file. Default: $OCTO_CODE_CONFIG or config.yaml.")
@@ -43,7 +43,7 @@ def choose_config(
 
 
 def load_setting(named: Path | None, **options: Any) -> "Setting":
-    from bot.services import Setting
+    from bot.runtime.services import Setting
 
     config, path = choose_config(named, **options)
     return Setting(config, data_dir(), path)
@@ -64,7 +64,7 @@ def _is_inside(path: Path, repo: Path) -> bool:
 
 async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, Repo]:
     """The repo that `--repo` means, with the options that were `given` laid over its config."""
-    from bot.services import forge_login, hosting
+    from bot.runtime.services import forge_login, hosting
     from bot.workspace.mirror import remote_of
 
     repos = setting.config.repos

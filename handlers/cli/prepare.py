@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from bot.config import Repo, data_dir
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli.options import (
     ConfigFile,
     Json,
@@ -21,7 +21,7 @@ from handlers.cli.options import (
 
 if TYPE_CHECKING:
     from bot.environment.sources import Sources
-    from bot.services import Services, Setting
+    from bot.runtime.services import Services, Setting
 
 
 def prepare(
@@ -38,7 +38,7 @@ def prepare(
         repo: A folder, a git URL or a repo from the config.
         accept: Let the recipe that an agent wrote for this repo use registry logins and private addresses.
     """
-    from bot.logs import configure_logs
+    from bot.config.logs import configure_logs
 
     configure_logs(logging.WARNING)
     setting = load_setting(config, optional=True, repo=repo, no_sandbox=no_sandbox)
@@ -75,8 +75,8 @@ async def _prepare(setting: "Setting", place: str, accept: bool, json: bool) -> 
 
 
 async def _sources(services: "Services", repo: Repo) -> "Sources":
+    from bot.change.preflight import reach_repo
     from bot.environment.sources import Sources
-    from bot.steps.preflight import reach_repo
     from bot.workspace.mirror import Mirror
 
     forge = services.forge(repo)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli.options import ConfigFile, Json, load_setting, print_json, printable
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from bot.runs.tables import Task
+    from bot.store.tables import Task
 
 TaskId = Annotated[str, Parameter(name="ID", help="A task's id, such as T42.")]
 
@@ -27,9 +27,9 @@ def tasks(*, limit: int = 20, config: ConfigFile = None, json: Json = False) -> 
     """
     from sqlalchemy import select
 
-    from bot.runs.report import summary_json
-    from bot.runs.status import status_row
-    from bot.runs.tables import Task
+    from bot.store.report import summary_json
+    from bot.store.status import status_row
+    from bot.store.tables import Task
 
     with open_records(config) as session:
         latest = session.scalars(select(Task).order_by(Task.id.desc()).limit(limit))
@@ -57,10 +57,10 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a task: its runs, their results and the PR text."""
-    from bot.runs.report import summary_json
-    from bot.runs.status import task_page
-    from bot.runs.tables import Work
-    from bot.runs.tasks import runs_of
+    from bot.store.report import summary_json
+    from bot.store.status import task_page
+    from bot.store.tables import Work
+    from bot.store.tasks import runs_of
 
     with open_records(config) as session:
         task = find_task(session, task_id)
@@ -78,7 +78,7 @@ def show(
 
 def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
     """Stop a task. Its work so far is kept."""
-    from bot.runs.tasks import cancel_task
+    from bot.store.tasks import cancel_task
 
     setting = load_setting(config, optional=True)
     with open_records(config, write=True) as session:
@@ -93,7 +93,7 @@ def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
 def erase(task_id: TaskId, /, *, config: ConfigFile = None) -> None:
     """Erase a task's text for good. Its outcome and spend stay."""
     import prompts
-    from bot.runs.erasing import erase_task
+    from bot.app.erasing import erase_task
 
     with open_records(config, write=True) as session:
         erase_task(session, task := find_task(session, task_id))
@@ -102,7 +102,7 @@ def erase(task_id: TaskId, /, *, config: ConfigFile = None) -> None:
 
 @contextlib.contextmanager
 def open_records(config: Path | None, *, write: bool = False) -> Iterator["Session"]:
-    from bot.runs.database import FILE_NAME, Database
+    from bot.store.database import FILE_NAME, Database
 
     setting = load_setting(config, optional=True)
     # With a mistyped data folder, a new database would take the order and the bot would never hear of it.
@@ -116,7 +116,7 @@ def open_records(config: Path | None, *, write: bool = False) -> Iterator["Sessi
 
 
 def find_task(session: "Session", task_id: str) -> "Task":
-    from bot.runs.tables import Task
+    from bot.store.tables import Task
 
     number = re.fullmatch(r"[Tt]?([0-9]{1,9})", task_id.strip())
     if not (task := number and session.get(Task, int(number[1]))):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from bot.config import data_dir
-from bot.problems import Problem, Stop
+from bot.domain.problems import Problem, Stop
 from handlers.cli.options import ConfigFile, Json, choose_config, print_json, printable, show_progress
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _from_root(file: str, folder: Path) -> str:
 
 async def _global_rules(config: "Config", pin: str) -> "list[Rule] | None":
     from bot.octospec import read_global_rules
-    from bot.services import Setting, open_services
+    from bot.runtime.services import Setting, open_services
 
     if not (source := config.octospec.source):
         return None

@@ -7,7 +7,7 @@ import sys
 from importlib.resources import files
 
 from bot.config import ConfigError, find_config, load_config
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli.options import ConfigFile, NoSandbox, load_setting, print_json
 
 NEXT_STEPS = """\
@@ -33,7 +33,7 @@ def init(*, config: ConfigFile = None) -> None:
 
 def serve(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     """Run the bot: read Octo's events, take webhooks and carry out requests."""
-    from bot.logs import configure_logs
+    from bot.config.logs import configure_logs
     from handlers import service
 
     configure_logs(logging.INFO)
@@ -42,7 +42,7 @@ def serve(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
 
 def worker(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     """Carry out runs beside `serve`, on the same PostgreSQL. It listens on no port."""
-    from bot.logs import configure_logs
+    from bot.config.logs import configure_logs
     from handlers import service
 
     configure_logs(logging.INFO)

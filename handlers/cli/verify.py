@@ -13,8 +13,8 @@ from cyclopts import Parameter
 
 import prompts
 from bot.config import Config, ConfigError, Repo, data_dir
-from bot.problems import Stop
-from bot.verify.verdict import ChangeClass, Finding, GateResult, Verification
+from bot.domain.problems import Stop
+from bot.domain.verdict import ChangeClass, Finding, GateResult, Verification
 from handlers.cli.options import (
     Commands,
     ConfigFile,
@@ -128,10 +128,10 @@ async def open_local(
     needs_gates: bool = True,
 ) -> AsyncIterator[tuple["Workspace", str, "Policy"]]:
     """A workspace on the base, the head's commit, and what it is judged by."""
+    from bot.config.logs import configure_logs
     from bot.environment.preparation import prepare
     from bot.environment.provisioning import provision
     from bot.environment.sources import Sources
-    from bot.logs import configure_logs
     from bot.verify.local import find_commits, local_workspace
     from bot.verify.policy import policy_for
     from bot.workspace.mirror import remote_of

@@ -7,17 +7,17 @@ from aiohttp import web
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.logs import masked
-from bot.octo import Channel
-from bot.problems import Stop
-from bot.runs import outbox
-from bot.runs.report import repo_of
-from bot.runs.request import Asker, Request
-from bot.runs.tables import Run, Task
-from bot.runs.tasks import open_runs, runs_of
-from bot.runs.waits import open_wait
+from bot.config.logs import masked
+from bot.domain.chat import Channel
+from bot.domain.problems import Stop
+from bot.domain.request import Asker, Request
+from bot.runtime.worker import Worker
+from bot.store import outbox
+from bot.store.report import repo_of
+from bot.store.tables import Run, Task
+from bot.store.tasks import open_runs, runs_of
+from bot.store.waits import open_wait
 from bot.understanding import Kind, Understood
-from bot.worker import Worker
 from handlers.chat.router import obey
 from handlers.chat.turn import Reply, Turn
 from handlers.console.session import asker_of, worker_of

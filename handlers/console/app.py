@@ -3,7 +3,7 @@
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.worker import Worker
+from bot.runtime.worker import Worker
 from handlers.console import actions, doctor, sign_in, spend, task, tasks
 from handlers.console.editor.routes import ROUTES
 from handlers.console.session import FOLDER, WORKER, refusal

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from bot.runs.request import Request
+from bot.domain.request import Request
 from bot.understanding import Kind, Understood
 from handlers.chat.doctor import make_report
 from handlers.console.session import asker_of, page, worker_of

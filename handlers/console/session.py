@@ -13,9 +13,9 @@ from aiohttp import web
 from markupsafe import Markup, escape
 
 import prompts
-from bot.logs import redact
-from bot.runs.request import Asker
-from bot.worker import Worker
+from bot.config.logs import redact
+from bot.domain.request import Asker
+from bot.runtime.worker import Worker
 
 FOLDER = Path(__file__).parent
 COOKIE = "octo_code_session"

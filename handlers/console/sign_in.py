@@ -6,7 +6,7 @@ import secrets
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.runs import passes
+from bot.store import passes
 from handlers.console.session import ASKER, COOKIE, csrf_token, page, refusal, worker_of
 
 HOME = "/console/tasks"

@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, timedelta
 
 from aiohttp import web
 
-from bot.octo import bare_uid
-from bot.runs.spending import Line, spending
-from bot.runs.tables import Task
+from bot.domain.chat import bare_uid
+from bot.store.spending import Line, spending
+from bot.store.tables import Task
 from handlers.console.session import asker_of, page, worker_of
 from handlers.console.tasks import visible_to
 

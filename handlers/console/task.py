@@ -6,18 +6,18 @@ from aiohttp import web
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from bot.logs import redact
-from bot.loops.running.receipts import run_receipt
-from bot.loops.running.records import may_review, may_steer
-from bot.loops.running.tables import LoopRun, Step
-from bot.octo import bare_uid
-from bot.runs import budget
-from bot.runs.progress import describe, events_of, remarks
-from bot.runs.report import repo_of, result_text
-from bot.runs.status import status_row
-from bot.runs.tables import NO_REPO, Event, Outgoing, Run, Task, Wait, Work
-from bot.runs.tasks import OPEN, pull_of, runs_of
-from bot.runs.waits import LOOP_REVIEW, open_wait
+from bot.config.logs import redact
+from bot.domain.chat import bare_uid
+from bot.features.loops.running.receipts import run_receipt
+from bot.features.loops.running.records import may_review, may_steer
+from bot.features.loops.running.tables import LoopRun, Step
+from bot.store import budget
+from bot.store.progress import describe, events_of, remarks
+from bot.store.report import repo_of, result_text
+from bot.store.status import status_row
+from bot.store.tables import NO_REPO, Event, Outgoing, Run, Task, Wait, Work
+from bot.store.tasks import OPEN, pull_of, runs_of
+from bot.store.waits import LOOP_REVIEW, open_wait
 from handlers.console.diff import files_of
 from handlers.console.session import asker_of, digest, page, worker_of
 from handlers.console.tasks import task_of

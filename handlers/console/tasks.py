@@ -4,14 +4,14 @@ from aiohttp import web
 from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session, aliased
 
-from bot.access import Rights
-from bot.loops.running.records import may_see, not_private
-from bot.octo import bare_uid
-from bot.runs.outcome import Outcome
-from bot.runs.request import Asker
-from bot.runs.status import status_row
-from bot.runs.tables import NO_REPO, Run, State, Task
-from bot.runs.tasks import OPEN
+from bot.domain.access import Rights
+from bot.domain.chat import bare_uid
+from bot.domain.outcome import Outcome
+from bot.domain.request import Asker
+from bot.features.loops.running.records import may_see, not_private
+from bot.store.status import status_row
+from bot.store.tables import NO_REPO, Run, State, Task
+from bot.store.tasks import OPEN
 from handlers.chat.turn import has_run
 from handlers.console.session import asker_of, page, worker_of
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from bot.agents.login import Login
+from bot.change.follow import Follower
 from bot.config import Config, Repo, SandboxConfig, Secrets
 from bot.config.model import Eval
-from bot.engine.login import Login
-from bot.flows.follow import Follower
-from bot.problems import Stop
-from bot.runs.tables import Run
-from bot.services import Setting
+from bot.domain.problems import Stop
+from bot.runtime.services import Setting
+from bot.store.tables import Run
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.forge import DemoForge

@@ -2,9 +2,9 @@
 
 from aiohttp import web
 
-from bot.flows.follow import Follower
+from bot.change.follow import Follower
 from bot.forges import BadSignature, read_webhook
-from bot.worker import Worker
+from bot.runtime.worker import Worker
 from handlers.webhooks import refuse
 
 MAX_BODY = 25 * 2**20

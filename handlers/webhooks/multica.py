@@ -5,9 +5,9 @@ import time
 from aiohttp import web
 from sqlalchemy import update
 
-from bot.multica import is_signed, issue_of
-from bot.runs.tables import Dispatch
-from bot.worker import Worker
+from bot.features.multica.api import is_signed, issue_of
+from bot.runtime.worker import Worker
+from bot.store.tables import Dispatch
 from handlers.webhooks import refuse
 
 

@@ -9,9 +9,10 @@ from typing import Any
 
 from aiohttp import web
 
-from bot.octo import Identity, MalformedEvent, read_message
-from bot.runs.inbox import store_events
-from bot.worker import Worker
+from bot.domain.chat import Identity
+from bot.octo import MalformedEvent, read_message
+from bot.runtime.worker import Worker
+from bot.store.inbox import store_events
 from handlers.webhooks import refuse
 
 MAX_BODY = 2 * 2**20

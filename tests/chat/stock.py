@@ -6,18 +6,18 @@ import httpx
 from pydantic import SecretStr
 from sqlalchemy import select
 
+from bot.agents.login import Login
 from bot.config import Config, Secrets
-from bot.engine.login import Login
-from bot.problems import Problem
-from bot.runs.delivery import Courier
-from bot.runs.inbox import store_events
-from bot.runs.outcome import Outcome, Result
-from bot.runs.report import end_run
-from bot.runs.tables import Outgoing, State, Table
-from bot.runs.tasks import runs_of
-from bot.runs.waits import Waiting, begin_wait
-from bot.services import Services, Setting
-from bot.worker import open_worker
+from bot.domain.outcome import Outcome, Result
+from bot.domain.problems import Problem
+from bot.runtime.delivery import Courier
+from bot.runtime.services import Services, Setting
+from bot.runtime.worker import open_worker
+from bot.store.inbox import store_events
+from bot.store.report import end_run
+from bot.store.tables import Outgoing, State, Table
+from bot.store.tasks import runs_of
+from bot.store.waits import Waiting, begin_wait
 from handlers.chat.intake import Intake
 from tests.servers.octo import OctoServer
 

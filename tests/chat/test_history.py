@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.seeding import seed_runs
-from bot.runs.request import Request
-from bot.runs.tables import State
+from bot.domain.request import Request
+from bot.store.tables import State
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from tests.loops.desk import asker, open_desk

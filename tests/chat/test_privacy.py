@@ -6,16 +6,16 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
-from bot.logs import masked
-from bot.loops.operations import Actor, Refusal, execute
-from bot.problems import Stop
-from bot.runs import passes
-from bot.runs.erasing import expire
-from bot.runs.request import Asker
-from bot.runs.tables import Run, Task
-from bot.steps.active import ActiveRun
-from bot.steps.handover import hand_over_if_orphaned
-from bot.steps.loops.walking import check_loop
+from bot.app.erasing import expire
+from bot.change.handover import hand_over_if_orphaned
+from bot.config.logs import masked
+from bot.domain.problems import Stop
+from bot.domain.request import Asker
+from bot.features.loops.operations import Actor, Refusal, execute
+from bot.features.loops.steps.walking import check_loop
+from bot.runtime.active import ActiveRun
+from bot.store import passes
+from bot.store.tables import Run, Task
 from handlers.console.app import mount_console
 from handlers.console.session import COOKIE
 from handlers.terminal import terminal_asker

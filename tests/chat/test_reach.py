@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.doctor.octo import examine_octo
+from bot.app.doctor.octo import examine_octo
 from bot.octo import OctoClient, OctoError
 from handlers.chat.poller import Poller
 from tests.scripts import REQUEST

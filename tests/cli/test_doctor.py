@@ -1,6 +1,6 @@
 import pytest
 
-from bot.doctor.repos import programs_of
+from bot.app.doctor.repos import programs_of
 from handlers.demo.model import Step
 from handlers.demo.sample import SAMPLE
 from tests.repos import branches

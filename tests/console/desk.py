@@ -10,15 +10,15 @@ from aiohttp.test_utils import TestClient, TestServer
 from sqlalchemy import select
 
 import prompts
+from bot.agents.login import Login
 from bot.config import Config, Secrets
-from bot.engine.login import Login
-from bot.presence import SERVER
-from bot.runs import passes
-from bot.runs.request import Asker, Request
-from bot.runs.tables import Outgoing
-from bot.runs.tasks import open_run, open_task
-from bot.services import Setting, open_services
-from bot.worker import open_worker
+from bot.domain.request import Asker, Request
+from bot.runtime.presence import SERVER
+from bot.runtime.services import Setting, open_services
+from bot.runtime.worker import open_worker
+from bot.store import passes
+from bot.store.tables import Outgoing
+from bot.store.tasks import open_run, open_task
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.console.app import mount_console

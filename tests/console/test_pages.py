@@ -2,16 +2,16 @@ import re
 
 from sqlalchemy import select
 
-from bot.loops.graph import Definition
-from bot.loops.running.starting import start_loop
-from bot.loops.running.tables import Step
-from bot.problems import Problem
-from bot.runs.budget import today
-from bot.runs.outcome import Outcome, Result
-from bot.runs.report import end_run
-from bot.runs.tables import Call, Outgoing, Pull, Run, State, Wait, Work
-from bot.runs.waits import LOOP_REVIEW, Waiting, answer_wait, begin_wait, open_wait
-from bot.verify.verdict import GateResult, Verification
+from bot.domain.outcome import Outcome, Result
+from bot.domain.problems import Problem
+from bot.domain.verdict import GateResult, Verification
+from bot.features.loops.graph import Definition
+from bot.features.loops.running.starting import start_loop
+from bot.features.loops.running.tables import Step
+from bot.store.budget import today
+from bot.store.report import end_run
+from bot.store.tables import Call, Outgoing, Pull, Run, State, Wait, Work
+from bot.store.waits import LOOP_REVIEW, Waiting, answer_wait, begin_wait, open_wait
 from handlers.console.diff import MAX_LINES, files_of
 from tests.console.desk import person
 

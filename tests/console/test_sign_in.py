@@ -3,8 +3,8 @@ import re
 from sqlalchemy import select, update
 
 from bot.config import Config
-from bot.runs import passes
-from bot.runs.tables import Mark
+from bot.store import passes
+from bot.store.tables import Mark
 from tests.console.desk import CONFIG, open_desk, person
 
 

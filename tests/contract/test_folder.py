@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
+from bot.change.contract.files import Contract, State
+from bot.change.contract.folder import export, faults, keep_current, read_terms
 from bot.config import Config
-from bot.contract.files import Contract, State
-from bot.contract.folder import export, faults, keep_current, read_terms
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from handlers.cli.contract import init
 from tests.repos import make_repo
 

@@ -1,9 +1,9 @@
 import pytest
 
-from bot.contract.ledger import Attempt, Ledger
-from bot.contract.scripts import held_back
-from bot.contract.terms import Terms, cannot_fail, flaws
-from bot.runs.plan import Criterion, Plan, Subtask
+from bot.change.contract.ledger import Attempt, Ledger
+from bot.change.contract.scripts import held_back
+from bot.change.contract.terms import Terms, cannot_fail, flaws
+from bot.domain.plan import Criterion, Plan, Subtask
 
 
 def subtask(name, **more):

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 import prompts
+from bot.change.closing import close_out_without_qa
 from bot.config import Config, Repo
-from bot.problems import Problem
-from bot.steps.closing import close_out_without_qa
+from bot.domain.problems import Problem
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ import pytest
 import sqlalchemy as sa
 
 from benchmarks.stage import family
-from bot.loops.graph import Schedule
-from bot.loops.running.tending import next_tick
-from bot.runs import database
-from bot.runs.database import Database
-from bot.runs.tables import Mark
+from bot.features.loops.graph import Schedule
+from bot.features.loops.running.tending import next_tick
+from bot.store import database
+from bot.store.database import Database
+from bot.store.tables import Mark
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold
 from tests.servers.postgres import postgres
 from tests.team import until

@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
+from bot.change.authorship import Committer, check_rules, check_signing, choose_committer
 from bot.config.model import Identity
+from bot.domain.problems import Stop
 from bot.forges import PushRules
-from bot.problems import Stop
-from bot.steps.authorship import Committer, check_rules, check_signing, choose_committer
 from bot.workspace.git import Git
 
 BOT = Committer(name="Bot", email="bot@acme.test")

@@ -2,11 +2,11 @@
 
 import pytest
 
+from bot.agents.login import find_login
 from bot.config import Config, Repo, Secrets
-from bot.engine.login import find_login
+from bot.domain.problems import Stop
 from bot.forges import ForgeError, Gitea, GitHub, GitLab, PlainGit
-from bot.problems import Stop
-from bot.services import Services, Setting
+from bot.runtime.services import Services, Setting
 from handlers.cli.options import find_repo
 
 TOKENS = {"GITHUB_TOKEN": "hub-token", "GITLAB_TOKEN": "lab-token", "GITEA_TOKEN": "tea-token"}

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.change.closing import check_ci
+from bot.domain.problems import Stop
 from bot.forges import App, ForgeError, Token
-from bot.problems import Stop
-from bot.steps.closing import check_ci
 from tests.servers.github.repo import BOT_LOGIN, git
 
 COMMIT = "c" * 40

@@ -1,9 +1,9 @@
 """Private repos that a repo names: its submodules, and octo-spec."""
 
+from bot.agents.login import find_login
 from bot.config import Config, Secrets
-from bot.engine.login import find_login
 from bot.octospec import read_global_rules
-from bot.services import Services, Setting
+from bot.runtime.services import Services, Setting
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 from bot.workspace.submodules import export_submodules

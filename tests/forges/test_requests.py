@@ -1,6 +1,6 @@
 import pytest
 
-from bot.flows.follow import asks_for_work
+from bot.change.follow import asks_for_work
 from bot.forges import Comment
 from bot.forges.requests import thread_of
 

@@ -6,14 +6,14 @@ import pytest
 
 from bot.config import ConfigError, Repo
 from bot.config.model import Eval
-from bot.improve.handoff import chart, hand_off
-from bot.improve.loop import Candidate, Cycle, Friction, Loop, Proposal
-from bot.improve.scope import class_of, eval_asked_for, trespasses
-from bot.improve.scores import Comparison, Judgement, read_score
-from bot.problems import Problem
-from bot.steps.improving.gate import objections
+from bot.domain.problems import Problem
+from bot.domain.verdict import GateResult, Verification
+from bot.features.improve.handoff import chart, hand_off
+from bot.features.improve.loop import Candidate, Cycle, Friction, Loop, Proposal
+from bot.features.improve.scope import class_of, eval_asked_for, trespasses
+from bot.features.improve.scores import Comparison, Judgement, read_score
+from bot.features.improve.steps.gate import objections
 from bot.understanding import Kind, KnownRepo, understand
-from bot.verify.verdict import GateResult, Verification
 from handlers.cli.improve import choose_eval
 
 EVALS = {"import-time": Eval(score="x", aliases=["启动时间"]), "time": Eval(score="y")}

@@ -6,7 +6,7 @@ import pytest
 
 from bot.config import Config
 from bot.config.model import Eval
-from bot.steps.improving.gate import Gate
+from bot.features.improve.steps.gate import Gate
 from handlers.cli.eval import evaluate
 from handlers.cli.verify import open_local
 from tests.repos import commit, git, make_repo

@@ -7,14 +7,14 @@ import uuid
 import pytest
 from sqlalchemy import select
 
+from bot.agents.login import find_login
 from bot.config import Config
 from bot.config.secrets import Secrets
-from bot.engine.login import find_login
-from bot.loops.operations import Actor, Refusal, execute
-from bot.runs.request import Asker, Request
-from bot.runs.tables import Outgoing
-from bot.services import Setting, open_services
-from bot.worker import open_worker
+from bot.domain.request import Asker, Request
+from bot.features.loops.operations import Actor, Refusal, execute
+from bot.runtime.services import Setting, open_services
+from bot.runtime.worker import open_worker
+from bot.store.tables import Outgoing
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from bot.loops.operations import OPERATIONS
+from bot.features.loops.operations import OPERATIONS
 from tests.loops.desk import open_desk
 from tests.loops.shapes import ECHO, asking, drawn, fixed
 

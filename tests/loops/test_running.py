@@ -7,24 +7,24 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
+from bot.agents.login import Login
+from bot.change.ending import finish
 from bot.config import Config, Secrets
-from bot.engine.login import Login
-from bot.loops.following import run_to_carry
-from bot.loops.graph import Schedule
-from bot.loops.operations import Actor, Refusal, execute
-from bot.loops.running.tables import Step as Stored
-from bot.loops.running.tending import next_tick, start_scheduled, tend_loops
-from bot.problems import Stop
-from bot.runs.outcome import Outcome, Result
-from bot.runs.queue import runs_in, start_due
-from bot.runs.report import end_run
-from bot.runs.request import Request
-from bot.runs.tables import Call, Instruction, Outgoing, Run, State, Task
-from bot.services import Setting, open_services
-from bot.steps.active import ActiveRun
-from bot.steps.ending import finish
-from bot.steps.loops.walking import advance, check_loop
-from bot.worker import open_worker
+from bot.domain.outcome import Outcome, Result
+from bot.domain.problems import Stop
+from bot.domain.request import Request
+from bot.features.loops.following import run_to_carry
+from bot.features.loops.graph import Schedule
+from bot.features.loops.operations import Actor, Refusal, execute
+from bot.features.loops.running.tables import Step as Stored
+from bot.features.loops.running.tending import next_tick, start_scheduled, tend_loops
+from bot.features.loops.steps.walking import advance, check_loop
+from bot.runtime.active import ActiveRun
+from bot.runtime.admission import runs_in, start_due
+from bot.runtime.services import Setting, open_services
+from bot.runtime.worker import open_worker
+from bot.store.report import end_run
+from bot.store.tables import Call, Instruction, Outgoing, Run, State, Task
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.demo.model import Step

@@ -1,11 +1,11 @@
 import pytest
 
 from bot.config import Config
-from bot.loops.bindings import BadValue, holds, resolve, take_inputs
-from bot.loops.examples import examples
-from bot.loops.graph import Comparison, Definition, Input, Ref, Settings, Template
-from bot.loops.settings import model_for, unsupported
-from bot.loops.validation import validate
+from bot.features.loops.bindings import BadValue, holds, resolve, take_inputs
+from bot.features.loops.examples import examples
+from bot.features.loops.graph import Comparison, Definition, Input, Ref, Settings, Template
+from bot.features.loops.settings import model_for, unsupported
+from bot.features.loops.validation import validate
 from tests.loops.shapes import ECHO, drawn, fixed, ref, text
 
 WAIT = {"kind": "wait"}

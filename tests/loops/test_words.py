@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.loops.operations import OPERATIONS
+from bot.features.loops.operations import OPERATIONS
 from handlers.chat.loops.words import read_command
 from tests.loops.desk import open_desk
 from tests.loops.shapes import ECHO

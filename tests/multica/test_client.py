@@ -6,9 +6,9 @@ import pytest
 from pydantic import SecretStr
 
 from bot.config import Config
-from bot.multica import Multica, MulticaError
-from bot.problems import Stop
-from bot.steps.multica.readiness import check_key
+from bot.domain.problems import Stop
+from bot.features.multica.api import Multica, MulticaError
+from bot.features.multica.readiness import check_key
 
 
 @pytest.fixture

@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 import prompts
+from bot.agents.process import Reply
+from bot.agents.roles import AUDITOR, REVIEWER
 from bot.config import ConfigError, Secrets, load_config
-from bot.engine.process import Reply
-from bot.engine.roles import AUDITOR, REVIEWER
-from bot.forges import PullRequest
-from bot.multica import (
+from bot.domain.problems import Stop
+from bot.features.multica.account import choose_agent, choose_workspace
+from bot.features.multica.api import (
     Agent,
     AgentRun,
     Comment,
@@ -20,13 +21,12 @@ from bot.multica import (
     is_signed,
     issue_of,
 )
-from bot.problems import Stop
-from bot.runs.tables import Dispatch, Task
-from bot.steps.multica.account import choose_agent, choose_workspace
-from bot.steps.multica.coder import is_adoptable, pull_number
-from bot.steps.multica.dispatch import decided, verdict
-from bot.steps.multica.recall import own_runs
-from bot.steps.multica.relay import MAX_QUOTE, quoted
+from bot.features.multica.coder import is_adoptable, pull_number
+from bot.features.multica.dispatch import decided, verdict
+from bot.features.multica.recall import own_runs
+from bot.features.multica.relay import MAX_QUOTE, quoted
+from bot.forges import PullRequest
+from bot.store.tables import Dispatch, Task
 
 REPO = "https://github.com/acme/shop"
 

@@ -1,6 +1,7 @@
 import pytest
 
-from bot.octo import Button, Channel, OctoClient, OctoError, Person, event_key, read_click, read_message
+from bot.domain.chat import Button, Channel, Person
+from bot.octo import OctoClient, OctoError, event_key, read_click, read_message
 from bot.octo.cards import takes_clicks
 
 BUTTONS = [Button(id=name, title=name.title(), data={"do": name}) for name in ("approve", "reject")]

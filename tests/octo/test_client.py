@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from bot.octo import Channel, Identity, Member, OctoClient, OctoError, Person, event_key, read_message
+from bot.domain.chat import Channel, Identity, Member, Person
+from bot.octo import OctoClient, OctoError, event_key, read_message
 from tests.servers.octo import OctoServer
 
 ANN = Channel(id="u_ann", type=1)

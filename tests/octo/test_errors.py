@@ -1,7 +1,8 @@
 import httpx
 import pytest
 
-from bot.octo import Channel, OctoClient, OctoError
+from bot.domain.chat import Channel
+from bot.octo import OctoClient, OctoError
 
 ANN = Channel(id="u_ann", type=1)
 

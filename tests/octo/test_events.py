@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.octo import Channel, Identity, MalformedEvent, Message, Quote, bare_uid, event_key, read_message
+from bot.domain.chat import Channel, Identity, Message, Quote, bare_uid
+from bot.octo import MalformedEvent, event_key, read_message
 
 ME = Identity(uid="c0de_bot", name="octo-code", owner="u_ann")
 GROUP = "ab" * 16

@@ -1,7 +1,8 @@
 import httpx
 import pytest
 
-from bot.octo import Attachment, Channel, OctoClient, OctoError, read_message
+from bot.domain.chat import Attachment, Channel
+from bot.octo import OctoClient, OctoError, read_message
 
 DM = Channel(id="u_ann", type=1)
 

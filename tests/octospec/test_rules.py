@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from bot.domain.problems import Stop
 from bot.octospec import Rule, applying, lint, read_global_rules, read_manifest, read_spec, within_budget
-from bot.problems import Stop
 from tests.repos import commit, git, make_repo
 
 MANIFEST, INDEX = ".octospec/manifest.yaml", ".octospec/rules/_index.yaml"

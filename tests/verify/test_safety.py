@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from bot.verify.secrets import find_secrets
+from bot.domain.secrets import find_secrets
 from bot.verify.verifier import Policy, verify
 from tests.verify.changes import outcome
 

@@ -12,9 +12,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from bot import logs
-from bot.config import Config, Registry, SandboxConfig
-from bot.problems import Stop
+from bot.config import Config, Registry, SandboxConfig, logs
+from bot.domain.problems import Stop
 from bot.workspace import certificates
 from bot.workspace.proxy import Network, is_private
 from bot.workspace.sandbox import Sandbox

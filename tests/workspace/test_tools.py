@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.config import Config, SandboxConfig
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.caches import tidy_caches
 from bot.workspace.sandbox import Sandbox

@@ -8,7 +8,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from bot.config import Repo, SandboxConfig
-from bot.problems import Stop
+from bot.domain.problems import Stop
 from bot.workspace.caches import tidy_caches
 from bot.workspace.folders import remove_folder
 from bot.workspace.mirror import Mirror

@@ -4,10 +4,10 @@ import json
 import re
 
 import prompts
-from bot.loops.following import run_to_carry
-from bot.loops.operations import Actor, Receipt, Refusal, execute
+from bot.features.loops.following import run_to_carry
+from bot.features.loops.operations import Actor, Receipt, Refusal, execute
 from bot.octo.splitting import LIMIT
-from bot.runs import outbox
+from bot.store import outbox
 from bot.understanding.prose import language_of, without_address
 from handlers.chat.loops.replies import explain, tell
 from handlers.chat.loops.words import HELP, is_json_form, read_command

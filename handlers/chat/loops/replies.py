@@ -3,10 +3,10 @@
 from typing import Any
 
 import prompts
-from bot.loops.bindings import as_text
-from bot.loops.document import outline
-from bot.loops.graph import Definition
-from bot.loops.operations import OPERATIONS, Receipt
+from bot.features.loops.bindings import as_text
+from bot.features.loops.document import outline
+from bot.features.loops.graph import Definition
+from bot.features.loops.operations import OPERATIONS, Receipt
 from handlers.chat.loops.words import usage
 
 MAX_SHOWN = 1500

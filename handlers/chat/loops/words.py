@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from bot.loops.operations import TOO_DEEP, Refusal, find_operation
+from bot.features.loops.operations import TOO_DEEP, Refusal, find_operation
 
 HELP = "help"
 # The keys that words fill, in order. One with dots takes the rest of the text as it is.

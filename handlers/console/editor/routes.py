@@ -6,9 +6,9 @@ from typing import Any
 from aiohttp import web
 from slugify import slugify
 
-from bot.loops.examples import examples
-from bot.loops.graph import Definition, InputNode
-from bot.loops.operations import Actor, Receipt, Refusal, execute
+from bot.features.loops.examples import examples
+from bot.features.loops.graph import Definition, InputNode
+from bot.features.loops.operations import Actor, Receipt, Refusal, execute
 from handlers.console.session import asker_of, page, refusal, worker_of
 from handlers.console.sign_in import field, redirect
 

@@ -1,0 +1,1 @@
+"""What answers a role's call: Claude Code behind the gateway, with its roles and prices."""

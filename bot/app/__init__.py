@@ -1,0 +1,1 @@
+"""What ties the parts together: the operations, the features in use, the workflow and the doctor."""

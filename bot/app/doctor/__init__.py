@@ -1,0 +1,34 @@
+"""The doctor predicts whether a request would succeed. It changes nothing."""
+
+import asyncio
+from collections.abc import Mapping
+
+from bot.app.doctor.host import Host
+from bot.app.doctor.report import Check, Report
+from bot.app.doctor.repos import examine_repo
+from bot.config import Repo
+from bot.runtime.services import Services
+
+__all__ = ["Check", "Report", "examine"]
+
+REPOS_AT_ONCE = 4
+
+
+async def examine(
+    services: Services,
+    repos: Mapping[str, Repo],
+    language: str = "en",
+    *,
+    terminal_only: bool = False,
+    call_engine: bool = True,
+) -> list[Check]:
+    """A terminal needs no chat, and guesses gates. The engine's test call costs a little."""
+    turns = asyncio.Semaphore(REPOS_AT_ONCE)
+
+    async def visit(name: str, repo: Repo) -> list[Check]:
+        async with turns:
+            return await examine_repo(services, name, repo, language, guess=terminal_only)
+
+    host = Host(services, language, terminal_only, call_engine)
+    found = await asyncio.gather(host.examine(), *(visit(*each) for each in repos.items()))
+    return [check for checks in found for check in checks]

@@ -1,0 +1,1 @@
+"""The main flow and its steps: plan, code, check, publish, follow and close."""

@@ -1,0 +1,30 @@
+"""Running the gates on the base commit while the engine works."""
+
+import asyncio
+
+from bot.runtime.active import ActiveRun
+from bot.verify.baseline import Baseline, baseline
+
+# Not durable, and needn't be: whoever wants the baseline asks for it, and finds it cached or runs it.
+_ahead: dict[int, asyncio.Task[Baseline]] = {}
+
+
+async def start_baseline(run: ActiveRun) -> None:
+    """In a monorepo, only once it is known which projects the change is in."""
+    if run.id not in _ahead and (run.task.plan or len((await run.prepared()).environment.gated) == 1):
+        _ahead[run.id] = asyncio.create_task(baseline(await run.workspace(), await run.policy()))
+
+
+def finished_baseline(run: ActiveRun) -> Baseline | None:
+    task = _ahead.get(run.id)
+    return task.result() if task and task.done() and not task.cancelled() else None
+
+
+async def baseline_of(run: ActiveRun) -> Baseline:
+    return await baseline(await run.workspace(), await run.policy())
+
+
+async def stop_baseline(run: ActiveRun) -> None:
+    if task := _ahead.pop(run.id, None):
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

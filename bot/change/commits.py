@@ -1,0 +1,98 @@
+"""Making a task's commits, and storing them so that any worktree can be rebuilt."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from sqlalchemy.orm import Session
+
+from bot.agents.answers import CoderAnswer
+from bot.change.authorship import committer_of, signing_options
+from bot.config.logs import redact
+from bot.forges import inert_commit
+from bot.runtime.active import ActiveRun
+from bot.store.tables import Task, Work
+from bot.workspace.git import Git
+from bot.workspace.scratch import scratch_folder
+
+MAX_SUBJECT = 72
+MAX_BODY = 2000
+MAX_DIFF = 2**20
+PAPERWORK = (".octospec/tasks/", ".octospec/journal/", ".octospec/learnings/", ".octospec/log.md")
+
+
+@dataclass(frozen=True)
+class Commits:
+    head: str
+    candidate: str | None
+    pack: bytes
+    diff: str
+
+    @classmethod
+    async def of(cls, git: Git, base: str, head: str, candidate: str | None = None) -> "Commits":
+        wanted = f"{head}\n{candidate or head}\n^{base}\n"
+        pack = await git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=wanted.encode())
+        diff = await git("diff", base, candidate or head)
+        return cls(head, candidate, pack, diff[:MAX_DIFF])
+
+    def keep(self, session: Session, task: Task) -> None:
+        task.head, task.candidate = None if self.head == task.base else self.head, self.candidate
+        work = session.get_one(Work, task.id)
+        work.commits, work.diff = self.pack, self.diff
+
+
+async def commit_tree(run: ActiveRun, tree: str, message: str, *parents: str) -> str:
+    committer, (before, after) = committer_of(run), signing_options(run.config.identity.signing_key)
+    # With a fixed date the same work is the same commit, and is not verified twice.
+    dates = {f"GIT_{who}_DATE": f"@{run.row.created_at:.0f} +0000" for who in ("AUTHOR", "COMMITTER")}
+    git = replace((await run.workspace()).git, env=committer.variables | dates)
+    text = committer.signed_off(message).encode()
+    return await git(*before, "commit-tree", *after, tree, *(f"-p{parent}" for parent in parents), stdin=text)
+
+
+async def commit_work(run: ActiveRun, tree: str, message: str, parents: list[str]) -> str:
+    """All that is not pushed yet is one commit, so that nothing a repair took back is ever published."""
+    git = (await run.workspace()).git
+    if len(parents) == 1 and tree == await git("rev-parse", f"{parents[0]}^{{tree}}"):
+        return parents[0]
+    return await commit_tree(run, tree, message, *parents)
+
+
+async def tree_with(git: Git, commit: str, files: Mapping[str, str | bytes]) -> str:
+    """The tree of `commit` with these files written over it."""
+    with scratch_folder() as folder:
+        git = replace(git, env={"GIT_INDEX_FILE": f"{folder}/index"})
+        await git("read-tree", commit)
+        entries = b""
+        for path, content in files.items():
+            blob = await git(
+                "hash-object",
+                "-w",
+                "--stdin",
+                stdin=content.encode() if isinstance(content, str) else content,
+            )
+            entries += os.fsencode(f"100644 {blob}\t{path}\0")
+        await git("update-index", "--replace", "-z", "--index-info", stdin=entries)
+        return await git("write-tree")
+
+
+async def changed_lines(git: Git, base: str, head: str) -> dict[str, tuple[int, int]]:
+    """Added and removed, by path. A binary file counts as one line."""
+    rows = (row.split("\t", 2) for row in await git.paths("diff", "--numstat", "--no-renames", base, head))
+    return {path: (1, 0) if added == "-" else (int(added), int(removed)) for added, removed, path in rows}
+
+
+def subject_line(run: ActiveRun, answer: CoderAnswer) -> str:
+    """A Conventional Commit subject, whatever the engine wrote."""
+    words = " ".join(inert_commit(redact(answer.subject.strip() or run.task.title)).split())
+    words = re.sub(r"^\w+(\([^)]*\))?!?: ", "", words).rstrip(".。")
+    words = re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), words)
+    line = f"{answer.type or run.task.change_type}: {words}"
+    return line if len(line) <= MAX_SUBJECT else line[: MAX_SUBJECT - 1].rstrip() + "…"
+
+
+def message(run: ActiveRun, subject: str, body: str = "") -> str:
+    requester = " ".join(inert_commit(run.row.request.asker.name).split())
+    body = inert_commit(redact(body)).strip()[:MAX_BODY]
+    return "\n\n".join(filter(None, [subject, body, f"Requested-by: {requester}\n"]))

@@ -1,0 +1,20 @@
+"""The scripts that a check runs are the check, so the coder's edits to them don't count."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from bot.change.contract.terms import Terms
+from bot.domain.plan import Plan
+from bot.features.improve.commands import is_run, run_files
+from bot.verify.paths import is_test
+
+
+def held_back(command: str, edited: Sequence[str], plan: Plan, given: Terms | None) -> list[str]:
+    """Of the base's files that were edited, those that the check must run as they were."""
+    announced = [*plan.files, *(each.what for each in plan.announced if each.reason.strip())]
+    for constraint in given.constraints if given else []:
+        if listed := re.match(r"(?i)may edit\b:?(.+)", constraint):
+            announced += [each.strip(" `").rstrip(".`") for each in listed[1].split(",")]
+    free, run = {posixpath.normpath(each.strip()) for each in announced}, run_files(command)
+    return [path for path in edited if is_run(path, run) and not (is_test(path) or path in free)]

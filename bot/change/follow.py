@@ -1,0 +1,234 @@
+"""Following open pull requests. What happens on the forge becomes a run; nothing waits in a workflow."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import structlog
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+import prompts
+from bot.change.preflight import reach_repo
+from bot.change.pulls import is_same
+from bot.config import Repo
+from bot.config.logs import masked
+from bot.domain.problems import Problem, Stop
+from bot.domain.request import Request, Said
+from bot.forges import CiFailure, Comment, ForgeError, PullRequest
+from bot.forges.requests import is_for_others, thread_of
+from bot.octospec.manifest import read_manifest
+from bot.runtime.worker import Worker
+from bot.store.alerts import alert
+from bot.store.report import announce, facts_of
+from bot.store.tables import Pull, Run, Task, Wait
+from bot.store.tasks import instruct, open_run, open_runs, runs_of
+from bot.store.waits import answer_wait, open_wait
+from bot.understanding import is_pleasantry
+from bot.workspace.mirror import Mirror
+
+log = structlog.get_logger()
+
+MAX_ROUNDS = 3
+MAX_EARLIER = 4000  # characters of each comment that is given as context
+
+
+@dataclass
+class News:
+    """What one look at a pull request found."""
+
+    pull: PullRequest | None  # None: the configured repo doesn't have it
+    comments: list[Comment] | None = None  # None: they have not changed
+    failures: list[CiFailure] = field(default_factory=list)
+    foreign: list[CiFailure] = field(default_factory=list)  # failures that the change didn't cause
+
+
+class Follower:
+    def __init__(self, worker: Worker) -> None:
+        self.worker, self.db, self.config = worker, worker.db, worker.config
+        self._nudged = asyncio.Event()
+
+    def nudge(self) -> None:
+        self._nudged.set()
+
+    async def run(self) -> None:
+        while True:
+            self._nudged.clear()
+            await self.look()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._nudged.wait(), self.config.limits.poll_seconds)
+                # A review arrives as a burst of webhooks, and should be one round.
+                await asyncio.sleep(min(2, self.config.limits.poll_seconds))
+
+    async def look(self) -> None:
+        pulls, waiting = defaultdict[str, list[Pull]](list), defaultdict[str, list[int]](list)
+        # A closed one may be opened again, for as long as it is its task's latest.
+        reopenable = (Pull.state == "closed") & Pull.url.in_(
+            select(Task.pr_url).where(Task.id == Pull.task_id)
+        )
+        followed = (Pull.state == "open") | reopenable
+        with self.db.read() as session:
+            for pull in session.scalars(select(Pull).where(followed).order_by(Pull.id)):
+                if not pull.task.own_repo:
+                    pulls[pull.task.repo].append(pull)
+            for wait in session.scalars(
+                select(Wait).where(Wait.expires_at.is_not(None), Wait.kind == "onboarding")
+            ):
+                waiting[wait.subject].append(wait.run_id)
+        for name, repo in self.config.repos.items():
+            try:
+                if name in pulls:
+                    await self._follow_repo(repo, pulls[name])
+                if name in waiting:
+                    await self._resume_if_onboarded(repo, waiting[name])
+            except (ForgeError, Stop) as error:
+                log.warning("forge failed", repo=name, problem=str(error))
+                if isinstance(error, ForgeError):
+                    with self.db.write() as session:
+                        problem = Problem(
+                            code="forge_failed", facts={"detail": str(error), "kind": error.kind}
+                        )
+                        alert(session, self.worker.rights.operators, problem)
+
+    async def _resume_if_onboarded(self, repo: Repo, runs: Sequence[int]) -> None:
+        forge = self.worker.services.forge(repo)
+        mirror = Mirror(self.worker.services.data / "mirrors", forge.url)
+        if not repo.octospec or await read_manifest(mirror.git, (await reach_repo(forge, mirror, repo))[1]):
+            with self.db.write() as session:
+                for run_id in runs:
+                    if wait := open_wait(session, run_id):
+                        answer_wait(session, session.get_one(Run, run_id), wait, "merged", "")
+
+    async def _follow_repo(self, repo: Repo, pulls: Sequence[Pull]) -> None:
+        forge = self.worker.services.forge(repo)
+        still_open = {each.number: each for each in await forge.open_pulls()}
+        for pull in (each for each in pulls if each.state == "open" or each.number in still_open):
+            now = still_open.get(pull.number) or await forge.pull_request(pull.number)
+            news = News(now if now and is_same(pull, now) else None)
+            if news.pull and news.pull.state == "open":
+                news.comments = (
+                    await forge.feedback(pull.number) if news.pull.updated != pull.updated else None
+                )
+                # The bot knows already that a draft of its own fails.
+                if news.pull.head == pull.verified and news.pull.head not in pull.seen:
+                    await self._read_ci(repo, pull, news)
+            with self.db.write() as session:
+                fresh = session.get_one(Pull, pull.id)
+                # What the forge said may be older than a push that we made meanwhile.
+                is_current = (fresh.state, fresh.checked) == (pull.state, pull.checked)
+                declined = self._act(session, fresh, news) if is_current else []
+            if declined:
+                text = prompts.render("pull_request/declined.md", pull=pull, most=MAX_ROUNDS)
+                await forge.comment(pull.number, text, key=f"{pull.task.name}-declined-{declined[-1].id}")
+
+    async def _read_ci(self, repo: Repo, pull: Pull, news: News) -> None:
+        """Add the failures that are not told yet, and find out which of them the change can't have caused."""
+        assert news.pull
+        forge, head = self.worker.services.forge(repo), news.pull.head
+        if all(_key(head, each) in pull.seen for each in (await forge.ci(head)).failures):
+            return
+        ci = await forge.ci(head, logs=True)
+        failures = [each for each in ci.failures if _key(head, each) not in pull.seen]
+        # A forge may test the PR as merged with the latest base.
+        mirror = Mirror(self.worker.services.data / "mirrors", forge.url)
+        tips = await mirror.remote_tips(await forge.git_config(), news.pull.base)
+        bases = {*tips.values(), pull.task.base or ""} - {""}
+        on_base = {each.name for commit in bases for each in (await forge.ci(commit)).failures}
+        news.foreign = [each for each in failures if each.runner_failed or each.name in on_base]
+        news.failures = [each for each in failures if each not in news.foreign]
+
+    def _act(self, session: Session, pull: Pull, news: News) -> list[Comment]:
+        """Open the run that the news calls for. Gives the requests that get none."""
+        runs, now = open_runs(session, pull.task_id), news.pull
+        if now and now.url != pull.url:
+            pull.task.pr_url = now.url if pull.task.pr_url == pull.url else pull.task.pr_url
+            pull.url = now.url
+        if now is None or now.state != "open":
+            if pull.state == "open" and not any(run.cause == "merge" for run in runs):
+                pull.state, pull.merge_commit = (now.state, now.merge_commit) if now else ("closed", None)
+                if pull.state == "merged":
+                    self._open(session, pull, "close-out")
+                elif now is None:
+                    self._tell(session, pull, "lost", "forge.lost")
+            return []
+        pull.state = "open"
+        if runs:
+            return []
+        new = [each for each in news.comments or [] if each.id not in pull.seen]
+        pull.updated = pull.updated if news.comments is None else now.updated
+        red = [_key(now.head, each) for each in (*news.failures, *news.foreign)]
+        if new or red:
+            pull.seen = [*pull.seen, *(each.id for each in new), *red]
+        names = [now.author, self.config.identity.name, self.worker.me.name if self.worker.me else ""]
+        asks = [each for each in new if asks_for_work(each, names)]
+        reworks = pull.task.kind == "change" and not pull.capped
+        self._tell_of_red_ci(session, pull, now.head, news)
+        if reworks and (asks or news.failures):
+            self._rework(session, pull, asks, news)
+            return []
+        if asks:
+            self._tell(session, pull, asks[-1].id, "forge.declined", authors=[each.author for each in asks])
+        if now.head != pull.checked and pull.task.kind == "change":
+            pull.checked = now.head
+            self._open(session, pull, "recheck")
+        return asks
+
+    def _rework(self, session: Session, pull: Pull, asks: Sequence[Comment], news: News) -> None:
+        """A rework run, or after the last round a ticket. The round is counted when it has made a commit."""
+        pull.capped = pull.rounds >= MAX_ROUNDS
+        run = self._open(session, pull, "ticket" if pull.capped else "rework")
+        for ask in asks:
+            thread = [each for each in thread_of(ask, news.comments or []) if each not in asks]
+            said = "\n\n".join(masked(_review_text(each))[:MAX_EARLIER] for each in thread)
+            quote = Said(author="Earlier on the pull request", text=said) if said else None
+            request = run.request.model_copy(update={"text": _review_text(ask), "quote": quote})
+            instruct(session, run, "review", request)
+        for failure in news.failures:
+            text = f"{failure.name}\n{failure.log or failure.url}"
+            instruct(session, run, "ci", run.request.model_copy(update={"text": text}))
+
+    def _open(self, session: Session, pull: Pull, cause: str) -> Run:
+        """For the person who asked for the task, in its thread."""
+        first = runs_of(session, pull.task_id)[0].request
+        request = Request(asker=first.asker, text="", language=first.language)
+        cap = self.config.budget.per_request
+        run = open_run(session, pull.task, request, cause=cause, cap=cap, worker=self.worker.name)
+        run.pull_id = pull.id
+        return run
+
+    def _tell_of_red_ci(self, session: Session, pull: Pull, commit: str, news: News) -> None:
+        if foreign := news.foreign:
+            self._tell(
+                session, pull, _key(commit, foreign[0]), "forge.ci_foreign", commit=commit, failures=foreign
+            )
+        if failures := news.failures:
+            fixing = 0 if pull.capped or pull.rounds >= MAX_ROUNDS else pull.rounds + 1
+            facts = {"commit": commit, "failures": failures, "round": fixing, "of": MAX_ROUNDS}
+            text = "results.ci_red" if pull.task.kind == "change" else "forge.ci_red"
+            self._tell(session, pull, _key(commit, failures[0]), text, **facts)
+
+    def _tell(self, session: Session, pull: Pull, key: str, text: str, **facts: Any) -> None:
+        """Post one of the catalogues' texts to the task's notify targets, once for a key."""
+        run = runs_of(session, pull.task_id)[0]
+        said = prompts.say(text, run.request.language, **facts_of(session, run) | facts | {"pull": pull})
+        announce(session, self.config, run, f"pull:{pull.id}:{key}", said)
+
+
+def asks_for_work(comment: Comment, own_names: Collection[str]) -> bool:
+    if not comment.trusted or comment.ours or comment.verdict == "approved":
+        return False
+    if comment.verdict != "changes" and is_for_others(comment, own_names):
+        return False
+    return not is_pleasantry(comment.body)
+
+
+def _key(commit: str, failure: CiFailure) -> str:
+    return f"{commit}:{failure.name}"
+
+
+def _review_text(comment: Comment) -> str:
+    place = f" on {comment.path}:{comment.line or ''}" if comment.path else ""
+    return f"{comment.author}{place}:\n{comment.body}\n{comment.hunk}".strip()

@@ -1,0 +1,108 @@
+"""Everything that can be known before money is spent. The first failure ends the run."""
+
+from bot.change import tiers
+from bot.change.authorship import settle_committer
+from bot.change.branch import choose_branch, drop_cancelled_work, follow_remote, slug_of
+from bot.change.environment import ensure_gates_run
+from bot.change.handover import hand_over_if_orphaned
+from bot.change.recovery import find_earlier_push, follow_base_branch, replace_lost_base
+from bot.change.targets import admit_targets
+from bot.config import Repo
+from bot.domain.problems import Stop
+from bot.domain.request import Asker
+from bot.features.multica.readiness import check_ready
+from bot.features.multica.tracking import open_mirror
+from bot.forges import Forge
+from bot.runtime.active import ActiveRun
+from bot.runtime.calls import check_engine
+from bot.store import budget
+from bot.store.tables import NO_REPO
+from bot.workspace.git import Git
+from bot.workspace.mirror import Mirror
+
+# These end well without the model, or never call it.
+WITHOUT_MODEL = ("recheck", "ticket", "merge", "close-out")
+
+
+async def preflight(run: ActiveRun) -> str:
+    """The name of the run's flow, once it can start."""
+    # Intake checked these two, but the config may have changed while the run was queued.
+    await hand_over_if_orphaned(run)
+    asker, rights = run.row.request.asker, run.worker.rights
+    if run.task.repo == NO_REPO and rights.may_talk(asker):
+        return run.task.kind
+    if not rights.may_talk(asker) or not rights.may_use(asker, run.repo):
+        raise no_access(asker)
+    await admit_targets(run)
+    flow = run.row.cause if run.row.cause in WITHOUT_MODEL else run.task.kind
+    roles = _roles(run) if flow == "change" else []
+    mapped = [role for role in roles if role in run.config.agents.in_multica]
+    if flow in ("inspect", "improve") or roles:
+        with run.db.read() as session:
+            budget.left_today(session, run.config.budget, run.row.requester)
+        # Which role reads is known only later, and is checked then.
+        if flow == "improve" or roles != mapped or not run.config.agents.in_multica:
+            await check_engine(run)
+    await run.services.sandbox.check()
+
+    base_branch, base = await reach_repo(run.forge, run.mirror, run.repo)
+    if not run.task.head:
+        with run.write():
+            run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
+    if flow in ("change", "improve", "onboard"):
+        await check_push_rights(run.forge, run.mirror, base)
+        await follow_base_branch(run, base_branch)
+        if not (flow == "change" and run.config.agents.coder.multica):
+            likely = f"{run.repo.branch_prefix}{run.task.change_type}/{slug_of(run.task)}"
+            await settle_committer(run, run.task.branch or likely, base)
+    if flow == "change":
+        await replace_lost_base(run, base)
+    if await uses_lfs(run.mirror.git, base):
+        run.remark("lfs")
+    if mapped:
+        await check_ready(run, mapped)
+    if flow not in (*WITHOUT_MODEL, "prepare") and not (flow == "change" and run.config.agents.coder.multica):
+        await open_mirror(run)
+    return flow
+
+
+def _roles(run: ActiveRun) -> list[str]:
+    """Those that a change is sure to call."""
+    asked, plan = [each.request.text for each in run.pending()], run.task.plan
+    if not asked:
+        return []
+    trivial = all(tiers.tier_of_request(text) == "trivial" for text in asked)
+    return ["coder"] if trivial and (not plan or plan.tier == "trivial") else ["planner", "coder", "reviewer"]
+
+
+async def open_worktree(run: ActiveRun) -> None:
+    """The last check, for a change: its set-up works, and its gates run."""
+    await drop_cancelled_work(run)
+    await find_earlier_push(run)
+    # The bot adds no merge to a branch that a multica agent made.
+    ours = not (run.config.agents.coder.multica and run.task.pushed)
+    await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))
+    run.note("setup", branch=run.task.base_branch)
+    await ensure_gates_run(run, again=run.row.cause == "retry")
+    await (await run.workspace()).worktree("coder", run.head)
+
+
+def no_access(asker: Asker) -> Stop:
+    return Stop("no_access", uid=asker.uid, group=asker.group)
+
+
+async def reach_repo(forge: Forge, mirror: Mirror, repo: Repo, *options: str) -> tuple[str, str]:
+    """Bring the mirror up to date, and give the base branch and its commit."""
+    # The forge explains a bad token better than git does.
+    await forge.access()
+    return await mirror.update(repo.base, await forge.git_config(), *options)
+
+
+async def check_push_rights(forge: Forge, mirror: Mirror, commit: str) -> None:
+    if not (await forge.access()).can_push:
+        raise Stop("no_push_rights", detail="")
+    await mirror.check_push(commit, await forge.git_config())
+
+
+async def uses_lfs(git: Git, commit: str) -> bool:
+    return "filter=lfs" in (await git.read_text(commit, ".gitattributes") or "")

@@ -1,1 +1,0 @@
-"""The Claude Code process, its event stream, and the gateway between it and the model."""

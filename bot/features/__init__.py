@@ -1,0 +1,1 @@
+"""Parts that the bot works without. Each has its own flow, steps, tables and operations."""

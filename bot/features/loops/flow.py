@@ -1,0 +1,17 @@
+"""A loop's run: node after node, until one ends it or has to wait."""
+
+from bot.domain.outcome import Result
+from bot.features.loops.steps import authoring, walking
+from bot.runtime.durable import step
+from bot.store.waits import Waiting
+
+check = step(walking.check_loop)
+advance = step(walking.advance)
+author = step(authoring.author)
+
+
+async def loop(run: int) -> Result | Waiting:
+    await check(run)
+    while not (end := await advance(run)):
+        pass
+    return end

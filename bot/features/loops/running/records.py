@@ -1,0 +1,110 @@
+"""Finding a loop's run and its steps, and who may see or decide it."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session, aliased
+
+from bot.domain.access import Rights
+from bot.domain.chat import bare_uid
+from bot.domain.request import Asker
+from bot.features.loops.bindings import BadValue, resolve
+from bot.features.loops.graph import INPUTS, ActionNode, ReviewNode
+from bot.features.loops.running.tables import LoopRun, Step
+from bot.store.report import repo_of
+from bot.store.tables import NO_REPO, Call, Run, Task
+
+SCHEDULED = "schedule:"
+
+
+def latest_steps(session: Session, task_id: int, *where: ColumnElement[bool]) -> Sequence[Step]:
+    """Each node's last visit, in the order in which they were made."""
+    lasts = select(func.max(Step.number)).where(Step.task_id == task_id, *where).group_by(Step.node)
+    steps = select(Step).where(Step.task_id == task_id, Step.number.in_(lasts))
+    return session.scalars(steps.order_by(Step.number)).all()
+
+
+def repos_touched(session: Session, task_id: int) -> list[str]:
+    names = select(Step.details["repo"].as_string()).where(Step.task_id == task_id).distinct()
+    return sorted(filter(None, session.scalars(names)))
+
+
+def waits_of(session: Session, run: Run) -> int:
+    """How many of a run's legs ended at a loop's node."""
+    waited = Step.due_at.is_not(None) | Step.child_id.is_not(None) | Step.port.in_(ReviewNode.ports)
+    own = (Step.task_id == run.task_id, Step.run_id == run.id)
+    return session.scalar(select(func.count()).where(*own, waited)) or 0
+
+
+def spent_by(session: Session, runs: Sequence[Run]) -> float:
+    """What counts against the cap: the part that is known."""
+    return session.scalar(select(func.sum(Call.usd)).where(_calls_of(runs))) or 0.0
+
+
+def shown_cost(session: Session, runs: Sequence[Run]) -> float | None:
+    """None if a part of it is unknown."""
+    unknown = session.scalar(select(Call.id).where(_calls_of(runs), ~Call.priced).limit(1))
+    return None if unknown else round(spent_by(session, runs), 6)
+
+
+def _calls_of(runs: Sequence[Run]) -> ColumnElement[bool]:
+    """With those of the tasks that they started."""
+    ids = [run.id for run in runs]
+    # Every try of a child up to the one that its step has, but none from before the first of `runs`.
+    child, tried = aliased(Run), aliased(Run)
+    children = (
+        select(tried.id)
+        .join(child, child.task_id == tried.task_id)
+        .join(Step, Step.child_id == child.id)
+        .where(Step.task_id == runs[0].task_id, Step.run_id.in_(ids), tried.id.between(ids[0], child.id))
+    )
+    return Call.run_id.in_(ids) | Call.run_id.in_(children)
+
+
+def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:
+    """Who hears of a scheduled run in place of its owner, if that is a terminal, which nobody reads."""
+    unheard = pinned.starter.via == "terminal" and (pinned.request_key or "").startswith(SCHEDULED)
+    return [f"dm:{uid}" for uid in rights.operators] if unheard else []
+
+
+def may_see(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
+    if task.repo != NO_REPO:
+        repo = None if task.own_repo else repo_of(task, rights.config)
+        if asker.via == "terminal" or repo is None:
+            return asker.via == "terminal"
+        in_on_it = not task.private or session.scalar(
+            select(Task.id).where(Task.id == task.id, not_private(rights, asker))
+        )
+        return rights.may_use(asker, repo) and bool(in_on_it)
+    return may_steer(rights, asker, task) or may_review(session, rights, asker, task)
+
+
+def not_private(rights: Rights, asker: Asker) -> ColumnElement[bool]:
+    """A private task is for its requester, its approvers and the group that it was asked in."""
+    approved = [name for name, repo in rights.config.repos.items() if rights.may_approve(asker, repo)]
+    shown = ~Task.private | (Task.requester == bare_uid(asker.uid)) | Task.repo.concat("").in_(approved)
+    return shown | Task.origin.startswith(f"thread:{asker.group}") if asker.group else shown
+
+
+def may_steer(rights: Rights, asker: Asker, task: Task) -> bool:
+    return rights.is_operator(asker) or bare_uid(asker.uid) == task.requester
+
+
+def may_review(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
+    """An operator, or an approver of every repo that the loop acts on, if its inputs settle those."""
+    if rights.is_operator(asker):
+        return asker.via != "webhook"
+    pinned = session.get(LoopRun, task.id)
+    repos = [rights.config.repos.get(name) for name in (_repos_named(pinned) if pinned else [])]
+    return bool(repos) and all(repo and rights.may_approve(asker, repo) for repo in repos)
+
+
+def _repos_named(pinned: LoopRun) -> list[str]:
+    actions = [node for node in pinned.definition.nodes if isinstance(node, ActionNode)]
+    named = [node.arguments["repo"] for node in actions if "repo" in node.arguments]
+    # A fallback would stand in for a repo that only the run decides.
+    firm = [each.model_copy(update={"fallback": None}) if each.kind == "ref" else each for each in named]
+    try:
+        return [str(resolve(each, {INPUTS: pinned.inputs})) for each in firm]
+    except BadValue:
+        return []

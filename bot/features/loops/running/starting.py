@@ -1,0 +1,87 @@
+"""Opening a loop's task, and the tasks that a loop or an agent asks for."""
+
+import time
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from bot.config import Repo
+from bot.domain.access import may_hear
+from bot.domain.problems import Stop
+from bot.domain.request import Asker, Language, Request
+from bot.features.loops.graph import Definition
+from bot.features.loops.running.records import stand_ins
+from bot.features.loops.running.tables import LoopRun
+from bot.forges import inert
+from bot.runtime.presence import SERVER, pool_of
+from bot.runtime.worker import Worker
+from bot.store.tables import NO_REPO, Run
+from bot.store.tasks import instruct, open_run, open_task
+from bot.understanding import understand
+
+MAX_REQUEST = 400_000
+
+
+def carrier(worker: Worker) -> str:
+    """The server if there is one, because a loop may outlast the terminal that starts it."""
+    return SERVER if pool_of(worker.name) != SERVER and worker.presence.is_alive(SERVER) else worker.name
+
+
+def start_loop(
+    worker: Worker,
+    session: Session,
+    starter: Asker,
+    language: Language,
+    *,
+    slug: str,
+    version: int | None,
+    definition: Definition,
+    inputs: dict[str, Any],
+    request_key: str | None,
+) -> Run:
+    request = Request(asker=starter, text="", language=language, sent_at=time.time())
+    title = f"{slug} v{version}" if version else f"{slug} (draft)"
+    task = open_task(session, request, kind="loop", repo=NO_REPO, title=title, change_type="", own_repo=None)
+    if version is None and starter.in_company:
+        task.thread = f"dm:{starter.uid}"
+    session.add(
+        pinned := LoopRun(
+            task_id=task.id,
+            slug=slug,
+            version=version,
+            definition=definition,
+            inputs=inputs,
+            starter=starter,
+            request_key=request_key,
+        )
+    )
+    cap = worker.config.budget.per_request
+    run = open_run(session, task, request, cause="request", cap=cap, worker=carrier(worker))
+    run.targets = stand_ins(worker.rights, pinned)
+    return run
+
+
+def usable_repo(worker: Worker, asker: Asker, name: str) -> Repo:
+    """A repo that is hidden from this person is refused like one that doesn't exist."""
+    if not (repo := worker.rights.repos_for(asker).get(name)):
+        raise Stop("looping.no_repo", repo=name[:100])
+    if asker.in_company and not may_hear(worker.config, asker.place, repo):
+        raise Stop("looping.repo_not_here")
+    return repo
+
+
+def start_task(
+    worker: Worker, session: Session, request: Request, *, kind: str, repo: str, cap: float
+) -> Run:
+    """The text goes to the task as it is. It is never read as a command, so it can't approve anything."""
+    usable_repo(worker, request.asker, repo)
+    if not request.text.strip() or len(request.text) > MAX_REQUEST:
+        raise Stop("looping.bad_request", limit=MAX_REQUEST)
+    read = understand(request.text[:2000], [])
+    title = inert(read.title) or repo
+    task = open_task(
+        session, request, kind=kind, repo=repo, title=title, change_type=read.change_type, own_repo=None
+    )
+    run = open_run(session, task, request, cause="request", cap=cap, worker=carrier(worker))
+    instruct(session, run, "request", request)
+    return run

@@ -1,0 +1,111 @@
+"""What moves loops on with nobody asking: a time that comes, a task that ends, and a schedule."""
+
+import math
+import time
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from croniter import CroniterBadDateError, croniter
+from sqlalchemy import select
+from sqlalchemy.orm import Session, aliased
+
+import prompts
+from bot.features.loops.bindings import take_inputs
+from bot.features.loops.graph import Schedule
+from bot.features.loops.running.records import SCHEDULED
+from bot.features.loops.running.starting import start_loop
+from bot.features.loops.running.tables import LoopRun, Step, StepState
+from bot.features.loops.tables import Loop, Version
+from bot.forges import inert
+from bot.runtime.presence import SERVER, pool_of
+from bot.runtime.worker import Worker
+from bot.store import outbox
+from bot.store.tables import Mark, Run, State
+from bot.store.tasks import OPEN, cancel_task, open_runs
+
+_CHILD = aliased(Run)
+_WAITING = (
+    select(Step, Run, _CHILD.task_id)
+    .join(Run, Run.id == Step.run_id)
+    .outerjoin(_CHILD, _CHILD.id == Step.child_id)
+    .where(Step.state == StepState.WAITING)
+)
+
+
+def tend_loops(worker: Worker, session: Session) -> None:
+    """In a write transaction, of which there is one at a time among all workers."""
+    now, serving = time.time(), pool_of(worker.name) == SERVER
+    over = (Run.state == State.WAITING) & ((Step.due_at <= now) | (_CHILD.state == State.ENDED))
+    orphaned = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
+    for step, run, child_task in session.execute(_WAITING.where(over | orphaned)).all():
+        if run.state == State.WAITING and (serving or run.worker == worker.name):
+            run.state, run.worker = State.QUEUED, worker.name
+        elif run.result and run.result.problem and not open_runs(session, run.task_id):
+            cancel_task(session, worker.config, child_task, run.cancelled_by or run.task.name)
+            step.fail(run.result.problem.text(run.request.language))
+    if serving and not worker.draining:
+        start_scheduled(worker, session, now)
+
+
+def start_scheduled(worker: Worker, session: Session, now: float) -> None:
+    """Ticks that were missed while no server ran make one run together."""
+    mark = session.get(Mark, "schedules")
+    if mark and mark.at // 60 >= now // 60:
+        return
+    since = mark.at if mark else now
+    session.merge(Mark(name="schedules", at=now))
+    published = (Version.slug == Loop.slug) & (Version.number == Loop.published)
+    for loop, version in session.execute(
+        select(Loop, Version).join(Version, published).where(Loop.enabled)
+    ).all():
+        definition = version.definition
+        schedule = definition.schedule
+        if not schedule or next_tick(schedule, max(since, version.created_at)) > now:
+            continue
+        if not worker.rights.may_talk(loop.owner):
+            _disable(worker, session, loop, now)
+        elif not _is_under_way(session, loop):
+            start_loop(
+                worker,
+                session,
+                loop.owner,
+                "en",
+                slug=loop.slug,
+                version=version.number,
+                definition=definition,
+                inputs=take_inputs(definition.inputs, schedule.inputs),
+                request_key=f"{_key_of(loop)}{now}",
+            )
+
+
+def next_tick(schedule: Schedule, after: float) -> float:
+    """A time of day that the clocks repeat counts once. A schedule for every hour goes on through it."""
+    zone = ZoneInfo(schedule.timezone)
+    try:
+        ticks = croniter(schedule.cron, datetime.fromtimestamp(after, zone))
+        tick = float(ticks.get_next(float))
+        while datetime.fromtimestamp(tick, zone).fold and ticks.expanded[1] != ["*"]:
+            tick = float(ticks.get_next(float))
+        return tick
+    except CroniterBadDateError:
+        return math.inf
+
+
+def _disable(worker: Worker, session: Session, loop: Loop, now: float) -> None:
+    loop.enabled, loop.revision, loop.updated_at = False, loop.revision + 1, now
+    text = prompts.say("looping.owner_gone", "en", slug=loop.slug, owner=inert(loop.owner.name))
+    for uid in worker.rights.operators:
+        outbox.post(session, f"{_key_of(loop)}{now}:{uid}", f"dm:{uid}", text)
+
+
+def _key_of(loop: Loop) -> str:
+    return f"{SCHEDULED}{loop.slug}:"
+
+
+def _is_under_way(session: Session, loop: Loop) -> bool:
+    """Whether an earlier tick's run is still open."""
+    ticks = select(LoopRun.task_id).where(
+        LoopRun.slug == loop.slug, LoopRun.request_key.startswith(_key_of(loop))
+    )
+    unended = select(Run.id).where(Run.state.in_(OPEN), Run.task_id.in_(ticks))
+    return session.scalar(unended.limit(1)) is not None

@@ -1,0 +1,70 @@
+"""Which model an inference node calls, and which of its settings that model would refuse."""
+
+import re
+from collections.abc import Mapping
+
+from bot.agents.prices import ANTHROPIC, maker_of
+from bot.config import Config
+from bot.features.loops.graph import Definition, InferenceNode, Settings
+from bot.features.loops.validation import Fault
+
+# When neither the node nor the config names one.
+DEFAULT_MODEL = "sonnet"
+# The config may use the engine's short names and suffix, which the Messages API doesn't know.
+ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
+LONG_CONTEXT = "[1m]"
+MIN_THINKING = 1024
+NEWEST = (5, 0)
+# Families and versions, as in claude-opus-4-7 or claude-3-5-haiku-20241022.
+NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
+
+
+def model_for(settings: Settings, config: Config, named: Mapping[str, str]) -> str:
+    """`named` is the login's: the models that the engine's own variables name."""
+    of_role = getattr(config.agents, settings.role).model if settings.role else None
+    name = settings.model or of_role or config.engine.model or named.get("ANTHROPIC_MODEL", DEFAULT_MODEL)
+    short = name.removesuffix(LONG_CONTEXT)
+    whole = named.get(f"ANTHROPIC_DEFAULT_{short.upper()}_MODEL") or ALIASES.get(short, short)
+    return whole.removesuffix(LONG_CONTEXT)
+
+
+def unsupported(settings: Settings, model: str) -> list[str]:
+    """The reasons. A model that we don't know gets the newest Claude's rules."""
+    sampling = {"temperature": settings.temperature, "topP": settings.top_p, "topK": settings.top_k}
+    given = [name for name, value in sampling.items() if value is not None]
+    reasons = []
+    if budget := settings.thinking_budget:
+        if budget < MIN_THINKING:
+            reasons.append(f"thinkingBudget is 0 or at least {MIN_THINKING}. Raise it or reset it.")
+        if settings.max_tokens is not None and settings.max_tokens <= budget:
+            reasons.append("maxTokens must be above thinkingBudget. Change one of them.")
+        clashing = {
+            "temperature": settings.temperature not in (None, 1),
+            "topP": settings.top_p is not None and settings.top_p < 0.95,
+            "topK": settings.top_k is not None,
+        }
+        reasons += [f"This {name} can't go with thinking. Reset one." for name in given if clashing[name]]
+    known = NAME.search(model)
+    # Another maker's model is held only to the rules of the Messages API.
+    if not (given or budget or settings.effort) or (not known and maker_of(model) not in (None, ANTHROPIC)):
+        return reasons
+    family, version = (known[1], (int(known[2]), int(known[3] or 0))) if known else (None, NEWEST)
+    fixed = version >= ((4, 7) if family == "opus" else NEWEST)
+    refused = list(given) if fixed else []
+    if budget and (fixed or version < (3, 7)):
+        refused.append("thinkingBudget")
+    if settings.effort and version < ((4, 5) if family == "opus" and settings.effort != "max" else (4, 6)):
+        refused.append(f"effort {settings.effort}")
+    if (4, 1) <= version < (4, 7) and {"temperature", "topP"} <= set(given):
+        reasons.append(f"{model} takes temperature or topP, not both. Reset one.")
+    return reasons + [f"{model} does not take {name}. Reset it or choose another model." for name in refused]
+
+
+def conflicts(definition: Definition, config: Config, named: Mapping[str, str]) -> list[Fault]:
+    """They don't stop a save, since the config may change. They stop a run at its preflight."""
+    return [
+        Fault(node=node.id, message=reason)
+        for node in definition.nodes
+        if isinstance(node, InferenceNode)
+        for reason in unsupported(node.settings, model_for(node.settings, config, named))
+    ]

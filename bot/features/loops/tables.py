@@ -1,0 +1,37 @@
+"""Loops and their versions. A loop can be deleted, so a run keeps its own copy of the definition."""
+
+import time
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bot.domain.request import Asker
+from bot.features.loops.graph import Definition
+from bot.store.tables import Model, Table
+
+
+class Loop(Table):
+    __tablename__ = "loops"
+
+    slug: Mapped[str] = mapped_column(primary_key=True)
+    owner: Mapped[Asker] = mapped_column(Model(Asker))
+    revision: Mapped[int] = mapped_column(default=0)  # every write adds one
+    draft: Mapped[Definition] = mapped_column(Model(Definition))
+    published: Mapped[int | None]  # the number of the version that runs
+    enabled: Mapped[bool] = mapped_column(default=False)  # never while archived or unpublished
+    archived: Mapped[bool] = mapped_column(default=False)
+    copied_from: Mapped[str | None]
+    updated_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class Version(Table):
+    """Written once."""
+
+    __tablename__ = "loop_versions"
+
+    slug: Mapped[str] = mapped_column(ForeignKey("loops.slug"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    definition: Mapped[Definition] = mapped_column(Model(Definition))
+    author: Mapped[str]
+    note: Mapped[str]
+    created_at: Mapped[float] = mapped_column(default=time.time)

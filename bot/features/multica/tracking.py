@@ -1,0 +1,102 @@
+"""Mirroring a run in multica, with notes that start nothing. No failure here reaches the run."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+import structlog
+from sqlalchemy import delete, select
+
+import prompts
+from bot.config.logs import redact
+from bot.domain.outcome import Outcome, Result
+from bot.domain.problems import Stop
+from bot.features.multica.account import sign_in
+from bot.features.multica.api import MulticaError, defused
+from bot.features.multica.dispatch import MAX_TITLE, last_dispatch
+from bot.features.multica.recall import SWEEP_SECONDS
+from bot.runtime.active import ActiveRun
+from bot.runtime.worker import Worker
+from bot.store.report import result_text, targets_of
+from bot.store.tables import Call, Dispatch, Mark, Run, State
+
+log = structlog.get_logger()
+
+PATIENCE_SECONDS = 10
+MAX_REQUEST = 4000
+DUE = "multica:due:"  # the marks of runs whose mirror still lacks the result
+
+
+async def open_mirror(run: ActiveRun) -> None:
+    """An issue with no assignee, so that no agent takes it up."""
+    if not (run.config.multica and run.config.multica.track) or _mirror(run):
+        return
+    async with _at_best(run):
+        client, asked = await sign_in(run.services, run.row.requester), run.row.request.text[:MAX_REQUEST]
+        text = defused(redact(prompts.render("multica/mirror.md", run=run.row, asked=asked)))
+        text += f"\nnotify-target: {', '.join(targets_of(run.config, run.row))}"
+        key = f"octo-code-{run.task.name}-{run.id}-{run.row.created_at:.0f}"
+        issue = await client.open_issue(run.task.title[:MAX_TITLE], text, key=key, agent=None)
+        with run.write() as session:
+            session.merge(Mark(name=f"multica:run:{run.id}", facts={"issue": issue.id}))
+            session.merge(Mark(name=f"{DUE}{run.id}"))
+
+
+async def note_result(run: ActiveRun) -> None:
+    """On the run's mirror, and on the coder's issue, whose agent's own word is not the verdict."""
+    mirror, result = _mirror(run), run.row.result
+    coded = last_dispatch(run, Call.role == "coder", Dispatch.issue.is_not(None))
+    if not (result and (issue := mirror or (coded and coded.issue))):
+        return
+    async with _at_best(run):
+        client = await sign_in(run.services, run.row.requester)
+        with run.db.read() as session:
+            text = redact(result_text(session, run.row))
+        await client.note(issue, text, key=f"octo-code-{run.task.name}-{run.id}")
+        if mirror:
+            await client.set_status(mirror, status_of(result))
+            _settle(run)
+
+
+async def keep_mirrors_current(worker: Worker) -> None:
+    """Note the results of runs that ended with no last step, as when a wait expires, or during an outage."""
+    while True:
+        with worker.db.read() as session:
+            due = session.scalars(select(Mark.name).where(Mark.name.startswith(DUE)))
+            numbers = [int(name.removeprefix(DUE)) for name in due]
+            ended = session.execute(
+                select(Run.id, Run.leg).where(Run.id.in_(numbers), Run.state == State.ENDED)
+            ).all()
+        for number, leg in ended:
+            await note_result(ActiveRun(worker, number, leg))
+        await asyncio.sleep(SWEEP_SECONDS)
+
+
+def _settle(run: ActiveRun) -> None:
+    with run.db.write() as session:
+        session.execute(delete(Mark).where(Mark.name == f"{DUE}{run.id}"))
+
+
+def status_of(result: Result) -> str:
+    if result.outcome is Outcome.SUCCEEDED:
+        return "in_review" if result.delivery else "done"
+    return "cancelled" if result.outcome is Outcome.ABORTED else "blocked"
+
+
+def _mirror(run: ActiveRun) -> str | None:
+    with run.db.read() as session:
+        mark = session.get(Mark, f"multica:run:{run.id}")
+    return mark.facts["issue"] if mark and mark.facts else None
+
+
+@contextlib.asynccontextmanager
+async def _at_best(run: ActiveRun) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            yield
+    except (MulticaError, Stop, TimeoutError) as error:
+        log.warning("multica not updated", run=run.id, problem=str(error))
+        if isinstance(error, MulticaError) and error.issue_is_gone:
+            _settle(run)
+        if not run.row.result:
+            run.remark("multica.not_tracked")

@@ -1,1 +1,0 @@
-"""The durable workflows. They alone know the order of things."""

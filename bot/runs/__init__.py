@@ -1,1 +1,0 @@
-"""The records: tasks, runs, their events, spend and waits, and the inbox and outbox."""

@@ -1,0 +1,1 @@
+"""What carries out runs: workers, admission, durable steps and paid calls."""

@@ -1,0 +1,245 @@
+"""A run while one of its steps is under way."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from cachetools import TTLCache
+from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import set_committed_value
+
+from bot.config import Repo
+from bot.domain.plan import Plan
+from bot.domain.problems import Stop
+from bot.domain.request import Context
+from bot.environment.model import Environment
+from bot.environment.preparation import Prepared, prepare
+from bot.environment.provisioning import provision
+from bot.environment.records import Records
+from bot.environment.sources import Sources
+from bot.forges import Forge
+from bot.octospec import Spec, read_global_rules, read_spec
+from bot.octospec.manifest import read_manifest
+from bot.runtime.worker import Worker
+from bot.store import progress
+from bot.store.report import repo_of
+from bot.store.tables import Instruction, Progress, Run, Task, Work
+from bot.store.tasks import instructions_of
+from bot.verify.policy import Policy
+from bot.workspace.mirror import Mirror
+from bot.workspace.runtime import Runtime
+from bot.workspace.workspace import Workspace
+
+# The coder and the proof each run the suite a few times, and again after every repair.
+SUITE_RUNS = 20
+
+# A context is written once, and its pictures are too large to read in every step.
+_contexts: TTLCache[object, Context] = TTLCache(64, 600)
+
+
+class Superseded(Exception):
+    """The run has gone on to a later leg, here or on another worker. This one may write nothing more."""
+
+
+class ActiveRun:
+    def __init__(self, worker: Worker, run_id: int, leg: int) -> None:
+        self.worker, self.id, self.leg = worker, run_id, leg
+        self.services, self.config, self.db = worker.services, worker.config, worker.db
+        self._workspace: Workspace | None = None
+        self._prepared: Prepared | None = None
+        self.is_preparing = False
+        self._prepared_for = 0.0
+        self.refresh()
+
+    @property
+    def task(self) -> Task:
+        return self.row.task
+
+    @property
+    def repo(self) -> Repo:
+        if not (repo := repo_of(self.task, self.config)):
+            raise Stop("not_allowlisted", repo=self.task.repo)
+        return repo
+
+    @property
+    def forge(self) -> Forge:
+        return self.services.forge(self.repo)
+
+    @property
+    def mirror(self) -> Mirror:
+        return Mirror(self.services.data / "mirrors", self.forge.url)
+
+    @property
+    def base(self) -> str:
+        base = self.row.base or self.task.base
+        assert base, "preflight sets it"
+        return base
+
+    @property
+    def plan(self) -> Plan:
+        assert self.task.plan, "planning sets it"
+        return self.task.plan
+
+    @property
+    def head(self) -> str:
+        return self.task.head or self.base
+
+    @contextlib.contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction in which `row` and `task` are fresh and can be changed."""
+        with self.db.write() as session:
+            self._load(session)
+            yield session
+
+    def refresh(self) -> None:
+        with self.db.read() as session:
+            self._load(session)
+
+    def _load(self, session: Session) -> None:
+        row = session.get_one(Run, self.id)
+        if row.leg != self.leg:
+            raise Superseded
+        self.row = row
+
+    def note(self, kind: str, /, **facts: Any) -> None:
+        with self.write() as session:
+            progress.note(session, self.row, kind, **facts)
+
+    def remark(self, code: str, /, **facts: Any) -> None:
+        with self.write() as session:
+            progress.remark(session, self.id, code, **facts)
+
+    def work(self) -> Work:
+        with self.db.read() as session:
+            return session.get_one(Work, self.task.id)
+
+    def instructions(self) -> Sequence[Instruction]:
+        with self.db.read() as session:
+            instructions = instructions_of(session, self.row)
+            for each in instructions:
+                if known := _contexts.get((self.db, self.id, each.id)):
+                    set_committed_value(each, "context", known)
+                elif each.context:
+                    _contexts[self.db, self.id, each.id] = each.context
+            return instructions
+
+    def pending(self) -> list[Instruction]:
+        return [each for each in self.instructions() if each.progress == Progress.PENDING]
+
+    async def workspace(self) -> Workspace:
+        """Rebuilt from the remote and the database where this disk lacks it."""
+        if self._workspace and self._workspace.base == self.base:
+            return self._workspace
+        mirror, login, caches = self.mirror, await self.forge.git_config(), self.services.caches
+        folder, sandbox = self.worker.run_folder(self.row), self.services.sandbox
+        workspace = Workspace(
+            folder,
+            mirror,
+            sandbox,
+            caches,
+            self.repo,
+            self.base,
+            login,
+            runtime=self._runtime,
+            logins=self.services.logged_in,
+        )
+        if not mirror.folder.exists():
+            await mirror.fetch(login)
+        await workspace.open()
+        latest = self.task.candidate or self.task.head
+        if latest and not await workspace.git.succeeds("cat-file", "-e", latest):
+            with self.db.read() as session:
+                commits = session.get_one(Work, self.task.id).commits
+            await workspace.git("unpack-objects", "-q", stdin=commits or b"")
+        self._workspace = workspace
+        return workspace
+
+    async def sources(self) -> Sources:
+        """Where the environment comes from: the base, as far as it is on the configured branch."""
+        commit, mirror = self.base, self.mirror
+        if self.row.base:
+            tip = (await mirror.branches()).get(self.task.base_branch or "") or self.task.base or self.base
+            commit = await (await self.workspace()).git("merge-base", tip, self.base)
+        return Sources.of(self.repo, mirror, commit, self.services.sandbox, self.services.caches)
+
+    async def _runtime(self) -> Runtime:
+        environment, records = await self._environment()
+        attempt = records.readiness(environment).attempt
+        return (await provision(self.services.sandbox.tools, environment, attempt))[0]
+
+    async def _environment(self) -> tuple[Environment, Records]:
+        sources = await self.sources()
+        environment = await sources.environment()
+        if sources.commit != self.base:
+            environment = environment.model_copy(update={"trusted": False, "build_files": self.base})
+        return environment, sources.records
+
+    async def prepared(self, *, again: bool = False) -> Prepared:
+        """The repo with its gates known to run. The first time, that takes a run of the suite."""
+        if not self._prepared or self._prepared.workspace.base != self.base:
+            with self.preparing():
+                self._prepared = await prepare(
+                    await self.workspace(),
+                    *await self._environment(),
+                    self.config.limits,
+                    again=again,
+                    on_work=lambda project: self.note("environment.trying", project=project.name),
+                )
+            self._allow_time(self._prepared.readiness.seconds)
+        return self._prepared
+
+    @contextlib.contextmanager
+    def preparing(self) -> Iterator[None]:
+        """The time in this block is not held against the run's limit."""
+        started, self.is_preparing = time.monotonic(), True
+        try:
+            yield
+        finally:
+            self._prepared_for, self.is_preparing = self._prepared_for + time.monotonic() - started, False
+
+    def _allow_time(self, suite_seconds: float) -> None:
+        extra = self._prepared_for + SUITE_RUNS * suite_seconds
+        with self.db.read() as session:
+            allowed = progress.extra_seconds(session, self.id)
+        if extra > 2 * allowed:
+            self.note(progress.GATES_READY, seconds=round(suite_seconds, 1), extra_seconds=extra)
+
+    async def policy(self, paths: Sequence[str] | None = None) -> Policy:
+        """What judges a change to `paths`. Default: the files that were changed so far, or else planned."""
+        if paths is None:
+            changed = (
+                await (await self.workspace()).git.changed(self.base, self.head) if self.task.head else []
+            )
+            paths = changed or (self.task.plan.files if self.task.plan else None) or None
+        policy = (await self.prepared()).policy(paths)
+        if policy.not_run:
+            self.remark("environment.not_run", subjects=policy.not_run)
+        return policy
+
+    async def gates(self) -> list[str]:
+        return (await self.policy()).gates
+
+    async def spec(self) -> Spec | None:
+        """The repo's octo-spec as it is on the base commit."""
+        git, source = self.mirror.git, self.config.octospec.source
+        if not (self.repo.octospec and (manifest := await read_manifest(git, self.base))):
+            return None
+        try:
+            mirrors, logins = self.mirror.mirrors, self.services.logged_in
+            found = await read_global_rules(source, manifest.pin, mirrors, logins) if source else []
+        except Stop:
+            found = None
+        if found is None:
+            raise Stop("no_global_rules", pin=manifest.pin)
+        return await read_spec(git, self.base, found)
+
+    def remark_on_blocked_hosts(self) -> None:
+        if self._workspace and self._workspace.blocked_hosts:
+            hosts = sorted(self._workspace.blocked_hosts)
+            self.remark(
+                "hosts_blocked",
+                hosts=hosts,
+                own=self.repo.allow_hosts,
+                terminal=self.task.own_repo is not None,
+            )

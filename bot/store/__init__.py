@@ -1,0 +1,1 @@
+"""The records: tables, migrations, the inbox and the outbox."""

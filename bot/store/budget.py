@@ -1,0 +1,72 @@
+"""Spend, and what is left of the budgets. A day is a UTC day."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from bot.config.model import Budget
+from bot.domain.problems import Stop
+from bot.store.tables import Call, Run, State
+
+# Less than this buys no model call.
+CENT = 0.01
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()
+
+
+def spent_today(session: Session) -> defaultdict[str, float]:
+    """By requester."""
+    sums = select(Call.requester, func.sum(Call.usd)).where(Call.day == today()).group_by(Call.requester)
+    return defaultdict(float, session.execute(sums).all())
+
+
+def run_cost(session: Session, run_id: int) -> float:
+    """What counts against the budgets: the part that is known."""
+    return _sum(session, Call.run_id == run_id)
+
+
+def shown_run_cost(session: Session, run_id: int) -> float | None:
+    return _whole(session, Call.run_id == run_id)
+
+
+def task_cost(session: Session, task_id: int) -> float | None:
+    return _whole(session, Call.run_id.in_(select(Run.id).where(Run.task_id == task_id)))
+
+
+def cost_by_role(session: Session, task_id: int) -> dict[str, float | None]:
+    unpriced = func.count().filter(~Call.priced)
+    sums = select(Call.role, func.sum(Call.usd), unpriced).join(Run).where(Run.task_id == task_id)
+    rows = session.execute(sums.group_by(Call.role).order_by(func.min(Call.id)))
+    return {role: None if unknown else usd for role, usd, unknown in rows}
+
+
+def open_costs(session: Session) -> defaultdict[int, float]:
+    """The known spend of each run that is queued or running."""
+    sums = (
+        select(Call.run_id, func.sum(Call.usd)).join(Run).where(Run.state.in_([State.QUEUED, State.RUNNING]))
+    )
+    return defaultdict(float, session.execute(sums.group_by(Call.run_id)).all())
+
+
+def left_today(session: Session, budget: Budget, requester: str) -> float:
+    """The most that `requester` can still spend today. Stops if that is nothing."""
+    spent = spent_today(session)
+    overall, own = budget.daily - sum(spent.values()), budget.per_user_daily - spent[requester]
+    if overall < min(CENT, budget.daily):
+        raise Stop("daily_budget_gone", limit=budget.daily)
+    if own < min(CENT, budget.per_user_daily):
+        raise Stop("user_budget_gone", limit=budget.per_user_daily)
+    return min(overall, own)
+
+
+def _whole(session: Session, where: ColumnElement[bool]) -> float | None:
+    """None if a part of it is unknown."""
+    return None if session.scalar(select(Call.id).where(where, ~Call.priced)) else _sum(session, where)
+
+
+def _sum(session: Session, where: ColumnElement[bool]) -> float:
+    return session.scalar(select(func.sum(Call.usd)).where(where)) or 0.0

@@ -1,0 +1,71 @@
+"""A run's event log, and the one message that shows where it stands."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import structlog
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+import prompts
+from bot.domain.problems import Problem
+from bot.store import outbox
+from bot.store.tables import Event, Run
+
+log = structlog.get_logger()
+
+# In the log, but no stage of the run.
+OF_A_LOOP = ("verdict", "friction", "friction_resolved", "debt", "handoff", "assessment", "close")
+ASIDES = ("remark", "tool", *(f"improve.{kind}" for kind in OF_A_LOOP))
+GATES_READY = "environment.ready"
+
+
+def note(session: Session, run: Run, kind: str, /, **facts: Any) -> None:
+    """Record the stage that a run has reached. `kind` names a text in `prompts/chat/stages.toml`."""
+    last = stage_of(session, run.id)
+    if last and (last.kind, last.facts) == (kind, facts):
+        return
+    session.add(event := Event(run_id=run.id, kind=kind, facts=facts))
+    log.info(kind, task=run.task.name, run=run.id)
+    language = run.request.language
+    text = prompts.say(
+        "results.progress", language, task=run.task, kind=kind, facts=facts, stage=describe(event, language)
+    )
+    outbox.revise(session, f"progress:{run.id}", outbox.place_of(run), text, task=run.task)
+
+
+def remark(session: Session, run_id: int, code: str, /, **facts: Any) -> None:
+    """Something that the result should mention although it stops nothing."""
+    if (problem := Problem(code=code, facts=facts)) not in remarks(session, run_id):
+        session.add(Event(run_id=run_id, kind="remark", facts=problem.model_dump()))
+
+
+def remarks(session: Session, run_id: int) -> list[Problem]:
+    """The latest of each kind."""
+    found = session.scalars(
+        select(Event).where(Event.run_id == run_id, Event.kind == "remark").order_by(Event.id)
+    )
+    return list({event.facts["code"]: Problem.model_validate(event.facts) for event in found}.values())
+
+
+def extra_seconds(session: Session, run_id: int) -> float:
+    """What a run may take beyond `limits.minutes`, for preparing its repo and running a slow suite."""
+    events = session.scalars(select(Event).where(Event.run_id == run_id, Event.kind == GATES_READY))
+    return max((event.facts["extra_seconds"] for event in events), default=0)
+
+
+def stage_of(session: Session, run_id: int) -> Event | None:
+    stages = select(Event).where(Event.run_id == run_id, Event.kind.not_in(ASIDES))
+    return session.scalar(stages.order_by(Event.id.desc()).limit(1))
+
+
+def events_of(session: Session, run_id: int, after: int = 0) -> Sequence[Event]:
+    return session.scalars(
+        select(Event).where(Event.run_id == run_id, Event.id > after).order_by(Event.id)
+    ).all()
+
+
+def describe(event: Event, language: str) -> str:
+    if event.kind == "remark":
+        return Problem.model_validate(event.facts).text(language)
+    return prompts.say(f"stages.{event.kind}", language, **event.facts)

@@ -1,0 +1,58 @@
+"""Where the money went, and how much of the work was merged."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from bot.store.tables import Call, Pull, Run, Task
+
+
+class Line(BaseModel):
+    usd: float = 0
+    pulls: int = 0
+    merged: int = 0
+
+
+class Spending(BaseModel):
+    days: int
+    total: Line
+    unpriced_calls: int
+    by_person: dict[str, Line]
+    by_repo: dict[str, Line]
+    by_day: dict[str, Line]
+
+
+def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spending:
+    """Of the last `days` UTC days. A pull request counts for the day on which its task was asked for."""
+    first = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days - 1)
+    recent = and_(Call.day >= first.date().isoformat(), *tasks)
+
+    def by(column: InstrumentedAttribute[str]) -> dict[str, Line]:
+        sums = select(column, func.sum(Call.usd)).select_from(Call).join(Run).join(Task).where(recent)
+        return {
+            key: Line(usd=round(usd, 6))
+            for key, usd in session.execute(sums.group_by(column).order_by(column))
+        }
+
+    people, by_repo, by_day = by(Call.requester), by(Task.repo), by(Call.day)
+    total = Line(usd=round(sum(line.usd for line in by_day.values()), 6))
+    pulls = select(Pull.state, Task.requester, Task.repo, Task.created_at).join(Task).where(*tasks)
+    for state, person, repo, at in session.execute(pulls.where(Task.created_at >= first.timestamp())):
+        day = time.strftime("%Y-%m-%d", time.gmtime(at))
+        for line in (
+            total,
+            *(
+                lines.setdefault(key, Line())
+                for lines, key in ((people, person), (by_repo, repo), (by_day, day))
+            ),
+        ):
+            line.pulls, line.merged = line.pulls + 1, line.merged + (state == "merged")
+    unpriced = session.scalar(
+        select(func.count()).select_from(Call).join(Run).join(Task).where(recent, ~Call.priced)
+    )
+    return Spending(
+        days=days, total=total, unpriced_calls=unpriced or 0, by_person=people, by_repo=by_repo, by_day=by_day
+    )

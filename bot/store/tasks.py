@@ -1,0 +1,90 @@
+"""Opening tasks and runs, finding them again, and cancelling."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, defer
+
+from bot.config import Config, Repo
+from bot.config.logs import masked
+from bot.domain.chat import Channel, bare_uid
+from bot.domain.outcome import Result
+from bot.domain.problems import Problem, Stop
+from bot.domain.request import Request
+from bot.store.report import end_run
+from bot.store.tables import Instruction, Progress, Pull, Run, State, Task, Work
+
+OPEN = (State.QUEUED, State.RUNNING, State.WAITING)
+FROM_PEOPLE = ("request", "answer", "rejection", "review")
+
+
+def open_task(
+    session: Session,
+    request: Request,
+    *,
+    kind: str,
+    repo: str,
+    title: str,
+    change_type: str,
+    own_repo: Repo | None,
+) -> Task:
+    asker = request.asker
+    in_group = asker.via != "terminal" and Channel.from_target(asker.place).is_group
+    task = Task(kind=kind, repo=repo, own_repo=own_repo, title=title, change_type=change_type)
+    task.requester, task.origin, task.thread = (
+        bare_uid(asker.uid),
+        asker.place,
+        None if in_group else asker.place,
+    )
+    session.add(task)
+    session.flush()
+    session.add(Work(task_id=task.id))
+    return task
+
+
+def open_run(session: Session, task: Task, request: Request, *, cause: str, cap: float, worker: str) -> Run:
+    if task.erased_at:
+        raise Stop("privacy.is_erased", task=task.name)
+    run = Run(task=task, cause=cause, request=request, cap=cap, worker=worker)
+    run.requester = bare_uid(request.asker.uid)
+    session.add(run)
+    session.flush()
+    return run
+
+
+def runs_of(session: Session, task_id: int) -> Sequence[Run]:
+    return session.scalars(select(Run).where(Run.task_id == task_id).order_by(Run.id)).all()
+
+
+def open_runs(session: Session, task_id: int) -> list[Run]:
+    return [run for run in runs_of(session, task_id) if run.state in OPEN]
+
+
+def cancel_task(session: Session, config: Config, task_id: int, by: str) -> list[Run]:
+    """A running run sees the flag, stops its processes and reports. The others end here."""
+    runs = open_runs(session, task_id)
+    for run in runs:
+        run.cancelled_by = by
+        if run.state != State.RUNNING:
+            end_run(session, config, run, Result.stopped(Problem(code="cancelled", facts={"by": by})))
+    return runs
+
+
+def instruct(session: Session, run: Run, source: str, request: Request) -> None:
+    """What CI and git say changes no plan. What people say does."""
+    planned = source not in FROM_PEOPLE
+    request = request.model_copy(update={"text": masked(request.text)})
+    session.add(
+        Instruction(task_id=run.task_id, run_id=run.id, source=source, request=request, planned=planned)
+    )
+
+
+def instructions_of(session: Session, run: Run) -> Sequence[Instruction]:
+    """Those of this run and of the task's earlier ones. A context may hold pictures, and is loaded on use."""
+    mine = (Instruction.task_id == run.task_id, Instruction.run_id <= run.id)
+    wanted = select(Instruction).where(*mine, Instruction.progress != Progress.WITHDRAWN)
+    return session.scalars(wanted.options(defer(Instruction.context)).order_by(Instruction.id)).all()
+
+
+def pull_of(session: Session, task: Task) -> Pull | None:
+    return session.scalar(select(Pull).where(Pull.task_id == task.id, Pull.url == task.pr_url))
