@@ -4,7 +4,7 @@ import uuid
 
 from bot.config import SandboxConfig
 from bot.workspace.proxy import Network
-from bot.workspace.sandbox import Cell, Sandbox
+from bot.workspace.sandbox import Sandbox, SandboxSpec
 
 
 async def run_with(tools, command, folder, sandbox=None, network=None, **more):
@@ -12,5 +12,5 @@ async def run_with(tools, command, folder, sandbox=None, network=None, **more):
     tree, home = folder / uuid.uuid4().hex, folder / "home"
     tree.mkdir()
     home.mkdir(exist_ok=True)
-    cell = Cell(tree, home, network or Network([]), toolset=await sandbox.tools.provide(tools), **more)
-    return await sandbox.run(command, cell, timeout=200)
+    spec = SandboxSpec(tree, home, network or Network([]), toolset=await sandbox.tools.provide(tools), **more)
+    return await sandbox.run(command, spec, timeout=200)

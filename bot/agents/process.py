@@ -27,7 +27,7 @@ from bot.config import Config
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Picture
 from bot.workspace.inside import SERVICE_FAILED
-from bot.workspace.sandbox import Cell, Sandbox, exit_of, keep_tail
+from bot.workspace.sandbox import Sandbox, SandboxSpec, exit_of, keep_tail
 from bot.workspace.scratch import scratch_folder
 
 # No --max-budget-usd: the CLI prices other makers' models as Opus, so the gateway keeps the budget.
@@ -115,18 +115,18 @@ class Engine:
         tokens, prices = self.config.limits.unpriced_tokens - used_tokens, self.config.engine.prices
         return Gateway(self.login, self.http, budget, on_spend, prices=prices, unpriced_tokens=tokens)
 
-    async def call(self, call: Call, cell: Cell) -> Reply:
+    async def call(self, call: Call, spec: SandboxSpec) -> Reply:
         """`call.on_spend` gets the running cost, and last the settled one, also when this is cancelled."""
         gateway = self.gateway(call.budget, call.on_spend, call.used_tokens)
         gateway.on_wait = call.on_wait
         with scratch_folder() as folder:
             socket = Path(folder, "gateway")
-            cell = replace(cell, readable=[*cell.readable, *filter(None, [call.folder])])
-            cell = replace(cell, env={**cell.env, **_shell_timeouts(call)})
-            cell = self._equip(cell, socket, gateway.token)
-            tree = self.sandbox.tree_of(cell)
-            permissions = Permissions(tree, self.sandbox.isolated, cell.writable, call.shell)
-            async with gateway.serve(socket), self.sandbox.start(self._argv(call), cell) as process:
+            spec = replace(spec, readable=[*spec.readable, *filter(None, [call.folder])])
+            spec = replace(spec, env={**spec.env, **_shell_timeouts(call)})
+            spec = self._equip(spec, socket, gateway.token)
+            tree = self.sandbox.tree_of(spec)
+            permissions = Permissions(tree, self.sandbox.isolated, spec.writable, call.shell)
+            async with gateway.serve(socket), self.sandbox.start(self._argv(call), spec) as process:
                 talk = _Talk(process, call, self.config.limits.silence_seconds, permissions)
                 gateway.on_activity = talk.heard
                 try:
@@ -160,19 +160,19 @@ class Engine:
             argv += ["--model", model]
         return [*argv, "--json-schema", json.dumps(call.schema)] if call.schema else argv
 
-    def _equip(self, cell: Cell, socket: Path, token: str) -> Cell:
+    def _equip(self, spec: SandboxSpec, socket: Path, token: str) -> SandboxSpec:
         program = self.program()
         # One installed with npm needs the rest of its package.
         shown = program.parent if "node_modules" in program.parts else program
         env = {
-            **cell.env,
+            **spec.env,
             **self.login.models,
             **ENVIRONMENT,
             "ANTHROPIC_API_KEY": token,
             "ANTHROPIC_UNIX_SOCKET": str(socket),
-            "CLAUDE_CONFIG_DIR": str(self.sandbox.home_of(cell) / CONFIG_FOLDER),
+            "CLAUDE_CONFIG_DIR": str(self.sandbox.home_of(spec) / CONFIG_FOLDER),
         }
-        return replace(cell, env=env, readable=[*cell.readable, shown, socket.parent])
+        return replace(spec, env=env, readable=[*spec.readable, shown, socket.parent])
 
     def _problem(self, talk: "_Talk", gateway: Gateway, call: Call) -> Problem | None:
         ending = talk.ending

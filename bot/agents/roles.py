@@ -17,7 +17,7 @@ from bot.agents.answers import (
     SetupAnswer,
 )
 from bot.domain.problems import Stop
-from bot.forges import inert
+from bot.forges import sanitize
 
 MAX_QUOTE = 300
 READING = ("Bash", "Read", "Grep", "Glob")
@@ -62,7 +62,7 @@ def summary_of(answer: Any) -> str:
 
 
 def no_answer(role: str, said: str) -> Stop:
-    return Stop("model.no_answer", role=role, said=inert(" ".join(said.split())[:MAX_QUOTE]))
+    return Stop("model.no_answer", role=role, said=sanitize(" ".join(said.split())[:MAX_QUOTE]))
 
 
 PLANNER = Role("planner", PlannerAnswer, turns=40)

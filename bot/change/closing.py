@@ -15,7 +15,7 @@ from bot.change.reading import judge_e2e, run_e2e
 from bot.config.logs import redact
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
-from bot.forges import Ci, ForgeError, PullRequest, fenced, inert
+from bot.forges import Ci, ForgeError, PullRequest, fenced, sanitize
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
 from bot.store.report import repo_of
@@ -54,7 +54,10 @@ async def write_ticket(run: ActiveRun) -> Result:
     with contextlib.suppress(Stop):
         prompt = prompts.render("roles/redesigner.md", **await briefing(run), asks=asks, plan=run.task.plan)
         redesign = await consult(run, REDESIGNER, "redesign", prompt, run.head)
-    pattern, options = inert(redesign.summary), [inert(" ".join(each.split())) for each in redesign.options]
+    pattern, options = (
+        sanitize(redesign.summary),
+        [sanitize(" ".join(each.split())) for each in redesign.options],
+    )
     quotes = [(each.source, fenced(clip(each.request.text, MAX_QUOTE))) for each in rounds]
     body = redact(
         prompts.render("pull_request/ticket.md", pull=pull, pattern=pattern, options=options, rounds=quotes)
@@ -137,7 +140,7 @@ async def close_out(run: ActiveRun) -> Result:
     result.e2e = await run_e2e(run)
     try:
         found = await judge_e2e(run, result.e2e)
-        result.summary, result.report = inert(clip(found.summary, MAX_QUOTE)), found.report
+        result.summary, result.report = sanitize(clip(found.summary, MAX_QUOTE)), found.report
     except Stop as stop:
         run.remark(stop.problem.code, **stop.problem.facts)
     if not all(each.passed for each in result.e2e):

@@ -100,7 +100,7 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask:
         shell_seconds=SLACK * (await run.prepared()).readiness.seconds,
     )
     try:
-        reply = await turn.paid.make(call, worktree.cell, on_edit)
+        reply = await turn.paid.make(call, worktree.spec, on_edit)
         if await worktree.git.paths("ls-files", "--others", "--exclude-standard"):
             # What the gates leave behind on the base commit is no part of the change.
             (await run.workspace()).leave_out((await baseline_of(run)).litter)
@@ -116,11 +116,11 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask:
 
 def _restore_conversation(run: ActiveRun, worktree: Worktree) -> bool:
     """Whether there is one to resume. If not, the task gets a new one."""
-    home = worktree.cell.home
+    home = worktree.spec.home
     with run.write() as session:
         work = session.get_one(Work, run.task.id)
         if work.session and not read_transcript(home, work.session) and work.transcript:
-            cwd = run.services.sandbox.tree_of(worktree.cell)
+            cwd = run.services.sandbox.tree_of(worktree.spec)
             write_transcript(home, cwd, work.session, zlib.decompress(work.transcript))
         if work.session and read_transcript(home, work.session):
             return True
@@ -151,7 +151,7 @@ class _Turn:
         )
         facts = await briefing(run)
         if not fresh:
-            said = read_transcript(self.worktree.cell.home, run.work().session or "") or b""
+            said = read_transcript(self.worktree.spec.home, run.work().session or "") or b""
             facts["guides"] = facts["guides"].without(lambda guide: guide.id.encode() in said)
         return prompts.render(
             "roles/coder.md",
@@ -184,7 +184,7 @@ class _Turn:
         )
         await worktree.git("update-ref", "--no-deref", "HEAD", head)
         commits = await Commits.of(worktree.git, run.base, head)
-        transcript = read_transcript(worktree.cell.home, run.work().session or "")
+        transcript = read_transcript(worktree.spec.home, run.work().session or "")
         with run.write() as session:
             commits.keep(session, run.task)
             work = session.get_one(Work, run.task.id)

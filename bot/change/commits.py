@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from bot.agents.answers import CoderAnswer
 from bot.change.authorship import committer_of, signing_options
 from bot.config.logs import redact
-from bot.forges import inert_commit
+from bot.forges import sanitize_commit
 from bot.runtime.active import ActiveRun
 from bot.store.tables import Task, Work
 from bot.workspace.git import Git
@@ -85,7 +85,7 @@ async def changed_lines(git: Git, base: str, head: str) -> dict[str, tuple[int, 
 
 def subject_line(run: ActiveRun, answer: CoderAnswer) -> str:
     """A Conventional Commit subject, whatever the engine wrote."""
-    words = " ".join(inert_commit(redact(answer.subject.strip() or run.task.title)).split())
+    words = " ".join(sanitize_commit(redact(answer.subject.strip() or run.task.title)).split())
     words = re.sub(r"^\w+(\([^)]*\))?!?: ", "", words).rstrip(".。")
     words = re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), words)
     line = f"{answer.type or run.task.change_type}: {words}"
@@ -93,6 +93,6 @@ def subject_line(run: ActiveRun, answer: CoderAnswer) -> str:
 
 
 def message(run: ActiveRun, subject: str, body: str = "") -> str:
-    requester = " ".join(inert_commit(run.row.request.asker.name).split())
-    body = inert_commit(redact(body)).strip()[:MAX_BODY]
+    requester = " ".join(sanitize_commit(run.row.request.asker.name).split())
+    body = sanitize_commit(redact(body)).strip()[:MAX_BODY]
     return "\n\n".join(filter(None, [subject, body, f"Requested-by: {requester}\n"]))

@@ -12,7 +12,7 @@ from bot.change.contract.terms import Terms, flaws, spec_gap
 from bot.change.evidence import ledger_now, try_command
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.octospec import within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
@@ -58,7 +58,7 @@ class Critic:
             plan.comprehension = plan.comprehension or self.critique.comprehension
         if given and objections:
             # There is no planner to send it back to, and its author has the last word.
-            run.remark("contract.objections", objections=[inert(each) for each in objections[:3]])
+            run.remark("contract.objections", objections=[sanitize(each) for each in objections[:3]])
             return []
         return objections
 

@@ -129,11 +129,11 @@ async def _ask_for_recipe(
         )
         async with replace(workspace, runtime=runtime).scratch_checkout() as worktree:
             network = Network(allowed=None, public_only=True)
-            cell = replace(worktree.cell, network=network)
+            spec = replace(worktree.spec, network=network)
             if failure.code == "service_failed":
-                cell = replace(cell, services=())
+                spec = replace(spec, services=())
             paid = PaidCall(run, SETUP, name)
-            reply = await paid.make(Call(prompt, str(uuid.uuid4()), shell_seconds=1800), cell)
+            reply = await paid.make(Call(prompt, str(uuid.uuid4()), shell_seconds=1800), spec)
             with run.write() as session:
                 paid.close(session, reply)
     raise_problem(reply)

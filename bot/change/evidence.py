@@ -13,7 +13,7 @@ from bot.change.contract.scripts import held_back
 from bot.config.logs import redact
 from bot.domain.plan import Subtask
 from bot.domain.problems import Problem
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.store import progress
 from bot.workspace.folders import remove_folder
@@ -115,4 +115,4 @@ def gap_of(subtask: Subtask, failed: Attempt) -> Problem:
 
 
 def shown(text: str) -> str:
-    return inert(files.one_line(text)[:MAX_TITLE])
+    return sanitize(files.one_line(text)[:MAX_TITLE])

@@ -3,7 +3,7 @@
 from bot.change.baseline import baseline_of
 from bot.domain.plan import Hole
 from bot.domain.problems import Stop
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.verify.paths import is_test
 
@@ -25,7 +25,7 @@ async def stop_on_hole(run: ActiveRun, hole: Hole | None) -> None:
         rules = [rule for rule in (spec.rules if spec else []) if hole.path in (rule.id, rule.path)]
         source, holds = (rules[0].text, rules[0].load_bearing) if rules else ("", False)
     if holds and quote in _squeezed(source):
-        why, proposal = (inert(_squeezed(text)[:MAX_SENTENCES]) for text in (hole.why, hole.proposal))
+        why, proposal = (sanitize(_squeezed(text)[:MAX_SENTENCES]) for text in (hole.why, hole.proposal))
         raise Stop("spec_hole", path=hole.path, test=hole.test, quote=hole.quote, why=why, proposal=proposal)
 
 

@@ -17,7 +17,7 @@ from bot.change.holes import stop_on_hole
 from bot.domain.plan import Criterion, Draft, Plan, Tier
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import ChangeClass
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.octospec import Rule, applying, within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
@@ -197,4 +197,4 @@ async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[
 
 def _line(text: str) -> str:
     text = " ".join(text.split())
-    return inert(text if len(text) <= MAX_LINE else text[: MAX_LINE - 1] + "…")
+    return sanitize(text if len(text) <= MAX_LINE else text[: MAX_LINE - 1] + "…")

@@ -16,7 +16,7 @@ from bot.config.logs import redact
 from bot.domain.outcome import Delivery, Outcome, Result, Size
 from bot.domain.problems import Problem, Stop
 from bot.domain.secrets import find_secrets
-from bot.forges import ForgeError, PullRequest, inert
+from bot.forges import ForgeError, PullRequest, sanitize
 from bot.forges.description import part, revised_body, revised_title, without_marks
 from bot.runtime.active import ActiveRun
 from bot.store.progress import remarks
@@ -235,4 +235,4 @@ def _nothing_proven(gap: Problem) -> Stop:
 
 
 def _short_summary(run: ActiveRun) -> str:
-    return inert(clip(" ".join(coder_answer(run).summary.split()), MAX_CHAT_SUMMARY))
+    return sanitize(clip(" ".join(coder_answer(run).summary.split()), MAX_CHAT_SUMMARY))

@@ -9,7 +9,7 @@ from bot.change.coding import coder_answer, rules_for
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem
 from bot.domain.verdict import Verification
-from bot.forges import fenced, inert
+from bot.forges import fenced, sanitize
 from bot.forges.description import part
 from bot.octospec import brief_path, fill_template, pull_request_template
 from bot.runtime.active import ActiveRun
@@ -82,7 +82,7 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
         "gaps": gaps,
         "learned": run.work().learned,
         "by_role": by_role,
-        "inert": lambda text: inert(" ".join(text.split())),
+        "sanitize": lambda text: sanitize(" ".join(text.split())),
     }
     texts = {
         name: prompts.render(f"pull_request/{name}.md", **facts) for name in ("flags", *SECTIONS.values())

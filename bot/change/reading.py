@@ -11,7 +11,7 @@ from bot.change.review import MAX_DIFF
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
 from bot.domain.verdict import ChangeClass, GateResult
-from bot.forges import PullRequest, inert, linked
+from bot.forges import PullRequest, linked, sanitize
 from bot.octospec import applying, within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
@@ -117,7 +117,7 @@ async def _ask(run: ActiveRun, role: Role[Findings], template: str, commit: str,
 
 
 def _answered(found: Findings) -> Result:
-    summary = inert(found.summary[:MAX_SUMMARY])
+    summary = sanitize(found.summary[:MAX_SUMMARY])
     # A summary that had to be cut is in the report whole.
     report = f"{found.summary}\n\n{found.report}" if found.report or found.summary[MAX_SUMMARY:] else ""
     return Result(outcome=Outcome.SUCCEEDED, shape="answered", summary=summary, report=report[:MAX_REPORT])

@@ -12,7 +12,7 @@ from bot.change.context import briefing
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import Verification
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.octospec import within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
@@ -79,7 +79,7 @@ def objections(review: Review, plan: Plan, unwired: list[str]) -> list[Problem]:
 
 
 def _line(text: str) -> str:
-    return inert(" ".join(text.split())[:MAX_OBJECTION])
+    return sanitize(" ".join(text.split())[:MAX_OBJECTION])
 
 
 def _bare(symbol: str) -> str:

@@ -9,7 +9,7 @@ from bot.forges.gitlab.client import GitLab
 from bot.forges.links import linked
 from bot.forges.plain import PlainGit
 from bot.forges.rules import Author, PushRules
-from bot.forges.text import fenced, inert, inert_commit
+from bot.forges.text import fenced, sanitize, sanitize_commit
 from bot.forges.webhooks import BadSignature, read_webhook
 
 __all__ = [
@@ -35,10 +35,10 @@ __all__ = [
     "address",
     "fenced",
     "forge_of",
-    "inert",
-    "inert_commit",
     "is_github",
     "linked",
     "public_forge",
     "read_webhook",
+    "sanitize",
+    "sanitize_commit",
 ]

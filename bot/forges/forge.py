@@ -143,7 +143,7 @@ class Forge(Protocol):
         """All the checks of a commit as one verdict. Cheap enough to poll, without `logs`."""
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
-        """Post on a PR or an issue, once for a key. The text goes as it is: see `inert`."""
+        """Post on a PR or an issue, once for a key. The text goes as it is: see `sanitize`."""
 
     async def merge(self, number: int, commit: str) -> str | None:
         """Merge if the PR's head is `commit`, and return the merge commit. Safe to repeat.

@@ -49,7 +49,7 @@ def fenced(text: str) -> str:
     return f"{fence}\n{code}\n{fence}"
 
 
-def inert(text: str) -> str:
+def sanitize(text: str) -> str:
     """Markdown that mentions nobody, closes and links no issue, loads nothing and hides nothing."""
     text = _plain_lines(text)
     lines = text.split("\n")
@@ -64,7 +64,7 @@ def inert(text: str) -> str:
     return _gapped(EVEN_IN_CODE, "\n".join([*parts, _prose(lines[done:])]))
 
 
-def inert_commit(text: str) -> str:
+def sanitize_commit(text: str) -> str:
     """A commit message that mentions nobody, closes and links no issue, and skips no CI."""
     text = IN_COMMIT.sub(r"\g<0> ", _plain_lines(text))
     text = re.sub(rf"({CLOSING})({JIRA_KEY}\d+)", r"\1`\2`", text, flags=FLAGS)

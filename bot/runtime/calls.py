@@ -23,7 +23,7 @@ from bot.features.multica.dispatch import dispatch
 from bot.runtime.active import ActiveRun, Superseded
 from bot.store import budget, progress, tables
 from bot.store.database import despite_outage
-from bot.workspace.sandbox import Cell
+from bot.workspace.sandbox import SandboxSpec
 
 MAX_SUBJECT = 120
 WAITING = "model.waiting"
@@ -101,8 +101,10 @@ class PaidCall:
         self._id = row.id
         self._unsaved: Spend | None = None
 
-    async def make(self, call: Call, cell: Cell, on_edit: Callable[[str], None] = lambda path: None) -> Reply:
-        role, tree = self._role, f"{self._run.services.sandbox.tree_of(cell)}/"
+    async def make(
+        self, call: Call, spec: SandboxSpec, on_edit: Callable[[str], None] = lambda path: None
+    ) -> Reply:
+        role, tree = self._role, f"{self._run.services.sandbox.tree_of(spec)}/"
 
         def on_tool(tool: str, subject: str) -> None:
             shown = _shown(subject, tree)
@@ -130,7 +132,7 @@ class PaidCall:
             on_wait=WaitNotice(self._run),
             on_tool=on_tool,
         )
-        reply = await self._run.services.engine.call(call, replace(cell, writable=role.writes))
+        reply = await self._run.services.engine.call(call, replace(spec, writable=role.writes))
         # What has been paid for is worth waiting for a database that is down or full.
         while self._unsaved is not None:
             await asyncio.sleep(0.5)
@@ -188,7 +190,7 @@ async def consult(
         async with (await run.workspace()).bare_checkout(commit) as worktree:
             paid = PaidCall(run, role, name)
             call = Call(prompt, str(uuid.uuid4()), pictures=pictures)
-            reply = _judged(role, await paid.make(call, replace(worktree.cell, services=())))
+            reply = _judged(role, await paid.make(call, replace(worktree.spec, services=())))
             with run.write() as session:
                 paid.close(session, reply)
     raise_problem(_judged(role, reply))

@@ -52,8 +52,8 @@ async def unnoticed(
             async with workspace.checkout(change.head) as worktree:
                 await BuildCache(workspace).lend(worktree)
                 # Python takes a file of the same size, written in the same second, for unchanged.
-                env = {**worktree.cell.env, "PYTHONDONTWRITEBYTECODE": "1"}
-                worktree = replace(worktree, cell=replace(worktree.cell, env=env))
+                env = {**worktree.spec.env, "PYTHONDONTWRITEBYTECODE": "1"}
+                worktree = replace(worktree, spec=replace(worktree.spec, env=env))
                 for hunk in hunks:
                     commit = await compose(workspace.git, change.head, {hunk.path: hunk.undone})
                     await worktree.git("reset", "-q", "--hard", commit)

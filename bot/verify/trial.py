@@ -70,7 +70,7 @@ async def run_in(workspace: Workspace, worktree: Worktree, policy: Policy) -> Tr
     runs = {}
     for command in policy.gates:
         run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)
-        if run.status == SERVICE_FAILED and worktree.cell.services:
+        if run.status == SERVICE_FAILED and worktree.spec.services:
             raise Stop("service_failed", detail=run.output[-KEPT_OUTPUT:])
         log = (
             ""

@@ -61,14 +61,14 @@ PROBE_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Cell:
+class SandboxSpec:
     """Everything that one command is given."""
 
     tree: Path
     home: Path
     network: Network
     writable: bool = True
-    # A folder whose `tree` and `home` show through the cell's own, and are never written.
+    # A folder whose `tree` and `home` show through the spec's own, and are never written.
     underlay: Path | None = None
     readable: Sequence[Path] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -147,12 +147,12 @@ class Sandbox:
         named = [self._mirror or "", *(each.url for each in self._registries), *self.toolchains.env.values()]
         return {endpoint(url) for url in re.findall(r"https?://[\w.-]+(?::\d+)?", " ".join(named))}
 
-    def tree_of(self, cell: Cell) -> Path:
-        """Where commands see the cell's tree."""
-        return TREE if self.isolated else cell.tree
+    def tree_of(self, spec: SandboxSpec) -> Path:
+        """Where commands see the spec's tree."""
+        return TREE if self.isolated else spec.tree
 
-    def home_of(self, cell: Cell) -> Path:
-        return HOME if self.isolated else cell.home
+    def home_of(self, spec: SandboxSpec) -> Path:
+        return HOME if self.isolated else spec.home
 
     async def check(self, *, install: bool = True) -> None:
         """Make sure that commands can run. Unless told not to, this installs bubblewrap where it must."""
@@ -164,8 +164,8 @@ class Sandbox:
                 return
             async for program in bubblewraps(self.tools, install=install):
                 self._bwrap = program
-                with empty_cell() as cell:
-                    probe = await self.run("true", cell, timeout=30)
+                with empty_spec() as spec:
+                    probe = await self.run("true", spec, timeout=30)
                 if probe.ok:
                     self._works = True
                     return
@@ -173,9 +173,9 @@ class Sandbox:
 
     async def _probe(self, command: str, toolset: Toolset) -> str | None:
         await self.check(install=False)
-        with empty_cell() as cell:
+        with empty_spec() as spec:
             finished = await self.run(
-                command, replace(cell, toolset=toolset), timeout=PROBE_SECONDS, merged=False
+                command, replace(spec, toolset=toolset), timeout=PROBE_SECONDS, merged=False
             )
         return finished.output if finished.ok else None
 
@@ -186,15 +186,15 @@ class Sandbox:
                 probe = Path(name)
                 for part in ("under/tree/made", "under/home", "tree", "home"):
                     (probe / part).mkdir(parents=True)
-                cell = Cell(probe / "tree", probe / "home", Network([]), underlay=probe / "under")
-                self._overlays = (await self.run("rmdir made && mkdir made", cell, timeout=30)).ok
+                spec = SandboxSpec(probe / "tree", probe / "home", Network([]), underlay=probe / "under")
+                self._overlays = (await self.run("rmdir made && mkdir made", spec, timeout=30)).ok
         return self._overlays
 
-    async def run(self, command: str, cell: Cell, *, timeout: float, merged: bool = True) -> Finished:
+    async def run(self, command: str, spec: SandboxSpec, *, timeout: float, merged: bool = True) -> Finished:
         """Run a shell command to its end, keeping the last MAX_OUTPUT bytes of what it printed."""
         started, output, errors = time.monotonic(), bytearray(), bytearray()
         status, stderr = None, asyncio.subprocess.STDOUT if merged else asyncio.subprocess.PIPE
-        async with self.start(["/bin/sh", "-c", command], cell, stderr=stderr) as process:
+        async with self.start(["/bin/sh", "-c", command], spec, stderr=stderr) as process:
             assert process.stdin
             process.stdin.close()
             streams = ((process.stdout, output), (process.stderr, errors))
@@ -203,7 +203,7 @@ class Sandbox:
                 status = await asyncio.wait_for(exit_of(process), timeout)
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(reading, 2)
-        shown = logs.redact if cell.registry_logins else str
+        shown = logs.redact if spec.registry_logins else str
         return Finished(
             status=status,
             output=shown(output.decode(errors="replace")),
@@ -213,22 +213,22 @@ class Sandbox:
 
     @contextlib.asynccontextmanager
     async def start(
-        self, argv: Sequence[str], cell: Cell, *, stderr: int = asyncio.subprocess.PIPE
+        self, argv: Sequence[str], spec: SandboxSpec, *, stderr: int = asyncio.subprocess.PIPE
     ) -> AsyncIterator[asyncio.subprocess.Process]:
         """Start a program. On leaving the block, it and all that it started are gone."""
         async with contextlib.AsyncExitStack() as stack:
             # Not in the data folder: a socket's path is limited to about 100 bytes.
             scratch = stack.enter_context(scratch_folder())
-            await stack.enter_async_context(serve_proxy(scratch / "proxy", cell.network, self._mirrors))
-            forward = {port: str(scratch / str(port)) for port in cell.forward if self.isolated}
+            await stack.enter_async_context(serve_proxy(scratch / "proxy", spec.network, self._mirrors))
+            forward = {port: str(scratch / str(port)) for port in spec.forward if self.isolated}
             for port, path in forward.items():
                 await stack.enter_async_context(serve_forward(Path(path), port))
-            services = [service.model_dump() for service in cell.services]
+            services = [service.model_dump() for service in spec.services]
             limits = self.config.model_dump(include={"memory_mb", "processes"}) if self.isolated else None
             tmp = Path("/tmp") if self.isolated else scratch
-            env = self._environment(cell, tmp, scratch)
+            env = self._environment(spec, tmp, scratch)
             trust = self._java_trust(env, scratch)
-            settings = self._settings(cell, env, trust)
+            settings = self._settings(spec, env, trust)
             plan = {
                 "proxy": str(scratch / "proxy"),
                 "forward": forward,
@@ -237,12 +237,12 @@ class Sandbox:
                 "settings": list(settings.env),
                 "files": settings.files,
                 "folder": str(tmp / ".octo-code"),
-                "home": str(self.home_of(cell)),
+                "home": str(self.home_of(spec)),
             }
             process = await asyncio.create_subprocess_exec(
-                *(self._bubblewrap(cell, scratch, trust) if self.isolated else []),
+                *(self._bubblewrap(spec, scratch, trust) if self.isolated else []),
                 *(os.path.realpath(sys.executable), "-I", "-S", inside.__file__, *argv),
-                cwd=cell.tree,
+                cwd=spec.tree,
                 env={**env, **settings.env, inside.PLAN: json.dumps(plan)},
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
@@ -256,22 +256,22 @@ class Sandbox:
                     os.killpg(process.pid, signal.SIGKILL)
                 await exit_of(process)
 
-    def _settings(self, cell: Cell, env: Mapping[str, str], trust: Mapping[Path, Path]) -> Settings:
+    def _settings(self, spec: SandboxSpec, env: Mapping[str, str], trust: Mapping[Path, Path]) -> Settings:
         """What package managers are told. The repo's own variables win, except over the proxy."""
-        if cell.registry_logins:
+        if spec.registry_logins:
             require_logins(self._registries, self._logins)
-        logins = self._logins if cell.registry_logins else {}
+        logins = self._logins if spec.registry_logins else {}
         settings = registry_settings(self._registries, logins)
         has_maven_registry = any(each.kind == "maven" for each in self._registries)
         if has_maven_registry or (self.isolated and shutil.which("java", path=env["PATH"])):
-            settings |= java_settings(self._registries, logins, cell.loopback_names)
-        settings.env = {name: value for name, value in settings.env.items() if name not in cell.env}
-        settings |= proxy_settings(cell.loopback_names)
+            settings |= java_settings(self._registries, logins, spec.loopback_names)
+        settings.env = {name: value for name, value in settings.env.items() if name not in spec.env}
+        settings |= proxy_settings(spec.loopback_names)
         more = []
         if not self.isolated:
             more += [f"-Djavax.net.ssl.trustStore={store}" for store in trust.values()]
             # Java takes its home folder from the user's account, and not from HOME.
-            more += [f"-Duser.home={cell.home}"] if has_maven_registry else []
+            more += [f"-Duser.home={spec.home}"] if has_maven_registry else []
         for name in ("MAVEN_OPTS", "GRADLE_OPTS"):
             settings.env[name] = " ".join([settings.env[name], *more, env.get(name, "")]).strip()
         return settings
@@ -295,17 +295,17 @@ class Sandbox:
             npmrc.flush()
             yield env | {"npm_config_userconfig": npmrc.name} if mirrors else env
 
-    def _environment(self, cell: Cell, tmp: Path, scratch: Path) -> dict[str, str]:
+    def _environment(self, spec: SandboxSpec, tmp: Path, scratch: Path) -> dict[str, str]:
         (scratch / "gitconfig").write_text(GIT_CONFIG)
-        home = self.home_of(cell)
+        home = self.home_of(spec)
         path = [
-            *(self.tree_of(cell) / folder for folder in cell.path),
-            *cell.toolset.path,
+            *(self.tree_of(spec) / folder for folder in spec.path),
+            *spec.toolset.path,
             *(home / folder for folder in (".local/bin", "go/bin", ".cargo/bin")),
         ]
         return {
             **self.toolchains.env,
-            **cell.toolset.env,
+            **spec.toolset.env,
             "PATH": os.pathsep.join([*map(str, path), self.toolchains.env["PATH"]]),
             "HOME": str(home),
             "TMPDIR": str(tmp),
@@ -318,17 +318,17 @@ class Sandbox:
             "CI": "true",
             "NO_COLOR": "1",
             "NODE_USE_ENV_PROXY": "1",
-            **cell.env,
+            **spec.env,
         }
 
-    def _bubblewrap(self, cell: Cell, scratch: Path, trust: Mapping[Path, Path]) -> list[str | Path]:
+    def _bubblewrap(self, spec: SandboxSpec, scratch: Path, trust: Mapping[Path, Path]) -> list[str | Path]:
         args: list[str | Path] = [self._bwrap or likely_bubblewrap(self.tools), *ISOLATION.split()]
         for temporary in ("/tmp", "/var/tmp", "/dev/shm"):
             args += ["--size", str(self.config.memory_mb * 2**20), "--tmpfs", temporary]
         for folder in SYSTEM:
             link = folder.is_symlink()
             args += ["--symlink", folder.readlink(), folder] if link else ["--ro-bind-try", folder, folder]
-        hosts = f"127.0.0.1 localhost sandbox {' '.join(cell.loopback_names)}\n::1 localhost\n"
+        hosts = f"127.0.0.1 localhost sandbox {' '.join(spec.loopback_names)}\n::1 localhost\n"
         for name, text in {**ETC_FILES, "hosts": hosts}.items():
             (scratch / name).write_text(text)
             args += ["--ro-bind", scratch / name, f"/etc/{name}"]
@@ -338,28 +338,28 @@ class Sandbox:
         for path in self._private:
             if path.exists() and any(map(path.is_relative_to, (*SYSTEM, *shown))):
                 args += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
-        for path in (*cell.toolset.folders, *cell.readable, scratch, Path(inside.__file__)):
+        for path in (*spec.toolset.folders, *spec.readable, scratch, Path(inside.__file__)):
             args += ["--ro-bind", path, path]
         for store, extended in trust.items():
             args += ["--ro-bind", extended, store]
-        for own, name, place in ((cell.home, "home", HOME), (cell.tree, "tree", TREE)):
-            if place == TREE and not cell.writable:
+        for own, name, place in ((spec.home, "home", HOME), (spec.tree, "tree", TREE)):
+            if place == TREE and not spec.writable:
                 args += ["--ro-bind", own, place]
-            elif cell.underlay:
+            elif spec.underlay:
                 work = tempfile.mkdtemp(prefix="overlay-", dir=own.parent)
-                args += ["--overlay-src", cell.underlay / name, "--overlay", own, work, place]
+                args += ["--overlay-src", spec.underlay / name, "--overlay", own, work, place]
             else:
                 args += ["--bind", own, place]
-        if not cell.writable_git:
-            args += ["--ro-bind-try", cell.tree / ".git", TREE / ".git"]
+        if not spec.writable_git:
+            args += ["--ro-bind-try", spec.tree / ".git", TREE / ".git"]
         return [*args, "--remount-ro", "/", "--chdir", TREE]
 
 
 @contextlib.contextmanager
-def empty_cell(readable: Sequence[Path] = ()) -> Iterator[Cell]:
-    """A cell with no repo and no network, for checks."""
+def empty_spec(readable: Sequence[Path] = ()) -> Iterator[SandboxSpec]:
+    """A spec with no repo and no network, for checks."""
     with scratch_folder() as folder:
-        yield Cell(folder, folder, Network([]), readable=readable)
+        yield SandboxSpec(folder, folder, Network([]), readable=readable)
 
 
 async def exit_of(process: asyncio.subprocess.Process) -> int:

@@ -77,7 +77,7 @@ class SetupCache:
         for path in result.made:
             (self.entry / "tree" / path).parent.mkdir(parents=True, exist_ok=True)
             (worktree.tree / path).rename(self.entry / "tree" / path)
-        worktree.cell.home.rename(self.entry / "home")
+        worktree.spec.home.rename(self.entry / "home")
         # Written last and whole: an entry without it is a crashed attempt.
         draft = self.entry / "result.tmp"
         draft.write_text(result.model_dump_json())

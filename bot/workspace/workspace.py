@@ -17,7 +17,7 @@ from bot.workspace.logs import save_log
 from bot.workspace.mirror import Logins, Mirror
 from bot.workspace.proxy import Network
 from bot.workspace.runtime import Runtime, Setup
-from bot.workspace.sandbox import Cell, Sandbox
+from bot.workspace.sandbox import Sandbox, SandboxSpec
 from bot.workspace.setup import SetupCache, SetupResult, is_manifest
 from bot.workspace.submodules import export_submodules
 from bot.workspace.worktree import LITTER, Worktree
@@ -111,7 +111,7 @@ class Workspace:
         """The base commit with its toolchains and no set-up, in an ordinary clone that is thrown away."""
         async with self.bare_checkout(self.base) as worktree:
             equipped = self._equipped(worktree, await self.load_runtime())
-            async with self._as_clone(replace(equipped, cell=replace(equipped.cell, underlay=None))) as clone:
+            async with self._as_clone(replace(equipped, spec=replace(equipped.spec, underlay=None))) as clone:
                 yield clone
 
     async def discard(self, name: str) -> None:
@@ -161,7 +161,7 @@ class Workspace:
                     shutil.copy2(cache.entry / "tree" / path, worktree.tree / path, follow_symlinks=False)
             else:
                 await copy_folder(cache.entry / "tree", worktree.tree)
-                await copy_folder(cache.entry / "home", worktree.cell.home)
+                await copy_folder(cache.entry / "home", worktree.spec.home)
         else:
             # With no sandbox each tree has a path of its own, and set-up writes that into what it makes.
             result = await self._set_up(worktree)
@@ -177,11 +177,11 @@ class Workspace:
         runtime = await self.load_runtime()
         await self._check_out(worktree, self.base)
         anywhere = Network(allowed=None, public_only=not runtime.trusted)
-        cell = self._equipped(worktree, runtime).cell
-        cell = replace(cell, network=anywhere, underlay=None, registry_logins=runtime.trusted)
+        spec = self._equipped(worktree, runtime).spec
+        spec = replace(spec, network=anywhere, underlay=None, registry_logins=runtime.trusted)
         failed = {}
         for setup in runtime.setups:
-            if problem := await self._run_setup(replace(worktree, cell=cell), setup):
+            if problem := await self._run_setup(replace(worktree, spec=spec), setup):
                 failed[setup.project] = problem
         if len(failed) == len(runtime.setups):
             first = next(iter(failed.values()))
@@ -201,9 +201,9 @@ class Workspace:
     async def _run_setup(self, worktree: Worktree, setup: Setup) -> Problem | None:
         async with self._as_clone(worktree) as clone:
             # Services may be among what set-up installs.
-            cell = replace(clone.cell, services=())
+            spec = replace(clone.spec, services=())
             for command in setup.commands:
-                finished = await self.sandbox.run(command, cell, timeout=SETUP_SECONDS)
+                finished = await self.sandbox.run(command, spec, timeout=SETUP_SECONDS)
                 if not finished.ok:
                     log = await asyncio.to_thread(save_log, self.caches, command, finished.output)
                     facts = {"command": command, "detail": cause_of(finished.output, 20), "log": log}
@@ -223,7 +223,7 @@ class Workspace:
         marker.unlink()
         draft.rename(marker)
         try:
-            yield replace(worktree, cell=replace(worktree.cell, writable_git=True))
+            yield replace(worktree, spec=replace(worktree.spec, writable_git=True))
         finally:
             # Moved first, since a command may have put a link or a file there.
             with contextlib.suppress(FileNotFoundError):
@@ -236,7 +236,7 @@ class Workspace:
     async def _add(self, name: str, commit: str) -> Worktree:
         await self.discard(name)
         worktree = self._worktree(name)
-        worktree.cell.home.mkdir(parents=True)
+        worktree.spec.home.mkdir(parents=True)
         await self.git("worktree", "add", "-q", "--detach", "--no-checkout", worktree.tree, commit)
         return worktree
 
@@ -254,7 +254,7 @@ class Workspace:
 
     def _worktree(self, name: str) -> Worktree:
         folder, repo = self.folder / name, self.folder / "repo.git"
-        cell = Cell(
+        spec = SandboxSpec(
             tree=folder / name,  # git names its record of a worktree after the last part
             home=folder / "home",
             network=Network(self.allowed_hosts, blocked=self.blocked_hosts),
@@ -263,18 +263,18 @@ class Workspace:
             env=self.repo.env,
             forward=list(self.repo.forward.values()),
         )
-        return Worktree(folder, Git(repo / "worktrees" / name, cell.tree), self.sandbox, cell)
+        return Worktree(folder, Git(repo / "worktrees" / name, spec.tree), self.sandbox, spec)
 
     def _equipped(self, worktree: Worktree, runtime: Runtime) -> Worktree:
-        cell = replace(
-            worktree.cell,
-            env={**runtime.variables(self.sandbox.tree_of(worktree.cell)), **self.repo.env},
+        spec = replace(
+            worktree.spec,
+            env={**runtime.variables(self.sandbox.tree_of(worktree.spec)), **self.repo.env},
             toolset=runtime.toolset,
             services=runtime.services,
             host_names=runtime.host_names,
             path=runtime.path,
         )
-        return replace(worktree, cell=cell)
+        return replace(worktree, spec=spec)
 
     def _setup_result(self) -> SetupResult:
         record = self.folder / "setup.json"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.workspace.folders import remove_folder
 from bot.workspace.git import Git
-from bot.workspace.sandbox import Cell, Finished, Sandbox
+from bot.workspace.sandbox import Finished, Sandbox, SandboxSpec
 
 # What running code leaves behind. It stays out of commits even where the repo ignores nothing.
 LITTER = """__pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.egg-info/
@@ -25,11 +25,11 @@ class Worktree:
     folder: Path
     git: Git
     sandbox: Sandbox
-    cell: Cell
+    spec: SandboxSpec
 
     @property
     def tree(self) -> Path:
-        return self.cell.tree
+        return self.spec.tree
 
     @property
     def submodule_records(self) -> Path:
@@ -38,8 +38,8 @@ class Worktree:
     async def run(
         self, command: str, *, timeout: float, env: Mapping[str, str] | None = None, merged: bool = True
     ) -> Finished:
-        cell = replace(self.cell, env={**self.cell.env, **(env or {})})
-        return await self.sandbox.run(command, cell, timeout=timeout, merged=merged)
+        spec = replace(self.spec, env={**self.spec.env, **(env or {})})
+        return await self.sandbox.run(command, spec, timeout=timeout, merged=merged)
 
     async def untracked(self) -> list[str]:
         """New files and wholly new folders, ignored ones too."""

@@ -4,7 +4,7 @@ import re
 
 from bot.features.loops.operations import Actor, Refusal, execute
 from bot.features.loops.versions import may_create
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.store.tables import NO_REPO, Run, Wait
 from bot.store.tasks import open_task
 from bot.understanding import understand
@@ -31,7 +31,7 @@ def ask_for_loop(turn: Turn) -> bool:
     # Before any draft is paid for.
     if not may_create(turn.worker.rights, turn.asker):
         raise Reply("looping.may_not_create", webhook=turn.asker.via == "webhook")
-    title = inert(read.title)
+    title = sanitize(read.title)
     task = open_task(
         turn.session, turn.request, kind="author", repo=NO_REPO, title=title, change_type="", own_repo=None
     )

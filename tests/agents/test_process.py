@@ -9,7 +9,7 @@ import pytest
 from bot.agents.login import Login
 from bot.agents.process import Call, Engine
 from bot.config import Config
-from bot.workspace.sandbox import Sandbox, empty_cell
+from bot.workspace.sandbox import Sandbox, empty_spec
 from tests.team import processes_with
 
 
@@ -19,9 +19,9 @@ async def call_script(tmp_path, script, kind="bubblewrap"):
     program.chmod(0o755)
     config = Config.model_validate({"engine": {"path": program}, "sandbox": {"kind": kind}})
     async with httpx.AsyncClient() as http:
-        with empty_cell() as cell:
+        with empty_spec() as spec:
             engine = Engine(config, Login(key="dummy"), Sandbox(config.sandbox, []), http)
-            return await engine.call(Call("hello", str(uuid.uuid4()), budget=1), cell)
+            return await engine.call(Call("hello", str(uuid.uuid4()), budget=1), spec)
 
 
 @pytest.mark.parametrize("kind", ["bubblewrap", "none"])

@@ -6,7 +6,7 @@ import pytest
 
 from bot.config import SandboxConfig
 from bot.workspace.proxy import Network
-from bot.workspace.sandbox import Cell, Sandbox
+from bot.workspace.sandbox import Sandbox, SandboxSpec
 from bot.workspace.tools import Tool
 from tests.environment.shapes import SHAPES
 from tests.repos import commit, git, make_repo
@@ -18,8 +18,8 @@ async def write_lock_file(shape, source, home):
     sandbox = Sandbox(SandboxConfig(), [])
     await sandbox.check()
     toolset = await sandbox.tools.provide([Tool(name=name) for name in shape.tools])
-    cell = replace(Cell(source, home, Network(allowed=None)), toolset=toolset)
-    locked = await sandbox.run(f"{shape.lock} && rm -rf node_modules .venv .pdm-python", cell, timeout=200)
+    spec = replace(SandboxSpec(source, home, Network(allowed=None)), toolset=toolset)
+    locked = await sandbox.run(f"{shape.lock} && rm -rf node_modules .venv .pdm-python", spec, timeout=200)
     assert locked.ok, locked.output
     commit(source, {})
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.forges import ForgeError, GitLab, fenced, inert
+from bot.forges import ForgeError, GitLab, fenced, sanitize
 from tests.servers.github.repo import git
 from tests.servers.gitlab import GitLabServer
 
@@ -31,7 +31,7 @@ def forge(gitlab, repo, http, sleep):
 
 async def test_no_text_runs_a_quick_action(forge, publish, repo):
     for text in ORDERS:
-        repo.saved(inert(text))
+        repo.saved(sanitize(text))
         repo.saved(fenced(text))
         await publish(body=text)
         await forge.comment(1, text, key=text)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.forges import fenced, inert, inert_commit
+from bot.forges import fenced, sanitize, sanitize_commit
 from bot.forges.text import GAP, cut
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -34,7 +34,7 @@ def effects(markdown):
 @settings(max_examples=500, derandomize=True, deadline=None)
 @given(texts)
 def test_no_mix_of_markup_has_an_effect_or_swallows_what_follows(text):
-    page = f"{inert(text)}\n\n# Gates"
+    page = f"{sanitize(text)}\n\n# Gates"
     assert effects(page) == []
     assert MARKDOWN.render(page).endswith("<h1>Gates</h1>\n")
 
@@ -53,8 +53,8 @@ def test_no_mix_of_markup_has_an_effect_or_swallows_what_follows(text):
 )
 def test_disarmed_prose_looks_the_same(text):
     assert effects(text)
-    assert not effects(inert(text))
-    assert inert(text).replace(GAP, "") == text
+    assert not effects(sanitize(text))
+    assert sanitize(text).replace(GAP, "") == text
 
 
 @pytest.mark.parametrize(
@@ -66,19 +66,19 @@ def test_disarmed_prose_looks_the_same(text):
     ],
 )
 def test_ordinary_markdown_and_code_are_untouched(text):
-    assert inert(text) == text
+    assert sanitize(text) == text
 
 
 def test_a_code_block_in_a_list_stays_copyable():
-    assert "\n```\n@cache\n```\n" in inert("1. Add:\n   ```python\n   @cache\n   ```\n2. Done")
+    assert "\n```\n@cache\n```\n" in sanitize("1. Add:\n   ```python\n   @cache\n   ```\n2. Done")
 
 
 def test_a_bare_link_cannot_swallow_the_start_of_a_code_span():
-    assert inert("https://h.example/`a @bob`") == "https://h.example/ `a @bob`"
+    assert sanitize("https://h.example/`a @bob`") == "https://h.example/ `a @bob`"
 
 
 def test_no_line_starts_a_quick_action():
-    assert not re.search(r"^/", inert("/merge\r/approve\r\n\x00/close"), re.MULTILINE)
+    assert not re.search(r"^/", sanitize("/merge\r/approve\r\n\x00/close"), re.MULTILINE)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_no_line_starts_a_quick_action():
     ["fixes #12", "Closes: acme/shop#12", "[skip ci]", "implements issue #1", "fix SHOP-1", "close a/b!1"],
 )
 def test_code_is_no_shelter_for_what_a_squash_commit_would_obey(order):
-    assert order not in inert(f"`{order}`\n```\n{order}\n```")
+    assert order not in sanitize(f"`{order}`\n```\n{order}\n```")
 
 
 def test_a_cut_does_not_expose_the_inside_of_a_code_span():
@@ -115,4 +115,4 @@ def test_fenced_text_is_kept():
     ],
 )
 def test_commit_messages_give_no_orders(text, expected):
-    assert inert_commit(text) == expected
+    assert sanitize_commit(text) == expected

@@ -114,7 +114,7 @@ async def test_a_package_manager_logs_in_and_keeps_no_trace_of_it(registry, tmp_
     assert subprocess.run(search, capture_output=True).stdout == b""
 
 
-async def test_only_a_cell_with_the_right_has_the_login(registry, tmp_path, monkeypatch):
+async def test_only_a_command_with_the_right_has_the_login(registry, tmp_path, monkeypatch):
     scoped = Registry(kind="npm", url=registry.url, scope="@acme", login_env="REGISTRY_LOGIN")
     command = "npm view @acme/widget; cat ~/.npmrc; env"
     setup = await ask(registry, tmp_path, monkeypatch, [], command, [scoped], registry_logins=True)

@@ -14,7 +14,7 @@ from bot.workspace.folders import remove_folder
 from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network, is_metadata
 from bot.workspace.runtime import Runtime, Setup
-from bot.workspace.sandbox import MAX_OUTPUT, Sandbox, empty_cell
+from bot.workspace.sandbox import MAX_OUTPUT, Sandbox, empty_spec
 from bot.workspace.submodules import edited_submodules
 from bot.workspace.workspace import Workspace
 from tests.repos import commit, git, make_repo
@@ -158,9 +158,9 @@ async def test_a_snapshot_holds_edits_deletions_and_odd_names(tmp_path):
 
 async def test_a_timeout_ends_the_grandchildren_too():
     marker = f"marker-{uuid.uuid4()}"
-    with empty_cell() as cell:
+    with empty_spec() as spec:
         command = f"setsid sh -c 'sleep 600; : {marker}' & sleep 600"
-        finished = await Sandbox(SandboxConfig(), []).run(command, cell, timeout=1)
+        finished = await Sandbox(SandboxConfig(), []).run(command, spec, timeout=1)
     assert finished.status is None and not processes_with(marker)
 
 
@@ -194,8 +194,8 @@ async def test_toolchains_on_path_work_and_their_parent_folders_stay_hidden(tmp_
 
     command = "shimmed; cli; tool; rustup; python -c 'import sys; print(sys.prefix)'"
     command += f"; grep -rs secret {home}/.[cl]*"
-    with empty_cell() as cell:
-        finished = await Sandbox(SandboxConfig(), []).run(command, cell, timeout=60)
+    with empty_spec() as spec:
+        finished = await Sandbox(SandboxConfig(), []).run(command, spec, timeout=60)
     assert finished.output.split() == ["pyenv", "nvm", "pipx", "rustup", str(home / "venv")]
 
 
@@ -229,15 +229,15 @@ async def test_a_folder_that_is_read_only_and_nested_very_deep_is_removed(tmp_pa
     ],
 )
 async def test_a_command_that_holds_too_much_is_ended_and_told_why(limit, command):
-    with empty_cell() as cell:
-        finished = await Sandbox(SandboxConfig(**limit), []).run(command, cell, timeout=120)
+    with empty_spec() as spec:
+        finished = await Sandbox(SandboxConfig(**limit), []).run(command, spec, timeout=120)
     assert finished.status == 137 and f"`sandbox.{next(iter(limit))}`" in finished.output
 
 
 async def test_only_the_end_of_a_flood_of_output_is_kept():
-    with empty_cell() as cell:
+    with empty_spec() as spec:
         finished = await Sandbox(SandboxConfig(), []).run(
-            "head -c 40M /dev/zero; echo end", cell, timeout=120
+            "head -c 40M /dev/zero; echo end", spec, timeout=120
         )
     assert len(finished.output) == MAX_OUTPUT and finished.output.endswith("end\n")
 

@@ -24,7 +24,7 @@ from bot.store import budget
 from bot.store.database import FILE_NAME, REVISION
 from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.git import Git, GitError
-from bot.workspace.sandbox import empty_cell
+from bot.workspace.sandbox import empty_spec
 
 MIN_GIT = (2, 32)
 MIN_FREE_BYTES = 2**30
@@ -122,9 +122,9 @@ class Host:
         program = self.services.engine.program()
         if not can_run:
             return str(program)
-        with empty_cell(readable=[program]) as cell:
+        with empty_spec(readable=[program]) as spec:
             version = await self.services.sandbox.run(
-                f"{shlex.quote(str(program))} --version", cell, timeout=30
+                f"{shlex.quote(str(program))} --version", spec, timeout=30
             )
         if not version.ok:
             raise Stop("engine_crashed", detail=version.output)
@@ -146,8 +146,8 @@ class Host:
             call = Call(
                 f"Reply with exactly this word and nothing else: {PROBE}", str(uuid.uuid4()), 0.5, turns=1
             )
-            with empty_cell() as cell:
-                reply = await engine.call(call, cell)
+            with empty_spec() as spec:
+                reply = await engine.call(call, spec)
             raise_problem(reply)
             if reply.text.strip() != PROBE:
                 raise Stop("engine_odd")

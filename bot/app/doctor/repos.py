@@ -23,7 +23,7 @@ from bot.octospec.manifest import read_manifest
 from bot.runtime.services import Services
 from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.mirror import Mirror
-from bot.workspace.sandbox import empty_cell
+from bot.workspace.sandbox import empty_spec
 from bot.workspace.scratch import scratch_folder
 from bot.workspace.tools import Toolset
 
@@ -206,10 +206,10 @@ class _Visit:
             if "/" in program and not program.startswith("/"):
                 found = any(f"/{path}".endswith("/" + os.path.normpath(program)) for path in files)
             else:
-                with empty_cell() as cell:
+                with empty_spec() as spec:
                     found = (
                         await self.services.sandbox.run(
-                            f"command -v {shlex.quote(program)}", replace(cell, toolset=toolset), timeout=30
+                            f"command -v {shlex.quote(program)}", replace(spec, toolset=toolset), timeout=30
                         )
                     ).ok
             missing += [] if found else [program]

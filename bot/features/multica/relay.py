@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 import prompts
 from bot.features.multica.api import Comment, Issue, in_words
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.store import outbox
 from bot.store.tables import Dispatch, Run
 
@@ -17,7 +17,7 @@ MAX_MESSAGES = 10  # for each call
 
 def quoted(text: str) -> str:
     text = " ".join(text[: MAX_QUOTE * 10].split())
-    return inert(textwrap.wrap(text, MAX_QUOTE)[0] + " …" if len(text) > MAX_QUOTE else text)
+    return sanitize(textwrap.wrap(text, MAX_QUOTE)[0] + " …" if len(text) > MAX_QUOTE else text)
 
 
 def relay(

@@ -35,10 +35,10 @@ SHIMMED = [
 
 async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: Sequence[str] = ()) -> GateRun:
     """Run `command` in the worktree. `junit` names report files or globs, relative to the repo's root."""
-    home, tree, sandbox = worktree.cell.home, worktree.tree, worktree.sandbox
+    home, tree, sandbox = worktree.spec.home, worktree.tree, worktree.sandbox
     kit = home / f"probes-{uuid.uuid4().hex}"
-    seen_at = sandbox.home_of(worktree.cell) / kit.name
-    roots = [sandbox.tree_of(worktree.cell), tree.resolve()]
+    seen_at = sandbox.home_of(worktree.spec) / kit.name
+    roots = [sandbox.tree_of(worktree.spec), tree.resolve()]
     before = await asyncio.to_thread(find_junit, tree, junit)
     jvm = await builds.find_builds(worktree)
 

@@ -3,7 +3,7 @@ from subprocess import PIPE
 
 import pytest
 
-from bot.forges import Access, ForgeError, fenced, inert
+from bot.forges import Access, ForgeError, fenced, sanitize
 from tests.servers.github.repo import GIT_ENV
 
 
@@ -67,9 +67,9 @@ async def test_relayed_text_closes_no_issue_and_a_reused_branch_gets_a_new_pull_
         f"Closes #{n}\n> fixes: {repo.name}#{n}\nResolves {spared.url}\nclosing issues #{n}, #{n}\nfix GL-{n}"
     )
     body = "\n\n".join(
-        [inert(orders), inert(f"```\n{orders}\n```"), fenced(orders), f"Closes #{meant.number}"]
+        [sanitize(orders), sanitize(f"```\n{orders}\n```"), fenced(orders), f"Closes #{meant.number}"]
     )
-    pull = await publish(title=inert(f"Fixes #{n}"), body=body)
+    pull = await publish(title=sanitize(f"Fixes #{n}"), body=body)
     await forge.merge(pull.number, pull.head)
     assert [issue.state for issue in repo.issues] == ["open", "closed" if host.closes_issues else "open"]
     repo.force_push("feat/a", "feat/b")

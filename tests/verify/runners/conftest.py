@@ -9,7 +9,7 @@ import pytest
 from bot.config import SandboxConfig
 from bot.workspace.git import Git
 from bot.workspace.proxy import Network
-from bot.workspace.sandbox import Cell, Sandbox
+from bot.workspace.sandbox import Sandbox, SandboxSpec
 from bot.workspace.worktree import Worktree
 
 JS = Path(__file__).parents[3] / ".tools/js"
@@ -40,6 +40,6 @@ def project(tmp_path, monkeypatch, request):
             for package in (JS / "node_modules").iterdir():
                 (tree / "node_modules" / package.name).symlink_to(package)
         box = Sandbox(SandboxConfig(kind=sandbox, read_only=[JS]), [])
-        return Worktree(tmp_path, Git(), box, Cell(tree, home, Network([]), env=env or {}))
+        return Worktree(tmp_path, Git(), box, SandboxSpec(tree, home, Network([]), env=env or {}))
 
     return make

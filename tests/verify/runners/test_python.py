@@ -105,7 +105,7 @@ async def test_pytest_behind_make_in_a_subfolder_with_its_own_pythonpath(project
     assert first.message == "AttributeError: module 'cart' has no attribute 'capped'"
     assert (run.runners, run.unloaded, run.cut_short) == (["pytest"], ["api/tests/test_broken.py"], False)
     assert (worktree.tree / "api/own.xml").exists()
-    assert not list(worktree.cell.home.glob("probes-*"))
+    assert not list(worktree.spec.home.glob("probes-*"))
 
 
 async def test_a_file_that_does_not_import_leaves_pytests_exit_status_as_it_was(project):

@@ -17,7 +17,7 @@ from bot.features.improve.scores import figure
 from bot.features.improve.steps.cycles import end_cycle, keep_best, obstacle
 from bot.features.improve.steps.gate import objections
 from bot.features.improve.steps.records import editing, gate_of, log, loop_of, recall, unpublished
-from bot.forges import fenced, inert
+from bot.forges import fenced, sanitize
 from bot.octospec import Learning, fill_template, land_learning, pull_request_template
 from bot.runtime.active import ActiveRun
 from bot.store import budget
@@ -127,9 +127,9 @@ async def publish(run: ActiveRun) -> Result:
     with run.db.read() as session:
         by_role = budget.cost_by_role(session, run.task.id)
     sections = {
-        "Summary": inert(_render("summary", loop)),
+        "Summary": sanitize(_render("summary", loop)),
         "How verified": prompts.render("pull_request/checks.md", verification=verification),
-        "Cycles": inert(_render("cycles", loop)),
+        "Cycles": sanitize(_render("cycles", loop)),
         "Cost": prompts.render("pull_request/cost.md", by_role=by_role, task=run.task),
     }
     body = fill_template(await pull_request_template(run.mirror.git, run.base), sections)
@@ -159,7 +159,7 @@ async def stopped(run: ActiveRun, problem: Problem) -> Result:
 def _report(run: ActiveRun, loop: Loop) -> str:
     """The close, for the thread. Its proposed rules also go into the result itself."""
     if loop.close and loop.close.rules and not (run.work().learned and run.task.pushed):
-        run.remark("improve.rules_proposed", rules=[inert(each.what) for each in loop.close.rules])
+        run.remark("improve.rules_proposed", rules=[sanitize(each.what) for each in loop.close.rules])
     return redact(_render("close", loop)) if loop.cycles else ""
 
 

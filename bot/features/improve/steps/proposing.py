@@ -90,7 +90,7 @@ class _Rivals:
             paid = PaidCall(run, IMPROVER, _call_name(name), share=self.share)
         except Stop as stop:
             return None, Reply(problem=stop.problem)
-        return paid, await paid.make(call, worktree.cell)
+        return paid, await paid.make(call, worktree.spec)
 
     async def _prompt(self, name: str) -> str:
         run, loop, spec = self.run, self.loop, await self.run.spec()

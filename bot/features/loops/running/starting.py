@@ -12,7 +12,7 @@ from bot.domain.request import Asker, Language, Request
 from bot.features.loops.graph import Definition
 from bot.features.loops.running.records import stand_ins
 from bot.features.loops.running.tables import LoopRun
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.worker import Worker
 from bot.store.tables import NO_REPO, Run
@@ -78,7 +78,7 @@ def start_task(
     if not request.text.strip() or len(request.text) > MAX_REQUEST:
         raise Stop("looping.bad_request", limit=MAX_REQUEST)
     read = understand(request.text[:2000], [])
-    title = inert(read.title) or repo
+    title = sanitize(read.title) or repo
     task = open_task(
         session, request, kind=kind, repo=repo, title=title, change_type=read.change_type, own_repo=None
     )

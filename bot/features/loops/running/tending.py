@@ -16,7 +16,7 @@ from bot.features.loops.running.records import SCHEDULED
 from bot.features.loops.running.starting import start_loop
 from bot.features.loops.running.tables import LoopRun, Step, StepState
 from bot.features.loops.tables import Loop, Version
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.worker import Worker
 from bot.store import outbox
@@ -93,7 +93,7 @@ def next_tick(schedule: Schedule, after: float) -> float:
 
 def _disable(worker: Worker, session: Session, loop: Loop, now: float) -> None:
     loop.enabled, loop.revision, loop.updated_at = False, loop.revision + 1, now
-    text = prompts.say("looping.owner_gone", "en", slug=loop.slug, owner=inert(loop.owner.name))
+    text = prompts.say("looping.owner_gone", "en", slug=loop.slug, owner=sanitize(loop.owner.name))
     for uid in worker.rights.operators:
         outbox.post(session, f"{_key_of(loop)}{now}:{uid}", f"dm:{uid}", text)
 

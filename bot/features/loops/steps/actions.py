@@ -22,7 +22,7 @@ from bot.features.loops.running.starting import carrier, start_task, usable_repo
 from bot.features.loops.running.tables import Step, StepState
 from bot.features.loops.steps.inference import ANSWER_TOKENS, model_of
 from bot.features.loops.steps.visit import Visit, left_of_cap
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.store import outbox
 from bot.store.report import result_text
@@ -165,7 +165,7 @@ async def notify(visit: Visit, arguments: Arguments) -> None:
     if target and not await may_post(run, visit.pinned.starter, target, _repos_touched(visit)):
         raise Stop("looping.target_refused", target=target[:80])
     # The bot's own line comes first, so that no loop can pass its words off as the bot's.
-    said = f"📣 {run.task.name} · {run.task.title}\n{inert(text)}"
+    said = f"📣 {run.task.name} · {run.task.title}\n{sanitize(text)}"
     with visit.write() as session:
         if _notices_sent(session, visit) >= MAX_NOTICES:
             raise Stop("looping.too_many_notices", node=visit.step.node, limit=MAX_NOTICES)

@@ -16,12 +16,12 @@ from bot.features.loops.operations import Actor, Refusal, execute
 from bot.features.loops.settings import conflicts
 from bot.features.loops.steps.visit import Charge
 from bot.features.loops.validation import validate
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import WaitNotice, check_engine, finished_reply, raise_problem
 from bot.store import tables
 from bot.workspace.proxy import Network
-from bot.workspace.sandbox import Cell
+from bot.workspace.sandbox import SandboxSpec
 
 MAX_DRAFTS = 3
 MAX_FAULTS = 20
@@ -66,7 +66,7 @@ async def author(run: ActiveRun) -> Result:
         except Refusal as refusal:
             faults = refusal.details.get("all") or [refusal.message]
         faults = faults[:MAX_FAULTS]
-    raise Stop("looping.not_authored", drafts=MAX_DRAFTS, fault=inert(faults[0][:MAX_SUMMARY]))
+    raise Stop("looping.not_authored", drafts=MAX_DRAFTS, fault=sanitize(faults[0][:MAX_SUMMARY]))
 
 
 def _save(run: ActiveRun, actor: Actor, draft: Draft) -> Result:
@@ -77,7 +77,7 @@ def _save(run: ActiveRun, actor: Actor, draft: Draft) -> Result:
         "looping.made",
         actor.language,
         slug=draft.slug,
-        summary=inert(draft.summary[:MAX_SUMMARY]),
+        summary=sanitize(draft.summary[:MAX_SUMMARY]),
         draft=draft.draft,
         schedule=definition.schedule,
         terminal=actor.asker.via == "terminal",
@@ -94,8 +94,8 @@ async def _consult(run: ActiveRun, name: str, prompt: str) -> Any:
     reply = finished_reply(run, name)
     if reply is None:
         folder, charge = run.worker.run_folder(run.row), Charge(run, name, "author")
-        cell = Cell(folder / "tree", folder / "home", Network(allowed=[]), writable=False)
-        for path in (cell.tree, cell.home):
+        spec = SandboxSpec(folder / "tree", folder / "home", Network(allowed=[]), writable=False)
+        for path in (spec.tree, spec.home):
             path.mkdir(parents=True, exist_ok=True)
         schema = Draft.model_json_schema()
         call = Call(
@@ -107,7 +107,7 @@ async def _consult(run: ActiveRun, name: str, prompt: str) -> Any:
             on_spend=charge.spend,
             on_wait=WaitNotice(run),
         )
-        reply = await run.services.engine.call(call, cell)
+        reply = await run.services.engine.call(call, spec)
         with run.write() as session:
             session.get_one(tables.Call, charge.id).reply = reply.model_dump(mode="json")
     raise_problem(reply)

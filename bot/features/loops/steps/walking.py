@@ -18,7 +18,7 @@ from bot.features.loops.settings import unsupported
 from bot.features.loops.steps.actions import RESUMED, act
 from bot.features.loops.steps.inference import infer, model_of
 from bot.features.loops.steps.visit import Visit
-from bot.forges import inert
+from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.store.waits import LOOP_REVIEW, Waiting
 
@@ -35,7 +35,7 @@ async def check_loop(run: ActiveRun) -> None:
     calls = [node for node in pinned.definition.nodes if isinstance(node, graph.InferenceNode)]
     for node in calls:
         for reason in unsupported(node.settings, model_of(node.settings, run.services)):
-            raise Stop("looping.unsupported", node=node.id, reason=inert(reason))
+            raise Stop("looping.unsupported", node=node.id, reason=sanitize(reason))
     if calls:
         run.services.engine.login.require()
 
@@ -59,7 +59,7 @@ async def advance(run: ActiveRun) -> Result | Waiting | None:
             raise
         stop = Stop("looping.timed_out", seconds=limit)
     except BadValue as error:
-        stop = Stop("looping.bad_value", node=node.id, reason=inert(str(error)))
+        stop = Stop("looping.bad_value", node=node.id, reason=sanitize(str(error)))
     except Stop as stopped:
         stop = stopped
     with visit.write():
@@ -113,7 +113,7 @@ async def _carry_out(visit: Visit, node: graph.AnyNode, edge: graph.Edge | None)
             visit.finish({"value": resolve(node.value, visit.scope)})
         case graph.FailNode():
             message = redact(visit.text(node.message, "The message"))
-            raise Stop("looping.failed", node=node.id, message=inert(message[:MAX_SHOWN]))
+            raise Stop("looping.failed", node=node.id, message=sanitize(message[:MAX_SHOWN]))
     return None
 
 
@@ -146,7 +146,7 @@ def _ask_for_review(visit: Visit, node: graph.ReviewNode) -> Waiting:
     facts = {
         "title": visit.run.task.title,
         "node": node.id,
-        "message": inert(message[:MAX_REVIEWED]),
+        "message": sanitize(message[:MAX_REVIEWED]),
         "rest": as_text({"run": visit.run.task.name, "step": number, "part": "details"}),
         "cut": len(message) > MAX_REVIEWED,
     }
@@ -155,4 +155,4 @@ def _ask_for_review(visit: Visit, node: graph.ReviewNode) -> Waiting:
 
 def _returned(text: str) -> Result:
     shape = "looping.returned_much" if len(text) > MAX_SHOWN else "looping.returned"
-    return Result(outcome=Outcome.SUCCEEDED, shape=shape, summary=inert(text[:MAX_SHOWN]))
+    return Result(outcome=Outcome.SUCCEEDED, shape=shape, summary=sanitize(text[:MAX_SHOWN]))

@@ -153,5 +153,5 @@ async def find_builds(worktree: Worktree) -> Builds | None:
         return None
     if not any(path.endswith(BUILD_FILES) for path in files):
         return None
-    os.utime(worktree.cell.home)
-    return Builds(worktree.tree, files, worktree.cell.home.stat().st_ctime_ns)
+    os.utime(worktree.spec.home)
+    return Builds(worktree.tree, files, worktree.spec.home.stat().st_ctime_ns)
