@@ -10,12 +10,12 @@ from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import flag_modified
 
 from bot.features.loops.examples import examples
-from bot.features.loops.graph import Definition, Shape
-from bot.features.loops.operation import Actor, Operation, Receipt, Refusal, Slug
+from bot.features.loops.graph import Definition, Shape, Slug
 from bot.features.loops.reading import Number, judged, summary
 from bot.features.loops.reviews import require_reviews_kept
 from bot.features.loops.tables import Loop, Version
 from bot.features.loops.versions import add_version, find_loop, find_version, require_small, require_valid
+from bot.runtime.operation import Actor, Operation, Receipt, Refusal
 from bot.runtime.worker import Worker
 
 

@@ -3,8 +3,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.features.loops.operation import Receipt
 from bot.features.loops.running.tables import Step, StepState
+from bot.runtime.operation import Receipt
 from bot.runtime.worker import Worker
 from bot.store.tables import Run, State
 from bot.store.tasks import runs_of

@@ -16,6 +16,7 @@ Type = Literal["text", "number", "boolean", "list", "object", "any"]
 Role = Literal["planner", "coder", "reviewer", "qa", "auditor"]
 Port = Literal["next", "true", "false", "body", "done", "approved", "rejected"]
 ActionName = Literal["request_change", "review_pr", "run_gates", "notify", "model_details"]
+Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$", description="Such as bug-triage.")]
 
 
 class Shape(BaseModel):

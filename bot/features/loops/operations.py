@@ -5,7 +5,7 @@ import json
 import time
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -15,13 +15,13 @@ from bot.domain.access import may_hear
 from bot.domain.chat import bare_uid
 from bot.features.loops.actions import ACTIONS
 from bot.features.loops.authoring import AUTHORING_OPERATIONS
-from bot.features.loops.graph import MAX_ITERATIONS, MAX_NODES, MAX_TEXT, NODES, Definition, Shape
-from bot.features.loops.operation import Actor, Operation, Receipt, Refusal
+from bot.features.loops.graph import MAX_ITERATIONS, MAX_NODES, MAX_TEXT, NODES, Definition
 from bot.features.loops.reading import READING_OPERATIONS, Nothing
 from bot.features.loops.running.operations import RUN_OPERATIONS
 from bot.features.loops.running.receipts import redacted
 from bot.features.loops.validation import MAX_PASSES
 from bot.features.loops.versions import MAX_DEFINITION, find_loop, may_create, may_write
+from bot.runtime.operation import Actor, Operation, Receipt, Refusal
 from bot.runtime.worker import Worker
 from bot.store.tables import Run
 
@@ -97,7 +97,7 @@ def describe(operation: Operation) -> dict[str, Any]:
     }
 
 
-def _read(operation: Operation, payload: Any) -> Shape:
+def _read(operation: Operation, payload: Any) -> BaseModel:
     level = [payload]
     for _ in range(MAX_DEPTH):
         nested = [each for each in level if isinstance(each, dict | list)]

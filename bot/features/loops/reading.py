@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from bot.features.loops.document import document
 from bot.features.loops.examples import examples
-from bot.features.loops.graph import Definition, InferenceNode, Shape
-from bot.features.loops.operation import Actor, Operation, Receipt, Slug
+from bot.features.loops.graph import Definition, InferenceNode, Shape, Slug
 from bot.features.loops.settings import conflicts, model_for
 from bot.features.loops.tables import Loop, Version
 from bot.features.loops.validation import validate
 from bot.features.loops.versions import changes, find_loop, find_version, may_write, require_small, same
+from bot.runtime.operation import Actor, Operation, Receipt
 from bot.runtime.worker import Worker
 
 Number = Annotated[int, Field(ge=1, lt=2**31)]

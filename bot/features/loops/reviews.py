@@ -5,9 +5,9 @@ from sqlalchemy.orm import Session
 
 from bot.domain.access import Rights
 from bot.features.loops.graph import ActionNode, Definition
-from bot.features.loops.operation import Actor, Refusal
 from bot.features.loops.tables import Loop
 from bot.features.loops.versions import find_version, may_write
+from bot.runtime.operation import Actor, Refusal
 
 
 def require_reviews_kept(session: Session, rights: Rights, actor: Actor, loop: Loop) -> None:

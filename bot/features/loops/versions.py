@@ -10,9 +10,9 @@ from bot.domain.access import Rights
 from bot.domain.chat import bare_uid
 from bot.domain.request import Asker
 from bot.features.loops.graph import Definition
-from bot.features.loops.operation import Actor, Refusal
 from bot.features.loops.tables import Loop, Version
 from bot.features.loops.validation import validate
+from bot.runtime.operation import Actor, Refusal
 
 MAX_DEFINITION = 300_000
 

@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from bot.features.loops.graph import Name, Shape
-from bot.features.loops.operation import Slug
+from bot.features.loops.graph import Name, Shape, Slug
 
 RunId = Annotated[str, Field(pattern=r"^[Tt]?[0-9]{1,9}$", description="Such as T12.")]
 Count = Annotated[int, Field(ge=0, lt=2**31)]

@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 from bot.config.logs import redact
 from bot.domain.outcome import Outcome
 from bot.features.loops.bindings import as_text
-from bot.features.loops.operation import Receipt
 from bot.features.loops.running.records import latest_steps, repos_touched, shown_cost
 from bot.features.loops.running.tables import LoopRun, Step, StepState
+from bot.runtime.operation import Receipt
 from bot.store.tables import Run, State
 from bot.store.tasks import runs_of
 

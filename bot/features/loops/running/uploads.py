@@ -13,9 +13,9 @@ from bot.config.logs import masked
 from bot.domain.chat import bare_uid
 from bot.features.loops.bindings import MAX_VALUE, BadValue, take_inputs
 from bot.features.loops.graph import Definition
-from bot.features.loops.operation import Actor, Receipt, Refusal
 from bot.features.loops.running.inputs import Stage, Start
 from bot.features.loops.running.tables import Upload
+from bot.runtime.operation import Actor, Receipt, Refusal
 from bot.runtime.worker import Worker
 
 MAX_INLINE = 200_000

@@ -10,8 +10,7 @@ import prompts
 from bot.agents.process import Call
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
-from bot.features.loops.graph import Definition, Shape
-from bot.features.loops.operation import Slug
+from bot.features.loops.graph import Definition, Shape, Slug
 from bot.features.loops.operations import Actor, Refusal, execute
 from bot.features.loops.settings import conflicts
 from bot.features.loops.steps.visit import Charge

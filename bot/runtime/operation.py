@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from bot.domain.request import Asker, Language
-from bot.features.loops.graph import Shape
 from bot.runtime.worker import Worker
 
 Receipt = dict[str, Any]
-Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$", description="Such as bug-triage.")]
 # read and run: anyone with access. create: see `may_create`. write: see `may_write`.
 # person: no agent or token.
 Authority = Literal["read", "run", "create", "write", "person"]
@@ -44,7 +42,7 @@ class Refusal(Exception):
 class Operation:
     name: str
     about: str
-    input: type[Shape]
+    input: type[BaseModel]
     authority: Authority
     # Given an instance of `input`, once the authority has been checked.
     perform: Callable[[Worker, Session, Actor, Any], Receipt]
