@@ -19,10 +19,9 @@ from bot.app.dispatch import dispatch, keep_house, requeue, running_here
 from bot.app.erasing import keep_expiring
 from bot.change.follow import Follower
 from bot.domain.problems import Stop
-from bot.features.multica.recall import keep_recalling
-from bot.features.multica.tracking import keep_mirrors_current
 from bot.runtime import durable
 from bot.runtime.delivery import Courier
+from bot.runtime.feature import features
 from bot.runtime.presence import SERVER
 from bot.runtime.services import Setting, open_services
 from bot.runtime.worker import Worker, open_worker
@@ -122,8 +121,8 @@ class Service:
             partial(poller.catch_up.run, me),
             partial(keep_expiring, worker.db, worker.config.limits.retention_days),
         )
-        sweeps = (partial(keep_recalling, worker), partial(keep_mirrors_current, worker))
-        async with _running(*loops, self.follower.run, *sweeps):
+        upkeep = [partial(loop, worker) for feature in features() for loop in feature.upkeep]
+        async with _running(*loops, self.follower.run, *upkeep):
             try:
                 while leading := worker.presence.leads(worker.name):
                     self._leading = leading

@@ -25,13 +25,13 @@ from bot.config import Repo
 from bot.config.logs import masked
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
-from bot.features.loops.following import goes_on
 from bot.runtime import durable
+from bot.runtime.feature import feature_of
 from bot.runtime.presence import worker_folder
 from bot.runtime.services import Setting, open_services
+from bot.runtime.summary import summary_json
 from bot.runtime.worker import Worker, open_worker
 from bot.store.progress import describe, events_of
-from bot.store.report import summary_json
 from bot.store.tables import Event, Outgoing, Run, State, Task
 from bot.store.tasks import cancel_task, instructions_of, open_runs, open_task
 from bot.understanding import understand
@@ -142,7 +142,8 @@ class Terminal:
                     with self.worker.db.read() as session:
                         run = session.get_one(Run, run.id)
                         events = events_of(session, run.id, after=seen)
-                        is_over = run.state in (State.ENDED, State.WAITING) and not goes_on(session, run)
+                        has_stopped = run.state in (State.ENDED, State.WAITING)
+                        is_over = has_stopped and not feature_of(run.task).goes_on(session, run)
                         if is_over or any(event.kind != "tool" for event in events):
                             self._keep_contract_current(session, run)
                         for event in events:

@@ -9,10 +9,9 @@ from sqlalchemy import inspect, select
 from bot.app.workflow import carry_out
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem
-from bot.features.loops.running.records import waits_of
-from bot.features.loops.running.tending import tend_loops
 from bot.runtime import durable
 from bot.runtime.admission import runs_in, start_due
+from bot.runtime.feature import feature_of, features
 from bot.runtime.presence import SERVER, pool_of, worker_folder
 from bot.runtime.worker import Worker
 from bot.store.alerts import alert
@@ -38,7 +37,8 @@ async def dispatch(worker: Worker) -> None:
                 swept = time.monotonic()
                 started.clear()
             with worker.db.write() as session:
-                tend_loops(worker, session)
+                for feature in features():
+                    feature.tick(worker, session)
                 start_due(session, worker.config, worker.name, worker.presence, draining=worker.draining)
             for run in running_here(worker):
                 if (run.id, run.leg) not in started and not await durable.ensure_started(carry_out, run):
@@ -60,7 +60,7 @@ def requeue(worker: Worker, run: Run) -> None:
         row = session.get_one(Run, run.id)
         if (row.state, row.leg) == (State.RUNNING, run.leg):
             row.state, row.leg = State.QUEUED, row.leg + 1
-            if row.leg > MAX_LEGS + waits_of(session, row):
+            if row.leg > MAX_LEGS + feature_of(row.task).count_waits(session, row):
                 end_run(
                     session,
                     worker.config,

@@ -9,15 +9,13 @@ from sqlalchemy.orm import Session
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request
-from bot.features.loops.running.tables import LoopRun, Step, Upload
+from bot.runtime.feature import features
 from bot.store.database import Database
 from bot.store.tables import (
     Call,
     Event,
-    Improvement,
     Incoming,
     Instruction,
-    Memory,
     Outgoing,
     Pull,
     Question,
@@ -47,15 +45,14 @@ def erase_task(session: Session, task: Task) -> None:
         run.verification = None
         if run.result:
             run.result = Result(outcome=run.result.outcome, problem=Problem(code="privacy.text_erased"))
-    for table in (Instruction, Improvement, Work):
+    for table in (Instruction, Work):
         session.execute(delete(table).where(table.task_id == task.id))
     session.add(Work(task_id=task.id))
-    session.execute(delete(Memory).where(Memory.run_id.in_(ids)))
     session.execute(delete(Event).where(Event.run_id.in_(ids), Event.kind != "ended"))
     session.execute(update(Call).where(Call.run_id.in_(ids), Call.reply.is_not(None)).values(reply={}))
     session.execute(update(Wait).where(Wait.run_id.in_(ids)).values(subject=""))
-    session.execute(update(LoopRun).where(LoopRun.task_id == task.id).values(inputs={}))
-    session.execute(update(Step).where(Step.task_id == task.id).values(output=None, details={}, error=None))
+    for feature in features():
+        feature.erase(session, task)
     # With no plan, its PR can't be reworked or closed out.
     session.execute(
         update(Pull).where(Pull.task_id == task.id, Pull.state != "merged").values(state="erased")
@@ -97,7 +94,8 @@ def expire(session: Session, before: float) -> int:
         answers = (Outgoing.task_id.is_(None), Outgoing.due_at.is_(None), Outgoing.created_at < before)
         session.execute(update(Outgoing).where(*answers, Outgoing.text != ERASED).values(text=ERASED))
         session.execute(delete(Question).where(Question.asked_at < before))
-        session.execute(delete(Upload).where(Upload.created_at < before))
+        for feature in features():
+            feature.expire(session, before)
     return len(tasks)
 
 

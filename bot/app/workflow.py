@@ -6,9 +6,8 @@ from bot.change import closing, ending, environment, onboarding, preflight, read
 from bot.change.flow import change
 from bot.domain.outcome import Result
 from bot.domain.problems import Stop
-from bot.features.improve.flow import improve
-from bot.features.loops.flow import author, loop
 from bot.runtime.durable import step, workflow
+from bot.runtime.feature import features
 from bot.store.waits import Waiting
 
 check = step(preflight.preflight)
@@ -31,7 +30,6 @@ async def merge_and_close_out(run: int) -> Result:
 
 FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
     "change": change,
-    "improve": improve,
     "inspect": step(reading.read),
     "onboard": step(onboarding.onboard),
     "prepare": step(environment.prepare_repo),
@@ -39,8 +37,7 @@ FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
     "ticket": step(closing.write_ticket),
     "merge": merge_and_close_out,
     "close-out": close_out,
-    "loop": loop,
-    "author": author,
+    **{kind: flow for feature in features() for kind, flow in feature.flows.items()},
 }
 
 

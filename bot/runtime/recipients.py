@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.domain.access import may_hear
 from bot.domain.chat import Channel, bare_uid
 from bot.domain.request import Asker
-from bot.features.loops.running.records import repos_touched
+from bot.runtime.feature import feature_of
 from bot.runtime.worker import Worker
 from bot.store.report import repo_of
 from bot.store.tables import NO_REPO, Task
@@ -19,7 +19,7 @@ async def may_receive(worker: Worker, task_id: int, channel: Channel) -> bool:
     config, roster = worker.config, worker.roster
     with worker.db.read() as session:
         task = session.get_one(Task, task_id)
-        touched = repos_touched(session, task_id) if task.repo == NO_REPO else []
+        touched = feature_of(task).repos_touched(session, task_id) if task.repo == NO_REPO else []
     if task.own_repo:
         return True
     repos = [repo for repo in (repo_of(task, config), *map(config.repos.get, touched)) if repo]

@@ -12,7 +12,7 @@ from bot.domain.access import Rights, may_hear
 from bot.domain.outcome import Outcome, Result
 from bot.store import budget, outbox
 from bot.store.progress import note, remarks
-from bot.store.tables import Improvement, Mark, Pull, Run, State, Task, Wait
+from bot.store.tables import Mark, Pull, Run, State, Task, Wait
 
 
 def repo_of(task: Task, config: Config) -> Repo | None:
@@ -101,35 +101,6 @@ def _other_targets(config: Config, run: Run) -> list[str | None]:
     )
     targets = dict.fromkeys([run.task.thread, *own, *configured, *run.targets])
     return [target for target in targets if target != outbox.place_of(run) and not outbox.is_terminal(target)]
-
-
-def summary_json(session: Session, run: Run) -> dict[str, Any]:
-    """What `ask --json`, `demo --json` and `show --json` print."""
-    task, delivery = run.task, run.result.delivery if run.result else None
-    verification = run.verification
-    improvement = session.get(Improvement, task.id) if task.kind == "improve" else None
-    return {
-        "id": task.name,
-        "outcome": run.result.outcome.value if run.result else None,
-        "state": run.state,
-        "repo": task.repo,
-        "branch": task.branch if task.pushed else None,
-        "commit": delivery.commit if delivery else task.pushed,
-        "pr_url": task.pr_url,
-        "cost_usd": _rounded(budget.shown_run_cost(session, run.id)),
-        "gates": [gate.summary() for gate in verification.gates] if verification else [],
-        "verdict": verification.verdict if verification else None,
-        "flags": [flag.text() for flag in verification.flags] if verification else [],
-        "cost_by_role": {role: _rounded(usd) for role, usd in budget.cost_by_role(session, task.id).items()},
-        "rounds": session.scalar(select(Pull.rounds).where(Pull.task_id == task.id, Pull.url == task.pr_url))
-        or 0,
-        "message": result_text(session, run) if run.result else None,
-        **({"improve": improvement.loop.metrics()} if improvement else {}),
-    }
-
-
-def _rounded(usd: float | None) -> float | None:
-    return usd and round(usd, 6)
 
 
 def facts_of(session: Session, run: Run) -> dict[str, Any]:

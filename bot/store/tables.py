@@ -13,7 +13,6 @@ from bot.domain.outcome import Result
 from bot.domain.plan import Plan
 from bot.domain.request import Context, Request
 from bot.domain.verdict import Verification
-from bot.features.improve.loop import Loop
 from bot.forges.description import without_marks
 
 # In place of a repo, for a task that runs or makes a loop. No repo can have this name.
@@ -127,29 +126,6 @@ class Work(Table):
     learned: Mapped[str | None]  # the path of the lesson that the candidate adds
 
 
-class Improvement(Table):
-    """The loop of a task that improves a score."""
-
-    __tablename__ = "improvements"
-
-    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
-    loop: Mapped[Loop] = mapped_column(Model(Loop))
-    commits: Mapped[bytes | None] = mapped_column(deferred=True)  # a git pack of the latest cycle's work
-
-
-class Memory(Table):
-    """A lesson or a friction that a loop left for later ones on its repo."""
-
-    __tablename__ = "memories"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    repo: Mapped[str] = mapped_column(index=True)  # its URL: a terminal may know it by another name
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
-    kind: Mapped[str]
-    key: Mapped[str]
-    text: Mapped[str]
-
-
 class Progress(StrEnum):
     PENDING = "pending"
     DONE = "done"
@@ -237,28 +213,6 @@ class Call(Table):
     usd: Mapped[float] = mapped_column(default=0)
     priced: Mapped[bool] = mapped_column(default=True)  # False: `usd` is only the part that is known
     reply: Mapped[dict[str, Any] | None]
-
-
-class Dispatch(Table):
-    """A call that a multica agent answers."""
-
-    __tablename__ = "dispatches"
-
-    call_id: Mapped[int] = mapped_column(ForeignKey("calls.id"), primary_key=True)
-    call: Mapped[Call] = relationship(lazy="joined", innerjoin=True)
-    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
-    key: Mapped[str]  # in the issue's title, or in the comment that starts a further run
-    issue: Mapped[str | None]
-    url: Mapped[str | None]  # the issue's page, or else its identifier
-    earlier_runs: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # None: nothing sent yet
-    last_pull: Mapped[int] = mapped_column(default=0)  # the newest open PR before there was an issue
-    handed_over: Mapped[bool] = mapped_column(default=False)
-    open: Mapped[bool] = mapped_column(default=True)  # the agent may be working
-    nudged: Mapped[bool] = mapped_column(default=False)
-    status: Mapped[str] = mapped_column(default="todo")
-    seen: Mapped[list[str]] = mapped_column(default=list)  # ids of comments
-    told: Mapped[int] = mapped_column(default=0)  # messages to the thread
-    pulls: Mapped[list[str]] = mapped_column(default=list)  # the URLs that came back
 
 
 class Event(Table):

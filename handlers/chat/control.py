@@ -4,7 +4,7 @@ from sqlalchemy import ColumnElement, select
 
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem
-from bot.features.loops.running.records import may_review
+from bot.runtime.visibility import may_review
 from bot.store.report import end_run, repo_of
 from bot.store.tables import NO_REPO, Pull, Run, State, Task, Wait
 from bot.store.tasks import OPEN, cancel_task, instruct, open_runs, pull_of

@@ -2,7 +2,8 @@
 
 from bot.features.improve.loop import Loop
 from bot.features.improve.scope import eval_asked_for
-from bot.store.tables import Improvement, Task
+from bot.features.improve.tables import Improvement
+from bot.store.tables import Task
 from handlers.chat.turn import Turn
 
 

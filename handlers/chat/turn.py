@@ -12,9 +12,9 @@ from bot.config import Config, Repo
 from bot.domain.access import hidden_from_readers, may_hear, without_names
 from bot.domain.chat import Channel, bare_uid
 from bot.domain.request import Asker, Request
-from bot.features.loops.running.records import may_see, not_private
 from bot.runtime.admission import start_due
 from bot.runtime.presence import SERVER, pool_of
+from bot.runtime.visibility import may_see, not_private
 from bot.runtime.worker import Worker
 from bot.store import outbox
 from bot.store.tables import NO_REPO, Outgoing, Run, Task, Wait

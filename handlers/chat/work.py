@@ -1,7 +1,7 @@
 """Commands that start work, or add to it."""
 
 from bot.domain.outcome import Outcome
-from bot.features.loops.running.records import may_steer
+from bot.runtime.visibility import may_steer
 from bot.store import budget
 from bot.store.tables import NO_REPO, Pull, Run, State, Task
 from bot.store.tasks import instruct, open_runs, open_task, pull_of, runs_of

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError
 
+import bot.app  # noqa: F401
 from bot.config import ConfigError
 from bot.domain.problems import Stop
 from handlers.cli import (

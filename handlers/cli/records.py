@@ -27,7 +27,7 @@ def tasks(*, limit: int = 20, config: ConfigFile = None, json: Json = False) -> 
     """
     from sqlalchemy import select
 
-    from bot.store.report import summary_json
+    from bot.runtime.summary import summary_json
     from bot.store.status import status_row
     from bot.store.tables import Task
 
@@ -57,7 +57,7 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a task: its runs, their results and the PR text."""
-    from bot.store.report import summary_json
+    from bot.runtime.summary import summary_json
     from bot.store.status import task_page
     from bot.store.tables import Work
     from bot.store.tasks import runs_of

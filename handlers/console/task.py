@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from bot.config.logs import redact
 from bot.domain.chat import bare_uid
 from bot.features.loops.running.receipts import run_receipt
-from bot.features.loops.running.records import may_review, may_steer
 from bot.features.loops.running.tables import LoopRun, Step
+from bot.runtime.visibility import may_review, may_steer
 from bot.store import budget
 from bot.store.progress import describe, events_of, remarks
 from bot.store.report import repo_of, result_text

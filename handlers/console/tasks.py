@@ -8,7 +8,7 @@ from bot.domain.access import Rights
 from bot.domain.chat import bare_uid
 from bot.domain.outcome import Outcome
 from bot.domain.request import Asker
-from bot.features.loops.running.records import may_see, not_private
+from bot.runtime.visibility import may_see, not_private
 from bot.store.status import status_row
 from bot.store.tables import NO_REPO, Run, State, Task
 from bot.store.tasks import OPEN

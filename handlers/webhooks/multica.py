@@ -6,8 +6,8 @@ from aiohttp import web
 from sqlalchemy import update
 
 from bot.features.multica.api import is_signed, issue_of
+from bot.features.multica.tables import Dispatch
 from bot.runtime.worker import Worker
-from bot.store.tables import Dispatch
 from handlers.webhooks import refuse
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import prompts
+from bot.agents.json_text import ending_json
 from bot.agents.process import Reply
 from bot.agents.roles import AUDITOR, REVIEWER
 from bot.config import ConfigError, Secrets, load_config
@@ -16,7 +17,6 @@ from bot.features.multica.api import (
     Comment,
     Workspace,
     defused,
-    ending_json,
     in_words,
     is_signed,
     issue_of,
@@ -25,8 +25,9 @@ from bot.features.multica.coder import is_adoptable, pull_number
 from bot.features.multica.dispatch import decided, verdict
 from bot.features.multica.recall import own_runs
 from bot.features.multica.relay import MAX_QUOTE, quoted
+from bot.features.multica.tables import Dispatch
 from bot.forges import PullRequest
-from bot.store.tables import Dispatch, Task
+from bot.store.tables import Task
 
 REPO = "https://github.com/acme/shop"
 

@@ -3,14 +3,15 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-import bot.features.loops.running.tables
-import bot.features.loops.tables  # noqa: F401
+import bot.app  # noqa: F401
 from bot.domain.problems import Stop
+from bot.runtime.feature import features
 from bot.store.database import REVISION, Database
 from bot.store.tables import Table
 
 
 def test_the_migrations_make_exactly_the_tables_in_a_private_file(tmp_path):
+    assert features(), "loading them declares their tables"
     db = Database(tmp_path / "data")
     with db.read() as session:
         context = MigrationContext.configure(session.connection())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bot.change.contract.terms import Terms
 from bot.domain.plan import Plan
-from bot.features.improve.commands import is_run, run_files
+from bot.verify.command_files import is_run, run_files
 from bot.verify.paths import is_test
 
 

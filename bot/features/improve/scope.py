@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from bot.config.model import Eval
 from bot.domain.problems import Problem
 from bot.domain.verdict import ChangeClass
-from bot.features.improve.commands import is_run, named_files, run_files, working_folders
+from bot.verify.command_files import is_run, named_files, run_files, working_folders
 from bot.verify.paths import is_code, is_docs, is_manual, matches
 
 PROMPTS = ["**/{prompt,prompts,skill,skills}/**", "**/*prompt*"]

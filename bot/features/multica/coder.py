@@ -14,11 +14,12 @@ from bot.change.pulls import note_commit
 from bot.domain.problems import Problem, Stop
 from bot.features.multica.dispatch import dispatch, last_dispatch
 from bot.features.multica.relay import quoted
+from bot.features.multica.tables import Dispatch
 from bot.forges import PullRequest, linked
 from bot.octospec import Rule, within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import finished_reply, raise_problem
-from bot.store.tables import Call, Dispatch, Instruction, Progress, Pull, Task, Work
+from bot.store.tables import Call, Instruction, Progress, Pull, Task, Work
 from bot.store.tasks import instructions_of, pull_of
 
 

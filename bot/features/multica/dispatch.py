@@ -11,21 +11,23 @@ from pydantic import ValidationError
 from sqlalchemy import select
 
 import prompts
+from bot.agents.json_text import ending_json
 from bot.agents.process import Reply
 from bot.agents.roles import REVIEWER, Role
 from bot.config import Repo
 from bot.config.logs import redact
 from bot.domain.problems import Problem, Stop
 from bot.features.multica.account import as_problem, find_agents, sign_in
-from bot.features.multica.api import AgentRun, Comment, Multica, MulticaError, defused, ending_json
+from bot.features.multica.api import AgentRun, Comment, Multica, MulticaError, defused
 from bot.features.multica.readiness import GLANCE_SECONDS, check_ready, notify_targets
 from bot.features.multica.recall import forget_issue, own_runs, settle, stop_agent
 from bot.features.multica.relay import quoted, relay
+from bot.features.multica.tables import Dispatch
 from bot.forges import linked
 from bot.octospec import within_budget
 from bot.runtime.active import ActiveRun
 from bot.store import budget
-from bot.store.tables import Call, Dispatch
+from bot.store.tables import Call
 
 # multica answers 201 even where it queues no run, and may follow a failed run with another.
 LOOKS_IN_DOUBT = 3

@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 from bot.domain.problems import Stop
 from bot.features.multica.account import sign_in
 from bot.features.multica.api import AgentRun, Comment, MulticaError
+from bot.features.multica.tables import Dispatch
 from bot.runtime.worker import Worker
 from bot.store.progress import remark
-from bot.store.tables import Call, Dispatch, Run, State
+from bot.store.tables import Call, Run, State
 
 log = structlog.get_logger()
 

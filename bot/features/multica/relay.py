@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 import prompts
 from bot.features.multica.api import Comment, Issue, in_words
+from bot.features.multica.tables import Dispatch
 from bot.forges import sanitize
 from bot.store import outbox
-from bot.store.tables import Dispatch, Run
+from bot.store.tables import Run
 
 MAX_QUOTE = 600
 MAX_MESSAGES = 10  # for each call

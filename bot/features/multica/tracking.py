@@ -15,10 +15,11 @@ from bot.features.multica.account import sign_in
 from bot.features.multica.api import MulticaError, defused
 from bot.features.multica.dispatch import MAX_TITLE, last_dispatch
 from bot.features.multica.recall import SWEEP_SECONDS
+from bot.features.multica.tables import Dispatch
 from bot.runtime.active import ActiveRun
 from bot.runtime.worker import Worker
 from bot.store.report import result_text, targets_of
-from bot.store.tables import Call, Dispatch, Mark, Run, State
+from bot.store.tables import Call, Mark, Run, State
 
 log = structlog.get_logger()
 

@@ -17,11 +17,12 @@ from bot.features.improve.scores import figure
 from bot.features.improve.steps.cycles import end_cycle, keep_best, obstacle
 from bot.features.improve.steps.gate import objections
 from bot.features.improve.steps.records import editing, gate_of, log, loop_of, recall, unpublished
+from bot.features.improve.tables import Memory
 from bot.forges import fenced, sanitize
 from bot.octospec import Learning, fill_template, land_learning, pull_request_template
 from bot.runtime.active import ActiveRun
 from bot.store import budget
-from bot.store.tables import Memory, Work
+from bot.store.tables import Work
 
 
 async def close(run: ActiveRun, stop: Problem | None) -> Problem | None:

@@ -17,11 +17,11 @@ from bot.features.improve.loop import Loop, Proposal
 from bot.features.improve.scope import allowed, of_eval
 from bot.features.improve.scores import figure
 from bot.features.improve.steps.records import editing, git_with, loop_of, recall
+from bot.features.improve.tables import Improvement
 from bot.octospec import applying, within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import PaidCall
 from bot.store import budget
-from bot.store.tables import Improvement
 from bot.workspace.worktree import Worktree
 
 IMPROVER = Role("coder", Proposal)

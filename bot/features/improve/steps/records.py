@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from bot.features.improve.loop import Loop
 from bot.features.improve.steps.gate import Gate
+from bot.features.improve.tables import Improvement, Memory
 from bot.runtime.active import ActiveRun
-from bot.store.tables import Event, Improvement, Memory, Task
+from bot.store.tables import Event, Task
 from bot.workspace.git import Git
 
 MAX_RECALLED = 20

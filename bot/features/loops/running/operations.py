@@ -14,15 +14,16 @@ from bot.domain.request import Request
 from bot.features.loops.bindings import as_text
 from bot.features.loops.running.inputs import Change, History, OneRun, Output, Review, Stage, Start
 from bot.features.loops.running.receipts import redacted, run_receipt, run_row, step_row, value_of
-from bot.features.loops.running.records import latest_steps, may_review, may_see, may_steer, repos_touched
+from bot.features.loops.running.records import latest_steps, repos_touched
 from bot.features.loops.running.starting import carrier, start_loop, start_task
 from bot.features.loops.running.tables import LoopRun, Step, StepState
 from bot.features.loops.running.uploads import inputs_for, upload
 from bot.features.loops.versions import find_loop, require_valid, runnable
 from bot.runtime.operation import Actor, Operation, Receipt, Refusal
 from bot.runtime.presence import pool_of
+from bot.runtime.summary import summary_json
+from bot.runtime.visibility import may_review, may_see, may_steer
 from bot.runtime.worker import Worker
-from bot.store.report import summary_json
 from bot.store.tables import Run, State, Task
 from bot.store.tasks import cancel_task, open_run, runs_of
 from bot.store.waits import APPROVED, answer_wait, is_outdated, open_wait

@@ -1,4 +1,4 @@
-"""Finding a loop's run and its steps, and who may see or decide it."""
+"""Finding a loop's run and its steps, and who may decide it."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,11 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session, aliased
 
 from bot.domain.access import Rights
-from bot.domain.chat import bare_uid
 from bot.domain.request import Asker
 from bot.features.loops.bindings import BadValue, resolve
 from bot.features.loops.graph import INPUTS, ActionNode, ReviewNode
 from bot.features.loops.running.tables import LoopRun, Step
-from bot.store.report import repo_of
-from bot.store.tables import NO_REPO, Call, Run, Task
+from bot.store.tables import Call, Run, Task
 
 SCHEDULED = "schedule:"
 
@@ -67,33 +65,8 @@ def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:
     return [f"dm:{uid}" for uid in rights.operators] if unheard else []
 
 
-def may_see(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
-    if task.repo != NO_REPO:
-        repo = None if task.own_repo else repo_of(task, rights.config)
-        if asker.via == "terminal" or repo is None:
-            return asker.via == "terminal"
-        in_on_it = not task.private or session.scalar(
-            select(Task.id).where(Task.id == task.id, not_private(rights, asker))
-        )
-        return rights.may_use(asker, repo) and bool(in_on_it)
-    return may_steer(rights, asker, task) or may_review(session, rights, asker, task)
-
-
-def not_private(rights: Rights, asker: Asker) -> ColumnElement[bool]:
-    """A private task is for its requester, its approvers and the group that it was asked in."""
-    approved = [name for name, repo in rights.config.repos.items() if rights.may_approve(asker, repo)]
-    shown = ~Task.private | (Task.requester == bare_uid(asker.uid)) | Task.repo.concat("").in_(approved)
-    return shown | Task.origin.startswith(f"thread:{asker.group}") if asker.group else shown
-
-
-def may_steer(rights: Rights, asker: Asker, task: Task) -> bool:
-    return rights.is_operator(asker) or bare_uid(asker.uid) == task.requester
-
-
-def may_review(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
-    """An operator, or an approver of every repo that the loop acts on, if its inputs settle those."""
-    if rights.is_operator(asker):
-        return asker.via != "webhook"
+def approves_every_repo(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
+    """Whether this person approves for every repo that the loop acts on, if its inputs settle those."""
     pinned = session.get(LoopRun, task.id)
     repos = [rights.config.repos.get(name) for name in (_repos_named(pinned) if pinned else [])]
     return bool(repos) and all(repo and rights.may_approve(asker, repo) for repo in repos)

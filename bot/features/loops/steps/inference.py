@@ -11,12 +11,12 @@ import httpx
 
 import prompts
 from bot.agents.gateway import Gateway
+from bot.agents.json_text import ending_json
 from bot.domain.problems import Stop
 from bot.features.loops.bindings import BadValue, expect
 from bot.features.loops.graph import InferenceNode, Settings
 from bot.features.loops.settings import model_for
 from bot.features.loops.steps.visit import Charge, Visit
-from bot.features.multica.api import ending_json
 from bot.runtime.calls import WaitNotice
 from bot.runtime.services import Services
 from bot.workspace.scratch import scratch_folder

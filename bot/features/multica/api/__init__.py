@@ -2,7 +2,7 @@
 
 from bot.features.multica.api.client import Multica, MulticaError
 from bot.features.multica.api.shapes import Agent, AgentRun, Comment, Issue, Named, Workspace
-from bot.features.multica.api.text import defused, ending_json, in_words
+from bot.features.multica.api.text import defused, in_words
 from bot.features.multica.api.webhook import is_signed, issue_of
 
 __all__ = [
@@ -15,7 +15,6 @@ __all__ = [
     "Named",
     "Workspace",
     "defused",
-    "ending_json",
     "in_words",
     "is_signed",
     "issue_of",

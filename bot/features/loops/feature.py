@@ -1,0 +1,35 @@
+"""What loops add to the bot."""
+
+from sqlalchemy import delete, update
+from sqlalchemy.orm import Session
+
+from bot.features.loops.flow import author, loop
+from bot.features.loops.following import goes_on
+from bot.features.loops.operations import OPERATIONS
+from bot.features.loops.running.records import approves_every_repo, repos_touched, waits_of
+from bot.features.loops.running.tables import LoopRun, Step, Upload
+from bot.features.loops.running.tending import tend_loops
+from bot.runtime.feature import Feature
+from bot.store.tables import Task
+
+
+def _erase(session: Session, task: Task) -> None:
+    session.execute(update(LoopRun).where(LoopRun.task_id == task.id).values(inputs={}))
+    session.execute(update(Step).where(Step.task_id == task.id).values(output=None, details={}, error=None))
+
+
+def _expire(session: Session, before: float) -> None:
+    session.execute(delete(Upload).where(Upload.created_at < before))
+
+
+FEATURE = Feature(
+    flows={"loop": loop, "author": author},
+    operations=tuple(OPERATIONS.values()),
+    tick=tend_loops,
+    erase=_erase,
+    expire=_expire,
+    repos_touched=repos_touched,
+    may_review=approves_every_repo,
+    count_waits=waits_of,
+    goes_on=goes_on,
+)
