@@ -16,6 +16,7 @@ from bot.runtime.presence import SERVER, pool_of, worker_folder
 from bot.runtime.worker import Worker
 from bot.store.alerts import alert
 from bot.store.report import end_run
+from bot.store.states import requeue_run
 from bot.store.tables import Mark, Run, State, Table
 from bot.store.waits import expire_waits
 from bot.workspace.caches import tidy_caches
@@ -55,11 +56,11 @@ def running_here(worker: Worker) -> list[Run]:
 
 
 def requeue(worker: Worker, run: Run) -> None:
-    """In a new leg, which shuts out whoever had it: see `Superseded`."""
+    """Put a running run back in the queue, or end it if it has been restarted too often."""
     with worker.db.write() as session:
         row = session.get_one(Run, run.id)
         if (row.state, row.leg) == (State.RUNNING, run.leg):
-            row.state, row.leg = State.QUEUED, row.leg + 1
+            requeue_run(row)
             if row.leg > MAX_LEGS + feature_of(row.task).count_waits(session, row):
                 end_run(
                     session,

@@ -12,6 +12,7 @@ from bot.domain.problems import Stop
 from bot.domain.slug import Slug
 from bot.forges import PullRequest
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes
 from bot.store.tables import Mark, Progress, Run, Task, Work
 from bot.store.tasks import instruct, instructions_of, runs_of
 from bot.workspace.git import Git, GitError
@@ -170,7 +171,7 @@ async def _move(run: ActiveRun, tip: str, base: str) -> None:
     """Make all that the branch changes one commit on `base`, without the commits of its old base."""
     workspace, task, pushed = await run.workspace(), run.task, run.task.pushed
     assert pushed
-    if run.config.agents.coder.multica:
+    if coder_pushes(run.config):
         raise Stop("forge.base_replaced", base=task.base_branch, ours=False)
     text, head, conflicts = await workspace.git("show", "-s", "--format=%B", run.head), base, list[str]()
     changes = [(run.base, run.head), *([(pushed, tip)] if tip != pushed else [])]

@@ -17,6 +17,7 @@ from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
 from bot.forges import Ci, ForgeError, PullRequest, fenced, sanitize
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes
 from bot.runtime.calls import consult
 from bot.store.report import repo_of
 from bot.store.tables import Progress, Pull
@@ -35,7 +36,7 @@ async def recheck(run: ActiveRun) -> Result:
     # A push doesn't settle the reviewer's objections to a draft, or stand in for a plan.
     if not gaps and (not _pull(run).verified or await outgrown(run)):
         gaps = [Problem(code="still_open")]
-    # The push may be a multica agent's own.
+    # The push may be a remote coder's own.
     if not gaps and (waiting := await unapproved_ci_edits(run)):
         gaps = [Problem(code="forge.ci_edit_unapproved", facts={"paths": waiting.why.facts["paths"]})]
     with run.write() as session:
@@ -126,7 +127,7 @@ async def _check_base(run: ActiveRun, pull: PullRequest) -> None:
     if tip and pull.base == run.task.base_branch:
         is_built_on_it = await is_ancestor(git, run.base, pull.head)
         if replaces_branch(run.task) or (is_built_on_it and not await is_ancestor(git, run.base, tip)):
-            raise Stop("forge.base_replaced", base=pull.base, ours=not run.config.agents.coder.multica)
+            raise Stop("forge.base_replaced", base=pull.base, ours=not coder_pushes(run.config))
 
 
 async def close_out(run: ActiveRun) -> Result:

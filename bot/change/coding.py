@@ -20,9 +20,9 @@ from bot.change.evidence import ledger_now, show_contract
 from bot.domain.plan import Subtask
 from bot.domain.problems import Problem
 from bot.environment.preparation import SLACK
-from bot.features.multica.coder import code_in_multica
 from bot.octospec import Rule, applying, within_budget
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import remote_agents
 from bot.runtime.calls import PaidCall, finished_reply, raise_problem
 from bot.store.tables import Instruction, Progress, Work
 from bot.workspace.worktree import Worktree
@@ -66,8 +66,8 @@ def _asks(run: ActiveRun) -> list[Instruction]:
 async def call_coder(
     run: ActiveRun, name: str, gaps: Sequence[Problem], subtask: Subtask | None = None
 ) -> None:
-    if run.config.agents.coder.multica:
-        await code_in_multica(run, name, _asks(run), await rules_for(run), gaps)
+    if agent := remote_agents(run.config).get(CODER.name):
+        await agent.code(run, name, _asks(run), await rules_for(run), gaps)
         return
     reply = finished_reply(run, name) or await _converse(run, name, gaps, subtask)
     if reply.problem and reply.problem.code == "conversation_lost":

@@ -23,6 +23,7 @@ from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import ChangeClass, Finding, Verification
 from bot.octospec import applying
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes
 from bot.store.tables import Call, Run
 from bot.verify.change import read_change
 from bot.verify.classes import misfits
@@ -82,7 +83,7 @@ async def verify_candidate(run: ActiveRun) -> Verification:
         written = await workspace.git.changed(run.head, commit)
         policy = (await run.policy()).model_copy(update={"change_class": change_class, "paperwork": written})
         # What a teammate pushed is public already. After a merge of the base, its commits would count as new.
-        pushed = None if run.config.agents.coder.multica else run.task.pushed
+        pushed = None if coder_pushes(run.config) else run.task.pushed
         since = (
             pushed
             if pushed and await workspace.git.succeeds("merge-base", "--is-ancestor", run.base, pushed)

@@ -10,11 +10,11 @@ from bot.change.targets import admit_targets
 from bot.config import Repo
 from bot.domain.problems import Stop
 from bot.domain.request import Asker
-from bot.features.multica.readiness import check_ready
-from bot.features.multica.tracking import open_mirror
 from bot.forges import Forge
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes, remote_agents
 from bot.runtime.calls import check_engine
+from bot.runtime.feature import features
 from bot.store import budget
 from bot.store.tables import NO_REPO
 from bot.workspace.git import Git
@@ -25,7 +25,7 @@ WITHOUT_MODEL = ("recheck", "ticket", "merge", "close-out")
 
 
 async def preflight(run: ActiveRun) -> str:
-    """The name of the run's flow, once it can start."""
+    """Check that the run can start, and give the name of its flow."""
     # Intake checked these two, but the config may have changed while the run was queued.
     await hand_over_if_orphaned(run)
     asker, rights = run.row.request.asker, run.worker.rights
@@ -36,12 +36,12 @@ async def preflight(run: ActiveRun) -> str:
     await admit_targets(run)
     flow = run.row.cause if run.row.cause in WITHOUT_MODEL else run.task.kind
     roles = _roles(run) if flow == "change" else []
-    mapped = [role for role in roles if role in run.config.agents.in_multica]
+    remote = remote_agents(run.config)
     if flow in ("inspect", "improve") or roles:
         with run.db.read() as session:
             budget.left_today(session, run.config.budget, run.row.requester)
         # Which role reads is known only later, and is checked then.
-        if flow == "improve" or roles != mapped or not run.config.agents.in_multica:
+        if flow == "improve" or not remote or any(role not in remote for role in roles):
             await check_engine(run)
     await run.services.sandbox.check()
 
@@ -52,22 +52,22 @@ async def preflight(run: ActiveRun) -> str:
     if flow in ("change", "improve", "onboard"):
         await check_push_rights(run.forge, run.mirror, base)
         await follow_base_branch(run, base_branch)
-        if not (flow == "change" and run.config.agents.coder.multica):
+        if not (flow == "change" and coder_pushes(run.config)):
             likely = f"{run.repo.branch_prefix}{run.task.change_type}/{slug_of(run.task)}"
             await settle_committer(run, run.task.branch or likely, base)
     if flow == "change":
         await replace_lost_base(run, base)
     if await uses_lfs(run.mirror.git, base):
         run.remark("lfs")
-    if mapped:
-        await check_ready(run, mapped)
-    if flow not in (*WITHOUT_MODEL, "prepare") and not (flow == "change" and run.config.agents.coder.multica):
-        await open_mirror(run)
+    for agent in dict.fromkeys(remote[role] for role in roles if role in remote):
+        await agent.check_ready(run, [role for role in roles if remote.get(role) is agent])
+    for feature in features():
+        await feature.before_flow(run, flow)
     return flow
 
 
 def _roles(run: ActiveRun) -> list[str]:
-    """Those that a change is sure to call."""
+    """List the roles that a change is sure to call."""
     asked, plan = [each.request.text for each in run.pending()], run.task.plan
     if not asked:
         return []
@@ -79,8 +79,8 @@ async def open_worktree(run: ActiveRun) -> None:
     """The last check, for a change: its set-up works, and its gates run."""
     await drop_cancelled_work(run)
     await find_earlier_push(run)
-    # The bot adds no merge to a branch that a multica agent made.
-    ours = not (run.config.agents.coder.multica and run.task.pushed)
+    # The bot adds no merge to a branch that a remote coder made.
+    ours = not (coder_pushes(run.config) and run.task.pushed)
     await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))
     run.note("setup", branch=run.task.base_branch)
     await ensure_gates_run(run, again=run.row.cause == "retry")

@@ -19,6 +19,7 @@ from bot.domain.secrets import find_secrets
 from bot.forges import ForgeError, PullRequest, sanitize
 from bot.forges.description import part, revised_body, revised_title, without_marks
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes
 from bot.store.progress import remarks
 from bot.store.tables import Progress, Pull, Work
 from bot.store.tasks import instructions_of, pull_of
@@ -73,8 +74,8 @@ async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
 
 async def approval_needed(run: ActiveRun) -> Waiting | None:
     waiting = await unapproved_ci_edits(run)
-    # A multica agent's edits are on the forge already. As a draft, its PR can't be merged meanwhile.
-    if waiting and run.config.agents.coder.multica and (now := await own_pull(run)):
+    # A remote coder's edits are on the forge already. As a draft, its PR can't be merged meanwhile.
+    if waiting and coder_pushes(run.config) and (now := await own_pull(run)):
         with run.write() as session:
             if pull := pull_of(session, run.task):
                 pull.verified = None
@@ -87,8 +88,8 @@ async def approval_needed(run: ActiveRun) -> Waiting | None:
 
 async def unapproved_ci_edits(run: ActiveRun) -> Waiting | None:
     git, commit = (await run.workspace()).git, run.task.candidate or run.head
-    # What the bot or a teammate has pushed is decided. A multica agent pushes before anyone is asked.
-    decided = None if run.config.agents.coder.multica else run.task.pushed
+    # What the bot or a teammate has pushed is decided. A remote coder pushes before anyone is asked.
+    decided = None if coder_pushes(run.config) else run.task.pushed
     unpushed = set(await git.changed(decided or run.base, commit))
     paths = [path for path in await git.changed(run.base, commit) if is_ci(path) and path in unpushed]
     if not paths:

@@ -13,6 +13,7 @@ from bot.forges import fenced, sanitize
 from bot.forges.description import part
 from bot.octospec import brief_path, fill_template, pull_request_template
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes
 from bot.store import budget
 from bot.store.waits import approvals_of
 
@@ -66,8 +67,8 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
     with run.db.read() as session:
         by_role, approvals = budget.cost_by_role(session, task.id), approvals_of(session, task.id, "plan")
     requests = [each.request for each in run.instructions() if each.source in ("request", "rejection")]
-    # The bot writes nothing to the branch of a multica agent.
-    has_brief = plan.tier != "trivial" and not run.config.agents.coder.multica
+    # The bot writes nothing to the branch of a remote coder.
+    has_brief = plan.tier != "trivial" and not coder_pushes(run.config)
     facts = {
         "task": task,
         "plan": plan,

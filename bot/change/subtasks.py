@@ -11,6 +11,7 @@ from bot.change.holes import stop_on_hole
 from bot.config.logs import redact
 from bot.domain.plan import Subtask
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes
 from bot.store.tables import Instruction, Progress, Work
 
 
@@ -18,7 +19,7 @@ async def advance(run: ActiveRun) -> Literal["more", "over", "replan"]:
     """One iteration: a call of the coder for the next subtask, and then its check."""
     subtasks, ledger, ask = run.plan.subtasks, ledger_now(run), latest_ask(run)
     subtask = ledger.next_of(subtasks)
-    if not subtask or run.config.agents.coder.multica:
+    if not subtask or coder_pushes(run.config):
         return "over"
     asks, tries = run.pending(), ledger.tries(subtask, run.id, ask)
     if not all(each.planned for each in asks):

@@ -178,7 +178,7 @@ class Registry(Section):
         return not (self.scope or self.name)
 
 
-class Agent(Section):
+class RoleSettings(Section):
     model: str | None = None
     turns: PositiveInt | None = None
     usd: Dollars | None = None
@@ -187,12 +187,12 @@ class Agent(Section):
 
 
 class Agents(Section):
-    planner: Agent = Agent()
-    coder: Agent = Agent()
-    reviewer: Agent = Agent()
-    qa: Agent = Agent()
-    auditor: Agent = Agent()
-    setup: Agent = Agent()
+    planner: RoleSettings = RoleSettings()
+    coder: RoleSettings = RoleSettings()
+    reviewer: RoleSettings = RoleSettings()
+    qa: RoleSettings = RoleSettings()
+    auditor: RoleSettings = RoleSettings()
+    setup: RoleSettings = RoleSettings()
 
     @model_validator(mode="after")
     def _setup_is_local(self) -> Self:

@@ -11,6 +11,7 @@ from bot.config import Config
 from bot.runtime.presence import Presence, pool_of
 from bot.store import budget
 from bot.store.progress import note
+from bot.store.states import start_run
 from bot.store.tables import Mark, Run, State, Task
 
 ROUNDING = 1e-9
@@ -106,8 +107,8 @@ def start_due(
     )
     for run in (run for run in queued if pool_of(run.worker) == pool_of(worker)):
         if run.id in shares and free > 0:
-            run.state, run.worker, run.allowance = State.RUNNING, worker, spent[run.id] + shares[run.id]
-            run.place, free = None, free - 1
+            start_run(run, worker, spent[run.id] + shares[run.id])
+            free -= 1
             cause = "resume" if run.leg else run.cause
             note(session, run, "started", cause=cause, usd=run.allowance, minutes=limits.minutes)
             continue

@@ -5,7 +5,7 @@ The command line imports this module at every start, so it loads a feature's cod
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -13,18 +13,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
+    from bot.config import Repo
     from bot.domain.access import Rights
     from bot.domain.outcome import Result
     from bot.domain.request import Asker
+    from bot.runtime.active import ActiveRun
+    from bot.runtime.agent import RemoteAgent
     from bot.runtime.operation import Operation
+    from bot.runtime.probes import Probe, Query
+    from bot.runtime.services import Services
     from bot.runtime.worker import Worker
     from bot.store.tables import Run, Task
     from bot.store.waits import Waiting
+    from bot.workspace.git import Git
 
 REGISTERED: list[str] = []
 
 
 def _nothing(*_: object) -> None:
+    return None
+
+
+async def _skip(*_: object) -> None:
     return None
 
 
@@ -35,6 +45,17 @@ class Feature:
     # By the kind of task that each carries out.
     flows: Mapping[str, Callable[[int], Awaitable[Result | Waiting]]] = field(default_factory=dict)
     operations: Sequence[Operation] = ()
+    agent: RemoteAgent | None = None
+
+    # Hooks around a run: once a repo's preflight has passed (with the name of the flow), once the flow has
+    # ended or begun to wait, and once that is stored.
+    before_flow: Callable[[ActiveRun, str], Awaitable[None]] = _skip
+    after_flow: Callable[[ActiveRun, Result | Waiting], Awaitable[None]] = _skip
+    after_report: Callable[[ActiveRun], Awaitable[None]] = _skip
+
+    # The doctor's checks of this machine, and of a repo at its base commit.
+    host_probes: Callable[[Services, Query], Iterable[Probe]] = lambda services, query: ()
+    repo_probes: Callable[[Services, Repo, Git, str], Iterable[Probe]] = lambda services, repo, git, base: ()
 
     # Called on every worker before it starts the runs that are due.
     tick: Callable[[Worker, Session], None] = _nothing

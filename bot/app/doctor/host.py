@@ -13,12 +13,14 @@ import sqlalchemy as sa
 
 from bot.agents.process import Call
 from bot.app.doctor.octo import examine_octo
-from bot.app.doctor.report import Caution, Check, run_check
+from bot.app.doctor.report import Check, run_check
 from bot.domain.chat import Identity
 from bot.domain.problems import Stop
-from bot.features.multica.readiness import REACHED, check_key
 from bot.octo import OctoError
+from bot.runtime.agent import remote_agents
 from bot.runtime.calls import raise_problem
+from bot.runtime.feature import features
+from bot.runtime.probes import Caution
 from bot.runtime.services import Services
 from bot.store import budget
 from bot.store.database import FILE_NAME, REVISION
@@ -44,7 +46,8 @@ class Host:
         sandbox = await run_check(self.language, "sandbox", self._sandbox())
         can_run = sandbox.status == "ok" or not self.services.sandbox.isolated
         # `setup` is always local, but only some repos need it.
-        local = not all(each.multica for role, each in self.services.config.agents if role != "setup")
+        remote = remote_agents(self.services.config)
+        local = any(role not in remote for role, _ in self.services.config.agents if role != "setup")
         return [
             octo,
             *await self._reach(),
@@ -55,42 +58,12 @@ class Host:
             await run_check(self.language, "database", self._database()),
             await run_check(self.language, "disk", self._disk()),
             await run_check(self.language, "budget", self._budget()),
-            *await self._multica(),
+            *[
+                await run_check(self.language, probe.name, probe.attempt, required=probe.required)
+                for feature in features()
+                for probe in feature.host_probes(self.services, self._query)
+            ],
         ]
-
-    async def _multica(self) -> list[Check]:
-        config, secrets = self.services.config, self.services.secrets
-        roles, own = list(config.agents.in_multica), list(secrets.own_multica_keys)
-        if not config.multica:
-            return []
-        # One person's bad key stops nobody else.
-        uids = ["", *own] if secrets.multica_token or not own else own
-        checks = [
-            await run_check(
-                self.language,
-                "multica personal key" if uid else "multica key",
-                check_key(self.services, uid, roles),
-                required=bool(roles) and (not uid or len(uids) == 1),
-            )
-            for uid in uids
-        ]
-        return (
-            [*checks, await run_check(self.language, "multica notify target", self._reached())]
-            if roles
-            else checks
-        )
-
-    async def _reached(self) -> str:
-        """From the record of earlier test messages: the doctor sends none."""
-        if not self.services.octo:
-            raise Stop("multica.no_target")
-        if not (
-            count := self._query(
-                "marks", "SELECT count(*) FROM marks WHERE name LIKE :mark", mark=f"{REACHED}%"
-            )
-        ):
-            raise Caution("multica.target_untested")
-        return f"{count:.0f} reached"
 
     async def _octo(self) -> str:
         if not self.services.octo:

@@ -2,11 +2,12 @@
 
 from collections.abc import Awaitable
 
-from bot.app.doctor.report import Caution, Check, run_check
+from bot.app.doctor.report import Check, run_check
 from bot.config import Config
 from bot.domain.access import Rights
 from bot.domain.chat import Channel, Identity
 from bot.octo import OctoClient, OctoError
+from bot.runtime.probes import Caution
 
 
 async def examine_octo(octo: OctoClient, config: Config, me: Identity, language: str) -> list[Check]:

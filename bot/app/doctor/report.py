@@ -8,6 +8,7 @@ from pydantic import BaseModel, computed_field
 from bot.config.logs import redact
 from bot.domain.problems import Stop
 from bot.forges import ForgeError
+from bot.runtime.probes import Caution
 
 
 class Check(BaseModel):
@@ -27,10 +28,6 @@ class Report(BaseModel):
 
     def without_details(self) -> "Report":
         return Report(checks=[check.model_copy(update={"detail": ""}) for check in self.checks])
-
-
-class Caution(Stop):
-    """Worth knowing, but work can go on."""
 
 
 async def run_check(language: str, name: str, probe: Awaitable[str], *, required: bool = True) -> Check:

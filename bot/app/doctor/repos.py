@@ -7,7 +7,7 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bot.app.doctor.report import Caution, Check, run_check
+from bot.app.doctor.report import Check, run_check
 from bot.change.authorship import check_rules, check_signing, choose_committer
 from bot.change.preflight import check_push_rights, reach_repo, uses_lfs
 from bot.config import Repo
@@ -16,10 +16,10 @@ from bot.environment.model import Environment
 from bot.environment.provisioning import tools_of
 from bot.environment.sources import Sources
 from bot.environment.summary import summary
-from bot.features.multica.account import as_problem, check_repo, sign_in
-from bot.features.multica.readiness import check_index
 from bot.forges import ForgeError, PlainGit, PushRules
 from bot.octospec.manifest import read_manifest
+from bot.runtime.feature import features
+from bot.runtime.probes import Caution
 from bot.runtime.services import Services
 from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.mirror import Mirror
@@ -47,10 +47,10 @@ async def examine_repo(
             await run_check(language, f"{name}: environment", visit.environment()),
             await run_check(language, f"{name}: gates", visit.gates()),
         ]
-        if services.config.agents.in_multica:
-            index = check_index(repo, visit.mirror.git, visit.base)
-            checks.append(await run_check(language, f"{name}: rule index for multica", index))
-            checks.append(await run_check(language, f"{name}: in multica's workspace", visit.in_multica()))
+        for feature in features():
+            for probe in feature.repo_probes(services, repo, visit.mirror.git, visit.base):
+                named = f"{name}: {probe.name}"
+                checks.append(await run_check(language, named, probe.attempt, required=probe.required))
         if await uses_lfs(visit.mirror.git, visit.base):
             detail = Stop("lfs").problem.text(language)
             checks.append(Check(status="warn", required="opt", name=f"{name}: Git LFS", detail=detail))
@@ -125,19 +125,6 @@ class _Visit:
         except Stop as stop:
             raise Caution(stop.problem.code, **stop.problem.facts) from None
         return author + ", signed off" * committer.sign_off + ", signed" * bool(identity.signing_key)
-
-    async def in_multica(self) -> str:
-        secrets = self.services.secrets
-        uid = "" if secrets.multica_token else next(iter(secrets.own_multica_keys), "")
-        try:
-            with as_problem():
-                workspace = (await sign_in(self.services, uid)).workspace
-        except Stop:
-            workspace = None
-        if not (workspace and workspace.repos is not None):
-            raise Caution("multica.repos_unknown")
-        check_repo(workspace, self.repo.url)
-        return workspace.slug
 
     async def onboarding(self) -> str:
         if not self.repo.octospec:

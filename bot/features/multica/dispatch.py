@@ -26,6 +26,7 @@ from bot.features.multica.tables import Dispatch
 from bot.forges import linked
 from bot.octospec import within_budget
 from bot.runtime.active import ActiveRun
+from bot.runtime.ledger import left_of_allowance, open_call
 from bot.store import budget
 from bot.store.tables import Call
 
@@ -35,7 +36,7 @@ MAX_TITLE = 150
 
 
 async def dispatch(run: ActiveRun, role: Role[Any], name: str, prompt: str, commit: str) -> Reply:
-    """An interruption leaves the agent working. `recall` stops it once the run is over."""
+    """Hand the call over and wait for its reply. If this is interrupted, `recall` stops the agent later."""
     row = _under_way(run, name) or await _begin(run, role, name)
     text = await _description(run, role, prompt, commit)
     client, doubts = None, 0
@@ -118,11 +119,8 @@ async def _begin(run: ActiveRun, role: Role[Any], name: str) -> Dispatch:
     elif role.writes:
         row.last_pull = max((each.number for each in await run.forge.open_pulls()), default=0)
     with run.write() as session:
-        if run.row.allowance - budget.run_cost(session, run.id) < budget.CENT:
-            raise Stop("over_budget")
-        row.call = Call(
-            run_id=run.id, name=name, role=role.name, requester=run.row.requester, day=budget.today()
-        )
+        left = left_of_allowance(session, run)
+        row.call = open_call(session, run, name, role.name, left, least=budget.CENT)
         session.add(row)
     return row
 
@@ -198,11 +196,11 @@ async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> tuple[list[Ag
     with run.write() as session:
         relay(session, run.row, session.get_one(Dispatch, row.call_id), name, issue, said)
         settle(call := session.get_one(Call, row.call_id), runs)
-        spent = budget.run_cost(session, run.id)
+        left = left_of_allowance(session, run)
     if not all(each.ended for each in runs):
         if issue.category == "cancelled":
             raise Stop("cancelled", by=f"multica ({issue.identifier})")
-        if spent > run.row.allowance:
+        if left < 0:
             raise Stop("over_budget")
         if cap and call.usd > cap:
             raise Stop("over_role_cap", role=call.role, usd=cap)

@@ -24,6 +24,7 @@ from bot.runtime.presence import pool_of
 from bot.runtime.summary import summary_json
 from bot.runtime.visibility import may_review, may_see, may_steer
 from bot.runtime.worker import Worker
+from bot.store.states import wake_run
 from bot.store.tables import Run, State, Task
 from bot.store.tasks import cancel_task, open_run, runs_of
 from bot.store.waits import APPROVED, answer_wait, is_outdated, open_wait
@@ -49,7 +50,7 @@ def resume(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Rec
         raise Refusal("unavailable", f"{task.name} was erased. Start a new run.")
     last = runs_of(session, task.id)[-1]
     if _is_stranded(worker, session, last):
-        last.state, last.worker = State.QUEUED, carrier(worker)
+        wake_run(last, carrier(worker))
         return run_receipt(session, pinned)
     if last.outcome in (None, Outcome.SUCCEEDED):
         raise Refusal(

@@ -20,6 +20,7 @@ from bot.forges import sanitize
 from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.worker import Worker
 from bot.store import outbox
+from bot.store.states import wake_run
 from bot.store.tables import Mark, Run, State
 from bot.store.tasks import OPEN, cancel_task, open_runs
 
@@ -39,7 +40,7 @@ def tend_loops(worker: Worker, session: Session) -> None:
     orphaned = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
     for step, run, child_task in session.execute(_WAITING.where(over | orphaned)).all():
         if run.state == State.WAITING and (serving or run.worker == worker.name):
-            run.state, run.worker = State.QUEUED, worker.name
+            wake_run(run, worker.name)
         elif run.result and run.result.problem and not open_runs(session, run.task_id):
             cancel_task(session, worker.config, child_task, run.cancelled_by or run.task.name)
             step.fail(run.result.problem.text(run.request.language))

@@ -13,11 +13,12 @@ from bot.domain.problems import Stop
 from bot.features.loops.graph import Definition, Shape, Slug
 from bot.features.loops.operations import Actor, Refusal, execute
 from bot.features.loops.settings import conflicts
-from bot.features.loops.steps.visit import Charge
+from bot.features.loops.steps.visit import left_to_spend
 from bot.features.loops.validation import validate
 from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import WaitNotice, check_engine, finished_reply, raise_problem
+from bot.runtime.ledger import Charge
 from bot.store import tables
 from bot.workspace.proxy import Network
 from bot.workspace.sandbox import SandboxSpec
@@ -92,7 +93,7 @@ async def _consult(run: ActiveRun, name: str, prompt: str) -> Any:
     """The engine gets no tools, no network and an empty folder."""
     reply = finished_reply(run, name)
     if reply is None:
-        folder, charge = run.worker.run_folder(run.row), Charge(run, name, "author")
+        folder, charge = run.worker.run_folder(run.row), Charge(run, name, "author", left=left_to_spend)
         spec = SandboxSpec(folder / "tree", folder / "home", Network(allowed=[]), writable=False)
         for path in (spec.tree, spec.home):
             path.mkdir(parents=True, exist_ok=True)
@@ -107,7 +108,8 @@ async def _consult(run: ActiveRun, name: str, prompt: str) -> Any:
             on_wait=WaitNotice(run),
         )
         reply = await run.services.engine.call(call, spec)
+        await charge.flush()
         with run.write() as session:
-            session.get_one(tables.Call, charge.id).reply = reply.model_dump(mode="json")
+            charge.close(session, reply)
     raise_problem(reply)
     return reply.answer

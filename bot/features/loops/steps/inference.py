@@ -1,35 +1,22 @@
 """An inference node: one Messages API call through the gateway."""
 
-import asyncio
-import contextlib
 import json
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import httpx
-
 import prompts
-from bot.agents.gateway import Gateway
+from bot.agents.answers import Answer
 from bot.agents.json_text import ending_json
-from bot.domain.problems import Stop
+from bot.agents.roles import Role
 from bot.features.loops.bindings import BadValue, expect
 from bot.features.loops.graph import InferenceNode, Settings
 from bot.features.loops.settings import model_for
-from bot.features.loops.steps.visit import Charge, Visit
-from bot.runtime.calls import WaitNotice
+from bot.features.loops.steps.visit import Visit, left_to_spend
+from bot.runtime.agent import RoleCall
+from bot.runtime.ledger import Charge
+from bot.runtime.messages import Message, Messages
 from bot.runtime.services import Services
-from bot.workspace.scratch import scratch_folder
 
 ANSWER_TOKENS = 8192
-# Seconds before each try. The API also reports an overload inside a stream that has begun.
-PAUSES = (0, 1, 5, 20)
-
-
-@dataclass
-class Answer:
-    text: str = ""
-    stop_reason: str | None = None
 
 
 def model_of(settings: Settings, services: Services) -> str:
@@ -63,20 +50,14 @@ async def infer(visit: Visit, node: InferenceNode) -> None:
     ).strip()
     if not (prompt := visit.text(node.prompt, "The prompt")).strip():
         raise BadValue("The prompt is empty. Give the run some text for it.")
-    body = sent | {"messages": [{"role": "user", "content": prompt}]} | ({"system": system} if system else {})
     run.services.engine.login.require()
-    charge = Charge(run, f"{node.id}-{visit.step.iteration}", settings.role or "inference")
+    call = RoleCall(Role(settings.role or "inference", Answer), f"{node.id}-{visit.step.iteration}", prompt)
+    charge = Charge(run, call.name, call.role.name, left=left_to_spend)
     with visit.write():
         visit.step.details = {"requested": settings.as_json(), "sent": sent}
-    gateway = run.services.engine.gateway(charge.left, charge.spend)
-    gateway.on_wait = WaitNotice(run)
-    try:
-        answer = await _ask(gateway, body)
-    finally:
-        charge.spend(gateway.spend)
+    answer = await Messages(sent | ({"system": system} if system else {}), charge).answer(run, call)
     with visit.write():
-        usd = gateway.spend.usd if gateway.spend.exact else None
-        visit.step.details = visit.step.details | {"stopReason": answer.stop_reason, "costUsd": usd}
+        visit.step.details = visit.step.details | {"stopReason": answer.stop_reason, "costUsd": answer.usd}
         try:
             visit.step.finish({"text": answer.text, "data": _data(node, answer), "model": sent["model"]})
             return
@@ -86,7 +67,7 @@ async def infer(visit: Visit, node: InferenceNode) -> None:
     raise fault
 
 
-def _data(node: InferenceNode, answer: Answer) -> dict[str, Any]:
+def _data(node: InferenceNode, answer: Message) -> dict[str, Any]:
     if answer.stop_reason == "refusal":
         raise BadValue("The model declined to answer. Reword the prompt.")
     if answer.stop_reason == "max_tokens" and node.settings.max_tokens is None:
@@ -97,42 +78,3 @@ def _data(node: InferenceNode, answer: Answer) -> dict[str, Any]:
     for name in (name for name in node.fields if name not in found):
         raise BadValue(f"The model's answer has no JSON field {name}. Make the prompt clearer, or resume.")
     return {name: expect(found[name], kind, f"The model's {name}") for name, kind in node.fields.items()}
-
-
-async def _ask(gateway: Gateway, body: dict[str, Any]) -> Answer:
-    headers = {"x-api-key": gateway.token, "anthropic-version": "2023-06-01"}
-    with scratch_folder() as folder:
-        socket = Path(folder, "gateway")
-        transport = httpx.AsyncHTTPTransport(uds=str(socket), verify=False)  # plain HTTP: load no CAs
-        async with gateway.serve(socket), httpx.AsyncClient(transport=transport, headers=headers) as client:
-            for pause in PAUSES:
-                await asyncio.sleep(pause)
-                reply = await _post(client, body)
-                if problem := gateway.problem:
-                    raise Stop(problem.code, **problem.facts)
-                if not reply.is_success:
-                    break
-                if (answer := _read(reply.text)).stop_reason:
-                    return answer
-    raise Stop("engine_failed", detail=reply.text[-2000:])
-
-
-async def _post(client: httpx.AsyncClient, body: dict[str, Any]) -> httpx.Response:
-    try:
-        # Streamed, so that a long answer can't time out and one cut short is still counted.
-        # The gateway has the time limits.
-        return await client.post("http://localhost/v1/messages", json=body | {"stream": True}, timeout=None)
-    except httpx.HTTPError as error:
-        raise Stop("model_unreachable", detail=type(error).__name__) from None
-
-
-def _read(stream: str) -> Answer:
-    answer = Answer()
-    for line in (line for line in stream.split("\n") if line.startswith("data:")):
-        with contextlib.suppress(ValueError):
-            match json.loads(line.removeprefix("data:")):
-                case {"delta": {"type": "text_delta", "text": str(text)}}:
-                    answer.text += text
-                case {"delta": {"stop_reason": str(reason)}}:
-                    answer.stop_reason = reason
-    return answer

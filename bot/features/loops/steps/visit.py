@@ -7,15 +7,14 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from bot.agents.cost import Spend
 from bot.domain.problems import Stop
 from bot.features.loops.bindings import Scope, expect, resolve
 from bot.features.loops.graph import Binding
 from bot.features.loops.running.records import spent_by
 from bot.features.loops.running.tables import LoopRun, Step
 from bot.runtime.active import ActiveRun
+from bot.runtime.ledger import ROUNDING
 from bot.store import budget
-from bot.store.tables import Call
 
 
 @dataclass
@@ -41,26 +40,12 @@ class Visit:
         return str(expect(resolve(binding, self.scope), "text", what))
 
 
-class Charge:
-    """One row of the ledger, for a call that has no repo."""
-
-    def __init__(self, run: ActiveRun, name: str, role: str) -> None:
-        self._run = run
-        with run.write() as session:
-            self.left = min(
-                left_of_cap(session, run), budget.left_today(session, run.config.budget, run.row.requester)
-            )
-            row = Call(run_id=run.id, name=name, role=role, requester=run.row.requester, day=budget.today())
-            session.add(row)
-        self.id = row.id
-
-    def spend(self, spend: Spend) -> None:
-        with self._run.db.write() as session:
-            row = session.get_one(Call, self.id)
-            row.usd, row.priced = spend.usd, spend.exact
-
-
 def left_of_cap(session: Session, run: ActiveRun) -> float:
-    if (left := run.row.cap - spent_by(session, [run.row])) < 1e-6:
+    if (left := run.row.cap - spent_by(session, [run.row])) < ROUNDING:
         raise Stop("over_budget")
     return left
+
+
+def left_to_spend(session: Session, run: ActiveRun) -> float:
+    """Give what a loop's own model call may cost. The tasks that the loop started count against its cap."""
+    return min(left_of_cap(session, run), budget.left_today(session, run.config.budget, run.row.requester))

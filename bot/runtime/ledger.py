@@ -1,0 +1,73 @@
+"""The ledger: every model call is checked against the run's budget here, and recorded with its cost."""
+
+import asyncio
+import math
+from collections.abc import Callable
+
+from sqlalchemy.orm import Session
+
+from bot.agents.cost import Spend
+from bot.agents.process import Reply
+from bot.domain.problems import Stop
+from bot.runtime.active import ActiveRun
+from bot.store import budget
+from bot.store.database import despite_outage
+from bot.store.tables import Call
+
+ROUNDING = 1e-6
+
+
+def left_of_allowance(session: Session, run: ActiveRun) -> float:
+    """Give the dollars that the run may still spend. Negative once it has spent too much."""
+    return run.row.allowance - budget.run_cost(session, run.id)
+
+
+def open_call(
+    session: Session, run: ActiveRun, name: str, role: str, left: float, *, least: float = ROUNDING
+) -> Call:
+    """Add a call to the ledger, or stop if fewer than `least` dollars are left for it."""
+    if left < least:
+        raise Stop("over_budget")
+    row = Call(run_id=run.id, name=name, role=role, requester=run.row.requester, day=budget.today())
+    session.add(row)
+    return row
+
+
+class Charge:
+    """A call in the ledger whose cost is recorded while it runs."""
+
+    def __init__(
+        self,
+        run: ActiveRun,
+        name: str,
+        role: str,
+        *,
+        left: Callable[[Session, ActiveRun], float] = left_of_allowance,
+        share: float = math.inf,
+    ) -> None:
+        """`share` is the most that it may spend, where calls at the same time split what is left."""
+        self._db = run.db
+        with run.write() as session:
+            self.left = min(share, left(session, run))
+            row = open_call(session, run, name, role, self.left)
+        self._id = row.id
+        self._unsaved: Spend | None = None
+
+    def spend(self, spend: Spend) -> None:
+        """Record the call's cost so far."""
+        self._unsaved = spend
+        with despite_outage():
+            with self._db.write() as session:
+                row = session.get_one(Call, self._id)
+                row.usd, row.priced = spend.usd, spend.exact
+            self._unsaved = None
+
+    async def flush(self) -> None:
+        """Wait until the cost is stored. A paid answer is worth waiting for a database that is down."""
+        while self._unsaved is not None:
+            await asyncio.sleep(0.5)
+            self.spend(self._unsaved)
+
+    def close(self, session: Session, reply: Reply) -> None:
+        """Store the reply, so that the call is not paid for again."""
+        session.get_one(Call, self._id).reply = reply.model_dump(mode="json")
