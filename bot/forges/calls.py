@@ -24,10 +24,6 @@ class Transient(Exception):
         self.wait = wait
 
 
-def rate_limited(message: str, wait: float) -> Exception:
-    return ForgeError("unavailable", message) if wait > LONGEST_WAIT else Transient(message, wait)
-
-
 async def retried(action: Callable[[int], Awaitable[T]], sleep: Sleep) -> T:
     """Run an action, which is given the attempt's number, until it stops raising Transient."""
     retrying = AsyncRetrying(

@@ -1,4 +1,4 @@
-"""Calls to GitLab's or Gitea's API about one repo: retries, paging, and failures put into words."""
+"""The REST client for every forge: retries, paging, and failures put into words."""
 
 import re
 from base64 import b64encode
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bot.forges.calls import MOST_ITEMS, TIMEOUT, Sleep, Transient, rate_limited, retried
+from bot.forges.calls import LONGEST_WAIT, MOST_ITEMS, TIMEOUT, Sleep, Transient, retried
 from bot.forges.checks import fetch_log
 from bot.forges.forge import ForgeError
 
@@ -16,24 +16,52 @@ T = TypeVar("T")
 
 
 class Dialect(NamedTuple):
+    """What sets one forge's API apart, and the advice that its error messages give."""
+
     name: str
     page_size: dict[str, int]
     grants: str
-    """What the bot needs there, to end the sentence "Ask a repo admin to give it"."""
+    """Ends the sentence "Ask a repo admin to give it"."""
+    if_rejected: str = "Ask an operator to renew the token."
+    if_missing: str = "Check the repo's url and api_url, and that the bot's user is a member."
+    if_not_api: str = "Check the repo's api_url."
+    git_user: str = "oauth2"
 
 
-class Problem(BaseModel):
+class Failure(NamedTuple):
+    """A failed request, with the HTTP status that it amounts to."""
+
+    status: int
+    reason: str
+    wait: float = 0
+    """For a rate limit: its length in seconds, and in words as `lasts`."""
+    lasts: str = ""
+
+
+class ErrorBody(BaseModel):
     message: str | list[Any] | dict[str, Any] = ""
     error: str = ""
     error_description: str = ""
 
+    def __str__(self) -> str:
+        if isinstance(self.message, list):
+            return "; ".join(map(str, self.message))
+        return str(self.message) or self.error_description or self.error
 
-class Numbered(BaseModel):
+
+class Project(BaseModel):
     id: int
 
 
-class Rest:
-    """A path is relative to the repo's address in the API, unless it starts with `url`."""
+def checked_token(forge: str, token: str) -> str:
+    """Return the token fit for a header. One read from a file often ends in a newline."""
+    if not re.fullmatch(r"[!-~]+", token.strip()):
+        raise ForgeError("login", f"The {forge} token is empty or garbled. Ask an operator to set it again.")
+    return token.strip()
+
+
+class RestClient:
+    """Calls a forge's API about one repo. A path is a whole URL, or is relative to the repo's `home`."""
 
     def __init__(
         self,
@@ -45,30 +73,30 @@ class Rest:
         http: httpx.AsyncClient,
         sleep: Sleep,
     ) -> None:
-        self.url, self.sleep, self.name = url, sleep, dialect.name
-        self._dialect, self._home, self._repo, self._http = dialect, url + home, repo, http
-        self._token = token.strip()
-        if not re.fullmatch(r"[!-~]+", self._token):
-            raise ForgeError(
-                "login", f"The {self.name} token is empty or garbled. Ask an operator to set it again."
-            )
+        self.url, self.sleep = url, sleep
+        self._dialect, self._home, self._repo = dialect, url + home, repo
+        self._token, self._http = token, http
 
-    def git_config(self, root: str) -> dict[str, str]:
-        basic = b64encode(f"oauth2:{self._token}".encode()).decode()
+    async def token(self) -> str:
+        return checked_token(self._dialect.name, self._token)
+
+    async def git_config(self, root: str) -> dict[str, str]:
+        """Return the git settings that log in to the server at `root`."""
+        basic = b64encode(f"{self._dialect.git_user}:{await self.token()}".encode()).decode()
         return {f"http.{root}/.extraHeader": f"Authorization: Basic {basic}", "credential.helper": ""}
 
     async def call(self, shape: type[T], method: str, path: str, **options: Any) -> T:
-        """For requests that are safe to repeat."""
-        response = await retried(lambda _: self.attempt(method, path, **options), self.sleep)
-        return self.parsed(shape, response)
+        """Send a request that is safe to repeat, with retries, and parse the reply."""
+        return await retried(lambda n: self._fetch(shape, method, path, attempt=n, **options), self.sleep)
 
-    async def create(self, shape: type[T], path: str, fields: dict[str, str]) -> T:
-        """One attempt, for `created_once`."""
-        return self.parsed(shape, await self.attempt("POST", path, json=fields))
+    async def create(self, shape: type[T], path: str, fields: dict[str, str], attempt: int = 1) -> T:
+        """POST once and parse the reply. `created_once` does the retrying."""
+        return await self._fetch(shape, "POST", path, attempt=attempt, json=fields)
 
     async def find(self, shape: type[T], path: str, **query: str) -> T | None:
+        """GET one thing, or return None if the repo has no such thing."""
         try:
-            return await self.call(shape, "GET", path, params=query)
+            return await self.call(shape, "GET", path, params=query or None)
         except ForgeError as error:
             if error.kind != "missing":
                 raise
@@ -77,102 +105,111 @@ class Rest:
         return None
 
     async def each(self, shape: type[list[T]], path: str, **query: str) -> AsyncIterator[T]:
-        """A short page is no sign of the end: servers cap the size, and hide items after paging."""
-        seen = 0
+        """Yield the items of every page.
+
+        A short page is no sign of the end: servers cap the size, and hide items after paging.
+        """
+        seen, number = 0, 1
 
         async def fetch(_: int) -> httpx.Response:
-            return await self.attempt(
-                "GET", path, params={**query, **self._dialect.page_size, "page": number}
-            )
+            return await self.send("GET", path, params={**query, **self._dialect.page_size, "page": number})
 
-        number = 1
         while seen < MOST_ITEMS:
             response = await retried(fetch, self.sleep)
             # Go writes an empty list as null.
-            page = [] if response.content.strip() == b"null" else self.parsed(shape, response)
+            page = [] if response.content.strip() == b"null" else self.parse(shape, response)
             for item in page:
                 yield item
             seen, number = seen + len(page), number + 1
-            total, following = response.headers.get("x-total-count", ""), response.headers.get("x-next-page")
-            if not page or following == "" or (total.isdecimal() and seen >= int(total)):
+            total = response.headers.get("x-total-count", "")
+            has_all = total.isdecimal() and seen >= int(total)
+            if not page or has_all or response.headers.get("x-next-page") == "":
                 return
         raise ForgeError(
-            "refused", f"{self.name} lists {MOST_ITEMS:,} or more items, too many to read. Look at it there."
+            "refused",
+            f"{self._dialect.name} lists {MOST_ITEMS:,} or more items, too many to read. Look at it there.",
         )
 
     async def log(self, path: str) -> str:
-        return await fetch_log(self._http, self._home + path, self._headers())
+        """Fetch the end of a job's log."""
+        return await fetch_log(self._http, self._home + path, self._headers(await self.token()))
 
-    async def attempt(self, method: str, path: str, **options: Any) -> httpx.Response:
-        url = path if path.startswith(self.url) else self._home + path
+    async def send(
+        self, method: str, path: str, *, attempt: int = 1, token: str = "", etag: str = "", **options: Any
+    ) -> httpx.Response:
+        """Send a request once. Raise Transient for a failure that may pass, and ForgeError for any other."""
+        url = path if path.startswith(("http://", "https://")) else self._home + path
+        token = token or await self.token()
+        headers = self._headers(token) | ({"If-None-Match": etag} if etag else {})
         try:
             response = await self._http.request(
-                method, url, headers=self._headers(), follow_redirects=True, timeout=TIMEOUT, **options
+                method, url, headers=headers, follow_redirects=True, timeout=TIMEOUT, **options
             )
         except httpx.RequestError as error:
             # Only the type: the text can quote a header.
             raise Transient(
-                f"{self.name} at {self.url} can't be reached ({type(error).__name__}). "
+                f"{self._dialect.name} at {self.url} can't be reached ({type(error).__name__}). "
                 "Check the address and the network, then try again."
             ) from None
+        if etag and response.status_code == 304:
+            return response
         if response.status_code == 405 and "moved projects" in response.text:
             # GitLab redirects only reads from a project's old path. Its id works for everything.
-            home = f"{self.url}/projects/{self.parsed(Numbered, await self.attempt('GET', '')).id}"
+            home = f"{self.url}/projects/{(await self._fetch(Project, 'GET', '')).id}"
             if not url.startswith(f"{home}/"):
                 self._home = home
-                return await self.attempt(method, path, **options)
-        if not response.is_success:
-            raise self._failure(response)
+                return await self.send(method, path, **options)
+        if failure := self._failure(response, attempt):
+            reason = failure.reason.replace(token, "***")[:300].rstrip(".")
+            raise self._error(failure, reason or f"HTTP {response.status_code}")
         return response
 
-    def parsed(self, shape: type[T], response: httpx.Response) -> T:
+    def parse(self, shape: type[T], response: httpx.Response) -> T:
         try:
             return TypeAdapter(shape).validate_json(response.content)
         except ValidationError:
+            name, advice = self._dialect.name, self._dialect.if_not_api
             raise ForgeError(
-                "unavailable", f"{self.url} did not answer like {self.name}'s API. Check the repo's api_url."
+                "unavailable", f"{self.url} did not answer like {name}'s API. {advice}"
             ) from None
 
-    def _headers(self) -> dict[str, str]:
+    async def _fetch(self, shape: type[T], method: str, path: str, **options: Any) -> T:
+        return self.parse(shape, await self.send(method, path, **options))
+
+    def _headers(self, token: str) -> dict[str, str]:
         # httpx drops Authorization when a redirect leaves the origin. It would forward PRIVATE-TOKEN.
-        return {"Authorization": f"Bearer {self._token}", "User-Agent": "octo-code"}
+        return {"Authorization": f"Bearer {token}", "User-Agent": "octo-code"}
 
-    def _failure(self, response: httpx.Response) -> Exception:
-        name, repo, status = self.name, self._repo, response.status_code
-        said = _said(response).replace(self._token, "***")[:300].rstrip(".") or f"HTTP {status}"
-        if status == 429:
-            after = response.headers.get("retry-after", "")
-            wait = int(after) if after.isdecimal() else 60
-            message = f"{name}'s rate limit holds for {wait} more seconds. Try again after that."
-            return rate_limited(message, wait)
-        if response.is_server_error:
-            return Transient(f"{name} is failing (HTTP {status}). Try again in a few minutes.")
-        if status == 401:
-            return ForgeError(
-                "login", f"{name} rejected the login for {repo} ({said}). Ask an operator to renew the token."
-            )
-        if status == 403:
-            return ForgeError(
-                "rights",
-                f"{name} denied the bot on {repo} ({said}). "
-                f"Ask a repo admin to give it {self._dialect.grants}.",
-            )
-        if status == 404:
-            return ForgeError(
-                "missing",
-                f"{name} shows the bot no repo {repo}, or not this part of it. "
-                "Check the repo's url and api_url, and that the bot's user is a member.",
-            )
-        return ForgeError(
-            "refused", f"{name} refused a request for {repo} ({said}). Fix that, then try again."
-        )
+    def _failure(self, response: httpx.Response, attempt: int) -> Failure | None:
+        if response.is_success:
+            return None
+        try:
+            reason = str(ErrorBody.model_validate_json(response.content))
+        except ValidationError:  # a proxy's error page
+            reason = ""
+        after = response.headers.get("retry-after", "")
+        wait = int(after) if after.isdecimal() else 60
+        return Failure(response.status_code, reason, wait, f"for {wait} more seconds")
 
-
-def _said(response: httpx.Response) -> str:
-    try:
-        problem = Problem.model_validate_json(response.content)
-    except ValidationError:  # a proxy's error page
-        return ""
-    if isinstance(problem.message, list):
-        return "; ".join(map(str, problem.message))
-    return str(problem.message) or problem.error_description or problem.error
+    def _error(self, failure: Failure, reason: str) -> Exception:
+        dialect, name, repo = self._dialect, self._dialect.name, self._repo
+        match failure.status:
+            case 429:
+                message = f"{name}'s rate limit holds {failure.lasts}. Try again after that."
+                if failure.wait > LONGEST_WAIT:
+                    return ForgeError("unavailable", message)
+                return Transient(message, failure.wait)
+            case status if status >= 500:
+                return Transient(f"{name} is failing (HTTP {status}). Try again in a few minutes.")
+            case 401:
+                message = f"{name} rejected the login for {repo} ({reason})."
+                return ForgeError("login", f"{message} {dialect.if_rejected}")
+            case 403:
+                message = f"{name} denied the bot on {repo} ({reason})."
+                return ForgeError("rights", f"{message} Ask a repo admin to give it {dialect.grants}.")
+            case 404:
+                message = f"{name} shows the bot no repo {repo}, or not this part of it."
+                return ForgeError("missing", f"{message} {dialect.if_missing}")
+            case _:
+                message = f"{name} refused a request for {repo} ({reason})."
+                return ForgeError("refused", f"{message} Fix that, then try again.")

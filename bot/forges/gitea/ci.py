@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from bot.forges.checks import Check, Result, judged
 from bot.forges.forge import Ci, ForgeError
-from bot.forges.rest import Rest
+from bot.forges.rest import RestClient
 
 RESULTS: dict[str, Result] = {
     "success": "passed",
@@ -45,7 +45,7 @@ class Page(BaseModel):
     jobs: list[Job] | None = None
 
 
-async def read_ci(api: Rest, root: str, commit: str, logs: bool) -> Ci:
+async def read_ci(api: RestClient, root: str, commit: str, logs: bool) -> Ci:
     path = f"/commits/{quote(commit, safe='')}/statuses"
     statuses = [status async for status in api.each(list[Status], path, sort="highestindex")]
     latest = {status.context: status for status in sorted(statuses, key=lambda status: status.id)}
@@ -61,7 +61,7 @@ async def read_ci(api: Rest, root: str, commit: str, logs: bool) -> Ci:
     return await judged(checks, (lambda check: _log(api, commit, check)) if logs else None)
 
 
-async def _log(api: Rest, commit: str, check: Check) -> str:
+async def _log(api: RestClient, commit: str, check: Check) -> str:
     """Empty for outside CI, and where the server keeps its jobs from the bot."""
     if "/actions/runs/" not in check.url:
         return ""

@@ -13,7 +13,7 @@ from bot.forges.gitea.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitea.shapes import Account, Pull, Repo
 from bot.forges.once import merged, published
 from bot.forges.posts import fitted, titled
-from bot.forges.rest import Dialect, Rest
+from bot.forges.rest import Dialect, RestClient, checked_token
 from bot.forges.rules import Author, PushRules
 
 GRANTS = (
@@ -41,13 +41,14 @@ class Gitea:
         self._root, repo = "/".join([where.root, *below]), f"{owner}/{name}"
         self.url = f"{self._root}/{repo}.git"
         api = (api_url or f"{self._root}/api/v1").rstrip("/")
-        self._api = Rest(DIALECT, api, f"/repos/{repo}", repo, token, http, sleep)
+        token = checked_token(DIALECT.name, token)
+        self._api = RestClient(DIALECT, api, f"/repos/{repo}", repo, token, http, sleep)
         self._conversation = Conversation(self._api)
         # Gitea checks for a duplicate and then inserts, so two creates at once can both pass.
         self._publishing = asyncio.Lock()
 
     async def git_config(self) -> dict[str, str]:
-        return self._api.git_config(self._root)
+        return await self._api.git_config(self._root)
 
     async def access(self) -> Access:
         repo = await self._api.call(Repo, "GET", "")
@@ -132,7 +133,7 @@ class Gitea:
 
         async def merge() -> None:
             try:
-                await api.attempt("POST", f"{path}/merge", json=fields)
+                await api.send("POST", f"{path}/merge", json=fields)
             except ForgeError as error:
                 # The same words serve for a check in progress and for a conflict.
                 if "try again later" in error.message.lower():

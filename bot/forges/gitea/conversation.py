@@ -10,7 +10,7 @@ from bot.forges.forge import Comment, Issue
 from bot.forges.gitea.shapes import LineRemark, Post, Remark, Repo, Review, Ticket, User
 from bot.forges.gitea.writers import can_write
 from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked
-from bot.forges.rest import Rest
+from bot.forges.rest import RestClient
 from bot.forges.rights import Writers
 
 # Gitea has no limit of its own.
@@ -19,7 +19,7 @@ VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "
 
 
 class Conversation:
-    def __init__(self, api: Rest) -> None:
+    def __init__(self, api: RestClient) -> None:
         self._api = api
         self._writers = Writers(partial(can_write, api))
         self._posting = asyncio.Lock()

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from bot.forges.forge import ForgeError
 from bot.forges.gitea.shapes import User
-from bot.forges.rest import Rest
+from bot.forges.rest import RestClient
 
 T = TypeVar("T")
 WRITING = ("write", "admin", "owner")
@@ -27,7 +27,7 @@ class Team(BaseModel):
         return self.permission in ("admin", "owner") or (self.units_map or {}).get("repo.code") in WRITING
 
 
-async def can_write(api: Rest, login: str) -> bool:
+async def can_write(api: RestClient, login: str) -> bool:
     if rights := await _shown(api, Rights, f"/collaborators/{quote(login, safe='')}/permission"):
         return rights.permission in WRITING
     if login not in [user.login for user in await api.call(list[User], "GET", "/assignees")]:
@@ -40,7 +40,7 @@ async def can_write(api: Rest, login: str) -> bool:
     return all(members[team.id] is False for team in teams if not team.writes)
 
 
-async def _is_member(api: Rest, team: Team, login: str) -> bool | None:
+async def _is_member(api: RestClient, team: Team, login: str) -> bool | None:
     """None if the bot may not see the team's members."""
     try:
         return login in [
@@ -52,7 +52,7 @@ async def _is_member(api: Rest, team: Team, login: str) -> bool | None:
         return None
 
 
-async def _shown(api: Rest, shape: type[T], path: str) -> T | None:
+async def _shown(api: RestClient, shape: type[T], path: str) -> T | None:
     try:
         return await api.call(shape, "GET", path)
     except ForgeError as error:

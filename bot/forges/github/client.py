@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from base64 import b64encode
 from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
@@ -13,10 +12,9 @@ from bot.forges.addresses import address, is_github
 from bot.forges.calls import Sleep
 from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
 from bot.forges.github import merging
-from bot.forges.github.api import Api
 from bot.forges.github.ci import Checks
 from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_title
-from bot.forges.github.login import App, Installation, Token
+from bot.forges.github.login import App, Token
 from bot.forges.github.rules import push_rules, rules_of
 from bot.forges.github.session import Session
 from bot.forges.github.shapes import Pull
@@ -50,21 +48,18 @@ class GitHub:
         usual = where.root.replace("://", "://api.") if is_github(url) else f"{where.root}/api/v3"
         self.url = f"{where.root}/{where.path}.git"
         self._root = where.root
-        api = Api(http, api_url or usual, where.path, sleep)
-        self._login = Installation(login, api, where.path) if isinstance(login, App) else login
-        self._session = Session(api, self._login, where.path)
+        self._session = Session(api_url or usual, where.path, login, http, sleep)
         self._conversation = Conversation(self._session, clock)
         self._checks = Checks(self._session, clock)
 
     async def git_config(self) -> dict[str, str]:
-        basic = b64encode(f"x-access-token:{await self._session.token()}".encode()).decode()
-        return {f"http.{self._root}/.extraHeader": f"Authorization: Basic {basic}", "credential.helper": ""}
+        return await self._session.git_config(self._root)
 
     async def access(self) -> Access:
         repo = await self._session.repo()
-        if isinstance(self._login, Installation):
+        if installation := self._session.installation:
             # The repo's `permissions` describe a user's role, and an App has none.
-            can_push = (await self._login.grant()).can_publish
+            can_push = (await installation.grant()).can_publish
         else:
             can_push = repo.permissions.get("push", False)
         return Access(public=not repo.private, can_push=can_push and not repo.archived)

@@ -94,7 +94,7 @@ class Conversation:
 
         async with self._posting:
             return await created_once(
-                find, lambda attempt: session.create(Post, path, fields, attempt), session.api.sleep
+                find, lambda attempt: session.create(Post, path, fields, attempt), session.sleep
             )
 
     async def _comment(self, kind: str, post: Post) -> Comment:

@@ -1,7 +1,6 @@
 """The two ways to log in to GitHub, and the short-lived tokens of an App."""
 
 import asyncio
-import re
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -10,7 +9,7 @@ import jwt
 from pydantic import AwareDatetime, BaseModel, Field
 
 from bot.forges.forge import ForgeError
-from bot.forges.github.api import Api
+from bot.forges.rest import RestClient
 
 # Long enough for a slow clone or push to finish on the token it started with.
 RENEW_BEFORE = timedelta(minutes=10)
@@ -21,15 +20,6 @@ class Token:
     """A personal access token, classic or fine-grained."""
 
     value: str = field(repr=False)
-
-    def checked(self) -> str:
-        """The token, fit for a header. One read from a file often ends in a newline."""
-        value = self.value.strip()
-        if not re.fullmatch(r"[!-~]+", value):
-            raise ForgeError(
-                "login", "The GitHub token is empty or garbled. Ask an operator to set it again."
-            )
-        return value
 
 
 @dataclass(frozen=True)
@@ -74,7 +64,7 @@ class Grant(BaseModel):
 class Installation:
     """An App on one repo. Its tokens are good for that repo alone."""
 
-    def __init__(self, app: App, api: Api, repo: str) -> None:
+    def __init__(self, app: App, api: RestClient, repo: str) -> None:
         self._app = app
         self._api = api
         self._repo = repo
@@ -100,14 +90,12 @@ class Installation:
 
     async def _renew(self) -> Grant:
         api = self._api
-        found = await api.call(
-            InstallationId, "GET", f"{api.url}/repos/{self._repo}/installation", self._app.signed()
-        )
+        found = await api.call(InstallationId, "GET", "/installation", token=self._app.signed())
         self._slug = found.app_slug
         return await api.call(
             Grant,
             "POST",
             f"{api.url}/app/installations/{found.id}/access_tokens",
-            self._app.signed(),
+            token=self._app.signed(),
             json={"repositories": [self._repo.partition("/")[2]]},
         )

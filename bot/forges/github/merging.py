@@ -65,7 +65,7 @@ async def _merge_or_enqueue(session: Session, pull: Pull, commit: str) -> str | 
 async def _merge_open(session: Session, number: int, commit: str) -> str:
     repo = await session.repo()
     if repo.permissions.get("admin"):
-        await retried(lambda _: _check_rules(session, number), session.api.sleep)
+        await retried(lambda _: _check_rules(session, number), session.sleep)
     allowed = {
         "squash": repo.allow_squash_merge,
         "merge": repo.allow_merge_commit,

@@ -1,72 +1,68 @@
-"""Logged-in calls about one repo."""
+"""What GitHub adds to the REST client: App logins, conditional requests and GraphQL."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from bot.forges.calls import paged
+import httpx
+from pydantic import TypeAdapter
+
+from bot.forges.calls import Sleep, paged
+from bot.forges.etags import ETagCache, Tagged
 from bot.forges.forge import ForgeError
-from bot.forges.github.api import Api
-from bot.forges.github.login import Installation, Token
+from bot.forges.github.errors import read_failure
+from bot.forges.github.login import App, Installation, Token
 from bot.forges.github.shapes import Account, Repo, User
+from bot.forges.rest import Dialect, Failure, RestClient
 
 T = TypeVar("T")
 Page = TypeVar("Page")
 
 PAGE_SIZE = 100
+HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+DIALECT = Dialect(
+    "GitHub",
+    {"per_page": PAGE_SIZE},
+    "write access to Contents, Pull requests and Issues, and read access to Actions and Commit statuses",
+    if_rejected="Ask an operator to renew the token, or to check the App's id and key.",
+    if_missing="Check the URL, and that the token covers the repo or the App is installed on it.",
+    if_not_api="Check the repo's API address.",
+    git_user="x-access-token",
+)
 
 
-class Session:
-    """Paths are relative to the repo's address in the API."""
+class Session(RestClient):
+    """Calls GitHub's API about one repo, as a user or as an App."""
 
-    def __init__(self, api: Api, login: Token | Installation, repo: str) -> None:
-        self.api = api
-        self.login = login
-        self._url = f"{api.url}/repos/{repo}"
+    def __init__(
+        self, url: str, repo: str, login: Token | App, http: httpx.AsyncClient, sleep: Sleep
+    ) -> None:
+        token = login.value if isinstance(login, Token) else ""
+        super().__init__(DIALECT, url.rstrip("/"), f"/repos/{repo}", repo, token, http, sleep)
+        self.installation = Installation(login, self, repo) if isinstance(login, App) else None
+        self._cache = ETagCache()
         self._me: str | None = None
 
     async def token(self) -> str:
-        if isinstance(self.login, Installation):
-            return (await self.login.grant()).token
-        return self.login.checked()
+        if self.installation:
+            return (await self.installation.grant()).token
+        return await super().token()
 
     async def me(self) -> str:
-        """The login under which the bot's posts appear."""
-        if isinstance(self.login, Installation):
-            return await self.login.author()
+        """Return the login under which the bot's posts appear."""
+        if self.installation:
+            return await self.installation.author()
         if self._me is None:
-            self._me = (await self.api.call(User, "GET", f"{self.api.url}/user", await self.token())).login
+            self._me = (await self.call(User, "GET", f"{self.url}/user")).login
         return self._me
 
     async def account(self) -> Account:
-        """The login's own profile. An App has no `/user`."""
-        path = f"/users/{quote(await self.me())}" if isinstance(self.login, Installation) else "/user"
-        return await self._logged_in(lambda token: self.api.call(Account, "GET", self.api.url + path, token))
+        """Fetch the login's own profile. An App has no `/user`."""
+        path = f"/users/{quote(await self.me())}" if self.installation else "/user"
+        return await self.call(Account, "GET", self.url + path)
 
     async def repo(self) -> Repo:
         return await self.call(Repo, "GET", "")
-
-    async def call(self, shape: type[T], method: str, path: str, **options: Any) -> T:
-        """For requests that are safe to repeat."""
-        return await self._logged_in(
-            lambda token: self.api.call(shape, method, self._url + path, token, **options)
-        )
-
-    async def create(self, shape: type[T], path: str, fields: dict[str, str], attempt: int) -> T:
-        """One attempt, for `created_once`."""
-        return await self._logged_in(
-            lambda token: self.api.attempt(shape, "POST", self._url + path, token, attempt, json=fields)
-        )
-
-    async def find(self, shape: type[T], path: str) -> T | None:
-        try:
-            return await self.call(shape, "GET", path)
-        except ForgeError as error:
-            if error.kind != "missing":
-                raise
-        # Losing sight of the whole repo is a 404 too, and must not pass for "no such thing".
-        await self.repo()
-        return None
 
     def each(self, shape: type[list[T]], path: str, **query: str) -> AsyncIterator[T]:
         return self.each_within(shape, lambda page: page, path, **query)
@@ -74,29 +70,46 @@ class Session:
     def each_within(
         self, shape: type[Page], items: Callable[[Page], list[T]], path: str, **query: str
     ) -> AsyncIterator[T]:
-        """For lists whose pages come wrapped in an object."""
+        """Yield the items of a list whose pages come wrapped in an object."""
 
         async def fetch(number: int) -> list[T]:
-            params = {**query, "per_page": PAGE_SIZE, "page": number}
+            params = {**query, **DIALECT.page_size, "page": number}
             return items(await self.call(shape, "GET", path, params=params))
 
         return paged(fetch, PAGE_SIZE)
 
-    async def log(self, path: str) -> str:
-        return await self.api.log(self._url + path, await self.token())
-
     async def graphql(self, query: str, **variables: str) -> None:
-        request = {"query": query, "variables": variables}
-        await self._logged_in(
-            lambda token: self.api.call(dict[str, Any], "POST", self.api.graphql_url, token, json=request)
-        )
+        url = self.url.removesuffix("/v3") + "/graphql"
+        await self.call(dict[str, Any], "POST", url, json={"query": query, "variables": variables})
 
-    async def _logged_in(self, action: Callable[[str], Awaitable[T]]) -> T:
+    async def send(self, method: str, path: str, *, token: str = "", **options: Any) -> httpx.Response:
+        """Send a request, and once more with a new token if the App's was rejected."""
+        if token or not self.installation:
+            return await super().send(method, path, token=token, **options)
         token = await self.token()
         try:
-            return await action(token)
+            return await super().send(method, path, token=token, **options)
         except ForgeError as error:
-            if error.kind != "login" or not isinstance(self.login, Installation):
+            if error.kind != "login":
                 raise
-            self.login.forget(token)
-        return await action(await self.token())
+        self.installation.forget(token)
+        return await super().send(method, path, **options)
+
+    async def _fetch(self, shape: type[T], method: str, path: str, **options: Any) -> T:
+        """A GET is conditional, because a 304 costs no quota."""
+        key = f"{shape} {path} {options.get('params')}"
+        known = self._cache.get(key) if method == "GET" else None
+        response = await self.send(method, path, etag=known.etag if known else "", **options)
+        if known and response.status_code == 304:
+            return TypeAdapter(shape).validate_json(known.content)
+        reply = self.parse(shape, response)
+        if method == "GET" and (etag := response.headers.get("ETag")):
+            # Only the fields that were read: a small part of what GitHub sends.
+            self._cache.put(key, Tagged(etag, TypeAdapter(shape).dump_json(reply)))
+        return reply
+
+    def _headers(self, token: str) -> dict[str, str]:
+        return super()._headers(token) | HEADERS
+
+    def _failure(self, response: httpx.Response, attempt: int) -> Failure | None:
+        return read_failure(response, attempt)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from bot.forges.checks import Check, Result, judged
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.gitlab.shapes import MergeRequest, Pipeline, Project
-from bot.forges.rest import Rest
+from bot.forges.rest import RestClient
 
 # GitLab's own limit for child pipelines.
 DEEPEST = 2
@@ -46,7 +46,7 @@ class Job(BaseModel):
     downstream_pipeline: Pipeline | None = None
 
 
-async def read_ci(api: Rest, commit: str, logs: bool) -> Ci:
+async def read_ci(api: RestClient, commit: str, logs: bool) -> Ci:
     pipeline = await _pipeline(api, commit)
     if pipeline is None or pipeline.status == "skipped":
         return Ci(state="none")
@@ -66,7 +66,7 @@ async def read_ci(api: Rest, commit: str, logs: bool) -> Ci:
     return await judged(checks, log if logs else None)
 
 
-async def _pipeline(api: Rest, commit: str) -> Pipeline | None:
+async def _pipeline(api: RestClient, commit: str) -> Pipeline | None:
     """The one that GitLab judges the commit's MR by, else the commit's latest."""
     path = f"/repository/commits/{quote(commit, safe='')}/merge_requests"
     for listed in await api.find(list[MergeRequest], path) or []:
@@ -84,13 +84,13 @@ async def _pipeline(api: Rest, commit: str) -> Pipeline | None:
     return pipelines[0] if pipelines else None
 
 
-async def _is_trial_merge(api: Rest, tested: str, commit: str) -> bool:
+async def _is_trial_merge(api: RestClient, tested: str, commit: str) -> bool:
     """Merged-result pipelines run on one. Just after a push, the MR still shows the pipeline before."""
     found = await api.find(Commit, f"/repository/commits/{quote(tested, safe='')}")
     return found is not None and found.parent_ids[1:] == [commit]
 
 
-async def _jobs(api: Rest, pipeline: Pipeline, depth: int) -> list[Check]:
+async def _jobs(api: RestClient, pipeline: Pipeline, depth: int) -> list[Check]:
     """The jobs that the pipeline can't pass without. A failed child pipeline is given by its own."""
     checks = []
     for kind in ("jobs", "bridges"):

@@ -15,7 +15,7 @@ from bot.forges.gitlab.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitlab.shapes import Account, MergeRequest, Project, PushRule, User
 from bot.forges.once import merged, published
 from bot.forges.posts import fitted, titled
-from bot.forges.rest import Dialect, Rest
+from bot.forges.rest import Dialect, RestClient, checked_token
 from bot.forges.rules import Author, PushRules
 from bot.forges.text import without_commands
 
@@ -41,12 +41,13 @@ class GitLab:
             )
         self._root, self.url = where.root, f"{where.root}/{where.path}.git"
         api, home = (api_url or f"{where.root}/api/v4").rstrip("/"), f"/projects/{quote(where.path, safe='')}"
-        self._api = Rest(DIALECT, api, home, where.path, token, http, sleep)
+        token = checked_token(DIALECT.name, token)
+        self._api = RestClient(DIALECT, api, home, where.path, token, http, sleep)
         self._conversation = Conversation(self._api)
         self._publishing = asyncio.Lock()
 
     async def git_config(self) -> dict[str, str]:
-        return self._api.git_config(self._root)
+        return await self._api.git_config(self._root)
 
     async def access(self) -> Access:
         project = await self._api.call(Project, "GET", "")
@@ -59,14 +60,14 @@ class GitLab:
 
     async def rules(self, branch: str) -> PushRules | None:
         try:
-            response = await retried(lambda _: self._api.attempt("GET", "/push_rule"), self._api.sleep)
+            response = await retried(lambda _: self._api.send("GET", "/push_rule"), self._api.sleep)
         except ForgeError as error:
             if error.kind not in ("rights", "missing"):
                 raise
             # The free tier has no push rules.
             return PushRules() if error.kind == "missing" else None
         is_unset = response.content.strip() == b"null"
-        return PushRules() if is_unset else self._api.parsed(PushRule, response).summary()
+        return PushRules() if is_unset else self._api.parse(PushRule, response).summary()
 
     async def retarget(self, number: int, base: str) -> None:
         await self._api.call(MergeRequest, "PUT", f"/merge_requests/{number}", json={"target_branch": base})
@@ -138,7 +139,7 @@ class GitLab:
 
         async def merge() -> None:
             try:
-                await api.attempt("PUT", f"{path}/merge", json=fields)
+                await api.send("PUT", f"{path}/merge", json=fields)
             except ForgeError as error:
                 if error.kind not in ("login", "refused"):
                     raise

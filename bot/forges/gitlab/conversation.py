@@ -13,7 +13,7 @@ from bot.forges.calls import created_once
 from bot.forges.forge import Comment, ForgeError, Issue
 from bot.forges.gitlab.shapes import DEVELOPER, Member, Note, Position, Project, Ticket, User
 from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked
-from bot.forges.rest import Rest
+from bot.forges.rest import RestClient
 from bot.forges.rights import Writers
 from bot.forges.text import without_commands
 
@@ -33,7 +33,7 @@ class File(BaseModel):
 
 
 class Conversation:
-    def __init__(self, api: Rest) -> None:
+    def __init__(self, api: RestClient) -> None:
         self._api = api
         self._writers = Writers(self._can_write)
         self._posting = asyncio.Lock()
