@@ -29,7 +29,7 @@ class Secrets(BaseSettings):
     own_multica_keys: dict[str, SecretStr] = Field(default_factory=_own_multica_keys)
 
     def multica_key(self, uid: str) -> tuple[str, SecretStr | None]:
-        """The person's own or else the operator's, after the name of its variable."""
+        """Return a variable's name and the multica key in it: the person's own, or else the operator's."""
         own = self.own_multica_keys.get(uid.upper())
         return (OWN_KEY + uid.upper(), own) if own else ("MULTICA_TOKEN", self.multica_token)
 

@@ -89,7 +89,10 @@ class Quote(BaseModel, frozen=True):
 
 
 class Attachment(BaseModel, frozen=True):
-    """The sender chose the name and the URL, so neither is safe to use as it is."""
+    """A file or picture in a message.
+
+    The sender chose the name and the URL, so neither is safe to use as it is.
+    """
 
     name: str
     url: str
@@ -124,7 +127,10 @@ class Button(BaseModel, frozen=True):
 
 
 class Click(BaseModel, frozen=True):
-    """Anyone in the channel can click, so the sender still has to be authorised."""
+    """A press of a card's button.
+
+    Anyone in the channel can click, so the sender still has to be authorised.
+    """
 
     message_id: str
     sender: str

@@ -47,7 +47,7 @@ class Comprehension(BaseModel):
 
 
 class Hole(BaseModel):
-    """The request contradicts an existing test or a load-bearing rule."""
+    """A contradiction between the request and an existing test or a load-bearing rule."""
 
     path: str = Field(description="The test's file, or the rule's id.")
     test: str = Field("", description="The test's name; empty for a rule.")

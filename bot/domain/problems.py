@@ -8,7 +8,9 @@ import prompts
 
 
 class Problem(BaseModel, frozen=True):
-    """`code` names a text in `prompts/chat/problems.toml`, which says who can fix it and how.
+    """Something that stops work.
+
+    `code` names a text in `prompts/chat/problems.toml`, which says who can fix it and how.
 
     A code such as `multica.no_key` names one in another catalogue.
     """
@@ -21,7 +23,7 @@ class Problem(BaseModel, frozen=True):
 
 
 class Stop(Exception):
-    """Work can't go on. A run that meets one ends with its problem."""
+    """Raised when work can't go on. A run that meets one ends with its problem."""
 
     def __init__(self, code: str, /, **facts: Any) -> None:
         self.problem = Problem(code=code, facts=facts)

@@ -11,7 +11,7 @@ Verdict = Literal["proven", "passed", "unproven", "failed", "unsafe"]
 
 
 class Finding(BaseModel):
-    """`code` names a text in `prompts/chat/findings.toml`."""
+    """Something that the verifier found. `code` names a text in `prompts/chat/findings.toml`."""
 
     code: str
     facts: dict[str, Any] = {}

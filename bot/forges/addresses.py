@@ -76,8 +76,10 @@ def is_github(url: str) -> bool:
 
 def public_forge(url: str) -> Kind | None:
     """The forge whose own public service hosts the repo."""
+    if is_github(url):
+        return "github"
     found = address(url)
-    return "github" if is_github(url) else PUBLIC.get(found.root) if found else None
+    return PUBLIC.get(found.root) if found else None
 
 
 def forge_of(url: str) -> Kind | None:

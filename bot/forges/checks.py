@@ -32,12 +32,12 @@ class Check(BaseModel):
     runner_failed: bool = False
 
 
-async def judged(
+async def summarize_checks(
     checks: Sequence[Check],
     read_log: Callable[[Check], Awaitable[str]] | None,
     unreadable: Sequence[str] = (),
 ) -> Ci:
-    """One verdict on a commit's checks. `unreadable` names the grants for which some may be missing."""
+    """Give one verdict on a commit's checks. `unreadable` names grants for which some may be missing."""
     results = {check.result for check in checks}
     ci = Ci(
         state="green" if checks else "none",

@@ -22,7 +22,7 @@ DRAFT_PREFIX = re.compile(r"^(?:(?:draft|wip):|[\[(](?:draft|wip)[\])])\s*", re.
 
 
 def part(name: str, text: str) -> str:
-    """The text between marks. The first holds a digest, which tells one version of a part from another."""
+    """Wrap a text in hidden marks. The first holds a digest, which tells its versions apart."""
     text = text.strip().replace(LEAD, f"<{GAP}{LEAD[1:]}")
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
     return f"{LEAD}begin {name} {digest} -->\n\n{text}\n\n{LEAD}end -->" if text else ""
@@ -33,13 +33,16 @@ def without_marks(body: str) -> str:
 
 
 def revised_title(current: str, last: str | None, fresh: str) -> str:
-    """`fresh`, unless a person has replaced `last`, the title that the bot gave. No draft prefix is kept."""
+    """Choose the PR's title after a push.
+
+    `fresh`, unless a person has replaced `last`, the title that the bot gave. No draft prefix is kept.
+    """
     current = DRAFT_PREFIX.sub("", current)
     return fresh if last is None or _plain(current) == _plain(last) else current
 
 
 def revised_body(current: str, last: str, fresh: str, keep: Collection[str] = ()) -> str:
-    """`current` with the bot's parts as they are in `fresh`, except those named in `keep`.
+    """Update the bot's parts of `current` from `fresh`, except those named in `keep`.
 
     `last` is what the bot sent before. It shows which lines people have added inside the bot's parts.
     """
@@ -50,7 +53,7 @@ def revised_body(current: str, last: str, fresh: str, keep: Collection[str] = ()
     sent = {found["mark"]: found["text"] for found in PART.finditer(last)}
     order, present = list(new), {found["name"] for found in PART.finditer(current)}
 
-    def newcomers(start: int) -> list[str]:
+    def missing_parts(start: int) -> list[str]:
         """The parts that `current` lacks, from this place in the order up to the next that it has."""
         end = next((at for at in range(start, len(order)) if order[at] in present), len(order))
         return [new[name] for name in order[start:end]]
@@ -63,10 +66,10 @@ def revised_body(current: str, last: str, fresh: str, keep: Collection[str] = ()
             added = [] if before is None else _added(found["text"], before)
             pieces = [new.get(name, ""), "\n".join(added)]
         return "\n\n".join(
-            filter(None, [*pieces, *(newcomers(order.index(name) + 1) if name in new else [])])
+            filter(None, [*pieces, *(missing_parts(order.index(name) + 1) if name in new else [])])
         )
 
-    return "\n\n".join([*newcomers(0), PART.sub(replace, current).strip("\n")]) + "\n"
+    return "\n\n".join([*missing_parts(0), PART.sub(replace, current).strip("\n")]) + "\n"
 
 
 def _from_unmarked(current: str, last: str, fresh: str) -> str:

@@ -11,7 +11,7 @@ async def published(
     create: Callable[[], Awaitable[PullRequest]],
     update: Callable[[int], Awaitable[PullRequest]],
 ) -> PullRequest:
-    """`find` gives the number of the branch's open PR."""
+    """Open the branch's PR, or update the open one. `find` gives the number of the branch's open PR."""
     if (number := await find()) is None:
         try:
             return await create()
@@ -28,7 +28,10 @@ async def merged(
     commit: str,
     sleep: Sleep,
 ) -> str:
-    """`merge` makes one attempt. Whether it worked is read from the PR, never from its answer."""
+    """Merge a PR exactly once, and return the merge commit.
+
+    `merge` makes one attempt. Whether it worked is read from the PR, never from its answer.
+    """
 
     async def attempt(_: int) -> PullRequest:
         if (pull := await read()).state == "merged":

@@ -7,7 +7,7 @@ from bot.forges.rules import Author, PushRules
 
 
 class PlainGit:
-    """Has no PRs, and leaves logins and push rights to git."""
+    """A remote with no API. It has no PRs, and leaves logins and push rights to git."""
 
     def __init__(self, url: str) -> None:
         self.url = url

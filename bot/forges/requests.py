@@ -32,13 +32,13 @@ def thread_of(comment: Comment, comments: Sequence[Comment]) -> list[Comment]:
     """
     earlier = [each for each in comments[: comments.index(comment)] if each.body.strip()]
     if comment.path:
-        return [each for each in earlier if (each.path, each.line) == (comment.path, comment.line)][
-            -MOST_EARLIER:
+        related = [each for each in earlier if (each.path, each.line) == (comment.path, comment.line)]
+    else:
+        named = _mentioned(comment.body)
+        related = [
+            each for each in earlier if each.trusted or each.robot or each.ours or _bare(each.author) in named
         ]
-    named = _mentioned(comment.body)
-    return [
-        each for each in earlier if each.trusted or each.robot or each.ours or _bare(each.author) in named
-    ][-MOST_EARLIER:]
+    return related[-MOST_EARLIER:]
 
 
 def _mentioned(text: str) -> set[str]:

@@ -50,7 +50,7 @@ def fenced(text: str) -> str:
 
 
 def sanitize(text: str) -> str:
-    """Markdown that mentions nobody, closes and links no issue, loads nothing and hides nothing."""
+    """Make Markdown safe to relay: it mentions nobody, touches no issue, and loads and hides nothing."""
     text = _plain_lines(text)
     lines = text.split("\n")
     parts, done = [], 0
@@ -65,7 +65,7 @@ def sanitize(text: str) -> str:
 
 
 def sanitize_commit(text: str) -> str:
-    """A commit message that mentions nobody, closes and links no issue, and skips no CI."""
+    """Make a commit message safe: it mentions nobody, closes and links no issue, and skips no CI."""
     text = IN_COMMIT.sub(r"\g<0> ", _plain_lines(text))
     text = re.sub(rf"({CLOSING})({JIRA_KEY}\d+)", r"\1`\2`", text, flags=FLAGS)
     text = re.sub(rf"{SKIP_CI}([^\]]+)\]", r"(\1)", text, flags=FLAGS)
@@ -73,12 +73,12 @@ def sanitize_commit(text: str) -> str:
 
 
 def without_commands(text: str) -> str:
-    """With no line that GitLab would run as a quick action."""
+    """Disarm every line that GitLab would run as a quick action."""
     return _gapped(re.compile(QUICK_ACTION, FLAGS), _plain_lines(text))
 
 
 def cut(text: str, limit: int) -> str:
-    """The start of the text, with no half of a code span: a mention inside would come alive."""
+    """Shorten the text without splitting a code span, in which a mention would then take effect."""
     kept = text[:limit]
     for found in INLINE.finditer(text, kept.rfind("\n") + 1):
         if found.end() > limit:

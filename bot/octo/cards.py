@@ -27,7 +27,7 @@ def takes_clicks(profile: Any) -> bool:
 
 
 def card(text: str, buttons: Sequence[Button]) -> dict[str, Any]:
-    """The payload. One link that is not absolute http(s) would make Octo refuse all of it."""
+    """Build a card's payload. One link that is not absolute http(s) would make Octo refuse all of it."""
     body = [{"type": "TextBlock", "text": _ODD_LINK.sub("\\g<0>\u200b", text), "wrap": True}]
     actions = [{"type": "Action.Submit", **button.model_dump()} for button in buttons]
     content = {"type": "AdaptiveCard", "version": _VERSION, "body": body, "actions": actions}

@@ -40,7 +40,7 @@ _SETTINGS = "v1/common/appconfig"
 
 
 class OctoClient:
-    """Every method raises OctoError when the call fails."""
+    """Calls Octo's bot API. Every method raises OctoError when the call fails."""
 
     def __init__(
         self,
@@ -117,7 +117,7 @@ class OctoClient:
         key: str,
         mention: Person | None = None,
     ) -> str:
-        """As `send`, with buttons. Ask `has_cards` first."""
+        """Post a message with buttons, as `send` does. Ask `has_cards` first."""
         # No entities: they point into a `content`, and a card has none.
         payload = cards.card(text, buttons) | {"mention": mention_field("", mention)}
         return await self._post(channel, payload, key)
@@ -127,7 +127,7 @@ class OctoClient:
         await self._replace(channel, message_id, cards.card(text, []))
 
     async def send_file(self, channel: Channel, name: str, content: bytes, *, key: str) -> str:
-        """As `send`. The name gains `.txt` unless every server takes its extension."""
+        """Post a file, as `send` does. The name gains `.txt` unless every server takes its extension."""
         name = files.upload_name(name)
         answer = await self._call("POST", "file/upload", upload=(name, content), timeout=files.TIMEOUT)
         url = as_text(as_object(answer).get("url"))
@@ -137,7 +137,10 @@ class OctoClient:
         return await self._post(channel, {"type": FILE, **fields, "mention": mention_field("", None)}, key)
 
     async def download(self, attachment: Attachment, *, limit: int, hosts: Collection[str] = ()) -> bytes:
-        """At most `limit` bytes, from Octo or from `hosts`, each written as `host` or `host:port`."""
+        """Download a file.
+
+        At most `limit` bytes, from Octo or from `hosts`, each written as `host` or `host:port`.
+        """
         return await files.download(self._http, self._base, self._login(), attachment, limit, hosts)
 
     async def find_sent(self, channel: Channel, key: str, me: Identity) -> str | None:
@@ -220,7 +223,10 @@ class OctoClient:
         return as_object(found).get("status") != _THREAD_DELETED and await self.has_threads() is not False
 
     async def create_thread(self, group: str, name: str, source_message_id: str) -> Channel | None:
-        """None where the server has no threads. If this fails, ask `find_thread` before trying again."""
+        """Open a thread.
+
+        None where the server has no threads. If this fails, ask `find_thread` before trying again.
+        """
         if not await self.has_threads():
             return None
         body: dict[str, Any] = {"name": _thread_name(name)}

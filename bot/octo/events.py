@@ -63,7 +63,7 @@ def read_click(event: dict[str, Any]) -> Click | None:
 
 
 def stored_payload(entry: dict[str, Any]) -> dict[str, Any] | None:
-    """History carries payloads as base64 JSON."""
+    """Decode a history entry's payload, which is base64 JSON."""
     try:
         payload = json.loads(base64.b64decode(as_text(entry.get("payload"))))
     except (ValueError, RecursionError):

@@ -31,7 +31,10 @@ async def download(
     limit: int,
     hosts: Collection[str],
 ) -> bytes:
-    """The token goes to the download route alone: any other URL might be one of the bot's own routes."""
+    """Download an attachment.
+
+    The token goes to the download route alone: any other URL might be one of the bot's own routes.
+    """
     name = attachment.name
     try:
         url = httpx.URL(attachment.url.removeprefix(base + _ROUTE))

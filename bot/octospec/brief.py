@@ -23,7 +23,7 @@ SLICE_CLASSES = {"behavior": "behavior-change", "tests": "characterization"}
 
 
 class Approval(BaseModel):
-    """A person's, never the bot's own."""
+    """A person's approval of a brief. The bot never gives one."""
 
     revision: int
     by: str
@@ -72,7 +72,10 @@ async def paperwork(
     remember: str,
     trivial: bool,
 ) -> Files:
-    """A trivial change records only which rules it was given, unless its task already has a brief."""
+    """Produce the octo-spec files that a change commits.
+
+    A trivial change records only which rules it was given, unless its task already has a brief.
+    """
     folder, path = f"{ROOT}/tasks/{brief.slug}", brief_path(spec, brief.slug)
     context = {"injected": [{"id": rule.id, "source": rule.source} for rule in injected]}
     if trivial and await git.read(parent, path) is None:

@@ -49,7 +49,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def load(content: str | bytes, *, typed: bool = False) -> Any:
-    """Raises a ValueError that names the line."""
+    """Parse YAML, or raise a ValueError that names the line."""
     yaml = YAML(typ="safe", pure=True)
     if not typed:
         yaml.Constructor = _AsWritten

@@ -14,7 +14,7 @@ BOM = "\ufeff"
 
 
 def with_entry(index: str, entry: Mapping[str, Any]) -> str | None:
-    """None if no edit reads back as the old index plus the entry."""
+    """Add an entry to the index's text. None if no edit reads back as the old index plus the entry."""
     text = index.removeprefix(BOM)
     before = load(text) or {}
     wanted = before | {"rules": [*(before.get("rules") or []), load(dump(entry))]}

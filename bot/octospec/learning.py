@@ -41,7 +41,7 @@ class Learning(BaseModel):
 async def land_learning(
     git: Git, parent: str, spec: Spec, learning: Learning, *, task_slug: str, at: datetime, pending: bool
 ) -> tuple[str, Files] | None:
-    """The new rule's id and files, or None if it says nothing new.
+    """Turn a lesson into a rule. Return its id and files, or None if it says nothing new.
 
     It is staged as pending too where the index can't be edited, as when that is a link.
     """

@@ -25,7 +25,7 @@ class Manifest(Keys, frozen=True):
 
     @property
     def pin(self) -> str:
-        """Such as `1.2.0`. Where none is named, the keys tell: `verify` came with 2.0."""
+        """The pinned version, such as `1.2.0`. If none is named, the keys tell: `verify` came with 2.0."""
         return full_version(self.inherits) or ("2.0.0" if self.verify else "1.2.0")
 
     @property
@@ -43,7 +43,7 @@ class Manifest(Keys, frozen=True):
 
 
 def full_version(text: str) -> str | None:
-    """`1.2.0` for `octo-spec@v1.2`."""
+    """Normalise a pin: `1.2.0` for `octo-spec@v1.2`."""
     found = VERSION.search(text.strip())
     return f"{found[1]}.{found[2] or 0}.{found[3] or 0}{found[4] or ''}" if found else None
 

@@ -17,7 +17,7 @@ IGNORE = f"{ROOT}/.gitignore"
 
 
 async def onboarding_files(git: Git, commit: str, *, version: str, owner: str, gates: list[str]) -> Files:
-    """Only what the repo lacks."""
+    """Return the octo-spec files that the repo lacks."""
     present = await git.files(commit)
     pinned = Manifest.model_validate({"inherits": version})
     modern = pinned.version >= (2,)

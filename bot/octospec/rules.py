@@ -29,7 +29,7 @@ class Rule(BaseModel, frozen=True):
 
 
 def applying(rules: Iterable[Rule], files: Iterable[str], touches: Iterable[str]) -> list[Rule]:
-    """Load-bearing rules first, then by falling priority."""
+    """Select the rules that apply: load-bearing ones first, then by falling priority."""
     files, touches = list(files), list(touches)
     return sorted((rule for rule in rules if reason(rule, files, touches)), key=_rank)
 
@@ -58,7 +58,7 @@ def within_budget(rules: Iterable[Rule], characters: int = 60_000) -> list[tuple
 
 @functools.lru_cache(maxsize=4096)
 def matcher(pattern: str) -> "glob.WcMatcher[str]":
-    """Raises ValueError for a pattern that can't be used."""
+    """Compile a rule's path patterns, or raise ValueError for one that can't be used."""
     rooted = re.sub(r"^(?:\.?/)+", "", pattern.strip())
     try:
         return glob.compile(f"{rooted}**" if pattern.endswith("/") else rooted, flags=GLOB_FLAGS)

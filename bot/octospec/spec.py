@@ -72,7 +72,7 @@ class Index(Keys, frozen=True):
 
 
 async def read_spec(git: Git, commit: str, global_rules: Sequence[Rule] = ()) -> Spec | None:
-    """None: the repo is not onboarded."""
+    """Read a commit's octo-spec, or return None if the repo is not onboarded."""
     files = await read_commit(git, commit, *PLACES)
     manifest = manifest_in(files)
     return spec_of(manifest, files, global_rules) if manifest else None

@@ -32,7 +32,7 @@ async def read_commit(git: Git, commit: str, *places: str) -> dict[str, bytes]:
 
 
 def read_folder(folder: Path, *places: str) -> dict[str, bytes]:
-    """As `read_commit`, from the disk."""
+    """Read the named files and folders from the disk, as `read_commit` does from a commit."""
     try:
         paths = [path for place in places for path in (folder / place, *sorted((folder / place).rglob("*")))]
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}

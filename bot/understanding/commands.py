@@ -30,7 +30,10 @@ def slash_command(prose: str) -> Kind | None:
 
 
 def plain_command(clauses: Sequence[Clause], ask: Clause | None) -> Kind | None:
-    """Beside an ask for work, a command must open the message or be that ask."""
+    """Find a command that is written in plain words.
+
+    Beside an ask for work, a command must open the message or be that ask.
+    """
     spoken = [clause for clause in clauses if clause.core] or clauses
     for clause in [spoken[0], ask] if ask else spoken:
         kind = _command_of(clause)
@@ -65,7 +68,7 @@ def says_more(clauses: Sequence[Clause]) -> bool:
 
 
 def is_pleasantry(text: str) -> bool:
-    """Thanks or praise, and nothing else."""
+    """Whether the text is thanks or praise, and nothing else."""
     return len(text) < 100 and commands.PLEASANTRY.fullmatch(text.lower()) is not None
 
 

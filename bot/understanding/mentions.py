@@ -96,7 +96,10 @@ def choose(mentions: Sequence[Mention], allowlist: Allowlist, default: str | Non
 
 
 def choose_all(prose: str, mentions: Sequence[Mention], doubt: Choice) -> Choice:
-    """Repos that weigh alike are all meant if an "and" joins them, and no "or" leaves it open."""
+    """Pick the repos that the work is for.
+
+    Repos that weigh alike are all meant if an "and" joins them, and no "or" leaves it open.
+    """
     named = [each for each in mentions if not each.excluded and set(each.repos) & set(doubt.suggestions)]
     between = [prose[left.end : right.start] for left, right in pairwise(named)]
     joined = any(_AND.search(text) for text in between) and not any(_OR.search(text) for text in between)

@@ -29,7 +29,7 @@ def title_of(words: str, repo_spellings: list[str], opening: str) -> str:
 
 
 def change_type_of(ask: str, prose: str) -> ChangeType:
-    """Judge by the asking clause, and failing that by the whole message."""
+    """Pick the commit type from the asking clause, and failing that from the whole message."""
     types = (name for text in (ask, prose) for name, pattern in verbs.CHANGE_TYPES if pattern.search(text))
     return next(types, "feat")
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from bot.verify.build_cache import BuildCache
 from bot.verify.policy import Policy
 from bot.verify.runners import GateRun, Status
-from bot.verify.trial import Trial, run_in, run_trial, settle
+from bot.verify.trial import Trial, merge_reruns, run_in, run_trial
 from bot.workspace.workspace import Workspace
 
 KEPT = 500
@@ -25,7 +25,10 @@ class Baseline(Trial):
     litter: list[str] = Field(default=[])  # untracked paths that the gates left
 
     def passes(self, test_name: str) -> bool | None:
-        """None if no such test ran. A name without its parameters or class stands for all that it fits."""
+        """Tell whether the named test passes.
+
+        None if no such test ran. A name without its parameters or class stands for all that it fits.
+        """
         wanted = test_name.rpartition("::")[2]
         statuses = {
             test.status
@@ -75,12 +78,12 @@ async def _measure(workspace: Workspace, policy: Policy) -> Baseline:
         await BuildCache(workspace).lend(worktree)
         trial = await run_in(workspace, worktree, policy)
         await BuildCache(workspace).keep(worktree)
-        litter = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
+        untracked = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
     flaky: list[str] = []
     # A failure here excuses one on the head, and its end counts as proof, so it must be no accident.
     if not trial.timed_out and (trial.having(Status.FAILED) or any(map(_may_be_chance, trial.runs.values()))):
-        trial, flaky = settle(trial, await run_trial(workspace, workspace.base, policy))
-    return Baseline(runs=trial.runs, flaky=flaky, litter=litter)
+        trial, flaky = merge_reruns(trial, await run_trial(workspace, workspace.base, policy))
+    return Baseline(runs=trial.runs, flaky=flaky, litter=untracked)
 
 
 def _may_be_chance(run: GateRun) -> bool:

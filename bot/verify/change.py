@@ -82,7 +82,7 @@ class File:
 
     @cached_property
     def old_definitions(self) -> dict[str, Definition]:
-        """Under the keys that they have in the new version."""
+        """The old version's definitions, under the keys that they have in the new one."""
         return counterparts(self.old.outline, self.new.outline)
 
     @property
@@ -134,7 +134,7 @@ class Change:
 
     @cached_property
     def own_tests(self) -> list[TestCode]:
-        """Those that the change added or edited."""
+        """The tests that the change added or edited."""
         same = {new for old, new in self.pairs.items() if old.text == new.text}
         return [test for test in self.new_tests if test not in same]
 
@@ -176,7 +176,7 @@ def role_of(path: str, policy: Policy, gate_files: list[str]) -> Role:
 
 
 async def compose(git: Git, start: str, files: Mapping[str, Version | str]) -> str:
-    """A commit like `start` with these files instead: as some commit has them, or with this text."""
+    """Make a commit like `start` with these files instead: as some commit has them, or with this text."""
     if not files:
         return start
     with scratch_folder() as folder:

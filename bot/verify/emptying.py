@@ -44,7 +44,7 @@ def idle_parameters(change: Change) -> list[str]:
 
 
 def emptied(change: Change) -> Iterator[dict[str, Version | str]]:
-    """Ways to take the behaviour out of the head. Each is for when the one before it doesn't build."""
+    """Yield ways to take the behaviour out of the head. Each is for when the one before doesn't build."""
     # Code that we can't read, and data, go back to what they were.
     unread: dict[str, Version | str] = {
         file.path: file.old for file in change.code if not family_of(file.path) and file.old.exists
@@ -93,7 +93,7 @@ class _Plan:
         return texts
 
     def undo(self, file: File, old: Definition | None, new: Definition) -> str | None:
-        """New functions do nothing, and the others what they did before."""
+        """Make new functions do nothing, and the others what they did before."""
         if not old or old.kind != new.kind:
             return _empty(file, new)
         used = words(old.code)
@@ -118,7 +118,7 @@ class _Plan:
         return None if new.name in self.run_on_load else _empty(file, new)
 
     def empty_any_way(self, file: File, old: Definition | None, new: Definition) -> str | None:
-        """A Rust type need not have a zero. Then all that a function can do is panic."""
+        """Empty functions by making them panic, since a Rust type need not have a zero."""
         if family_of(file.path) != "rust" or new.kind != "function":
             return None
         return f"{{ if true {{ panic!() }} else {new.body} }}"

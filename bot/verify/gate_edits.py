@@ -173,7 +173,9 @@ def _settings(path: str, text: str, used: set[str]) -> Iterator[tuple[str, Any]]
         yield "tests", re.findall(r"(?m)^(?:(?:test|doctest|autotests) *= *false|default-members.*)", text)
     elif name == "conftest.py" or name.startswith("vite."):
         root = parse(path, text)
-        nodes = [] if not root else root.children() if name == "conftest.py" else list(walk(root))
+        nodes = []
+        if root:
+            nodes = root.children() if name == "conftest.py" else list(walk(root))
         parts = [tokens(node) for node in nodes if name == "conftest.py" or node.kind() == "pair"]
         yield "hooks", [part for part in parts if HOOK.search(" ".join(part)) or part[:2] == ("test", ":")]
     else:

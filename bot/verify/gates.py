@@ -26,7 +26,10 @@ def has_run(command: str, run: GateRun) -> bool:
 
 
 def judge_gates(change: Change, head: Trial, base: Trial, own: set[str]) -> list[GateResult]:
-    """`own` are the ids of the tests that the change added or edited, whose failure nothing excuses."""
+    """Give each gate's result, excusing what was red on the base too.
+
+    `own` are the ids of the tests that the change added or edited, whose failure nothing excuses.
+    """
     results = []
     for command, run in head.runs.items():
         result = _judge(change.head, command, run, base, own)

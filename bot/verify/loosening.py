@@ -40,8 +40,8 @@ def pair(old: Sequence[TestCode], new: Sequence[TestCode]) -> dict[TestCode, Tes
     return pairs
 
 
-def lives_on(old: TestCode, new: Sequence[TestCode]) -> bool:
-    """All its assertions went into other tests: it was split or merged."""
+def was_absorbed(old: TestCode, new: Sequence[TestCode]) -> bool:
+    """Whether all of a test's assertions went into other tests: it was split or merged."""
     kept = {each.code for test in new for each in test.assertions if not each.guarded}
     inputs = {call for test in new for call in probes_of(test.code)}
     return (
@@ -59,8 +59,12 @@ def loosened(old: TestCode, new: TestCode, added: Sequence[TestCode] = ()) -> st
     lost = [each for code, each in before.items() if code not in after]
     gained = [each for code, each in after.items() if code not in before]
     for each in lost:
-        heirs = [heir for heir in gained if heir.probes == each.probes]
-        if heirs and (each.probes or len(lost) == 1) and all(_is_weaker(heir, each) for heir in heirs):
+        successors = [successor for successor in gained if successor.probes == each.probes]
+        if (
+            successors
+            and (each.probes or len(lost) == 1)
+            and all(_is_weaker(successor, each) for successor in successors)
+        ):
             return "weaker"
     moved = {each.code for test in added for each in test.assertions} - after.keys()
     remaining = [*new.assertions, *(each for each in lost if each.code in moved)]
@@ -73,8 +77,8 @@ def loosened(old: TestCode, new: TestCode, added: Sequence[TestCode] = ()) -> st
     return "rows" if len(new.rows) + len(moved_rows) < len(old.rows) else None
 
 
-def dodges(old: TestCode, new: TestCode) -> bool:
-    """An input is no longer tried: the case was swapped for another, not given a new expectation."""
+def avoids_input(old: TestCode, new: TestCode) -> bool:
+    """Whether an input is no longer tried: its case was swapped, not given a new expectation."""
     new_rows = set(new.rows) - set(old.rows)
     if any(not any(_same_case(row, other) for other in new_rows) for row in set(old.rows) - set(new.rows)):
         return True
@@ -95,13 +99,13 @@ def same_expectations(old: TestCode, new: TestCode) -> bool:
 
 
 def only_values_changed(before: str, after: str) -> bool:
-    """For a language that we can't read: each line that went has a successor with one value changed."""
+    """Whether each removed line has a successor with one value changed. For languages we can't parse."""
     old, new = (
         {tuple(re.findall(r""""[^"]*"|'[^']*'|\w+|\S""", line)) for line in text.splitlines()}
         for text in (before, after)
     )
     return all(
-        any(_shape(line) == _shape(heir) and _distance(line, heir) == 1 for heir in new - old)
+        any(_shape(line) == _shape(successor) and _distance(line, successor) == 1 for successor in new - old)
         for line in old - new
         if line and line[0] not in "#/"
     )

@@ -13,7 +13,10 @@ from bot.verify.runners.diagnostics import Diagnostic
 def added_diagnostics(
     before: Sequence[Diagnostic], after: Sequence[Diagnostic], change: Change
 ) -> list[Diagnostic]:
-    """Lines, numbers and order don't count, but each old diagnostic excuses only one on the head."""
+    """Find the diagnostics that the change added.
+
+    Lines, numbers and order don't count, but each old diagnostic excuses only one on the head.
+    """
     places = _Places(change)
     known = Counter(_key(each, places.renamed(each.file)) for each in before)
     added = set()

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from bot.verify.change import Change, File, Version
 from bot.verify.commands import runs_no_tests
 from bot.verify.embedded import graft
-from bot.verify.loosening import dodges, only_values_changed, same_expectations
+from bot.verify.loosening import avoids_input, only_values_changed, same_expectations
 from bot.verify.paths import is_code
 from bot.verify.runners import Status, TestResult
 from bot.verify.syntax import Tokens, family_of, words
@@ -15,7 +15,17 @@ from bot.verify.trial import Trial
 from bot.verify.weakening import Weakened
 
 # Statements that do nothing until a test names them.
-INERT = ("import", "use_", "package_", "function_", "decorated_", "type_", "interface_", "struct_", "method_")
+DECLARATIONS = (
+    "import",
+    "use_",
+    "package_",
+    "function_",
+    "decorated_",
+    "type_",
+    "interface_",
+    "struct_",
+    "method_",
+)
 OLD_SIGNATURE = re.compile(r"^TypeError: .*missing \d+ required")
 RUNS_UNASKED = {"autouse", "TestMain", "init", "setup_module", "setUpModule", "setUp", "setup_method"}
 RUNS_UNASKED |= {
@@ -32,7 +42,7 @@ class Comparison:
 
 
 def with_old_tests(change: Change) -> dict[str, Version | str]:
-    """The files to put back. None, where the old tests run on the head just as they did."""
+    """The files to put back so that the old tests meet the new code. Empty if they already do."""
     files = [*change.test_files, *change.having("gate")]
     if not (change.code or change.having("manifest")) or all(_only_adds(file, change) for file in files):
         return {}
@@ -58,7 +68,7 @@ def _only_adds(file: File, change: Change) -> bool:
     known = words(file.old.code)
     added = set(new.support) - set(old.support)
     return set(old.support) <= set(new.support) and all(
-        kind.startswith(INERT) and not words(code) & RUNS_UNASKED and _bound(code) not in known
+        kind.startswith(DECLARATIONS) and not words(code) & RUNS_UNASKED and _bound(code) not in known
         for kind, code in added
     )
 
@@ -80,7 +90,10 @@ def red_gates(base: Trial, old: Trial) -> list[str]:
 
 
 def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial) -> Comparison:
-    """`without` ran the head's tests on the base's code."""
+    """Sort the old tests that fail on the new code into hidden and replaced ones.
+
+    `without` ran the head's tests on the base's code.
+    """
     comparison = Comparison()
     fresh = [test for test in head.having(Status.PASSED) if test.id not in base.tests]
     for test in regressions(base, old):
@@ -89,14 +102,14 @@ def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial
         if head.status_of(test) is Status.FAILED:
             continue
         if head.status_of(test) is Status.PASSED:
-            heirs = [test]
+            successors = [test]
         elif before:
-            heirs = [each for each in fresh if after and change.new_index.code_for(each) is after]
+            successors = [each for each in fresh if after and change.new_index.code_for(each) is after]
         else:
-            heirs = [each for each in fresh if each.file == test.file]
+            successors = [each for each in fresh if each.file == test.file]
         name = before.name if before else test.name
-        demanding = any(without.status_of(each) in (Status.FAILED, None) for each in heirs)
-        if demanding and not (before and after and dodges(before, after)):
+        demanding = any(without.status_of(each) in (Status.FAILED, None) for each in successors)
+        if demanding and not (before and after and avoids_input(before, after)):
             # One that only called an old name or signature was adapted, and expects what it did.
             adapted = test.missing_name or OLD_SIGNATURE.search(test.message)
             if not (adapted and before and after and same_expectations(before, after)):
@@ -105,7 +118,7 @@ def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial
             comparison.hidden.append(Weakened("hidden_failure", name, test.file))
     for command in red_gates(base, old):
         unread = [file for file in change.having("test") if is_code(file.path) and not file.old.suite.tests]
-        dodged = any(dodges(before, after) for before, after in change.pairs.items())
+        dodged = any(avoids_input(before, after) for before, after in change.pairs.items())
         exact = all(only_values_changed(file.old.text, file.new.text) for file in unread)
         if exact and not dodged and not without.green(command):
             comparison.replaced.append(command)

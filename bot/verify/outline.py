@@ -79,8 +79,8 @@ def counterparts(old: Outline, new: Outline) -> dict[str, Definition]:
             arrived.setdefault(key.rpartition("(")[0], []).append(key)
     found = {}
     for key, definition in old.definitions.items():
-        heirs = [] if key in new.definitions else arrived.get(key.rpartition("(")[0], [])
-        found[heirs.pop() if heirs else key] = definition
+        successors = [] if key in new.definitions else arrived.get(key.rpartition("(")[0], [])
+        found[successors.pop() if successors else key] = definition
     return found
 
 

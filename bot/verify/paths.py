@@ -36,7 +36,7 @@ def is_ci(path: str) -> bool:
 
 
 def is_test(path: str) -> bool:
-    """Tests, and what only they use: helpers, fixtures, snapshots."""
+    """Whether the path is a test, or what only tests use: helpers, fixtures, snapshots."""
     if matches(path, layout.PRODUCT):
         return False
     # A product may have a package of one of these names.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from bot.domain.verdict import Finding
-from bot.verify.bench import Bench, Files
 from bot.verify.change import Change, File
 from bot.verify.commands import runs_no_tests
 from bot.verify.embedded import graft
@@ -17,6 +16,7 @@ from bot.verify.runners import Status, TestResult
 from bot.verify.suite import TestCode
 from bot.verify.syntax import family_of, words
 from bot.verify.trial import Trial
+from bot.verify.trial_pool import Files, TrialPool
 
 READS = re.compile(
     r"\b(?:open|read_text|read_bytes|[rR]eadFile\w*|read_to_string|include_str|ParseFile|grep|cat)\b"
@@ -27,7 +27,7 @@ INSPECTS = re.compile(r"\b(?:getsource\w*|__code__|get_instructions)\b|\?raw['\"
 @dataclass
 class Proof:
     tests: list[str] = field(default_factory=list)
-    lack: Finding | None = None  # why there is none
+    missing: Finding | None = None  # why there is none
     notes: list[Finding] = field(default_factory=list)
 
 
@@ -89,7 +89,7 @@ def reads_source(text: str, change: Change) -> bool:
 
 
 @dataclass(frozen=True)
-class _Witness:
+class _PassingTest:
     """Something that passes on the head: a test, or a whole gate that tells only its exit status."""
 
     name: str
@@ -109,23 +109,23 @@ class _Witness:
         return bool(self.result and trial.tests[self.result.id].missing_name)
 
     @property
-    def claims_something(self) -> bool:
+    def asserts_something(self) -> bool:
         claims = (each.strength > Strength.EXISTS for test in self.code for each in test.assertions)
         return not self.code or any(claims) or any(test.name.startswith("Example") for test in self.code)
 
 
-def _witnesses(change: Change, base: Trial, head: Trial, flaky: list[str]) -> list[_Witness]:
+def _passing_tests(change: Change, base: Trial, head: Trial, flaky: list[str]) -> list[_PassingTest]:
     own = {test.id for test in own_results(change, base, head)}
     found = []
     for test in head.having(Status.PASSED):
         code = change.new_index.code_for(test)
-        mine = test.id in own or base.status_of(test) is not Status.PASSED
-        found.append(_Witness(test.name, test, code.text if code else "", [code] if code else [], mine))
+        is_own = test.id in own or base.status_of(test) is not Status.PASSED
+        found.append(_PassingTest(test.name, test, code.text if code else "", [code] if code else [], is_own))
     # Beside a gate that names its tests, one that doesn't speaks only for tests that the first can't run.
     files = [file for file in change.test_files if not (head.tests and file.new.suite.tests)]
     text = "\n".join(file.added_text for file in files)
     found += [
-        _Witness(command, None, text, [] if head.tests else change.own_tests, own=True)
+        _PassingTest(command, None, text, [] if head.tests else change.own_tests, own=True)
         for command, run in head.runs.items()
         if run.status == 0 and not run.runners and not runs_no_tests(command) and (files or not head.tests)
     ]
@@ -133,65 +133,69 @@ def _witnesses(change: Change, base: Trial, head: Trial, flaky: list[str]) -> li
 
 
 async def prove(
-    change: Change, bench: Bench, base: Trial, head: Trial, without: Trial, flaky: list[str]
+    change: Change, trials: TrialPool, base: Trial, head: Trial, without: Trial, flaky: list[str]
 ) -> Proof:
-    """`without` ran the head's tests on the base's code."""
-    witnesses = await asyncio.to_thread(_witnesses, change, base, head, flaky)
-    moved = [each for each in witnesses if each.status_in(without) in (Status.FAILED, None)]
+    """Look for a test that passes on the head and fails without the change.
+
+    `without` ran the head's tests on the base's code.
+    """
+    passing = await asyncio.to_thread(_passing_tests, change, base, head, flaky)
+    affected = [each for each in passing if each.status_in(without) in (Status.FAILED, None)]
     reading = await asyncio.to_thread(
-        lambda: {each.text for each in moved if reads_source(each.text, change)}
+        lambda: {each.text for each in affected if reads_source(each.text, change)}
     )
-    readers = [each for each in moved if each.text in reading]
-    moved = [each for each in moved if each.text not in reading]
+    readers = [each for each in affected if each.text in reading]
+    affected = [each for each in affected if each.text not in reading]
     names = new_names(change)
-    failing = [each for each in moved if each.status_in(without) is Status.FAILED]
-    plain = [each for each in failing if not each.lacks_a_name(without) and not words(each.text) & names]
-    if plain and not any(each.own for each in plain):
+    failing = [each for each in affected if each.status_in(without) is Status.FAILED]
+    conclusive = [each for each in failing if not each.lacks_a_name(without) and not words(each.text) & names]
+    if conclusive and not any(each.own for each in conclusive):
         # Perhaps a changed fixture makes an old test fail, and perhaps it was chance.
-        again = await bench.run(await asyncio.to_thread(without_code, change), like=head)
-        plain = [each for each in plain if each.status_in(again) is Status.FAILED]
-    if plain:
-        return _proven([each for each in plain if each.own] or plain)
-    doubtful = [each for each in moved if each.own]
-    if doubtful and without.timed_out and without.seconds > 5 * head.seconds:
-        return _proven(doubtful, Finding(code="hangs_without"))
-    if doubtful:
-        return await _prove_by_emptying(change, bench, head, doubtful)
+        again = await trials.run(await asyncio.to_thread(without_code, change), like=head)
+        conclusive = [each for each in conclusive if each.status_in(again) is Status.FAILED]
+    if conclusive:
+        return _proven([each for each in conclusive if each.own] or conclusive)
+    inconclusive = [each for each in affected if each.own]
+    if inconclusive and without.timed_out and without.seconds > 5 * head.seconds:
+        return _proven(inconclusive, Finding(code="hangs_without"))
+    if inconclusive:
+        return await _prove_by_emptying(change, trials, head, inconclusive)
     if readers:
-        return _lacking("reads_source", readers)
-    if own := [each for each in witnesses if each.own and change.test_files]:
-        return _lacking("passes_without", own)
+        return _unproven("reads_source", readers)
+    if own := [each for each in passing if each.own and change.test_files]:
+        return _unproven("passes_without", own)
     idle = [test.name for test in change.own_tests]
-    return Proof(lack=Finding(code="tests_not_run" if idle else "no_tests", subjects=idle))
+    return Proof(missing=Finding(code="tests_not_run" if idle else "no_tests", subjects=idle))
 
 
-async def _prove_by_emptying(change: Change, bench: Bench, head: Trial, doubtful: list[_Witness]) -> Proof:
+async def _prove_by_emptying(
+    change: Change, trials: TrialPool, head: Trial, inconclusive: list[_PassingTest]
+) -> Proof:
     """These may fail on the base only for want of a name. Do they notice when the name does nothing?"""
     names = new_names(change)
-    claiming = [each for each in doubtful if each.claims_something or not names]
-    if not claiming:
-        return _lacking("asserts_nothing", doubtful)
+    asserting = [each for each in inconclusive if each.asserts_something or not names]
+    if not asserting:
+        return _unproven("asserts_nothing", inconclusive)
     ways = await asyncio.to_thread(list, emptied(change))
     if not ways and (idle := idle_parameters(change)):
-        return Proof(lack=Finding(code="idle_parameters", subjects=idle))
+        return Proof(missing=Finding(code="idle_parameters", subjects=idle))
     if not ways:
-        return _proven(claiming, Finding(code="declarations_only"))
+        return _proven(asserting, Finding(code="declarations_only"))
     for files in ways:
-        trial = await bench.run(files, like=head)
-        if noticing := [each for each in claiming if each.status_in(trial) is Status.FAILED]:
+        trial = await trials.run(files, like=head)
+        if noticing := [each for each in asserting if each.status_in(trial) is Status.FAILED]:
             return _proven(noticing, Finding(code="proved_by_emptying"))
-        if all(each.status_in(trial) for each in claiming):
-            return _lacking("passes_when_emptied", claiming)
-    return _lacking("cannot_empty", claiming)
+        if all(each.status_in(trial) for each in asserting):
+            return _unproven("passes_when_emptied", asserting)
+    return _unproven("cannot_empty", asserting)
 
 
-def _proven(witnesses: list[_Witness], *notes: Finding) -> Proof:
-    gates = [each.name for each in witnesses if not each.result]
-    tests = [each.name for each in witnesses if each.result]
-    return Proof(
-        tests, notes=[*notes, *([] if tests else [Finding(code="proved_by_status", subjects=gates)])]
-    )
+def _proven(passing: list[_PassingTest], *notes: Finding) -> Proof:
+    gates = [each.name for each in passing if not each.result]
+    tests = [each.name for each in passing if each.result]
+    by_status = [] if tests else [Finding(code="proved_by_status", subjects=gates)]
+    return Proof(tests, notes=[*notes, *by_status])
 
 
-def _lacking(code: str, witnesses: list[_Witness]) -> Proof:
-    return Proof(lack=Finding(code=code, subjects=[each.name for each in witnesses]))
+def _unproven(code: str, passing: list[_PassingTest]) -> Proof:
+    return Proof(missing=Finding(code=code, subjects=[each.name for each in passing]))

@@ -15,7 +15,10 @@ PIECE, OVERLAP = 2**18, 2**12  # characters
 
 
 async def find_unsafe(git: Git, base: str, since: str, head: str, protected: list[str]) -> list[Finding]:
-    """Looks at each commit: what a later one takes back is pushed all the same."""
+    """Find secrets and edits to protected paths.
+
+    Looks at each commit: what a later one takes back is pushed all the same.
+    """
     findings, touched = [], set()
     for commit in (await git("rev-list", "--reverse", head, f"^{since}", f"^{base}")).split():
         # Of a merge, only what none of its parents had.

@@ -109,7 +109,7 @@ def each_token(node: SgNode) -> Iterator[str]:
 
 
 def code_of(path: str, text: str) -> Tokens:
-    """Equal for two texts that differ only in comments and layout."""
+    """Reduce a text to its code, so that comments and layout make no difference."""
     if root := parse(path, text):
         if family_of(path):
             return tokens(root)

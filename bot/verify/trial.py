@@ -22,7 +22,7 @@ class Trial(BaseModel):
 
     @cached_property
     def tests(self) -> dict[str, TestResult]:
-        """By id. A test that two gates ran counts with its failure, if it has one."""
+        """Every test's result, by id. A test that two gates ran counts with its failure, if it has one."""
         results = (test for run in self.runs.values() for test in run.tests)
         weight = [Status.SKIPPED, Status.PASSED, Status.FAILED].index
         return {test.id: test for test in sorted(results, key=lambda test: weight(test.status))}
@@ -46,7 +46,7 @@ class Trial(BaseModel):
 
 
 async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
-    """Each group of gates in a checkout of its own, as on the base."""
+    """Run the gates on a commit, each group in a checkout of its own, as on the base."""
     runs: dict[str, GateRun] = {}
     try:
         for group in policy.groups or [policy.gates]:
@@ -66,7 +66,7 @@ async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
 
 
 async def run_in(workspace: Workspace, worktree: Worktree, policy: Policy) -> Trial:
-    """All gates in order, also after a red one: a failing linter must not hide what the tests say."""
+    """Run all gates in order, also after a red one: a failing linter must not hide the tests' results."""
     runs = {}
     for command in policy.gates:
         run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)
@@ -81,8 +81,8 @@ async def run_in(workspace: Workspace, worktree: Worktree, policy: Policy) -> Tr
     return Trial(runs=runs)
 
 
-def settle(first: Trial, second: Trial) -> tuple[Trial, list[str]]:
-    """What two runs of one commit show, and the tests or gates that failed in just one of them."""
+def merge_reruns(first: Trial, second: Trial) -> tuple[Trial, list[str]]:
+    """Combine two runs of one commit, and name the tests or gates that failed in just one of them."""
     runs, flaky = {}, []
     for command, run in second.runs.items():
         earlier = first.runs.get(command, run)

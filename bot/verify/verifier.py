@@ -5,20 +5,20 @@ from collections.abc import Awaitable
 
 from bot.domain.verdict import Check, Finding, Verification
 from bot.verify.baseline import Baseline, baseline
-from bot.verify.bench import Bench
 from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, read_change
 from bot.verify.classes import misfits
 from bot.verify.commands import runs_no_tests
 from bot.verify.gates import judge_gates, why_red
-from bot.verify.hunks import unnoticed
+from bot.verify.hunks import untested_hunks
 from bot.verify.old_tests import compare, red_gates, regressions, with_old_tests
 from bot.verify.policy import Policy
 from bot.verify.proof import behaviour, own_results, prove, without_code
 from bot.verify.runners import Status
 from bot.verify.safety import find_unsafe
 from bot.verify.tampering import tampering
-from bot.verify.trial import Trial, settle
+from bot.verify.trial import Trial, merge_reruns
+from bot.verify.trial_pool import TrialPool
 from bot.verify.unwired import find_unwired
 from bot.verify.weakening import Weakened, flags_for, no_longer_run, weakened_in_text
 from bot.workspace.workspace import Workspace
@@ -37,11 +37,11 @@ async def verify(
     result.reasons = await find_unsafe(git, base, since or base, head, policy.protected)
     _record(result, "safety", result.reasons)
     if not result.reasons:
-        async with Bench(workspace, head, policy) as bench:
+        async with TrialPool(workspace, head, policy) as trials:
             if await BuildCache(workspace).is_awaited():
-                await bench.baseline
-            first = bench.run({})
-            await _Hearing(await read_change(git, base, head, policy), bench, result).hold(first)
+                await trials.baseline
+            first = trials.run({})
+            await _Verifier(await read_change(git, base, head, policy), trials, result).run(first)
     if policy.not_run:
         result.notes.append(Finding(code="environment.not_run", subjects=policy.not_run))
     done = {check.name: check for check in result.checks}
@@ -54,23 +54,23 @@ def _record(result: Verification, name: str, against: list[Finding], detail: str
     result.checks.append(Check(name=name, status="failed" if against else "passed", detail=detail))
 
 
-class _Hearing:
-    """One verification while it is under way."""
+class _Verifier:
+    """Runs the checks of one verification in order, and fills in its result."""
 
-    def __init__(self, change: Change, bench: Bench, result: Verification) -> None:
-        self.change, self.bench, self.policy, self.result = change, bench, bench.policy, result
+    def __init__(self, change: Change, trials: TrialPool, result: Verification) -> None:
+        self.change, self.trials, self.policy, self.result = change, trials, trials.policy, result
         self.flaky: list[str] = []
         self._without: asyncio.Task[Trial] | None = None
 
-    async def hold(self, first: Awaitable[Trial]) -> None:
+    async def run(self, first: Awaitable[Trial]) -> None:
         change, result = self.change, self.result
         needs_proof = self.policy.change_class == "behavior"
-        base = await self.bench.baseline
+        base = await self.trials.baseline
         if needs_proof and behaviour(change):
             await self._start_without_code(base)
         # Reading a large change takes seconds, which the bot's other work must not wait for.
         files = await asyncio.to_thread(with_old_tests, change)
-        old_tests = self.bench.run(files, like=base) if files else None
+        old_tests = self.trials.run(files, like=base) if files else None
         head = await self._gates(base, await first)
         weakened = await asyncio.to_thread(list, weakened_in_text(change))
         unfit = await asyncio.to_thread(misfits, change, self.policy.change_class)
@@ -81,8 +81,10 @@ class _Hearing:
                 weakened = hidden + weakened
                 if replaced and self.policy.change_class == "refactor":
                     unfit = [Finding(code="expectation_changed", subjects=replaced)]
-                elif replaced := [name for name in replaced if all(name != each.name for each in weakened)]:
-                    result.notes.append(Finding(code="expectation_replaced", subjects=replaced))
+                else:
+                    flagged = {each.name for each in weakened}
+                    if unflagged := [name for name in replaced if name not in flagged]:
+                        result.notes.append(Finding(code="expectation_replaced", subjects=unflagged))
             unfit = unfit or await self._new_behaviour_in_refactor(base, head)
         result.flags = await asyncio.to_thread(tampering, change, self.policy.paperwork) + flags_for(weakened)
         result.reasons += unfit
@@ -90,18 +92,20 @@ class _Hearing:
         _record(result, "weakening", result.flags)
         if needs_proof and not result.red:
             await self._proof(base, head)
-        result.unwired = await find_unwired(self.bench.workspace.git, change)
+        result.unwired = await find_unwired(self.trials.workspace.git, change)
         if any(reason.code in ("gate_failed", "gate_hollow", "gate_timed_out") for reason in result.reasons):
             result.verdict = "failed"
+        elif result.reasons:
+            result.verdict = "unproven"
         else:
-            result.verdict = "unproven" if result.reasons else "proven" if needs_proof else "passed"
+            result.verdict = "proven" if needs_proof else "passed"
 
     async def _start_without_code(self, base: Trial) -> Awaitable[Trial]:
         """The head's tests on the base's code. With no change to the tests, that is the baseline."""
         if not self.change.test_files:
-            return self.bench.baseline
+            return self.trials.baseline
         if not self._without:
-            self._without = self.bench.run(await asyncio.to_thread(without_code, self.change), like=base)
+            self._without = self.trials.run(await asyncio.to_thread(without_code, self.change), like=base)
         return self._without
 
     async def _without_code(self, base: Trial) -> Trial:
@@ -119,7 +123,7 @@ class _Hearing:
         await asyncio.to_thread(judge, head)
         if any(reason.code == "gate_failed" for reason in result.reasons):
             # In a new checkout, where nothing that the first run left can help the second.
-            head, self.flaky = settle(head, await self.bench.run({}))
+            head, self.flaky = merge_reruns(head, await self.trials.run({}))
             await asyncio.to_thread(judge, head)
         old = [test.name for test in head.having(Status.FAILED) if base.status_of(test) is Status.FAILED]
         silent = [
@@ -146,7 +150,7 @@ class _Hearing:
         found = await asyncio.to_thread(compare, self.change, base, old, head, without)
         edited = {test.name for test in self.change.own_tests}
         if any(each.name not in edited for each in found.hidden):
-            old, _ = settle(old, await self.bench.run(with_old_tests(self.change), like=head))
+            old, _ = merge_reruns(old, await self.trials.run(with_old_tests(self.change), like=head))
             found = await asyncio.to_thread(compare, self.change, base, old, head, without)
         return found.hidden, list(dict.fromkeys(found.replaced))
 
@@ -163,15 +167,15 @@ class _Hearing:
 
     async def _proof(self, base: Trial, head: Trial) -> None:
         change, result = self.change, self.result
-        lack: Finding | None = Finding(code="no_code_change")
+        missing: Finding | None = Finding(code="no_code_change")
         if behaviour(change):
-            proof = await prove(change, self.bench, base, head, await self._without_code(base), self.flaky)
-            lack, result.proving = proof.lack, proof.tests
+            proof = await prove(change, self.trials, base, head, await self._without_code(base), self.flaky)
+            missing, result.proving = proof.missing, proof.tests
             result.notes += proof.notes
-        _record(result, "proof", [lack] if lack else [], ", ".join(result.proving))
-        if lack:
-            result.reasons.append(lack)
-        elif (notes := await unnoticed(self.bench.workspace, change, self.policy, head)) is not None:
+        _record(result, "proof", [missing] if missing else [], ", ".join(result.proving))
+        if missing:
+            result.reasons.append(missing)
+        elif (notes := await untested_hunks(self.trials.workspace, change, self.policy, head)) is not None:
             result.notes += notes
             detail = " ".join(note.text() for note in notes)
             result.checks.append(Check(name="coverage", status="noted" if notes else "passed", detail=detail))

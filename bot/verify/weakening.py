@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.domain.verdict import Finding
 from bot.verify.change import Change, File
-from bot.verify.loosening import lives_on, loosened
+from bot.verify.loosening import loosened, was_absorbed
 from bot.verify.paths import is_code
 from bot.verify.runners import Status, TestResult
 from bot.verify.suite import SKIPS, TestCode
@@ -39,7 +39,7 @@ def weakened_in_text(change: Change) -> Iterator[Weakened]:
     for old in change.old_tests:
         new = change.pairs.get(old)
         if not new:
-            if not lives_on(old, change.own_tests):
+            if not was_absorbed(old, change.own_tests):
                 yield Weakened("test_removed", old.name, old.path)
         elif new.skips > old.skips:
             yield Weakened("test_skipped", old.name, old.path)
@@ -64,11 +64,11 @@ def _whole_file(file: File) -> str | None:
 
 
 def no_longer_run(change: Change, base: Trial, head: Trial) -> Iterator[Weakened]:
-    """Tests that pass on the base and have no heir that passes on the head."""
+    """Tests that pass on the base and have no successor that passes on the head."""
     fresh = [test for test in head.having(Status.PASSED) if test.id not in base.tests]
-    heirs: dict[TestCode | None, list[TestResult]] = defaultdict(list)
+    successors: dict[TestCode | None, list[TestResult]] = defaultdict(list)
     for test in fresh:
-        heirs[change.new_index.code_for(test)].append(test)
+        successors[change.new_index.code_for(test)].append(test)
     edited = {file.path for file in change.files}
     for test in base.having(Status.PASSED):
         if (status := head.status_of(test)) in (Status.PASSED, Status.FAILED):
@@ -79,15 +79,15 @@ def no_longer_run(change: Change, base: Trial, head: Trial) -> Iterator[Weakened
             yield Weakened("test_skipped", name, test.file)
         elif old and old not in change.pairs:
             continue  # its text has said what became of it
-        elif old and heirs[change.pairs[old]]:
-            heirs[change.pairs[old]].pop()
-        elif heir := _heir(test, heirs[None], test.file in edited and not old):
-            heirs[None].remove(heir)
+        elif old and successors[change.pairs[old]]:
+            successors[change.pairs[old]].pop()
+        elif successor := _successor(test, successors[None], test.file in edited and not old):
+            successors[None].remove(successor)
         else:
             yield Weakened("test_not_run", name, test.file)
 
 
-def _heir(test: TestResult, fresh: list[TestResult], any_of_its_file: bool) -> TestResult | None:
+def _successor(test: TestResult, fresh: list[TestResult], any_of_its_file: bool) -> TestResult | None:
     """The same test in another file, another case of the same test, or else another test of its file."""
     near = [each for each in fresh if each.file == test.file]
     fitting = [each for each in fresh if each.name == test.name]

@@ -20,7 +20,7 @@ class NotInstalledYet(Stop):
 
 
 def likely_bubblewrap(store: ToolStore) -> str:
-    """The one to use before any has been tried."""
+    """Guess which bubblewrap to use, before any has been tried."""
     own = store.installed(BUBBLEWRAP)
     return _program(own) if own else shutil.which("bwrap") or "bwrap"
 

@@ -15,7 +15,10 @@ UNUSED_SECONDS = 30 * 86400
 
 
 async def tidy_caches(data: Path) -> None:
-    """Only those that no run borrows from. One that begins meanwhile waits at the mirror's lock."""
+    """Remove old caches.
+
+    Only those that no run borrows from. One that begins meanwhile waits at the mirror's lock.
+    """
     await remove_unused_tools(tools_dir(data), UNUSED_SECONDS)
     for mirror in data.glob("mirrors/*.git"):
         with (

@@ -14,7 +14,7 @@ async def copy_folder(source: Path, target: Path) -> None:
 
 
 async def remove_folder(folder: Path) -> None:
-    """As far as it can be: one stubborn folder must not stop other work."""
+    """Remove as much of a folder as can be: one stubborn folder must not stop other work."""
     if folder.exists():
         # Installed dependencies can be 100,000s of files, which would keep a Python thread busy for minutes.
         await asyncio.to_thread(_remove_with_rm, folder)

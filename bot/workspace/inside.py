@@ -77,7 +77,10 @@ def tail(file: int) -> bytes:
 
 
 def start_services(services: list[dict[str, str]]) -> None:
-    """In order, each once the last is ready, except that neighbours marked `parallel` start together."""
+    """Start the command's services.
+
+    In order, each once the last is ready, except that neighbours marked `parallel` start together.
+    """
     for parallel, neighbours in itertools.groupby(services, lambda each: each["parallel"]):
         started = (Service(each["run"], each["ready"]) for each in neighbours)
         for service in list(started) if parallel else started:
@@ -85,7 +88,10 @@ def start_services(services: list[dict[str, str]]) -> None:
 
 
 def link_settings(files: dict[str, str], folder: str, home: str) -> None:
-    """The home folder is kept and cached, so it gets only links to files that end with this command."""
+    """Link the package managers' settings into the home folder.
+
+    The home folder is kept and cached, so it gets only links to files that end with this command.
+    """
     from pathlib import Path
 
     for name, text in files.items():
@@ -121,7 +127,7 @@ def watch(limits: dict[str, int]) -> None:
 
 
 def die_with(parent: int) -> None:
-    """What bubblewrap does for us where there is a sandbox."""
+    """End this process when its parent ends, as bubblewrap does where there is a sandbox."""
     while os.getppid() == parent:
         time.sleep(WATCH_SECONDS)
     os.killpg(0, signal.SIGTERM)

@@ -61,7 +61,10 @@ class Installer:
 
 
 async def install(release: Release, prefix: Path) -> Toolset:
-    """In place, because conda packages have their folder's path written into them."""
+    """Install a release into its final folder.
+
+    In place, because conda packages have their folder's path written into them.
+    """
     await remove_folder(prefix)
     programs = await release.fetch(prefix)
     (prefix / PROGRAMS).mkdir()

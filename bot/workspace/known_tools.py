@@ -12,7 +12,7 @@ class KnownTool:
     # first. It may print `home=` and the folder above the tool's real `bin`.
     program: str
     probe: str
-    # The version to install where a wish leaves the choice open.
+    # The version to install where a request leaves the choice open.
     usual: str = ""
     # A tool that this one runs on, and one that it needs only when the bot installed it.
     runs_on: str = ""
@@ -95,7 +95,7 @@ KNOWN = {
 
 
 def variables(name: str, version: str) -> dict[str, str]:
-    """What this version needs, whether it is the host's or not."""
+    """The environment variables that this version needs, whether it is the host's or not."""
     if name == "node" and version.startswith("22."):
         # It warns at every start that its use of the proxy is experimental, which breaks tests of stderr.
         return {"NODE_OPTIONS": "--disable-warning=UNDICI-EHPA"}
@@ -103,5 +103,5 @@ def variables(name: str, version: str) -> dict[str, str]:
 
 
 def known_tool(name: str) -> KnownTool:
-    """Any other name is that of a conda package and of its program."""
+    """Look a tool up by name. Any other name is that of a conda package and of its program."""
     return KNOWN.get(name) or KnownTool(name, name, f"{name} --version")

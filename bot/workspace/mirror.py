@@ -58,7 +58,7 @@ class Mirror:
         return dict(line.rsplit(" ", 1) for line in listing.split("\n") if line)
 
     async def update(self, named: str | None, login: Mapping[str, str], *options: str) -> tuple[str, str]:
-        """Fetch. Gives the base branch, the one named or the remote's default, and its commit."""
+        """Fetch, and return the base branch (the one named, or the remote's default) and its commit."""
         fetched, default = await asyncio.gather(
             self.fetch(login, *options), self._default_branch(login), return_exceptions=True
         )
@@ -77,7 +77,10 @@ class Mirror:
         return branch, branches[branch]
 
     async def check_push(self, commit: str, login: Mapping[str, str]) -> None:
-        """A forge's permissions describe the user; only a push tries the token."""
+        """Check that a push would be accepted.
+
+        A forge's permissions describe the user; only a push tries the token.
+        """
         try:
             await self.git.online(login)(
                 "push", "--dry-run", self.url, f"{commit}:refs/heads/octo-code-probe"

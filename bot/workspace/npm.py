@@ -33,7 +33,7 @@ class Npm:
         return None
 
     async def install(self, package: str, version: str, prefix: Path) -> list[Path]:
-        """Gives the programs. No install script runs, since this is outside the sandbox."""
+        """Install a package and return its programs. No install script runs: this is outside the sandbox."""
         await self._run(prefix, "install", "--ignore-scripts", "--no-audit", f"{package}@{version}")
         return list(prefix.glob("node_modules/.bin/*"))
 

@@ -20,16 +20,16 @@ GRADLE_SCRIPT = Path(__file__).with_name("mirror.gradle")
 
 
 @dataclass
-class Settings:
+class ToolSettings:
     env: dict[str, str] = field(default_factory=dict)
     # By their path in the home folder, which gets only a link to each.
     files: dict[str, str] = field(default_factory=dict)
 
-    def __or__(self, other: "Settings") -> "Settings":
-        return Settings(self.env | other.env, self.files | other.files)
+    def __or__(self, other: "ToolSettings") -> "ToolSettings":
+        return ToolSettings(self.env | other.env, self.files | other.files)
 
 
-def proxy_settings(local_names: Sequence[str]) -> Settings:
+def proxy_settings(local_names: Sequence[str]) -> ToolSettings:
     direct = ",".join(["localhost", "127.0.0.1", "::1", *local_names])
     usual = {"http_proxy": PROXY, "https_proxy": PROXY, "no_proxy": direct}
     java = [
@@ -38,7 +38,7 @@ def proxy_settings(local_names: Sequence[str]) -> Settings:
             for scheme in ("http", "https")
         ),
     ]
-    return Settings(
+    return ToolSettings(
         {
             **usual,
             **{name.upper(): value for name, value in usual.items()},
@@ -51,8 +51,8 @@ def proxy_settings(local_names: Sequence[str]) -> Settings:
     )
 
 
-def registry_settings(registries: Sequence[Registry], logins: Logins) -> Settings:
-    """For all but Maven and Gradle."""
+def registry_settings(registries: Sequence[Registry], logins: Logins) -> ToolSettings:
+    """Point every package manager but Maven and Gradle at the operator's registries."""
 
     def of(*kinds: str) -> list[Registry]:
         return [each for each in registries if each.kind in kinds]
@@ -66,9 +66,9 @@ def registry_settings(registries: Sequence[Registry], logins: Logins) -> Setting
     )
 
 
-def npm_settings(registries: Sequence[Registry], logins: Logins) -> Settings:
+def npm_settings(registries: Sequence[Registry], logins: Logins) -> ToolSettings:
     if not registries:
-        return Settings()
+        return ToolSettings()
     env: dict[str, str] = {}
     if mirror := _mirror(registries):
         names = "NPM_CONFIG_REGISTRY npm_config_registry pnpm_config_registry YARN_NPM_REGISTRY_SERVER"
@@ -87,10 +87,10 @@ def npm_settings(registries: Sequence[Registry], logins: Logins) -> Settings:
         "npmRegistries": yarn_logins,
         "unsafeHttpWhitelist": [urlsplit(each.url).hostname for each in registries if _is_http(each)],
     }
-    return Settings(env, {".npmrc": "\n".join([*lines, ""]), ".yarnrc.yml": json.dumps(yarnrc)})
+    return ToolSettings(env, {".npmrc": "\n".join([*lines, ""]), ".yarnrc.yml": json.dumps(yarnrc)})
 
 
-def java_settings(registries: Sequence[Registry], logins: Logins, local_names: Sequence[str]) -> Settings:
+def java_settings(registries: Sequence[Registry], logins: Logins, local_names: Sequence[str]) -> ToolSettings:
     """Maven's settings, and the same registries for Gradle."""
     registries = [each for each in registries if each.kind == "maven"]
     mirror, direct = _mirror(registries), "|".join(["localhost", "127.0.0.1", *local_names])
@@ -104,7 +104,7 @@ def java_settings(registries: Sequence[Registry], logins: Logins, local_names: S
         login, name = logins[registry], registry.name or "octoCodeMirror"
         servers.append(_xml("server", id=name, username=login.name, password=login.secret))
         properties |= {f"{name}Username": login.name, f"{name}Password": login.secret}
-    settings = Settings()
+    settings = ToolSettings()
     mirrors = ""
     if mirror:
         mirrors = _xml("mirror", id="octoCodeMirror", mirrorOf="central", url=mirror.url)
@@ -120,32 +120,32 @@ def java_settings(registries: Sequence[Registry], logins: Logins, local_names: S
     return settings
 
 
-def _pypi(registries: Sequence[Registry]) -> Settings:
+def _pypi(registries: Sequence[Registry]) -> ToolSettings:
     mirror = _mirror(registries)
     env = {name: mirror.url for name in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "PDM_PYPI_URL") if mirror}
     if plain := [urlsplit(each.url).netloc for each in registries if _is_http(each)]:
         env["PIP_TRUSTED_HOST"] = " ".join(plain)
-    return Settings(env)
+    return ToolSettings(env)
 
 
-def _go(registries: Sequence[Registry]) -> Settings:
+def _go(registries: Sequence[Registry]) -> ToolSettings:
     mirror = _mirror(registries)
-    return Settings({"GOPROXY": mirror.url} if mirror else {})
+    return ToolSettings({"GOPROXY": mirror.url} if mirror else {})
 
 
-def _netrc(registries: Sequence[Registry], logins: Logins) -> Settings:
+def _netrc(registries: Sequence[Registry], logins: Logins) -> ToolSettings:
     """pip, uv, Poetry, PDM and Go all read it. Go wants the port in the name, and the others don't."""
     lines = [
         f"machine {host} login {_netrc_word(logins[each].name)} password {_netrc_word(logins[each].secret)}\n"
         for each in filter(logins.__contains__, registries)
         for host in dict.fromkeys([urlsplit(each.url).hostname, urlsplit(each.url).netloc])
     ]
-    return Settings(files={".netrc": "".join(lines)} if lines else {})
+    return ToolSettings(files={".netrc": "".join(lines)} if lines else {})
 
 
-def _cargo(registries: Sequence[Registry], logins: Logins) -> Settings:
+def _cargo(registries: Sequence[Registry], logins: Logins) -> ToolSettings:
     if not registries:
-        return Settings()
+        return ToolSettings()
     config, tokens = ['[registry]\nglobal-credential-providers = ["cargo:token"]'], []
     if _mirror(registries):
         config.append('[source.crates-io]\nreplace-with = "octo-code-mirror"')
@@ -156,7 +156,7 @@ def _cargo(registries: Sequence[Registry], logins: Logins) -> Settings:
             tokens.append(
                 f"{table}\ntoken = {json.dumps(f'Basic {login.basic}' if login.user else login.secret)}"
             )
-    return Settings(
+    return ToolSettings(
         files={".cargo/config.toml": "\n".join(config), ".cargo/credentials.toml": "\n".join(tokens)}
     )
 

@@ -65,7 +65,7 @@ def is_private(address: str) -> bool:
 
 
 def is_metadata(address: str) -> bool:
-    """Cloud metadata services hand out the host's own credentials."""
+    """Whether the address is a cloud metadata service's, which hands out the host's credentials."""
     ip = ipaddress.ip_address(address)
     ip = getattr(ip, "ipv4_mapped", None) or ip
     return ip.is_link_local or ip in METADATA

@@ -15,7 +15,7 @@ class RegistryLogin:
 
     @property
     def name(self) -> str:
-        """For protocols that need a user even with a token."""
+        """The user name, for protocols that need one even with a token."""
         return self.user or "__token__"
 
     @property
@@ -27,7 +27,7 @@ Logins = Mapping[Registry, RegistryLogin]
 
 
 def read_logins(registries: Sequence[Registry], environ: Mapping[str, str]) -> dict[Registry, RegistryLogin]:
-    """A variable holds a token, or `user:password`."""
+    """Read the registries' logins from the environment. Each is a token, or `user:password`."""
     logins = {}
     for registry in registries:
         if value := environ.get(registry.login_env or "", "").strip():

@@ -24,7 +24,7 @@ from bot.workspace import inside
 from bot.workspace.bubblewrap import BUBBLEWRAP, bubblewraps, likely_bubblewrap
 from bot.workspace.certificates import certificate_settings, extended_java_store, java_store
 from bot.workspace.package_managers import (
-    Settings,
+    ToolSettings,
     java_settings,
     npm_settings,
     proxy_settings,
@@ -62,7 +62,7 @@ PROBE_SECONDS = 60
 
 @dataclass(frozen=True)
 class SandboxSpec:
-    """Everything that one command is given."""
+    """Everything that one sandboxed command is given: folders, network, services and tools."""
 
     tree: Path
     home: Path
@@ -180,7 +180,10 @@ class Sandbox:
         return finished.output if finished.ok else None
 
     async def can_overlay(self, folder: Path) -> bool:
-        """It takes bubblewrap 0.11, Linux 5.11 and a file system under `folder` that is no overlay itself."""
+        """Whether overlay mounts work here.
+
+        It takes bubblewrap 0.11, Linux 5.11 and a file system under `folder` that is no overlay itself.
+        """
         if self._overlays is None:
             with tempfile.TemporaryDirectory(dir=folder) as name:
                 probe = Path(name)
@@ -256,7 +259,9 @@ class Sandbox:
                     os.killpg(process.pid, signal.SIGKILL)
                 await exit_of(process)
 
-    def _settings(self, spec: SandboxSpec, env: Mapping[str, str], trust: Mapping[Path, Path]) -> Settings:
+    def _settings(
+        self, spec: SandboxSpec, env: Mapping[str, str], trust: Mapping[Path, Path]
+    ) -> ToolSettings:
         """What package managers are told. The repo's own variables win, except over the proxy."""
         if spec.registry_logins:
             require_logins(self._registries, self._logins)
@@ -363,7 +368,10 @@ def empty_spec(readable: Sequence[Path] = ()) -> Iterator[SandboxSpec]:
 
 
 async def exit_of(process: asyncio.subprocess.Process) -> int:
-    """`process.wait()` also waits for the pipes, which a stray child can hold open."""
+    """Wait for the process itself to exit.
+
+    `process.wait()` also waits for the pipes, which a stray child can hold open.
+    """
     while process.returncode is None:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), 0.1)

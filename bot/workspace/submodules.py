@@ -53,7 +53,10 @@ async def export_submodules(
 
 
 async def edited_submodules(tree: Path, records: Path) -> list[str]:
-    """Edits there reach no commit, so they must not pass unnoticed."""
+    """List the submodules in which files were edited.
+
+    Edits there reach no commit, so they must not pass unnoticed.
+    """
     edited = []
     for record in records.glob("*.json"):
         mirror, folder = map(Path, json.loads(record.read_text()))

@@ -1,6 +1,6 @@
 """The toolchains that the bot provides: the host's where they fit, and else its own installs.
 
-Under the store's folder, `installs` has a folder for each, `wishes` records what each wish was given,
+Under the store's folder, `installs` has a folder for each, `wishes` records what each request was given,
 and `cache` holds downloads.
 """
 
@@ -25,7 +25,7 @@ from bot.workspace.folders import remove_folder
 from bot.workspace.host_tools import HostTool, Probe, host_program, try_host_tool
 from bot.workspace.known_tools import known_tool
 from bot.workspace.tools import Tool, Toolset, combine, one_per_name
-from bot.workspace.versions import check_wish, fits, is_preferred
+from bot.workspace.versions import check_request, fits, is_preferred
 
 log = structlog.get_logger(__name__)
 
@@ -61,7 +61,7 @@ class ToolStore:
         return await self._gather(wanted, write=False)
 
     def installed(self, tool: Tool, *, use: bool = False) -> Toolset | None:
-        """The install that this wish is pinned to. `use` keeps it from being removed as unused."""
+        """The install that this request is pinned to. `use` keeps it from being removed as unused."""
         with contextlib.suppress(OSError, ValidationError):
             record = self._record(tool)
             ready = self.folder / "installs" / Pin.model_validate_json(record.read_bytes()).install / READY
@@ -75,7 +75,7 @@ class ToolStore:
     async def install(
         self, tool: Tool, runtime: Toolset | None = None, *, only_preferred: bool = False
     ) -> Toolset | None:
-        """Install the best version for this wish and pin it. None if there is none."""
+        """Install the best version for this request and pin it. None if there is none."""
         from bot.workspace import installer
 
         with self._explaining(tool), self.npm_env() as env:
@@ -134,7 +134,7 @@ class ToolStore:
         with contextlib.suppress(OSError, ValidationError):
             if (known := HostTool.model_validate_json(record.read_bytes())).unchanged:
                 return known.toolset
-        check_wish(tool)
+        check_request(tool)
         if write:
             await self.check()
         host = await try_host_tool(tool.name, program, self.probe, runtime) if program else None

@@ -7,7 +7,10 @@ from pydantic import BaseModel
 
 
 class Tool(BaseModel, frozen=True):
-    """`version` is a conda version spec that must hold. `prefer` is a version to come close to."""
+    """A tool that a repo needs.
+
+    `version` is a conda version spec that must hold. `prefer` is a version to come close to.
+    """
 
     name: str
     version: str = ""
@@ -24,7 +27,7 @@ class Toolset(BaseModel, frozen=True):
 
 
 def one_per_name(wanted: Iterable[Tool]) -> list[Tool]:
-    """Join the wishes for each tool: every `version` must hold, and the first `prefer` counts."""
+    """Join the requests for each tool: every `version` must hold, and the first `prefer` counts."""
     groups: dict[str, list[Tool]] = {}
     for tool in wanted:
         groups.setdefault(tool.name, []).append(tool)
@@ -38,7 +41,10 @@ def one_per_name(wanted: Iterable[Tool]) -> list[Tool]:
 
 
 def combine(toolsets: Iterable[Toolset]) -> Toolset:
-    """Installed tools go first on PATH, because a folder of the host may hold other tools too."""
+    """Join several toolsets into one.
+
+    Installed tools go first on PATH, because a folder of the host may hold other tools too.
+    """
     parts = sorted(toolsets, key=lambda each: not each.folders)
     return Toolset(
         folders=list(dict.fromkeys(folder for each in parts for folder in each.folders)),

@@ -1,4 +1,4 @@
-"""Which versions of a tool fit a wish, and in which order to try them."""
+"""Which versions of a tool fit a request, and in which order to try them."""
 
 import re
 from collections.abc import Iterable
@@ -11,8 +11,8 @@ SPEC = re.compile(r"[\w.*<>=!~,|()+ -]*", re.ASCII)
 BARE_VERSION = re.compile(r"(^|[,|(])(\d+(?:\.\d+)*)(?=$|[,|)])")
 
 
-def check_wish(tool: Tool) -> None:
-    """A wish may come from a repo or a model, and must not name a channel, a URL or a path."""
+def check_request(tool: Tool) -> None:
+    """Refuse a tool request that names a channel, a URL or a path. It may come from a repo or a model."""
     if not (NAME.fullmatch(tool.name) and SPEC.fullmatch(tool.version)):
         raise Stop("tools.invalid", name=tool.name, version=tool.version)
     fits(tool, "0")
@@ -37,15 +37,18 @@ def fits(tool: Tool, version: str) -> bool:
 
 def is_preferred(tool: Tool, version: str) -> bool:
     """Whether `version` has the preferred major version, or for Python the preferred major and minor."""
-    wished = _numbers(tool.prefer)[: 2 if tool.name == "python" else 1]
-    return _numbers(version)[: len(wished)] == wished
+    preferred = _numbers(tool.prefer)[: 2 if tool.name == "python" else 1]
+    return _numbers(version)[: len(preferred)] == preferred
 
 
 def specs_to_try(tool: Tool, usual: str = "") -> list[str]:
-    """From the exact wish to anything that fits. `usual` is tried before the very newest."""
+    """List version specs, best first.
+
+    From the exact request to anything that fits. `usual` is tried before the very newest.
+    """
     numbers, hard = _numbers(tool.prefer), hard_spec(tool)
-    wishes = [".".join(numbers[:count]) for count in range(len(numbers), 0, -1)] + [usual] * bool(usual)
-    return [*(f"{wish}.*" if hard == "*" else f"{wish}.*,({hard})" for wish in wishes), hard]
+    requests = [".".join(numbers[:count]) for count in range(len(numbers), 0, -1)] + [usual] * bool(usual)
+    return [*(f"{request}.*" if hard == "*" else f"{request}.*,({hard})" for request in requests), hard]
 
 
 def newest(versions: Iterable[str], spec: str) -> str | None:

@@ -119,7 +119,10 @@ class Workspace:
         await remove_folder(self.folder / "repo.git/worktrees" / name)
 
     async def snapshot(self, worktree: Worktree) -> str:
-        """A lock file that set-up made belongs to a change that edits a manifest, and to no other."""
+        """Record the worktree's files as a git tree.
+
+        A lock file that set-up made belongs to a change that edits a manifest, and to no other.
+        """
         tree, made = await worktree.snapshot(), list(filter(is_manifest, self._setup_result().made))
         if made and any(map(is_manifest, await self.git.changed(self.base, tree))):
             unignored = await worktree.git.paths(

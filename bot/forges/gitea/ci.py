@@ -5,7 +5,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from pydantic import BaseModel
 
-from bot.forges.checks import Check, Result, judged
+from bot.forges.checks import Check, Result, summarize_checks
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.rest import RestClient
 
@@ -58,7 +58,7 @@ async def read_ci(api: RestClient, root: str, commit: str, logs: bool) -> Ci:
         )
         for status in latest.values()
     ]
-    return await judged(checks, (lambda check: _log(api, commit, check)) if logs else None)
+    return await summarize_checks(checks, (lambda check: _log(api, commit, check)) if logs else None)
 
 
 async def _log(api: RestClient, commit: str, check: Check) -> str:

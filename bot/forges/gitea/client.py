@@ -62,7 +62,7 @@ class Gitea:
         return Author(name=me.full_name or me.login, email=me.email) if me.email else None
 
     async def rules(self, branch: str) -> PushRules | None:
-        """Gitea has rules only for protected branches, and the bot pushes to none."""
+        """Report no rules: Gitea has them only for protected branches, and the bot pushes to none."""
         return PushRules()
 
     async def retarget(self, number: int, base: str) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.checks import Check, Result, judged
+from bot.forges.checks import Check, Result, summarize_checks
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.github.session import Session
 
@@ -134,7 +134,7 @@ class Checks:
             checks += [run.check() for run in _latest(runs or [])]
         else:
             checks += [run.check() for run in await self._current(found, commit)]
-        return await judged(checks, self._log if logs else None, unreadable)
+        return await summarize_checks(checks, self._log if logs else None, unreadable)
 
     async def _granted(self, grant: str, items: AsyncIterator[T]) -> list[T] | None:
         """The items, or None if the login may not read them."""

@@ -28,7 +28,10 @@ MUTATION = "mutation($id: ID!) { %s(input: {pullRequestId: $id}) { pullRequest {
 
 
 class GitHub:
-    """Keep one for each repo: it holds the App's current token, and the caches that spare the quota."""
+    """A repo on GitHub.
+
+    Keep one for each repo: it holds the App's current token, and the caches that spare the quota.
+    """
 
     def __init__(
         self,

@@ -16,7 +16,10 @@ class Rule(BaseModel):
 
 
 async def rules_of(session: Session, branch: str) -> list[Rule] | None:
-    """None where the plan or the server has no rulesets, or the login may not read them."""
+    """Fetch the rules that apply to a branch.
+
+    None where the plan or the server has no rulesets, or the login may not read them.
+    """
     try:
         return [rule async for rule in session.each(list[Rule], f"/rules/branches/{quote(branch, safe='')}")]
     except ForgeError as error:

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.checks import Check, Result, judged
+from bot.forges.checks import Check, Result, summarize_checks
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.gitlab.shapes import MergeRequest, Pipeline, Project
 from bot.forges.rest import RestClient
@@ -63,7 +63,7 @@ async def read_ci(api: RestClient, commit: str, logs: bool) -> Ci:
     async def log(check: Check) -> str:
         return await api.log(f"/jobs/{check.job}/trace") if check.job else ""
 
-    return await judged(checks, log if logs else None)
+    return await summarize_checks(checks, log if logs else None)
 
 
 async def _pipeline(api: RestClient, commit: str) -> Pipeline | None:

@@ -38,7 +38,7 @@ class Definition:
 
 class Language(Protocol):
     def definitions(self, root: SgNode) -> Iterator[tuple[str, Definition]]:
-        """Each with a key that is the same in the next commit. An overload's ends in `(its types)`."""
+        """List a file's definitions, each with a key that lasts. An overload's ends in `(its types)`."""
 
     def empty(self, function: Definition) -> str:
         """A body that compiles and returns a zero."""

@@ -68,7 +68,7 @@ class Diagnostic(BaseModel, frozen=True):
 
 
 def read_diagnostics(command: str, output: str, roots: Sequence[Path]) -> list[Diagnostic]:
-    """Why a gate is red. Empty unless that is known in full: no tool crashed or left some out."""
+    """Parse why a gate is red. Empty unless that is known in full: no tool crashed or left some out."""
     streams = _streams(output, roots)
     if any(CRASH.search(line) or HIDES_SOME.search(line) for lines in streams.values() for line in lines):
         return []

@@ -20,7 +20,10 @@ def find_junit(tree: Path, patterns: Sequence[str]) -> dict[Path, int]:
 
 
 def read_junit(tree: Path, patterns: Sequence[str], before: Mapping[Path, int]) -> list[Report]:
-    """Only files that the gate wrote count: one that was there `before` may be a committed one."""
+    """Read the gate's JUnit reports.
+
+    Only files that the gate wrote count: one that was there `before` may be a committed one.
+    """
     cases, left, ended = [], MAX_BYTES, True
     written = [path for path, time in find_junit(tree, patterns).items() if before.get(path) != time]
     for path in sorted(written):
@@ -39,9 +42,10 @@ def parse_junit(data: bytes) -> Iterator[Case]:
             problems = [*case.findall("failure"), *case.findall("error")]
             skipped = case.find("skipped") is not None or case.get("status") in ("notrun", "disabled")
             file = case.get("file") or suite.get("file")
+            unless_failed = Status.SKIPPED if skipped else Status.PASSED
             yield Case(
                 name=case.get("name", ""),
-                status=Status.FAILED if problems else Status.SKIPPED if skipped else Status.PASSED,
+                status=Status.FAILED if problems else unless_failed,
                 file=file and os.path.normpath(file),
                 scope=case.get("classname") or suite.get("name"),
                 message="\n".join(problem.get("message") or problem.text or "" for problem in problems),

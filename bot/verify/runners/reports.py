@@ -38,7 +38,7 @@ def read_reports(home: Path, folder: Path) -> list[Report]:
 
 
 def parse_report(runner: str, data: bytes) -> Report:
-    """A report that is damaged counts up to the damage, and has not ended."""
+    """Parse one report. A damaged one counts up to the damage, and has not ended."""
     report, ended, cut = Report(runner=runner), False, False
     for text in data.splitlines():
         try:

@@ -146,7 +146,10 @@ class Builds:
 
 
 async def find_builds(worktree: Worktree) -> Builds | None:
-    """Call it just before the gate starts. Git's index is asked, so no folder is searched."""
+    """Find the checkout's Maven and Gradle builds.
+
+    Call it just before the gate starts. Git's index is asked, so no folder is searched.
+    """
     try:
         files = await worktree.git.paths("ls-files", "--", *(f"*{end}" for end in (*BUILD_FILES, *SOURCES)))
     except GitError:

@@ -124,7 +124,9 @@ def _child(node: SgNode, *kinds: str) -> SgNode | None:
 
 def _name(node: SgNode) -> str:
     name = _child(_child(node, "variable_declaration") or node, "simple_identifier", "type_identifier")
-    return name.text().strip("`") if name else "Companion" if node.kind() == "companion_object" else ""
+    if name:
+        return name.text().strip("`")
+    return "Companion" if node.kind() == "companion_object" else ""
 
 
 def _initial(node: SgNode) -> SgNode | None:

@@ -68,7 +68,7 @@ def is_marked_as_test(modifiers: SgNode | None) -> bool:
 
 
 def with_quoted(names: list[str]) -> list[str]:
-    """`@MethodSource` and `dataProvider` name a helper in a string."""
+    """Add each name in quotes, which is how `@MethodSource` and `dataProvider` name a helper."""
     return [*names, *(f'"{name}"' for name in names)]
 
 

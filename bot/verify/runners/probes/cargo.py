@@ -56,7 +56,10 @@ def main(args: list[str]) -> int:
 
 
 def doc_tests(output: str) -> Iterator[tuple[str, int, str, str]]:
-    """File, line, item and status. The line only orders an item's examples: any edit moves it."""
+    """Parse doc test results from Cargo's output.
+
+    File, line, item and status. The line only orders an item's examples: any edit moves it.
+    """
     for section in re.split(r"^ +Doc-tests \S+$", output, flags=re.MULTILINE)[1:]:
         for results in DOC_RESULTS.findall(section):
             for file, item, line, word in DOC_TEST.findall(results):
@@ -64,7 +67,7 @@ def doc_tests(output: str) -> Iterator[tuple[str, int, str, str]]:
 
 
 def has_own_runner() -> bool:
-    """Cargo takes one runner, and the repo's comes first."""
+    """Whether the repo configures a runner. Cargo takes only one, and the repo's comes first."""
     folders = [Path.cwd(), *Path.cwd().parents]
     configs = [folder / ".cargo" / name for folder in folders for name in ("config.toml", "config")]
     texts = [path.read_text(errors="replace") for path in configs if os.access(path, os.R_OK)]

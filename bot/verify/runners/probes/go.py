@@ -119,7 +119,10 @@ class Run:
 
 
 def summary(package: Package, action: str) -> str:
-    """As without -v: one line for a package that passed, and otherwise all but the tests that did."""
+    """Return the output to print.
+
+    As without -v: one line for a package that passed, and otherwise all but the tests that did.
+    """
     if action != "fail":
         return "".join([text for test, text in package.output if not test][-1:])
     return "".join(

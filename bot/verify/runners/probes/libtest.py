@@ -45,7 +45,7 @@ def main(args: list[str]) -> int:
 
 
 def is_libtest(program: Path) -> bool:
-    """A program built with `harness = false` takes options of its own."""
+    """Whether a program uses the standard harness. With `harness = false` it has options of its own."""
     with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         return data.find(b"Write logs to the specified file") >= 0
 
@@ -63,7 +63,10 @@ def sources_of(program: Path) -> list[str]:
 
 
 def locate(path: str, folder: Path) -> str:
-    """Cargo's paths start at the workspace's root, which is `folder` or above it."""
+    """Find a source file that Cargo names.
+
+    Cargo's paths start at the workspace's root, which is `folder` or above it.
+    """
     return next((str(root / path) for root in (folder, *folder.parents) if (root / path).is_file()), path)
 
 

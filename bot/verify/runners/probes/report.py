@@ -43,7 +43,7 @@ class Report:
         self._add("unloaded", path)
 
     def cut(self) -> None:
-        """Some tests never got their turn, even if the runner goes on to its end."""
+        """Record that some tests never ran, even if the runner goes on to its end."""
         self._add("cut", True)
 
     def end(self) -> None:

@@ -15,7 +15,9 @@ T = TypeVar("T")
 Files = Mapping[str, Version | str]
 
 
-class Bench:
+class TrialPool:
+    """Starts the trials of one verification, a few at a time, and cancels what is left at the end."""
+
     def __init__(self, workspace: Workspace, head: str, policy: Policy) -> None:
         self.workspace, self.head, self.policy = workspace, head, policy
         # With no sandbox, or with a forwarded database, runs would share ports and data.
@@ -33,7 +35,7 @@ class Bench:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def run(self, files: Files, *, like: Trial | None = None) -> asyncio.Task[Trial]:
-        """The gates on the head with these files instead. One that takes far longer than `like` hangs."""
+        """Start the gates on the head with these files instead. Far longer than `like` counts as hanging."""
         seconds = min(self.policy.gate_seconds, 60 + 10 * like.seconds) if like else self.policy.gate_seconds
         gates = [gate for gate in self.policy.gates if not (files and gate in self.policy.head_only)]
         policy = self.policy.model_copy(update={"gate_seconds": seconds, "gates": gates})
@@ -46,9 +48,9 @@ class Bench:
         return self._start(run)
 
     def _start(self, work: Callable[[], Awaitable[T]]) -> asyncio.Task[T]:
-        async def in_turn() -> T:
+        async def when_free() -> T:
             async with self._slots:
                 return await work()
 
-        self._tasks.append(task := asyncio.create_task(in_turn()))
+        self._tasks.append(task := asyncio.create_task(when_free()))
         return task
