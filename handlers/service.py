@@ -15,7 +15,7 @@ import structlog
 from aiohttp import web
 from sqlalchemy import select
 
-from bot.app.dispatch import dispatch, keep_house, requeue, running_here
+from bot.app.dispatch import dispatch, requeue, run_upkeep, running_here
 from bot.app.erasing import keep_expiring
 from bot.change.follow import Follower
 from bot.domain.problems import Stop
@@ -80,11 +80,11 @@ class Service:
         self._leading = False
 
     async def run(self) -> None:
-        """Until SIGTERM or SIGINT. Runs under way get time to finish; a second signal ends that."""
+        """Serve until SIGTERM or SIGINT. Runs under way get time to finish; a second signal ends that."""
         signals, worker = asyncio.Queue[None](), self.worker
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
-        async with _running(partial(dispatch, worker), partial(keep_house, worker), self._lead) as failure:
+        async with _running(partial(dispatch, worker), partial(run_upkeep, worker), self._lead) as failure:
             await _first(failure, signals.get())
             worker.draining = True
             log.info("draining")
@@ -106,11 +106,11 @@ class Service:
             return self._leading and session.scalar(select(Outgoing.id).where(*unsent).limit(1)) is not None
 
     async def _lead(self) -> None:
-        """Of all the workers, one at a time talks to Octo and polls the forges."""
+        """Become the one worker that talks to Octo and polls the forges, for as long as it leads."""
         worker, poller = self.worker, self.poller
         while not worker.presence.leads(worker.name):
             poller.trouble = "another worker leads"
-            worker.recall_self()
+            worker.load_identity()
             await asyncio.sleep(worker.beat_seconds)
         me = await poller.sign_in()
         loops = (
@@ -154,7 +154,7 @@ class Service:
             await runner.cleanup()
 
     async def _health(self, _: web.Request) -> web.Response:
-        """An Octo outage is shown but is no failure: restarting the bot wouldn't end it."""
+        """Answer /healthz. An Octo outage is shown but is no failure: a restart wouldn't end it."""
         octo = self.poller.trouble or "ok"
         with despite_outage(), self.worker.db.read() as session:
             session.scalar(select(Mark.name).limit(1))
@@ -186,7 +186,7 @@ async def _first(failure: asyncio.Future[list[None]], *others: Awaitable[None]) 
 
 
 async def _keep_up(loop: Loop) -> None:
-    """All that a loop knows is in the database, so after a fault such as a full disk it just starts again."""
+    """Run a loop, and restart it after a fault such as a full disk. All it knows is in the database."""
     while True:
         try:
             await loop()

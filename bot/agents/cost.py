@@ -57,7 +57,7 @@ class Usage:
 
     @property
     def counts(self) -> dict[str, int]:
-        """As reported, with an estimate for what was not."""
+        """Give the token counts as reported, with an estimate for what was not."""
         counts = self.tokens if self.reported else {INPUT: self.sent // CHARACTERS_A_TOKEN}
         return counts | {OUTPUT: counts.get(OUTPUT, 0) + self.unreported // CHARACTERS_A_TOKEN}
 

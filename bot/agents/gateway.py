@@ -99,7 +99,10 @@ class Gateway:
             return await self._unless_stalled(request, body)
 
     async def _unless_stalled(self, request: web.Request, body: dict[str, Any]) -> web.StreamResponse:
-        """A stalled request whose caller has given up on it must not hold up the caller's next try."""
+        """Serve a request, and drop it if it stalls.
+
+        A stalled request whose caller has given up on it must not hold up the caller's next try.
+        """
         self._last_heard = time.monotonic()
         work = asyncio.create_task(self._until_answered(request, body))
         try:

@@ -47,7 +47,10 @@ class Login:
 
     @property
     def secrets(self) -> list[str]:
-        """A short header value is a name such as "production", and hiding it would garble ordinary words."""
+        """List the values to hide in logs.
+
+        A short header value is a name such as "production", and hiding it would garble ordinary words.
+        """
         words = [word for value in self.custom_headers.values() for word in value.split()]
         return [*filter(None, [self.key, self.token]), *(word for word in words if len(word) >= MIN_SECRET)]
 

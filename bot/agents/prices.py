@@ -26,7 +26,10 @@ class Prices:
     configured: Mapping[str, Price] = field(default_factory=dict)
 
     def quote(self, asked: str, answered: str, tokens: Mapping[str, int]) -> Quote | None:
-        """A relay may answer with another model than the one asked for, and bills the one that answers."""
+        """Price a request.
+
+        A relay may answer with another model than the one asked for, and bills the one that answers.
+        """
         counts = [tokens.get(kind, 0) for kind in TOKEN_KINDS]
         if price := self.configured.get(answered) or self.configured.get(asked):
             cached = [price.input if each is None else each for each in (price.cache_read, price.cache_write)]

@@ -116,7 +116,10 @@ class Engine:
         return Gateway(self.login, self.http, budget, on_spend, prices=prices, unpriced_tokens=tokens)
 
     async def call(self, call: Call, spec: SandboxSpec) -> Reply:
-        """`call.on_spend` gets the running cost, and last the settled one, also when this is cancelled."""
+        """Run Claude Code once.
+
+        `call.on_spend` gets the running cost, and last the settled one, also when this is cancelled.
+        """
         gateway = self.gateway(call.budget, call.on_spend, call.used_tokens)
         gateway.on_wait = call.on_wait
         with scratch_folder() as folder:

@@ -93,7 +93,7 @@ async def sweep(worker: Worker) -> None:
             await remove_folder(folder)
 
 
-async def keep_house(worker: Worker) -> None:
+async def run_upkeep(worker: Worker) -> None:
     while True:
         if (free := shutil.disk_usage(worker.services.data).free) < LOW_DISK_BYTES:
             with worker.db.write() as session:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.change import closing, ending, environment, onboarding, preflight, reading
 from bot.change.flow import change
+from bot.domain.kinds import Cause, TaskKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Stop
 from bot.runtime.durable import step, workflow
@@ -29,14 +30,14 @@ async def merge_and_close_out(run: int) -> Result:
 
 
 FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
-    "change": change,
-    "inspect": step(reading.read),
-    "onboard": step(onboarding.onboard),
-    "prepare": step(environment.prepare_repo),
-    "recheck": step(closing.recheck),
-    "ticket": step(closing.write_ticket),
-    "merge": merge_and_close_out,
-    "close-out": close_out,
+    TaskKind.CHANGE: change,
+    TaskKind.INSPECT: step(reading.read),
+    TaskKind.ONBOARD: step(onboarding.onboard),
+    TaskKind.PREPARE: step(environment.prepare_repo),
+    Cause.RECHECK: step(closing.recheck),
+    Cause.TICKET: step(closing.write_ticket),
+    Cause.MERGE: merge_and_close_out,
+    Cause.CLOSE_OUT: close_out,
     **{kind: flow for feature in features() for kind, flow in feature.flows.items()},
 }
 
@@ -44,7 +45,11 @@ FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
 @workflow
 async def carry_out(run: int) -> None:
     try:
-        end = await FLOWS[await check(run)](run)
+        name = await check(run)
+        if name not in FLOWS:
+            # The task's feature has been removed since it was opened.
+            raise Stop("internal", kind=f"no flow {name}")
+        end = await FLOWS[name](run)
     except Stop as stop:
         end = Result.stopped(stop.problem)
     await finish(run, end)

@@ -22,7 +22,7 @@ class Committer(BaseModel):
 
     @property
     def variables(self) -> dict[str, str]:
-        """For git's environment."""
+        """Give the committer as variables for git's environment."""
         fields = {"NAME": self.name, "EMAIL": self.email}
         return {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in fields.items()}
 

@@ -10,7 +10,7 @@ _ahead: dict[int, asyncio.Task[Baseline]] = {}
 
 
 async def start_baseline(run: ActiveRun) -> None:
-    """In a monorepo, only once it is known which projects the change is in."""
+    """Start the gates on the base commit. A monorepo waits until the change's projects are known."""
     if run.id not in _ahead and (run.task.plan or len((await run.prepared()).environment.gated) == 1):
         _ahead[run.id] = asyncio.create_task(baseline(await run.workspace(), await run.policy()))
 

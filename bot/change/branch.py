@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.change.commits import Commits, commit_tree, commit_work
 from bot.change.pulls import own_pull
+from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.domain.slug import Slug
 from bot.forges import PullRequest
@@ -50,7 +51,7 @@ async def drop_cancelled_work(run: ActiveRun) -> None:
             each for each in instructions_of(session, run.row) if each.progress != Progress.PUBLISHED
         ]
         if (
-            run.row.cause == "retry"
+            run.row.cause == Cause.RETRY
             or not task.pushed
             or not any(each.run_id in cancelled for each in unpublished)
         ):
@@ -141,7 +142,10 @@ async def pull_state(
 
 
 async def _rebuild(run: ActiveRun, onto: str, base: str, *, merge: bool = False, whole: bool = False) -> None:
-    """`merge`: bring in `base` first. `whole`: carry the pushed work too. Conflicts are left to the coder."""
+    """Rebuild the unpushed work on the commit `onto`.
+
+    `merge`: bring in `base` first. `whole`: carry the pushed work too. Conflicts are left to the coder.
+    """
     workspace, task = await run.workspace(), run.task
     work = run.head if run.head not in task.parents else None
     text = await workspace.git("show", "-s", "--format=%B", run.head)

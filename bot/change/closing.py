@@ -13,6 +13,7 @@ from bot.change.pull_text import clip
 from bot.change.pulls import is_same
 from bot.change.reading import judge_e2e, run_e2e
 from bot.config.logs import redact
+from bot.domain.kinds import ResultShape, TaskKind
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
 from bot.forges import Ci, ForgeError, PullRequest, fenced, sanitize
@@ -43,7 +44,7 @@ async def recheck(run: ActiveRun) -> Result:
         pull = session.get_one(Pull, run.row.pull_id)
         pull.checked, pull.verified = verification.commit, None if gaps else verification.commit
     outcome = Outcome.UNVERIFIABLE if gaps else Outcome.SUCCEEDED
-    return Result(outcome=outcome, shape="rechecked", verification=verification, gaps=gaps)
+    return Result(outcome=outcome, shape=ResultShape.RECHECKED, verification=verification, gaps=gaps)
 
 
 async def write_ticket(run: ActiveRun) -> Result:
@@ -72,7 +73,7 @@ async def write_ticket(run: ActiveRun) -> Result:
     problem = Problem(code="rework_capped", facts={"rounds": pull.rounds, "url": url})
     return Result(
         outcome=Outcome.BLOCKED,
-        shape="ticket",
+        shape=ResultShape.TICKET,
         problem=problem,
         summary=clip(pattern, MAX_QUOTE),
         report="" if url else body,
@@ -103,7 +104,7 @@ async def merge(run: ActiveRun) -> Result | None:
         if ci.unfinished:
             run.remark("forge.ci_not_required", names=ci.unfinished)
         if commit is None:
-            return Result(outcome=Outcome.SUCCEEDED, shape="forge.queued")
+            return Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.MERGE_QUEUED)
     with run.write() as session:
         pull = session.get_one(Pull, pull.id)
         pull.state, pull.merge_commit = "merged", commit
@@ -132,8 +133,8 @@ async def _check_base(run: ActiveRun, pull: PullRequest) -> None:
 
 async def close_out(run: ActiveRun) -> Result:
     commit = _pull(run).merge_commit
-    result = Result(outcome=Outcome.SUCCEEDED, shape="closed_out")
-    if not (commit and run.repo.e2e and run.task.kind == "change"):
+    result = Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.CLOSED_OUT)
+    if not (commit and run.repo.e2e and run.task.kind == TaskKind.CHANGE):
         return result
     await run.mirror.fetch(await run.forge.git_config())
     with run.write():
@@ -155,9 +156,9 @@ async def close_out_without_qa(run: ActiveRun, problem: Problem) -> Result:
         run.remark("model.cancelled_after_merge", **problem.facts)
     else:
         run.remark(problem.code, **problem.facts)
-    has_qa = (repo := repo_of(run.task, run.config)) and repo.e2e and run.task.kind == "change"
+    has_qa = (repo := repo_of(run.task, run.config)) and repo.e2e and run.task.kind == TaskKind.CHANGE
     return Result(
-        outcome=Result.stopped(problem).outcome if has_qa else Outcome.SUCCEEDED, shape="closed_out"
+        outcome=Result.stopped(problem).outcome if has_qa else Outcome.SUCCEEDED, shape=ResultShape.CLOSED_OUT
     )
 
 

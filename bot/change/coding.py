@@ -50,7 +50,7 @@ def coder_answer(run: ActiveRun) -> CoderAnswer:
 
 
 async def rules_for(run: ActiveRun) -> list[Rule]:
-    """Those that the plan's files and tags match, and those that the work so far does."""
+    """List the rules that match the plan's files and tags, or the work so far."""
     if not (spec := await run.spec()):
         return []
     edited = await (await run.workspace()).git.changed(run.base, run.head) if run.task.head else []
@@ -174,7 +174,7 @@ class _Turn:
         )
 
     async def keep(self, reply: Reply | None) -> None:
-        """`reply` is None when the call was cut short."""
+        """Store the call's commit, transcript and reply. `reply` is None if it was cut short."""
         run, worktree = self.run, self.worktree
         done = reply is not None and reply.problem is None
         answer = self._answer(reply) if reply and done else coder_answer(run)
@@ -204,7 +204,7 @@ class _Turn:
                     work.session = None
 
     def _answer(self, reply: Reply) -> CoderAnswer:
-        """A repair's answer often leaves out what the first one said."""
+        """Read the answer, and fill in what a repair's answer leaves out from the last one."""
         answer, last = CODER.read(reply.answer, reply.text), coder_answer(self.run)
         if self.subtask:
             # Each subtask's conversation knows only its own tests.

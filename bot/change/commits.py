@@ -19,7 +19,7 @@ from bot.workspace.scratch import scratch_folder
 MAX_SUBJECT = 72
 MAX_BODY = 2000
 MAX_DIFF = 2**20
-PAPERWORK = (".octospec/tasks/", ".octospec/journal/", ".octospec/learnings/", ".octospec/log.md")
+SPEC_RECORDS = (".octospec/tasks/", ".octospec/journal/", ".octospec/learnings/", ".octospec/log.md")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ async def commit_tree(run: ActiveRun, tree: str, message: str, *parents: str) ->
 
 
 async def commit_work(run: ActiveRun, tree: str, message: str, parents: list[str]) -> str:
-    """All that is not pushed yet is one commit, so that nothing a repair took back is ever published."""
+    """Make one commit of all unpushed work, so that nothing a repair took back is ever published."""
     git = (await run.workspace()).git
     if len(parents) == 1 and tree == await git("rev-parse", f"{parents[0]}^{{tree}}"):
         return parents[0]
@@ -84,7 +84,7 @@ async def changed_lines(git: Git, base: str, head: str) -> dict[str, tuple[int, 
 
 
 def subject_line(run: ActiveRun, answer: CoderAnswer) -> str:
-    """A Conventional Commit subject, whatever the engine wrote."""
+    """Make a Conventional Commit subject of whatever the engine wrote."""
     words = " ".join(sanitize_commit(redact(answer.subject.strip() or run.task.title)).split())
     words = re.sub(r"^\w+(\([^)]*\))?!?: ", "", words).rstrip(".。")
     words = re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), words)

@@ -9,13 +9,13 @@ from sqlalchemy import func, select
 from bot.change import tiers
 from bot.change.baseline import baseline_of
 from bot.change.branch import conflicted
+from bot.change.candidate import lint_gaps, make_candidate
 from bot.change.coding import coder_answer, rules_for
-from bot.change.commits import PAPERWORK, changed_lines
+from bot.change.commits import SPEC_RECORDS, changed_lines
 from bot.change.contract import terms
 from bot.change.environment import check_baseline
 from bot.change.evidence import contract_gaps, ledger_now, stuck_gap
 from bot.change.holes import stop_on_hole
-from bot.change.paperwork import lint_gaps, make_candidate
 from bot.change.review import NOT_REVIEWED, review
 from bot.change.unchanged import changed_nothing, take_back_follow_up
 from bot.domain.plan import Plan
@@ -75,7 +75,7 @@ async def check_completion(run: ActiveRun) -> Completion:
 
 
 async def verify_candidate(run: ActiveRun) -> Verification:
-    """Stops the run if the candidate is unsafe."""
+    """Verify the candidate, and stop the run if it is unsafe."""
     commit, workspace = await make_candidate(run), await run.workspace()
     change_class, verification = await _class(run), run.row.verification
     if not verification or (verification.commit, verification.change_class) != (commit, change_class):
@@ -136,7 +136,7 @@ async def _claims(run: ActiveRun) -> list[Problem]:
 
 async def _edited(run: ActiveRun) -> dict[str, int]:
     lines = await changed_lines((await run.workspace()).git, run.base, run.head)
-    return {path: sum(counts) for path, counts in lines.items() if not path.startswith(PAPERWORK)}
+    return {path: sum(counts) for path, counts in lines.items() if not path.startswith(SPEC_RECORDS)}
 
 
 async def outgrown(run: ActiveRun) -> bool:

@@ -56,7 +56,7 @@ def pictures_of(instructions: Sequence[Instruction]) -> list[Picture]:
 
 
 async def gather_context(run: ActiveRun) -> None:
-    """Once for each instruction, so that every role gets the same."""
+    """Collect each instruction's context once, so that every role gets the same."""
     for instruction in run.instructions():
         if instruction.context is None and instruction.source in FROM_PEOPLE:
             gatherer = _Gatherer(run, instruction.request)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import prompts
 from bot.agents.process import Call
 from bot.agents.roles import SETUP
+from bot.domain.kinds import ResultShape
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
 from bot.environment.preparation import Prepared, cannot_start, why_not_started
@@ -45,7 +46,7 @@ async def prepare_repo(run: ActiveRun) -> Result:
     await check_baseline(run, await prepared.baseline())
     if problem := prepared.readiness.problem:
         return Result.stopped(problem)
-    return Result(outcome=Outcome.SUCCEEDED, shape="prepared")
+    return Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.PREPARED)
 
 
 async def check_baseline(run: ActiveRun, baseline: Baseline) -> None:

@@ -86,7 +86,7 @@ def record(session: Session, run: ActiveRun, made: Attempt) -> None:
 
 
 def stuck_gap(run: ActiveRun) -> Problem | None:
-    """For the subtask that has used up its repairs."""
+    """Give the gap of the subtask that has used up its repairs, if one has."""
     ledger = ledger_now(run)
     if (subtask := ledger.next_of(run.plan.subtasks)) and (last := ledger.latest(subtask)):
         return gap_of(subtask, last) if last.kind == "work" and last.run == run.id else None

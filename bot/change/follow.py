@@ -16,6 +16,7 @@ from bot.change.preflight import reach_repo
 from bot.change.pulls import is_same
 from bot.config import Repo
 from bot.config.logs import masked
+from bot.domain.kinds import Cause, TaskKind, WaitKind
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request, Said
 from bot.forges import CiFailure, Comment, ForgeError, PullRequest
@@ -75,7 +76,7 @@ class Follower:
                 if not pull.task.own_repo:
                     pulls[pull.task.repo].append(pull)
             for wait in session.scalars(
-                select(Wait).where(Wait.expires_at.is_not(None), Wait.kind == "onboarding")
+                select(Wait).where(Wait.expires_at.is_not(None), Wait.kind == WaitKind.ONBOARDING)
             ):
                 waiting[wait.subject].append(wait.run_id)
         for name, repo in self.config.repos.items():
@@ -147,10 +148,10 @@ class Follower:
             pull.task.pr_url = now.url if pull.task.pr_url == pull.url else pull.task.pr_url
             pull.url = now.url
         if now is None or now.state != "open":
-            if pull.state == "open" and not any(run.cause == "merge" for run in runs):
+            if pull.state == "open" and not any(run.cause == Cause.MERGE for run in runs):
                 pull.state, pull.merge_commit = (now.state, now.merge_commit) if now else ("closed", None)
                 if pull.state == "merged":
-                    self._open(session, pull, "close-out")
+                    self._open(session, pull, Cause.CLOSE_OUT)
                 elif now is None:
                     self._tell(session, pull, "lost", "forge.lost")
             return []
@@ -164,22 +165,22 @@ class Follower:
             pull.seen = [*pull.seen, *(each.id for each in new), *red]
         names = [now.author, self.config.identity.name, self.worker.me.name if self.worker.me else ""]
         asks = [each for each in new if asks_for_work(each, names)]
-        reworks = pull.task.kind == "change" and not pull.capped
+        reworks = pull.task.kind == TaskKind.CHANGE and not pull.capped
         self._tell_of_red_ci(session, pull, now.head, news)
         if reworks and (asks or news.failures):
             self._rework(session, pull, asks, news)
             return []
         if asks:
             self._tell(session, pull, asks[-1].id, "forge.declined", authors=[each.author for each in asks])
-        if now.head != pull.checked and pull.task.kind == "change":
+        if now.head != pull.checked and pull.task.kind == TaskKind.CHANGE:
             pull.checked = now.head
-            self._open(session, pull, "recheck")
+            self._open(session, pull, Cause.RECHECK)
         return asks
 
     def _rework(self, session: Session, pull: Pull, asks: Sequence[Comment], news: News) -> None:
-        """A rework run, or after the last round a ticket. The round is counted when it has made a commit."""
+        """Open a rework run, or after the last round a ticket. A round counts once it has made a commit."""
         pull.capped = pull.rounds >= MAX_ROUNDS
-        run = self._open(session, pull, "ticket" if pull.capped else "rework")
+        run = self._open(session, pull, Cause.TICKET if pull.capped else Cause.REWORK)
         for ask in asks:
             thread = [each for each in thread_of(ask, news.comments or []) if each not in asks]
             said = "\n\n".join(masked(_review_text(each))[:MAX_EARLIER] for each in thread)
@@ -191,7 +192,7 @@ class Follower:
             instruct(session, run, "ci", run.request.model_copy(update={"text": text}))
 
     def _open(self, session: Session, pull: Pull, cause: str) -> Run:
-        """For the person who asked for the task, in its thread."""
+        """Open a run for the person who asked for the task, in its thread."""
         first = runs_of(session, pull.task_id)[0].request
         request = Request(asker=first.asker, text="", language=first.language)
         cap = self.config.budget.per_request
@@ -207,7 +208,7 @@ class Follower:
         if failures := news.failures:
             fixing = 0 if pull.capped or pull.rounds >= MAX_ROUNDS else pull.rounds + 1
             facts = {"commit": commit, "failures": failures, "round": fixing, "of": MAX_ROUNDS}
-            text = "results.ci_red" if pull.task.kind == "change" else "forge.ci_red"
+            text = "results.ci_red" if pull.task.kind == TaskKind.CHANGE else "forge.ci_red"
             self._tell(session, pull, _key(commit, failures[0]), text, **facts)
 
     def _tell(self, session: Session, pull: Pull, key: str, text: str, **facts: Any) -> None:

@@ -3,17 +3,21 @@
 from sqlalchemy import select
 
 from bot.domain.chat import bare_uid
+from bot.domain.kinds import Cause
 from bot.domain.request import Asker
 from bot.runtime.active import ActiveRun
 from bot.store.tables import NO_REPO, Wait
 from bot.store.waits import APPROVALS
 
 # Runs that the forge caused, and not the requester.
-OF_A_PULL = ("rework", "recheck", "ticket", "close-out")
+FORGE_CAUSES = (Cause.REWORK, Cause.RECHECK, Cause.TICKET, Cause.CLOSE_OUT)
 
 
 async def hand_over_if_orphaned(run: ActiveRun) -> None:
-    """Only an open PR, or work that an approver has answered, goes on. Preflight refuses the rest."""
+    """Give the run to an approver if its requester has lost access.
+
+    Only an open PR, or work that an approver has answered, goes on. Preflight refuses the rest.
+    """
     asker = run.row.request.asker
     rights = await run.worker.rights_now(asker)
     if run.task.repo == NO_REPO or rights.may_use(asker, run.repo):
@@ -22,13 +26,15 @@ async def hand_over_if_orphaned(run: ActiveRun) -> None:
         answers = select(Wait.answered_by).where(Wait.run_id == run.id, Wait.kind.in_(APPROVALS))
         deciders = {bare_uid(uid) for uid in session.scalars(answers) if uid}
     approvers = [bare_uid(uid) for uid in rights.approvers(run.repo)]
-    heirs = [uid for uid in approvers if uid in deciders] or (approvers if run.row.cause in OF_A_PULL else [])
-    if not heirs:
+    successors = [uid for uid in approvers if uid in deciders]
+    if not successors and run.row.cause in FORGE_CAUSES:
+        successors = approvers
+    if not successors:
         return
-    uid = heirs[0]
-    heir = Asker(uid=uid, name=run.worker.roster.name_of(uid), place=f"dm:{uid}", via="queue")
+    uid = successors[0]
+    successor = Asker(uid=uid, name=run.worker.roster.name_of(uid), place=f"dm:{uid}", via="queue")
     if asker.in_company and uid in rights.members.get(asker.group or "", ()):
-        heir = heir.model_copy(update={"place": asker.place})
+        successor = successor.model_copy(update={"place": asker.place})
     with run.write():
-        run.row.request, run.row.requester = run.row.request.model_copy(update={"asker": heir}), uid
-    run.remark("reach.handed_over", was=asker.name, now=heir.name)
+        run.row.request, run.row.requester = run.row.request.model_copy(update={"asker": successor}), uid
+    run.remark("reach.handed_over", was=asker.name, now=successor.name)

@@ -6,6 +6,7 @@ from bot.change.commits import Commits, commit_tree, message, tree_with
 from bot.change.completion import stop_if_unsafe
 from bot.change.environment import ensure_gates_run
 from bot.change.publishing import deliver
+from bot.domain.kinds import ResultShape, WaitKind
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
 from bot.environment.recipe import RECIPE_FILE
@@ -20,18 +21,23 @@ TITLE = "chore: adopt octo-spec"
 
 
 async def onboarding_needed(run: ActiveRun) -> Waiting | None:
-    """A person at a terminal has named the repo themselves, and is not held up."""
+    """Wait if the repo has yet to adopt octo-spec.
+
+    A person at a terminal has named the repo themselves, and is not held up.
+    """
     exempt = not run.repo.octospec or run.task.head or run.row.request.asker.via == "terminal"
     if exempt or await read_manifest(run.mirror.git, run.base):
         return None
-    return Waiting(why=Problem(code="onboarding", facts={"repo": run.task.repo}), subject=run.task.repo)
+    return Waiting(
+        why=Problem(code=WaitKind.ONBOARDING, facts={"repo": run.task.repo}), subject=run.task.repo
+    )
 
 
 async def onboard(run: ActiveRun) -> Result:
     if not run.repo.octospec:
         raise Stop("octospec_off", repo=run.task.repo)
     if await read_manifest(run.mirror.git, run.base):
-        return Result(outcome=Outcome.SUCCEEDED, shape="already_onboarded")
+        return Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.ALREADY_ONBOARDED)
     if not run.task.branch:
         await choose_branch(run)
     workspace, version = await run.workspace(), run.config.octospec.version
@@ -69,5 +75,7 @@ async def onboard(run: ActiveRun) -> Result:
         recipe=stored and RECIPE_FILE,
     )
     delivery = await deliver(run, run.head, TITLE, body, draft=bool(gaps))
-    outcome, shape = (Outcome.UNVERIFIABLE, "draft") if gaps else (Outcome.SUCCEEDED, "onboarded")
+    outcome, shape = (
+        (Outcome.UNVERIFIABLE, ResultShape.DRAFT) if gaps else (Outcome.SUCCEEDED, ResultShape.ONBOARDED)
+    )
     return Result(outcome=outcome, shape=shape, delivery=delivery, verification=verification, gaps=gaps)

@@ -14,6 +14,7 @@ from bot.change.contract.terms import Terms
 from bot.change.critique import Critic
 from bot.change.evidence import ledger_now
 from bot.change.holes import stop_on_hole
+from bot.domain.kinds import WaitKind
 from bot.domain.plan import Criterion, Draft, Plan, Tier
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import ChangeClass
@@ -56,21 +57,23 @@ async def plan(run: ActiveRun) -> Waiting | None:
 
 
 async def _settle(run: ActiveRun, tier: Tier, new: Sequence[Instruction]) -> Plan | Waiting:
-    """A plan that has been through the critique, or the planner's question."""
+    """Get a plan that has been through the critique, or the planner's question."""
     critic, given, draft = Critic(run), ledger_now(run).given, None
     objections: list[str] = []
     while draft is None or objections:
         answer = _as_given(run, given) if given else await _draft(run, tier, critic.drafts, draft, objections)
         if answer.decision == "ask":
             question = _line(answer.question)
-            return Waiting(why=Problem(code="question", facts={"question": question}), subject=question)
+            return Waiting(
+                why=Problem(code=WaitKind.QUESTION, facts={"question": question}), subject=question
+            )
         draft = await _fix(run, answer, tier, new)
         objections = await critic.objections(draft)
     return draft
 
 
 def _as_given(run: ActiveRun, terms: Terms) -> PlannerAnswer:
-    """A person's own contract takes the planner's place."""
+    """Make the plan from a person's own contract, in the planner's place."""
     return PlannerAnswer(
         summary=terms.goal,
         decision="proceed",
@@ -86,7 +89,9 @@ def _as_given(run: ActiveRun, terms: Terms) -> PlannerAnswer:
 
 def _awaits_approval(run: ActiveRun, plan: Plan) -> bool:
     with run.db.read() as session:
-        return plan.risk != "none" and str(plan.revision) not in approvals_of(session, run.task.id, "plan")
+        return plan.risk != "none" and str(plan.revision) not in approvals_of(
+            session, run.task.id, WaitKind.PLAN
+        )
 
 
 def _approval(run: ActiveRun, plan: Plan) -> Waiting:
@@ -101,11 +106,11 @@ def _approval(run: ActiveRun, plan: Plan) -> Waiting:
         "out_of_scope": _line("; ".join(plan.out_of_scope)),
         "load_bearing": plan.load_bearing,
     }
-    return Waiting(why=Problem(code="plan", facts=facts), subject=str(plan.revision))
+    return Waiting(why=Problem(code=WaitKind.PLAN, facts=facts), subject=str(plan.revision))
 
 
 async def _trivial_plan(run: ActiveRun, text: str) -> Plan:
-    """No planner, so its rules go by the files that the request names."""
+    """Make a plan without the planner. Its rules go by the files that the request names."""
     words = set(re.findall(r"[a-z0-9_./-]*[a-z0-9]", text.lower()))
     files = [
         path
@@ -184,7 +189,10 @@ async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[
     tier = "full" if draft.risk != "none" or draft.subtasks else tiers.larger(tier, draft.size)
     with run.db.read() as session:
         # Past every approved one, which a cancel or a merge may have taken back.
-        used = [*map(int, approvals_of(session, run.task.id, "plan")), earlier.revision if earlier else 0]
+        used = [
+            *map(int, approvals_of(session, run.task.id, WaitKind.PLAN)),
+            earlier.revision if earlier else 0,
+        ]
     return Plan(
         **draft.model_dump(),
         revision=max(used) + 1,

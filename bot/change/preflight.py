@@ -8,20 +8,21 @@ from bot.change.handover import hand_over_if_orphaned
 from bot.change.recovery import find_earlier_push, follow_base_branch, replace_lost_base
 from bot.change.targets import admit_targets
 from bot.config import Repo
+from bot.domain.kinds import Cause, TaskKind
 from bot.domain.problems import Stop
 from bot.domain.request import Asker
 from bot.forges import Forge
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import coder_pushes, remote_agents
 from bot.runtime.calls import check_engine
-from bot.runtime.feature import features
+from bot.runtime.feature import feature_of, features
 from bot.store import budget
 from bot.store.tables import NO_REPO
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 
 # These end well without the model, or never call it.
-WITHOUT_MODEL = ("recheck", "ticket", "merge", "close-out")
+WITHOUT_MODEL = (Cause.RECHECK, Cause.TICKET, Cause.MERGE, Cause.CLOSE_OUT)
 
 
 async def preflight(run: ActiveRun) -> str:
@@ -35,13 +36,15 @@ async def preflight(run: ActiveRun) -> str:
         raise no_access(asker)
     await admit_targets(run)
     flow = run.row.cause if run.row.cause in WITHOUT_MODEL else run.task.kind
-    roles = _roles(run) if flow == "change" else []
+    roles = _roles(run) if flow == TaskKind.CHANGE else []
     remote = remote_agents(run.config)
-    if flow in ("inspect", "improve") or roles:
+    # A feature's flow on a repo is taken to call Claude Code and to push.
+    of_feature = flow in feature_of(run.task).flows
+    if flow == TaskKind.INSPECT or of_feature or roles:
         with run.db.read() as session:
             budget.left_today(session, run.config.budget, run.row.requester)
         # Which role reads is known only later, and is checked then.
-        if flow == "improve" or not remote or any(role not in remote for role in roles):
+        if of_feature or not remote or any(role not in remote for role in roles):
             await check_engine(run)
     await run.services.sandbox.check()
 
@@ -49,13 +52,13 @@ async def preflight(run: ActiveRun) -> str:
     if not run.task.head:
         with run.write():
             run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
-    if flow in ("change", "improve", "onboard"):
+    if flow in (TaskKind.CHANGE, TaskKind.ONBOARD) or of_feature:
         await check_push_rights(run.forge, run.mirror, base)
         await follow_base_branch(run, base_branch)
-        if not (flow == "change" and coder_pushes(run.config)):
+        if not (flow == TaskKind.CHANGE and coder_pushes(run.config)):
             likely = f"{run.repo.branch_prefix}{run.task.change_type}/{slug_of(run.task)}"
             await settle_committer(run, run.task.branch or likely, base)
-    if flow == "change":
+    if flow == TaskKind.CHANGE:
         await replace_lost_base(run, base)
     if await uses_lfs(run.mirror.git, base):
         run.remark("lfs")
@@ -83,7 +86,7 @@ async def open_worktree(run: ActiveRun) -> None:
     ours = not (coder_pushes(run.config) and run.task.pushed)
     await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))
     run.note("setup", branch=run.task.base_branch)
-    await ensure_gates_run(run, again=run.row.cause == "retry")
+    await ensure_gates_run(run, again=run.row.cause == Cause.RETRY)
     await (await run.workspace()).worktree("coder", run.head)
 
 

@@ -6,13 +6,14 @@ from collections.abc import Collection
 import prompts
 from bot.change.branch import follow_remote, is_ancestor, replaces_branch
 from bot.change.coding import coder_answer
-from bot.change.commits import PAPERWORK, changed_lines, subject_line
+from bot.change.commits import SPEC_RECORDS, changed_lines, subject_line
 from bot.change.completion import Completion
 from bot.change.pull_text import clip, pull_text
 from bot.change.pulls import has_committed, note_commit, own_pull
 from bot.change.recovery import find_earlier_push, follow_base_branch
 from bot.change.unchanged import show_already_so
 from bot.config.logs import redact
+from bot.domain.kinds import Cause, ResultShape, WaitKind
 from bot.domain.outcome import Delivery, Outcome, Result, Size
 from bot.domain.problems import Problem, Stop
 from bot.domain.secrets import find_secrets
@@ -31,7 +32,10 @@ MAX_CHAT_SUMMARY = 400
 
 
 async def seal(run: ActiveRun, checked: Completion) -> bool:
-    """False if the check is out of date: the branch has moved, the plan is outgrown, or more was asked."""
+    """Close the run to further instructions.
+
+    False if the check is out of date: the branch has moved, the plan is outgrown, or more was asked.
+    """
     if checked.verification and (run.task.pushed or await _remote_has_news(run)):
         base_branch, _ = await run.mirror.update(run.repo.base, await run.forge.git_config())
         await follow_base_branch(run, base_branch)
@@ -53,7 +57,10 @@ async def _remote_has_news(run: ActiveRun) -> bool:
 
 
 async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
-    """A success only if the bot has seen for itself that what was asked is already so."""
+    """End a run that changed nothing.
+
+    A success only if the bot has seen for itself that what was asked is already so.
+    """
     summary = _short_summary(run)
     with run.db.read() as session:
         blocked = any(each.code == "hosts_blocked" for each in remarks(session, run.id))
@@ -69,7 +76,7 @@ async def nothing_to_change(run: ActiveRun, checked: Completion) -> Result:
             for each in instructions_of(session, run.row):
                 each.progress = Progress.PENDING
         raise
-    return Result(outcome=Outcome.SUCCEEDED, shape="nothing_to_change", summary=summary, e2e=ran)
+    return Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.NOTHING_TO_CHANGE, summary=summary, e2e=ran)
 
 
 async def approval_needed(run: ActiveRun) -> Waiting | None:
@@ -100,10 +107,10 @@ async def unapproved_ci_edits(run: ActiveRun) -> Waiting | None:
     # An approval holds for exactly these edits.
     subject = hashlib.sha256(diff.encode()).hexdigest()
     with run.db.read() as session:
-        if subject in approvals_of(session, run.task.id, "ci_edit"):
+        if subject in approvals_of(session, run.task.id, WaitKind.CI_EDIT):
             return None
     facts = {"paths": paths[:10], "diff": diff[-4000:]}
-    return Waiting(why=Problem(code="ci_edit", facts=facts), subject=subject, attachment=diff)
+    return Waiting(why=Problem(code=WaitKind.CI_EDIT, facts=facts), subject=subject, attachment=diff)
 
 
 async def publish(run: ActiveRun, checked: Completion) -> Result:
@@ -130,7 +137,7 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     )
     delivery.is_reply = is_reply
     delivery.updated, delivery.learned, delivery.risk = updated, learned, run.plan.risk
-    if run.row.cause == "rework" and run.task.pr_number:
+    if run.row.cause == Cause.REWORK and run.task.pr_number:
         reply = prompts.render(
             "pull_request/reply.md",
             commit=commit,
@@ -143,7 +150,7 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
         raise _nothing_proven(Problem(code="ci_unchanged"))
     return Result(
         outcome=Outcome.UNVERIFIABLE if draft else Outcome.BLOCKED if idle else Outcome.SUCCEEDED,
-        shape="draft" if draft else "model.unchanged" if idle else "ready",
+        shape=ResultShape.DRAFT if draft else ResultShape.UNCHANGED if idle else ResultShape.READY,
         summary=_short_summary(run),
         delivery=delivery,
         verification=verification,
@@ -178,7 +185,7 @@ async def deliver(
     if opened and not as_draft:
         await _request_reviewers(run, opened.number)
     changed = await changed_lines((await run.workspace()).git, run.base, commit)
-    lines = [counts for path, counts in changed.items() if not path.startswith(PAPERWORK)]
+    lines = [counts for path, counts in changed.items() if not path.startswith(SPEC_RECORDS)]
     size = Size(
         files=len(lines), added=sum(each[0] for each in lines), removed=sum(each[1] for each in lines)
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import prompts
 from bot.agents.answers import CoderAnswer
 from bot.change.coding import coder_answer, rules_for
+from bot.domain.kinds import WaitKind
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem
 from bot.domain.verdict import Verification
@@ -65,7 +66,10 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
     task, plan, answer, spec = run.task, run.plan, coder_answer(run), await run.spec()
     assert task.slug
     with run.db.read() as session:
-        by_role, approvals = budget.cost_by_role(session, task.id), approvals_of(session, task.id, "plan")
+        by_role, approvals = (
+            budget.cost_by_role(session, task.id),
+            approvals_of(session, task.id, WaitKind.PLAN),
+        )
     requests = [each.request for each in run.instructions() if each.source in ("request", "rejection")]
     # The bot writes nothing to the branch of a remote coder.
     has_brief = plan.tier != "trivial" and not coder_pushes(run.config)

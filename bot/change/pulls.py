@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Session
 
+from bot.domain.kinds import Cause
 from bot.forges import PullRequest
 from bot.runtime.active import ActiveRun
 from bot.store.tables import Pull, Run
@@ -33,7 +34,7 @@ async def own_pull(run: ActiveRun) -> PullRequest | None:
 def note_commit(session: Session, run: Run) -> None:
     """Record that the run has put work on its task's PR. Only then is a rework a round."""
     if (pull := pull_of(session, run.task)) and not has_committed(session, run):
-        pull.seen, pull.rounds = [*pull.seen, f"run-{run.id}"], pull.rounds + (run.cause == "rework")
+        pull.seen, pull.rounds = [*pull.seen, f"run-{run.id}"], pull.rounds + (run.cause == Cause.REWORK)
 
 
 def has_committed(session: Session, run: Run) -> bool:

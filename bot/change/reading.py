@@ -8,6 +8,7 @@ from bot.agents.answers import Findings
 from bot.agents.roles import AUDITOR, PULL_REVIEWER, QA, Role
 from bot.change.context import briefing, gather_context, pictures_of
 from bot.change.review import MAX_DIFF
+from bot.domain.kinds import ResultShape
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
 from bot.domain.verdict import ChangeClass, GateResult
@@ -120,4 +121,6 @@ def _answered(found: Findings) -> Result:
     summary = sanitize(found.summary[:MAX_SUMMARY])
     # A summary that had to be cut is in the report whole.
     report = f"{found.summary}\n\n{found.report}" if found.report or found.summary[MAX_SUMMARY:] else ""
-    return Result(outcome=Outcome.SUCCEEDED, shape="answered", summary=summary, report=report[:MAX_REPORT])
+    return Result(
+        outcome=Outcome.SUCCEEDED, shape=ResultShape.ANSWERED, summary=summary, report=report[:MAX_REPORT]
+    )

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.change.branch import pull_state, slug_of, start_afresh
 from bot.change.coding import coder_answer
-from bot.change.commits import MAX_DIFF, PAPERWORK, Commits, commit_work, message, subject_line
+from bot.change.commits import MAX_DIFF, SPEC_RECORDS, Commits, commit_work, message, subject_line
 from bot.change.pulls import own_pull
 from bot.domain.slug import Slug
 from bot.runtime.active import ActiveRun
@@ -28,7 +28,7 @@ async def follow_base_branch(run: ActiveRun, name: str) -> None:
 
 
 async def replace_lost_base(run: ActiveRun, base_tip: str) -> None:
-    """If a force-push has purged the task's base commit, rebuild the work from its branch or its diff."""
+    """Rebuild the work from its branch or its diff, if a force-push has purged its base commit."""
     git, task = run.mirror.git, run.task
     if await git.succeeds("cat-file", "-e", run.base):
         return
@@ -109,8 +109,8 @@ async def _applied(run: ActiveRun, diff: str) -> Commits | None:
     with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
         indexed = replace(git, env={"GIT_INDEX_FILE": f"{folder}/index"})
         await indexed("read-tree", run.base)
-        # The paperwork is written anew.
-        left_out = (f"--exclude={path}*" for path in PAPERWORK)
+        # The octo-spec records are written anew.
+        left_out = (f"--exclude={path}*" for path in SPEC_RECORDS)
         try:
             await indexed("apply", "--cached", *left_out, stdin=f"{diff}\n".encode())
         except GitError:

@@ -7,7 +7,7 @@ import prompts
 from bot.agents.answers import Review
 from bot.agents.roles import REVIEWER
 from bot.change.coding import rules_for
-from bot.change.commits import PAPERWORK
+from bot.change.commits import SPEC_RECORDS
 from bot.change.context import briefing
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem, Stop
@@ -36,7 +36,7 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
     git = (await run.workspace()).git
     asks, diff = (
         run.instructions(),
-        await git("diff", run.base, run.head, "--", ".", *(f":!{each}" for each in PAPERWORK)),
+        await git("diff", run.base, run.head, "--", ".", *(f":!{each}" for each in SPEC_RECORDS)),
     )
     # By what is reviewed and what was asked, so that a new commit id alone costs no second review.
     name = f"review-{hashlib.sha256(diff.encode()).hexdigest()[:16]}-{run.plan.revision}-{asks[-1].id}"

@@ -43,7 +43,9 @@ async def advance(run: ActiveRun) -> Literal["more", "over", "replan"]:
     with run.write() as session:
         record(session, run, made)
         # What was asked stays open until no further subtask will be taken up.
-        if left == 1 if made.passed else tries == MAX_REPAIRS:
+        all_passed = made.passed and left == 1
+        out_of_repairs = not made.passed and tries == MAX_REPAIRS
+        if all_passed or out_of_repairs:
             for each in asks:
                 session.get_one(Instruction, each.id).progress = Progress.DONE
     return "more"

@@ -84,7 +84,7 @@ def least_planned_tier(text: str) -> Tier:
 
 
 def tier_of_request(text: str) -> Tier:
-    """`trivial` only puts the planner off until there is a diff."""
+    """Choose a tier from the request's words. `trivial` only puts the planner off until there is a diff."""
     stated = stated_tier(text)
     if not is_p0(text) and (stated == "trivial" or (not stated and chore_of(text))):
         return "trivial"
@@ -92,7 +92,10 @@ def tier_of_request(text: str) -> Tier:
 
 
 def tier_of_diff(lines: Mapping[str, int], chore: str | None, same_code: Collection[str] = ()) -> Tier:
-    """`lines`: how many were added or removed in each file. `same_code`: the files that do what they did."""
+    """Choose a tier from the diff.
+
+    `lines`: how many were added or removed in each file. `same_code`: the files that do what they did.
+    """
     code = {path: count for path, count in lines.items() if not (is_docs(path) or is_manifest(path))}
     source = {path: count for path, count in code.items() if not is_test(path)}
     if any(matches(path, SURFACE_PATHS) for path in source):

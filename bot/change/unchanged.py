@@ -8,11 +8,12 @@ from sqlalchemy import select
 import prompts
 from bot.agents.roles import REVIEWER, no_answer
 from bot.change.coding import coder_answer
-from bot.change.commits import PAPERWORK
+from bot.change.commits import SPEC_RECORDS
 from bot.change.context import briefing
 from bot.change.evidence import MAX_OUTPUT, ledger_now, try_command
 from bot.change.review import objections
 from bot.config.logs import redact
+from bot.domain.kinds import ResultShape
 from bot.domain.outcome import Outcome
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import GateResult
@@ -71,7 +72,7 @@ async def changed_nothing(run: ActiveRun) -> bool:
     git = (await run.workspace()).git
     if not await git.succeeds("merge-base", "--is-ancestor", passed, run.head):
         return False
-    paths = (".", *(f":!{each}" for each in PAPERWORK))
+    paths = (".", *(f":!{each}" for each in SPEC_RECORDS))
     before, now = [
         POSITIONS.sub("", await git("diff", "--binary", "-U0", f"{run.base}...{commit}", "--", *paths))
         for commit in (passed, run.head)
@@ -84,13 +85,16 @@ def _last_passed(run: ActiveRun) -> str | None:
     earlier = select(Run.result).where(Run.task_id == run.task.id, Run.id < run.id).order_by(Run.id.desc())
     with run.db.read() as session:
         for result in session.scalars(earlier):
-            if result and result.verification and (result.delivery or result.shape == "rechecked"):
+            if result and result.verification and (result.delivery or result.shape == ResultShape.RECHECKED):
                 return None if result.outcome is Outcome.UNVERIFIABLE else result.verification.commit
     return None
 
 
 def take_back_follow_up(run: ActiveRun) -> None:
-    """What was not done must not stand in the pull request's plan, or be asked of later runs."""
+    """Withdraw a follow-up that was not carried out.
+
+    What was not done must not stand in the pull request's plan, or be asked of later runs.
+    """
     with run.write() as session:
         run.task.plan = run.task.published_plan or run.task.plan
         for each in instructions_of(session, run.row):

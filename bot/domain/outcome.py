@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
+from bot.domain.kinds import ResultShape
 from bot.domain.problems import Problem
 from bot.domain.verdict import GateResult, Verification
 
@@ -62,7 +63,7 @@ class Delivery(BaseModel):
 
 class Result(BaseModel):
     outcome: Outcome
-    shape: str = "stopped"  # the text in `prompts/chat/results.toml` that tells of it
+    shape: str = ResultShape.STOPPED.value  # or a shape that a feature adds
     problem: Problem | None = None
     summary: str = ""
     report: str = ""

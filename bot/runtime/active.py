@@ -87,7 +87,7 @@ class ActiveRun:
 
     @contextlib.contextmanager
     def write(self) -> Iterator[Session]:
-        """A transaction in which `row` and `task` are fresh and can be changed."""
+        """Open a transaction in which `row` and `task` are fresh and can be changed."""
         with self.db.write() as session:
             self._load(session)
             yield session
@@ -128,7 +128,7 @@ class ActiveRun:
         return [each for each in self.instructions() if each.progress == Progress.PENDING]
 
     async def workspace(self) -> Workspace:
-        """Rebuilt from the remote and the database where this disk lacks it."""
+        """Open the workspace. Where this disk lacks it, rebuild it from the remote and the database."""
         if self._workspace and self._workspace.base == self.base:
             return self._workspace
         mirror, login, caches = self.mirror, await self.forge.git_config(), self.services.caches

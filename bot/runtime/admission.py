@@ -100,11 +100,8 @@ def start_due(
             {claim.run: Place(number=number, reason="paused") for number, claim in enumerate(due, 1)},
         )
     shares, limits = {claim.run: claim.usd for claim in starting}, config.limits
-    free = (
-        0
-        if draining
-        else (limits.runs_per_worker or limits.runs) - sum(run.worker == worker for run in others)
-    )
+    slots = limits.runs_per_worker or limits.runs
+    free = 0 if draining else slots - sum(run.worker == worker for run in others)
     for run in (run for run in queued if pool_of(run.worker) == pool_of(worker)):
         if run.id in shares and free > 0:
             start_run(run, worker, spent[run.id] + shares[run.id])
@@ -118,13 +115,14 @@ def start_due(
                 session.scalar(select(func.count()).where(Run.state == State.QUEUED, Run.id <= run.id)) or 0
             )
         # Far back in a long queue, an edit for every step forward would only use up Octo's rate limit.
-        if run.place is None or place.number <= 3 or run.place != place.number <= TOLD_PLACES:
+        moved_near_front = place.number != run.place and place.number <= TOLD_PLACES
+        if run.place is None or place.number <= 3 or moved_near_front:
             run.place = place.number
             note(session, run, "queued", **place.model_dump())
 
 
 def _front_of_queue(session: Session) -> Sequence[Run]:
-    """Each repo's first runs, and those that have not been told their place."""
+    """List each repo's first queued runs, and those that have not been told their place."""
     rank = func.row_number().over(partition_by=Task.repo, order_by=Run.id).label("rank")
     other = aliased(Run)
     held = exists().where(other.task_id == Run.task_id, other.state == State.WAITING)

@@ -83,7 +83,10 @@ class Courier:
         return 0
 
     async def _may_go(self, message: Outgoing, channel: Channel) -> bool:
-        """If not, the message has been withheld, or moved from a thread that is gone to its group."""
+        """Whether the message may be sent.
+
+        If not, the message has been withheld, or moved from a thread that is gone to its group.
+        """
         if message.task_id and not await may_receive(self.worker, message.task_id, channel):
             log.info("message withheld", target=message.target)
             self._update(message, due_at=None, error="its reader has no access")

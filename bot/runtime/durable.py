@@ -100,7 +100,7 @@ async def ensure_started(flow: Flow, run: Run) -> bool:
 
 
 async def forget_finished() -> None:
-    """A finished workflow's steps are of no more use: what matters is in our own tables."""
+    """Delete the steps of old workflows that have finished. What matters is in our own tables."""
     before = (datetime.now(UTC) - timedelta(days=KEPT_DAYS)).isoformat()
     old = await DBOS.list_workflows_async(end_time=before, limit=1000, load_input=False, load_output=False)
     await DBOS.delete_workflows_async([each.workflow_id for each in old])
@@ -109,7 +109,7 @@ async def forget_finished() -> None:
 def step(
     function: Callable[Concatenate[ActiveRun, P], Coroutine[Any, Any, R]], *, interruptible: bool = True
 ) -> Callable[Concatenate[int, P], Awaitable[R]]:
-    """`function` as a step that takes a run's id. Its value or `Stop` is stored, to replay after a crash.
+    """Make `function` a step that takes a run's id. Its value or `Stop` is stored, to replay after a crash.
 
     An interruptible step is cut short by a cancel or the time limit.
     """

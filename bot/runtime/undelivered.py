@@ -37,7 +37,7 @@ class Undelivered:
         self.is_copy = self.key.endswith(f":{message.target}")
 
     def withheld(self) -> None:
-        """Its reader has lost access. What was meant for the requester goes to the approvers."""
+        """Handle a message whose reader has lost access. The requester's go to the approvers."""
         is_news = not (self.is_copy or self.message.message_id or self.key.startswith(("progress:", NOTICE)))
         if self.task and is_news:
             for uid in self.worker.rights.approvers(repo_of(self.task, self.worker.config)):

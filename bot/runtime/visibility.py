@@ -24,7 +24,10 @@ def may_see(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
 
 
 def not_private(rights: Rights, asker: Asker) -> ColumnElement[bool]:
-    """A private task is for its requester, its approvers and the group that it was asked in."""
+    """Match the tasks that are not hidden from this person.
+
+    A private task is for its requester, its approvers and the group that it was asked in.
+    """
     approved = [name for name, repo in rights.config.repos.items() if rights.may_approve(asker, repo)]
     shown = ~Task.private | (Task.requester == bare_uid(asker.uid)) | Task.repo.concat("").in_(approved)
     return shown | Task.origin.startswith(f"thread:{asker.group}") if asker.group else shown

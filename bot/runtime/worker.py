@@ -47,7 +47,7 @@ class Worker:
         return Rights(self.config, self.me.owner if self.me else None, self.roster.members)
 
     async def rights_now(self, asker: Asker, *, older_than: float = 0) -> Rights:
-        """`rights`, once Octo has been asked whether this person is still in the group that they asked in."""
+        """Give `rights`, after asking Octo whether this person is still in the group that they asked in."""
         if not self.rights.is_operator(asker):
             await self.roster.refresh(asker.group, older_than=older_than)
         return self.rights
@@ -57,17 +57,17 @@ class Worker:
         return self.config.limits.takeover_seconds / 10
 
     def run_folder(self, run: Run) -> Path:
-        """By leg, because another machine may have had the run since this one did."""
+        """Give the folder of the run's current leg. Another machine may have had the run since the last."""
         return self.services.data / "runs" / f"{run.id}-{run.leg}"
 
-    def know_self(self, me: Identity) -> None:
-        """Stored, so that work can go on after a restart while Octo is down."""
+    def save_identity(self, me: Identity) -> None:
+        """Store who the bot is, so that work can go on after a restart while Octo is down."""
         self.me = me
         prompts.set_bot_name(me.name)
         with self.db.write() as session:
             session.merge(Mark(name="identity", facts=me.model_dump()))
 
-    def recall_self(self) -> None:
+    def load_identity(self) -> None:
         with self.db.read() as session:
             if known := session.get(Mark, "identity"):
                 self.me = Identity.model_validate(known.facts)
@@ -84,7 +84,7 @@ async def open_worker(services: Services, kind: str) -> AsyncIterator[Worker]:
         name = kind if kind == SERVER and not db.shared else f"{kind}-{uuid.uuid4().hex[:8]}"
         worker = Worker(name, services, db, presence)
         with presence.hold(name):
-            worker.recall_self()
+            worker.load_identity()
             with db.write() as session:
                 follow_renames(session, config)
             beating = asyncio.create_task(_beat(worker))

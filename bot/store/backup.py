@@ -24,7 +24,7 @@ def back_up(data: Path, target: Path) -> None:
 
 
 def restore(data: Path, source: Path) -> None:
-    """Only into a folder with no database, so that nothing is ever overwritten."""
+    """Restore a backup, only into a folder with no database, so that nothing is overwritten."""
     if found := next(data.glob(f"{FILE_NAME}*"), None):
         raise Stop("file_in_the_way", path=str(found))
     check(source)

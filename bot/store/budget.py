@@ -19,7 +19,7 @@ def today() -> str:
 
 
 def spent_today(session: Session) -> defaultdict[str, float]:
-    """By requester."""
+    """Sum today's spend by requester."""
     sums = select(Call.requester, func.sum(Call.usd)).where(Call.day == today()).group_by(Call.requester)
     return defaultdict(float, session.execute(sums).all())
 
@@ -64,7 +64,7 @@ def left_today(session: Session, budget: Budget, requester: str) -> float:
 
 
 def _whole(session: Session, where: ColumnElement[bool]) -> float | None:
-    """None if a part of it is unknown."""
+    """Sum the calls' cost, or give None if a part of it is unknown."""
     return None if session.scalar(select(Call.id).where(where, ~Call.priced)) else _sum(session, where)
 
 

@@ -120,7 +120,7 @@ class Database:
 
     @contextlib.contextmanager
     def watch(self, matters: Callable[[Table], bool]) -> Iterator["Changes"]:
-        """`matters` is asked about each row that this process is about to write."""
+        """Watch this process's writes. `matters` is asked about each row that is about to be written."""
         self._watchers[event := asyncio.Event()] = matters
         try:
             yield Changes(event)
@@ -148,7 +148,7 @@ class Changes:
         self._event = event
 
     async def wait(self, seconds: float) -> None:
-        """Until this process writes a row that matters. Others' writes show when the time is up."""
+        """Wait until this process writes a row that matters. Others' writes show when the time is up."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._event.wait()
@@ -162,7 +162,7 @@ def is_outage(error: BaseException) -> bool:
 
 @contextlib.contextmanager
 def despite_outage() -> Iterator[None]:
-    """For a write that a later one makes up for."""
+    """Ignore a database outage in this block, for a write that a later one makes up for."""
     try:
         yield
     except sa.exc.DBAPIError as error:
@@ -172,7 +172,7 @@ def despite_outage() -> Iterator[None]:
 
 @sa.event.listens_for(Session, "before_flush")
 def _wake_watchers(session: Session, *_: object) -> None:
-    """They run only after the commit, because a transaction never gives way to the event loop."""
+    """Wake the watchers. They run after the commit, since a transaction never yields to the event loop."""
     for event, matters in session.info.get("watchers", {}).items():
         if not event.is_set() and any(map(matters, (*session.new, *session.dirty, *session.deleted))):
             event.set()

@@ -37,7 +37,10 @@ def revoke(session: Session, kind: Kind, token: str) -> None:
 
 
 def send_link(session: Session, key: str, asker: Asker, text: str, receipt: str) -> None:
-    """By DM. `text` has BLANK where the token goes. A group that it was asked in then gets `receipt`."""
+    """Send a sign-in link by DM.
+
+    `text` has BLANK where the token goes. A group that it was asked in then gets `receipt`.
+    """
     _store(session, "promise", key := f"sign-in:{key}", asker)
     outbox.post(session, key, f"dm:{asker.uid}", text)
     if asker.in_company:

@@ -4,6 +4,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from bot.config import Config
+from bot.domain.kinds import WaitKind
 from bot.domain.slug import Slug
 from bot.store.tables import Task, Wait
 
@@ -20,5 +21,5 @@ def follow_renames(session: Session, config: Config) -> None:
             task.repo, task.slug = new, task.slug and Slug(task.slug).unique(taken)
             taken.add(task.slug or "")
         session.execute(
-            update(Wait).where(Wait.kind == "onboarding", Wait.subject == old).values(subject=new)
+            update(Wait).where(Wait.kind == WaitKind.ONBOARDING, Wait.subject == old).values(subject=new)
         )

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 import prompts
 from bot.config import Config, Repo
 from bot.domain.access import Rights, may_hear
+from bot.domain.kinds import Cause, ResultShape
 from bot.domain.outcome import Outcome, Result
 from bot.store import budget, outbox
 from bot.store.progress import note, remarks
@@ -34,7 +35,7 @@ def end_run(session: Session, config: Config, run: Run, result: Result) -> None:
         outbox.post(
             session, f"report:{run.id}", outbox.place_of(run), result.report, task=run.task, file_name=name
         )
-    if result.shape == "ticket":
+    if result.shape == ResultShape.TICKET:
         tell_reviewers(session, config, run, f"result:{run.id}", result_text(session, run))
     if result.outcome is Outcome.SUCCEEDED and result.delivery:
         text = prompts.say("results.review_wanted", run.request.language, **facts_of(session, run))
@@ -94,11 +95,8 @@ def _other_targets(config: Config, run: Run) -> list[str | None]:
         if repo and not run.task.private and may_hear(config, target, repo)
     ]
     # A merge is an approver's run, and the person who asked for the task should hear of it too.
-    own += (
-        [f"dm:{run.task.requester}"]
-        if own and run.cause == "merge" and run.task.requester != run.requester
-        else []
-    )
+    if own and run.cause == Cause.MERGE and run.task.requester != run.requester:
+        own.append(f"dm:{run.task.requester}")
     targets = dict.fromkeys([run.task.thread, *own, *configured, *run.targets])
     return [target for target in targets if target != outbox.place_of(run) and not outbox.is_terminal(target)]
 

@@ -30,7 +30,7 @@ class Roster:
 
     @property
     def members(self) -> dict[str, dict[str, str]]:
-        """A group that the bot can't look into any more gives nobody access."""
+        """Give each group's members. A group that the bot can't look into any more gives nobody access."""
         return self.last_seen | {group: {} for group in self._closed}
 
     def name_of(self, uid: str) -> str:

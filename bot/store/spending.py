@@ -26,7 +26,10 @@ class Spending(BaseModel):
 
 
 def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spending:
-    """Of the last `days` UTC days. A pull request counts for the day on which its task was asked for."""
+    """Sum up the spend and pull requests of the last `days` UTC days.
+
+    A pull request counts for the day on which its task was asked for.
+    """
     first = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days - 1)
     recent = and_(Call.day >= first.date().isoformat(), *tasks)
 

@@ -85,7 +85,7 @@ class Task(Table):
     base: Mapped[str | None]
     parents: Mapped[list[str]] = mapped_column(default=list)  # of the one commit that holds the unpushed work
     head: Mapped[str | None]  # the latest commit of the work
-    candidate: Mapped[str | None]  # `head` with the bot's paperwork: what is checked and pushed
+    candidate: Mapped[str | None]  # `head` with the octo-spec records: what is checked and pushed
     pushed: Mapped[str | None]  # the tip of the remote branch, as far as the work builds on it
     plan: Mapped[Plan | None] = mapped_column(Model(Plan))
     published_plan: Mapped[Plan | None] = mapped_column(Model(Plan))  # the revision that `pushed` follows
@@ -174,7 +174,7 @@ class Run(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
     task: Mapped[Task] = relationship(lazy="joined", innerjoin=True)
-    cause: Mapped[str]  # request, follow-up, retry, rework, recheck, ticket, merge or close-out
+    cause: Mapped[str]  # a `Cause`
     pull_id: Mapped[int | None] = mapped_column(ForeignKey("pulls.id"))
     base: Mapped[str | None]  # where it is not the task's
     targets: Mapped[list[str]] = mapped_column(default=list)  # that the request named

@@ -61,7 +61,7 @@ def open_runs(session: Session, task_id: int) -> list[Run]:
 
 
 def cancel_task(session: Session, config: Config, task_id: int, by: str) -> list[Run]:
-    """A running run sees the flag, stops its processes and reports. The others end here."""
+    """Cancel a task's open runs. A running one sees the flag, stops and reports; the others end here."""
     runs = open_runs(session, task_id)
     for run in runs:
         run.cancelled_by = by
@@ -80,7 +80,7 @@ def instruct(session: Session, run: Run, source: str, request: Request) -> None:
 
 
 def instructions_of(session: Session, run: Run) -> Sequence[Instruction]:
-    """Those of this run and of the task's earlier ones. A context may hold pictures, and is loaded on use."""
+    """List the instructions of this run and earlier ones. Contexts hold pictures, so they load on use."""
     mine = (Instruction.task_id == run.task_id, Instruction.run_id <= run.id)
     wanted = select(Instruction).where(*mine, Instruction.progress != Progress.WITHDRAWN)
     return session.scalars(wanted.options(defer(Instruction.context)).order_by(Instruction.id)).all()

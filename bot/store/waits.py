@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 import prompts
 from bot.config import Config
+from bot.domain.kinds import WaitKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem
 from bot.store import outbox
@@ -19,8 +20,8 @@ APPROVED = "approved"
 # Octo's clock is not ours, and counts whole seconds.
 CLOCK_SLACK_SECONDS = 2
 LOOP_REVIEW = "looping.review"
-# The kinds of wait that take an approver. The others are "question" and "onboarding".
-APPROVALS = ("plan", "ci_edit", LOOP_REVIEW)
+# The kinds of wait that take an approver.
+APPROVALS = (WaitKind.PLAN, WaitKind.CI_EDIT, LOOP_REVIEW)
 
 
 class Waiting(BaseModel):
@@ -78,7 +79,7 @@ def answer_wait(session: Session, run: Run, wait: Wait, answer: str, by: str) ->
 
 
 def approvals_of(session: Session, task_id: int, kind: str) -> dict[str, Wait]:
-    """By subject."""
+    """Give a task's approved waits of one kind, by subject."""
     approved = (
         select(Wait).join(Run).where(Run.task_id == task_id, Wait.kind == kind, Wait.answer == APPROVED)
     )

@@ -54,7 +54,7 @@ class Poller:
                     raise Stop("octo_refused") from None
                 await self._back_off(error)
                 continue
-            self.worker.know_self(me)
+            self.worker.save_identity(me)
             log.info("signed in", bot=me.name, uid=me.uid, owner=me.owner)
             return me
 

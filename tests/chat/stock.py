@@ -90,5 +90,5 @@ async def open_stock(folder):
         secrets = Secrets.model_construct().model_copy(update={"octo_bot_token": SecretStr(octo.token)})
         services = Services(Setting(config, folder, None, secrets, Login()), http)
         async with open_worker(services, "serve") as worker:
-            worker.know_self(await services.octo.register())
+            worker.save_identity(await services.octo.register())
             yield Stock(octo, worker)

@@ -22,7 +22,10 @@ async def examine(
     terminal_only: bool = False,
     call_engine: bool = True,
 ) -> list[Check]:
-    """A terminal needs no chat, and guesses gates. The engine's test call costs a little."""
+    """Check this machine and each repo.
+
+    A terminal needs no chat, and guesses gates. The engine's test call costs a little.
+    """
     turns = asyncio.Semaphore(REPOS_AT_ONCE)
 
     async def visit(name: str, repo: Repo) -> list[Check]:

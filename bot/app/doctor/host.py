@@ -162,7 +162,7 @@ class Host:
         return sa.make_url(self.services.config.database_url or f"sqlite:///{self.services.data / FILE_NAME}")
 
     def _query(self, table: str, sql: str, **values: str) -> float:
-        """Not through `Database`, which would create and migrate it."""
+        """Read one number. This avoids `Database`, which would create and migrate it."""
         if not (self.services.config.database_url or (self.services.data / FILE_NAME).exists()):
             return 0
         try:

@@ -85,7 +85,10 @@ class _Visit:
         return ""
 
     async def forge_checks(self) -> list[Check]:
-        """A plain remote has no grants or rules to read, so only a signing key is tried there."""
+        """Check the forge's grants and commit rules.
+
+        A plain remote has no grants or rules to read, so only a signing key is tried there.
+        """
         on_forge = not isinstance(self.services.forge(self.repo), PlainGit)
         checks = [await run_check(self.language, f"{self.name}: grants", self.grants())] if on_forge else []
         if on_forge or self.services.config.identity.signing_key:

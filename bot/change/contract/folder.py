@@ -70,7 +70,7 @@ class Row(Subtask):
 
 
 def write(folder: Path, texts: Mapping[str, str]) -> None:
-    """A reader sees each file whole, old or new."""
+    """Write the contract's files. A reader sees each file whole, old or new."""
     for name in FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
@@ -85,7 +85,7 @@ def write(folder: Path, texts: Mapping[str, str]) -> None:
 
 
 def keep_current(folder: Path, contract: Contract) -> None:
-    """In a person's folder: only the records, the log and each subtask's progress."""
+    """Update the records, the log and each subtask's progress in a person's folder."""
     texts = files.records(contract)
     (folder / EXPORT).unlink(missing_ok=True)
     # One that is half edited is brought up to date at the next transition.
@@ -104,7 +104,10 @@ def keep_current(folder: Path, contract: Contract) -> None:
 
 
 def _note_progress(folder: Path, contract: Contract) -> None:
-    """A row whose command has been edited is another subtask, of which the bot knows nothing."""
+    """Write each subtask's progress into its row.
+
+    A row whose command has been edited is another subtask, of which the bot knows nothing.
+    """
     known = {(each.id, each.verify): each for each in contract.terms.subtasks}
     ours = [files.evidence_of(each) for each in contract.ledger.attempts]
     document, rows = read_tasks(folder)
@@ -126,7 +129,7 @@ def _archive(folder: Path, name: str) -> None:
 
 
 def read_terms(folder: Path) -> Terms:
-    """A subtask with no command of its own has that of its criterion."""
+    """Read a folder's terms. A subtask with no command of its own has that of its criterion."""
     terms = Spec.of(read_text(folder, "SPEC.md")).terms
     commands = {number: each.check for number, each in enumerate(terms.criteria, 1)}
     for row in _rows(folder):
@@ -136,7 +139,7 @@ def read_terms(folder: Path) -> Terms:
 
 
 def faults(folder: Path) -> list[Problem]:
-    """All that keeps a folder from being a valid contract."""
+    """List all that keeps a folder from being a valid contract."""
     try:
         found = flaws(read_terms(folder))
         found += [
@@ -168,7 +171,7 @@ def faults(folder: Path) -> list[Problem]:
 
 
 def note_gaps(folder: Path, gaps: list[Problem]) -> None:
-    """In state.json, unless a run or a person's own loop has written there."""
+    """Write the gaps to state.json, unless a run or a person's own loop has written there."""
     if _is_live(folder):
         return
     state = State(state=Outcome.SPEC_GAP, missing=[each.text() for each in gaps]) if gaps else State()

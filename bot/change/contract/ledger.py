@@ -53,7 +53,7 @@ class Ledger(BaseModel):
     conversation: str | None = None  # the key of the subtask that the coder's conversation is about
 
     def standing(self, asks: set[int]) -> "Ledger":
-        """Without the terms and the evidence of work that was withdrawn together with its instruction."""
+        """Give the ledger without the terms and evidence of instructions that were withdrawn."""
         ledger = self.model_copy(update={"attempts": [each for each in self.attempts if each.ask in asks]})
         if self.given_with not in asks:
             ledger.given = ledger.folder = None
@@ -66,7 +66,7 @@ class Ledger(BaseModel):
         return next(reversed(self.attempts_at(subtask)), None)
 
     def tries(self, subtask: Subtask, run: int, ask: int) -> int:
-        """A retry, or new words from a person, allow repairs anew."""
+        """Count the attempts at a subtask. A retry, or new words from a person, allow repairs anew."""
         return sum((one.kind, one.run, one.ask) == ("work", run, ask) for one in self.attempts_at(subtask))
 
     def status(self, subtask: Subtask) -> Status:
@@ -83,5 +83,5 @@ class Ledger(BaseModel):
 
 
 def key_of(subtask: Subtask) -> str:
-    """A later revision may reword a subtask. With another check, it is another subtask."""
+    """Identify a subtask by its id and its check, since a later revision may reword it."""
     return hashlib.sha256(f"{subtask.id}\0{subtask.verify}".encode()).hexdigest()[:12]

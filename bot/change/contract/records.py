@@ -9,6 +9,7 @@ from bot.change.contract.files import Contract, Ending, Json, State
 from bot.change.contract.ledger import Attempt, Ledger
 from bot.change.contract.terms import Terms, all_of
 from bot.config import Config
+from bot.domain.kinds import TaskKind
 from bot.domain.plan import Criterion, Plan, Subtask
 from bot.store.budget import task_cost
 from bot.store.progress import describe, events_of, stage_of
@@ -32,7 +33,10 @@ def standing_ledger(session: Session, run: Run) -> Ledger:
 
 
 def terms_of(plan: Plan) -> Terms:
-    """A planner's `check` may be the name of a test, so only its subtasks' commands count."""
+    """Turn a plan into terms.
+
+    A planner's `check` may be the name of a test, so only its subtasks' commands count.
+    """
     return Terms(
         goal=plan.goal,
         criteria=[Criterion(text=each.text) for each in plan.acceptance],
@@ -43,7 +47,7 @@ def terms_of(plan: Plan) -> Terms:
 
 
 def contract_of(session: Session, config: Config, task: Task, gates: list[str] | None = None) -> Contract:
-    """Of any task. One that has no subtasks is shown as one, whose check is the gates."""
+    """Build any task's contract. A task with no subtasks is shown as one, checked by the gates."""
     runs, repo = runs_of(session, task.id), repo_of(task, config)
     run = next((each for each in runs if each.state in OPEN), runs[-1])
     judged = next((each.verification for each in reversed(runs) if each.verification), None)
@@ -75,7 +79,7 @@ def contract_of(session: Session, config: Config, task: Task, gates: list[str] |
         base=task.base,
         gates=gates,
         protected=repo.protected if repo else [],
-        read_only=task.kind == "inspect",
+        read_only=task.kind == TaskKind.INSPECT,
         endings=[ending for each in runs if (ending := _ending(session, each))],
         approvals={wait.id: {name: getattr(wait, name) for name in told} for wait in waits},
         trace=_trace(session, runs),
@@ -83,7 +87,7 @@ def contract_of(session: Session, config: Config, task: Task, gates: list[str] |
 
 
 def _as_one_subtask(task: Task, terms: Terms, gates: list[str]) -> Terms:
-    reads = task.kind == "inspect"
+    reads = task.kind == TaskKind.INSPECT
     criteria = [UNCHANGED] if reads else terms.criteria or [Criterion(text=task.title)]
     whole = Subtask(
         id="S1",

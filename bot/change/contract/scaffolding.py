@@ -16,7 +16,7 @@ from bot.domain.problems import Problem, Stop
 
 
 def parse_criterion(given: str) -> Criterion:
-    """At the first `::`, because a test's id has more. With spaces around one, the text may have some too."""
+    """Split a criterion at the first `::`, because a test's id has more. One with spaces around it wins."""
     text, _, command = given.partition(" :: " if " :: " in given else "::")
     if not text.strip() or "\n" in command.strip():
         raise Stop("contract.bad_criterion", given=given)

@@ -11,7 +11,7 @@ from bot.verify.paths import is_test
 
 
 def held_back(command: str, edited: Sequence[str], plan: Plan, given: Terms | None) -> list[str]:
-    """Of the base's files that were edited, those that the check must run as they were."""
+    """List the edited files that the check must run as they were on the base."""
     announced = [*plan.files, *(each.what for each in plan.announced if each.reason.strip())]
     for constraint in given.constraints if given else []:
         if listed := re.match(r"(?i)may edit\b:?(.+)", constraint):

@@ -38,7 +38,7 @@ class Spec:
 
     @property
     def terms(self) -> Terms:
-        """Without the subtasks, which TASKS.json holds."""
+        """Give the terms without the subtasks, which TASKS.json holds."""
         if not (goal := " ".join(self._points("Goal"))):
             raise Stop("contract.no_section", name="Goal")
         written = [int(item.info) for item in self._items if item.info]
@@ -53,7 +53,7 @@ class Spec:
         )
 
     def with_criterion(self, number: int, criterion: Criterion) -> "Spec":
-        """In place of the one of that number, or after the last."""
+        """Put a criterion in place of the one of that number, or after the last."""
         lines, items = self.text.split("\n"), self._items
         if not items:
             raise Stop("contract.no_criteria")

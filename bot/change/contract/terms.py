@@ -33,7 +33,7 @@ class Terms(BaseModel):
 
     @property
     def checks(self) -> list[Subtask]:
-        """All that the finished change must pass: the subtasks, and each criterion's own command."""
+        """List what the finished change must pass: the subtasks, and each criterion's own command."""
         run = {each.verify for each in self.subtasks}
         return self.subtasks + [
             Subtask(id=f"criterion {number}", title=each.text, criterion_ref=number, verify=each.check)

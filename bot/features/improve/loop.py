@@ -82,7 +82,7 @@ class Cycle(BaseModel):
 
     @property
     def winners(self) -> list[Candidate]:
-        """Those that won alone and wait to be kept or combined, the best first."""
+        """List the candidates that won alone and wait to be kept or combined, the best first."""
         gains = [
             (each.alone.comparison.gain, each)
             for each in self.candidates

@@ -18,7 +18,10 @@ IMPROVING = re.compile(
 
 
 def in_paths(path: str, wanted: Eval) -> bool:
-    """A bare folder name stands for all that is in it, and no paths for the whole repo."""
+    """Tell whether a file is among the paths.
+
+    A bare folder name stands for all that is in it, and no paths for the whole repo.
+    """
     names = [posixpath.normpath(pattern).strip("/") for pattern in wanted.paths] or ["."]
     return "." in names or matches(path, [*names, *(f"{name}/**" for name in names)])
 

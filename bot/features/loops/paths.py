@@ -20,7 +20,7 @@ def reached(edges: Iterable[Edge], start: str) -> set[str]:
 
 
 def bodies(definition: Definition) -> dict[str, set[str]]:
-    """For each repeat, the nodes that can be reached only through its body port."""
+    """Find, for each repeat, the nodes that can be reached only through its body port."""
     edges, start = definition.edges, definition.start.id
     everything = reached(edges, start)
     return {
@@ -31,7 +31,7 @@ def bodies(definition: Definition) -> dict[str, set[str]]:
 
 
 def back_edges(definition: Definition) -> set[Edge]:
-    """Those that end a pass of a repeat. Reaching a repeat by any other edge starts its count anew."""
+    """Find the edges that end a pass of a repeat. Any other edge to it starts its count anew."""
     inside = bodies(definition)
     return {edge for edge in definition.edges if edge.source in inside.get(edge.target, ())}
 

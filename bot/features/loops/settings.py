@@ -20,7 +20,7 @@ NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
 
 
 def model_for(settings: Settings, config: Config, named: Mapping[str, str]) -> str:
-    """`named` is the login's: the models that the engine's own variables name."""
+    """Choose a node's model. `named` is the login's: the models that the engine's own variables name."""
     of_role = getattr(config.agents, settings.role).model if settings.role else None
     name = settings.model or of_role or config.engine.model or named.get("ANTHROPIC_MODEL", DEFAULT_MODEL)
     short = name.removesuffix(LONG_CONTEXT)
@@ -61,7 +61,10 @@ def unsupported(settings: Settings, model: str) -> list[str]:
 
 
 def conflicts(definition: Definition, config: Config, named: Mapping[str, str]) -> list[Fault]:
-    """They don't stop a save, since the config may change. They stop a run at its preflight."""
+    """List the settings that don't fit the config.
+
+    They don't stop a save, since the config may change. They stop a run at its preflight.
+    """
     return [
         Fault(node=node.id, message=reason)
         for node in definition.nodes

@@ -20,7 +20,7 @@ from bot.features.loops.graph import (
 
 
 def outputs_of(node: AnyNode) -> dict[str, Type]:
-    """By their path below the node."""
+    """Give a node's outputs, by their path below the node."""
     if isinstance(node, graph.ActionNode):
         return ACTIONS[node.action].outputs
     if isinstance(node, graph.InferenceNode):

@@ -30,7 +30,7 @@ def find_version(session: Session, loop: Loop, number: int) -> Version:
 
 
 def add_version(session: Session, loop: Loop, author: Asker, note: str) -> Version:
-    """Of the draft. Versions are never changed, so one that is the same as the published one is that one."""
+    """Make a version of the draft, or give the published one if that is the same."""
     if loop.published and same(
         loop.draft, (version := find_version(session, loop, loop.published)).definition
     ):

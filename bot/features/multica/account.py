@@ -13,7 +13,7 @@ SHOWN_NAMES = 10
 
 
 async def sign_in(services: Services, uid: str) -> Multica:
-    """With the person's own key, or else the operator's."""
+    """Sign in with the person's own key, or else the operator's."""
     settings = services.config.multica
     variable, token = services.secrets.multica_key(uid)
     if not (settings and token):
@@ -29,7 +29,7 @@ async def sign_in(services: Services, uid: str) -> Multica:
 
 
 def choose_workspace(known: Sequence[Workspace], name: str | None) -> Workspace:
-    """With no name, the only one."""
+    """Find the workspace of this name or, with no name, the only one."""
     found = [each for each in known if each.slug == name] or [
         each for each in known if name is None or each.name.casefold() == name.casefold()
     ]

@@ -55,7 +55,7 @@ async def code_in_multica(
 
 
 def pull_number(urls: Sequence[str], repo_url: str, issue_url: str) -> int | None:
-    """Of the first that is in this repo. None if the agent named none."""
+    """Give the number of the first PR that is in this repo. None if the agent named none."""
     numbers = [number for url in urls for kind, number in linked(url, repo_url) if kind == "pull"]
     if urls and not numbers:
         raise Stop("multica.foreign_pull", url=issue_url)

@@ -85,7 +85,10 @@ def verdict(runs: Sequence[AgentRun], url: str, comments: Sequence[Comment] = ()
 
 
 def decided(role: Role[Any], reply: Reply) -> Reply:
-    """An objection in prose, or in JSON of another shape, must not count as a pass."""
+    """Fail a review that holds no decision.
+
+    An objection in prose, or in JSON of another shape, must not count as a pass.
+    """
     if role is not REVIEWER or reply.problem:
         return reply
     with contextlib.suppress(ValidationError):
@@ -105,7 +108,7 @@ def _under_way(run: ActiveRun, name: str) -> Dispatch | None:
 
 
 async def _begin(run: ActiveRun, role: Role[Any], name: str) -> Dispatch:
-    """Stored before anything is sent, so that after a crash the same key finds what was."""
+    """Store the call before anything is sent, so that after a crash its key finds what was."""
     if not last_dispatch(run, Call.run_id == run.id):
         await check_ready(run, [role.name])
     # An earlier run's issue may exist although its answer never came. No second until that is known.
@@ -142,7 +145,7 @@ async def _description(run: ActiveRun, role: Role[Any], prompt: str, commit: str
 
 
 async def _hand_over(run: ActiveRun, client: Multica, row: Dispatch, text: str) -> Dispatch:
-    """A new issue starts one run, and so does a comment on the coder's existing one."""
+    """Start one run of the agent, with a new issue or a comment on the coder's existing one."""
     settings, issue, url = run.config.multica, row.issue, row.url
     assert settings and client.workspace
     with run.db.read() as session:
@@ -236,7 +239,7 @@ def named_pulls(texts: Sequence[str], repo: Repo, last_pull: int) -> list[str]:
 
 
 async def _pause(run: ActiveRun, row: Dispatch) -> None:
-    """Until it is time to look again, or the webhook says so."""
+    """Wait until it is time to look again, or the webhook says so."""
     assert run.config.multica
     until = time.monotonic() + run.config.multica.poll_seconds
     while time.monotonic() < until:

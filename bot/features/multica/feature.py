@@ -5,6 +5,7 @@ from collections.abc import Collection
 from bot.agents.process import Reply
 from bot.change.preflight import WITHOUT_MODEL
 from bot.config import Config
+from bot.domain.kinds import TaskKind
 from bot.domain.outcome import Outcome, Result
 from bot.features.multica import coder, doctor, readiness
 from bot.features.multica.dispatch import dispatch
@@ -31,8 +32,8 @@ class MulticaAgent:
 
 
 async def _before_flow(run: ActiveRun, flow: str) -> None:
-    has_own_issue = flow == "change" and run.config.agents.coder.multica
-    if flow not in (*WITHOUT_MODEL, "prepare") and not has_own_issue:
+    has_own_issue = flow == TaskKind.CHANGE and run.config.agents.coder.multica
+    if flow not in (*WITHOUT_MODEL, TaskKind.PREPARE) and not has_own_issue:
         await open_mirror(run)
 
 

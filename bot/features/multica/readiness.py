@@ -23,7 +23,7 @@ GLANCE_SECONDS = 0.25  # between looks at our own database
 
 
 async def check_ready(run: ActiveRun, roles: Sequence[str]) -> None:
-    """Stops with a guide that names every gap."""
+    """Check that multica can play these roles, or stop with a guide that names every gap."""
     gaps: list[Problem] = []
     for check in (
         partial(check_key, run.services, run.row.requester, roles, run.repo.url),

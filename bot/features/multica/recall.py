@@ -21,7 +21,7 @@ SWEEP_SECONDS = 30
 
 
 async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
-    """Never raises for multica: what can't be stopped now is reported, and tried again."""
+    """Stop these runs' agents. One that can't be stopped now is reported, and tried again."""
     with worker.db.read() as session:
         rows = session.scalars(select(Dispatch).join(Call).join(Run).where(Dispatch.open, runs)).all()
     for row in rows:
@@ -41,7 +41,7 @@ async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
 
 
 async def keep_recalling(worker: Worker) -> None:
-    """For runs that ended during an outage, or whose terminal was closed."""
+    """Keep stopping the agents of runs that ended during an outage, or whose terminal was closed."""
     while True:
         await recall(worker, Run.state == State.ENDED)
         await asyncio.sleep(SWEEP_SECONDS)
@@ -88,7 +88,7 @@ def own_runs(row: Dispatch, runs: Sequence[AgentRun], comments: Sequence[Comment
 
 
 def forget_issue(session: Session, row: Dispatch) -> None:
-    """For an issue that was deleted, which cancels its runs. The task's next call opens a new one."""
+    """Forget an issue that was deleted, so that the task's next call opens a new one."""
     on_it = (Dispatch.task_id == row.task_id, Dispatch.issue == row.issue)
     session.execute(update(Dispatch).where(*on_it).values(issue=None))
 

@@ -29,7 +29,7 @@ DUE = "multica:due:"  # the marks of runs whose mirror still lacks the result
 
 
 async def open_mirror(run: ActiveRun) -> None:
-    """An issue with no assignee, so that no agent takes it up."""
+    """Open an issue for the run. It has no assignee, so that no agent takes it up."""
     if not (run.config.multica and run.config.multica.track) or _mirror(run):
         return
     async with _at_best(run):
@@ -44,7 +44,7 @@ async def open_mirror(run: ActiveRun) -> None:
 
 
 async def note_result(run: ActiveRun) -> None:
-    """On the run's mirror, and on the coder's issue, whose agent's own word is not the verdict."""
+    """Post the result on the run's mirror, or on the coder's issue: its agent's word is no verdict."""
     mirror, result = _mirror(run), run.row.result
     coded = last_dispatch(run, Call.role == "coder", Dispatch.issue.is_not(None))
     if not (result and (issue := mirror or (coded and coded.issue))):

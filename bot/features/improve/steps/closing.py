@@ -8,6 +8,7 @@ from bot.change.commits import Commits, commit_tree, message, tree_with
 from bot.change.completion import stop_if_unsafe
 from bot.change.publishing import deliver
 from bot.config.logs import redact
+from bot.domain.kinds import ResultShape
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
 from bot.domain.secrets import find_secrets
@@ -26,14 +27,14 @@ from bot.store.tables import Work
 
 
 async def close(run: ActiveRun, stop: Problem | None) -> Problem | None:
-    """It calls no model, so it also runs with no budget left. Gives why there is no PR, if there is none."""
+    """Close the loop, and say why if there is no PR. This calls no model, so it needs no budget."""
     if (cycles := loop_of(run).cycles) and not cycles[-1].handoff:
         await keep_best(run)
     return await close_as_it_is(run, stop)
 
 
 async def close_as_it_is(run: ActiveRun, stop: Problem | None) -> Problem | None:
-    """It needs only the database."""
+    """Close the loop from the database alone."""
     if (loop := loop_of(run)).cycles:
         await end_cycle(run)
     if not loop.close:
@@ -83,7 +84,7 @@ def _take_stock(run: ActiveRun, stop: Problem | None) -> None:
 
 
 async def check_whole(run: ActiveRun) -> None:
-    """All the kept commits together, with any proposed rule."""
+    """Check all the kept commits together, with any proposed rule."""
     git = (await run.workspace()).git
     if not run.task.candidate:
         if not run.task.pushed and run.task.branch in await run.mirror.branches():
@@ -141,7 +142,7 @@ async def publish(run: ActiveRun) -> Result:
     scores = {"before": figure(loop.first or 0), "after": figure(loop.score or 0)}
     return Result(
         outcome=Outcome.UNVERIFIABLE if gaps else Outcome.SUCCEEDED,
-        shape="draft" if gaps else "ready",
+        shape=ResultShape.DRAFT if gaps else ResultShape.READY,
         summary=prompts.say("improve.gained", run.row.request.language, record=loop, **scores),
         report=_report(run, loop),
         delivery=delivery,

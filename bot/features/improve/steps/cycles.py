@@ -70,7 +70,7 @@ def obstacle(session: Session, run: ActiveRun, loop: Loop) -> Problem | None:
 
 
 async def open_cycle(run: ActiveRun) -> bool:
-    """False once the cycles or the evaluations are used up."""
+    """Begin the next cycle. False once the cycles or the evaluations are used up."""
     with editing(run) as (session, loop):
         if loop.cycles and not loop.cycles[-1].handoff:
             return True

@@ -30,7 +30,7 @@ class Gate:
     policy: Policy
 
     async def judge(self, start: str, head: str) -> Judgement:
-        """`head` against the `start` that it builds on. Stops if either gives no score."""
+        """Compare `head` with the `start` that it builds on. Stop if either gives no score."""
         against = trespasses(await self.workspace.git.changed(start, head), self.eval)
         if against := against or objections(await self.verify(head)):
             return Judgement(against=against)

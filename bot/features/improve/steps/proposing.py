@@ -36,8 +36,8 @@ async def propose(run: ActiveRun) -> None:
         left = run.row.allowance - budget.run_cost(session, run.id)
     # Once, before they all want it at the same time.
     await run.workspace()
-    rivals = _Rivals(run, loop, share=left / max(1, len(names)))
-    for error in await asyncio.gather(*map(rivals.work, names), return_exceptions=True):
+    candidates = _Candidates(run, loop, share=left / max(1, len(names)))
+    for error in await asyncio.gather(*map(candidates.work, names), return_exceptions=True):
         if error:
             raise error
 
@@ -47,7 +47,7 @@ def _call_name(candidate: str) -> str:
 
 
 @dataclass
-class _Rivals:
+class _Candidates:
     """The candidates that work at once."""
 
     run: ActiveRun

@@ -40,13 +40,13 @@ def spent_by(session: Session, runs: Sequence[Run]) -> float:
 
 
 def shown_cost(session: Session, runs: Sequence[Run]) -> float | None:
-    """None if a part of it is unknown."""
+    """Give the runs' cost, or None if a part of it is unknown."""
     unknown = session.scalar(select(Call.id).where(_calls_of(runs), ~Call.priced).limit(1))
     return None if unknown else round(spent_by(session, runs), 6)
 
 
 def _calls_of(runs: Sequence[Run]) -> ColumnElement[bool]:
-    """With those of the tasks that they started."""
+    """Match the calls of these runs, and of the tasks that they started."""
     ids = [run.id for run in runs]
     # Every try of a child up to the one that its step has, but none from before the first of `runs`.
     child, tried = aliased(Run), aliased(Run)

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from bot.config import Repo
 from bot.domain.access import may_hear
+from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Language, Request
 from bot.features.loops.graph import Definition
@@ -56,13 +57,16 @@ def start_loop(
         )
     )
     cap = worker.config.budget.per_request
-    run = open_run(session, task, request, cause="request", cap=cap, worker=carrier(worker))
+    run = open_run(session, task, request, cause=Cause.REQUEST, cap=cap, worker=carrier(worker))
     run.targets = stand_ins(worker.rights, pinned)
     return run
 
 
 def usable_repo(worker: Worker, asker: Asker, name: str) -> Repo:
-    """A repo that is hidden from this person is refused like one that doesn't exist."""
+    """Find a repo that this person may use.
+
+    A repo that is hidden from this person is refused like one that doesn't exist.
+    """
     if not (repo := worker.rights.repos_for(asker).get(name)):
         raise Stop("looping.no_repo", repo=name[:100])
     if asker.in_company and not may_hear(worker.config, asker.place, repo):
@@ -82,6 +86,6 @@ def start_task(
     task = open_task(
         session, request, kind=kind, repo=repo, title=title, change_type=read.change_type, own_repo=None
     )
-    run = open_run(session, task, request, cause="request", cap=cap, worker=carrier(worker))
+    run = open_run(session, task, request, cause=Cause.REQUEST, cap=cap, worker=carrier(worker))
     instruct(session, run, "request", request)
     return run

@@ -34,7 +34,10 @@ _WAITING = (
 
 
 def tend_loops(worker: Worker, session: Session) -> None:
-    """In a write transaction, of which there is one at a time among all workers."""
+    """Wake the loops whose wait is over, and start those that are scheduled.
+
+    In a write transaction, of which there is one at a time among all workers.
+    """
     now, serving = time.time(), pool_of(worker.name) == SERVER
     over = (Run.state == State.WAITING) & ((Step.due_at <= now) | (_CHILD.state == State.ENDED))
     orphaned = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
@@ -80,7 +83,10 @@ def start_scheduled(worker: Worker, session: Session, now: float) -> None:
 
 
 def next_tick(schedule: Schedule, after: float) -> float:
-    """A time of day that the clocks repeat counts once. A schedule for every hour goes on through it."""
+    """Give the schedule's next time.
+
+    A time of day that the clocks repeat counts once. A schedule for every hour goes on through it.
+    """
     zone = ZoneInfo(schedule.timezone)
     try:
         ticks = croniter(schedule.cron, datetime.fromtimestamp(after, zone))

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from bot.change.preflight import no_access, reach_repo
 from bot.change.targets import may_post
 from bot.config import Repo
+from bot.domain.kinds import Cause
 from bot.domain.outcome import Outcome
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request
@@ -64,7 +65,7 @@ async def review_pr(visit: Visit, arguments: Arguments) -> Waiting | None:
 
 
 def _delegate(visit: Visit, kind: str, repo: str, text: str) -> Waiting | None:
-    """A task of its own does the work, on what is left of this run's budget."""
+    """Have a task of its own do the work, on what is left of this run's budget."""
     run = visit.run
     with visit.write() as session:
         step = visit.step
@@ -102,7 +103,7 @@ def _take_up(visit: Visit, session: Session, task: Task) -> Run:
     if latest.outcome == Outcome.SUCCEEDED or not (latest.result or latest.cancelled_by):
         return latest
     cap = left_of_cap(session, visit.run)
-    return open_run(session, task, _request(visit, ""), cause="retry", cap=cap, worker=carrier(worker))
+    return open_run(session, task, _request(visit, ""), cause=Cause.RETRY, cap=cap, worker=carrier(worker))
 
 
 def _request(visit: Visit, text: str) -> Request:

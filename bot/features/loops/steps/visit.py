@@ -27,7 +27,7 @@ class Visit:
 
     @contextlib.contextmanager
     def write(self) -> Iterator[Session]:
-        """A transaction in which `step` is fresh and can be changed."""
+        """Open a transaction in which `step` is fresh and can be changed."""
         with self.run.write() as session:
             self.step = session.get_one(Step, (self.pinned.task_id, self.number))
             yield session

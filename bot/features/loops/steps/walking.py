@@ -139,7 +139,7 @@ def _pause(visit: Visit, node: graph.WaitNode) -> Waiting | None:
 
 
 def _ask_for_review(visit: Visit, node: graph.ReviewNode) -> Waiting:
-    """Only the `review` operation finishes this step."""
+    """Wait for a reviewer. Only the `review` operation finishes this step."""
     message, number = redact(visit.text(node.message, "The message")), visit.step.number
     with visit.write():
         visit.step.state, visit.step.details = StepState.WAITING, {"message": message}

@@ -42,7 +42,7 @@ class MulticaError(Exception):
 
     @property
     def issue_is_gone(self) -> bool:
-        """A wrong address or workspace is a 404 too, in other words."""
+        """Whether the issue was deleted. A wrong address or workspace is a 404 too, in other words."""
         return self.status == 404 and self.refusal.error == "issue not found"
 
 
@@ -70,7 +70,7 @@ class Multica:
         return next((each for each in found.issues if each.title.endswith(f"[{key}]")), None)
 
     async def open_issue(self, title: str, description: str, *, key: str, agent: Named | None) -> Issue:
-        """Once for a key. With an agent, this starts a paid run."""
+        """Open an issue, once for a key. With an agent, this starts a paid run."""
         # The server's own guard against duplicates overlooks an issue that is closed by now.
         if issue := await self.find_issue(key):
             return issue
@@ -93,11 +93,11 @@ class Multica:
         return await self._call(list[Comment], "GET", f"issues/{issue}/comments")
 
     async def instruct(self, issue: str, text: str, *, key: str) -> None:
-        """Once for a key. This starts a paid run of the issue's agent."""
+        """Post a comment, once for a key. This starts a paid run of the issue's agent."""
         await self._comment(issue, f"[{key}]", text)
 
     async def note(self, issue: str, text: str, *, key: str) -> None:
-        """Once for a key. This starts nothing."""
+        """Post a note, once for a key. This starts nothing."""
         await self._comment(issue, f"/note [{key}]", defused(text))
 
     async def runs(self, issue: str) -> list[AgentRun]:
@@ -105,7 +105,7 @@ class Multica:
         return await self._call(list[AgentRun], "GET", f"issues/{issue}/task-runs")
 
     async def cancel(self, issue: str, run: str) -> AgentRun:
-        """Only this stops an agent: cancelling its issue doesn't."""
+        """Stop an agent's run, which cancelling its issue doesn't do."""
         return await self._call(AgentRun, "POST", f"issues/{issue}/tasks/{run}/cancel")
 
     async def open_pulls(self, issue: str) -> list[str]:

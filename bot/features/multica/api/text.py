@@ -10,7 +10,7 @@ OPEN_FENCE = re.compile(r"```\w{0,10}\Z")
 
 
 def defused(text: str) -> str:
-    """It runs no other agent, names no notify target, and is no note."""
+    """Alter text so that it runs no other agent, names no notify target, and is no note."""
     return ACTIVE.sub("\\g<0>\u200b", text.replace("\0", ""))
 
 

@@ -38,7 +38,7 @@ def is_signed(body: bytes, headers: Mapping[str, str], secret: str, now: float) 
 
 
 def issue_of(body: bytes) -> str | None:
-    """None for a delivery about no issue, such as a test."""
+    """Give the id of a delivery's issue. None if it is about no issue, as a test is."""
     try:
         return Delivery.model_validate_json(body).issue
     except ValidationError:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from bot.change.coding import coder_answer, rules_for
 from bot.change.commits import Commits, commit_tree, commit_work, message, subject_line, tree_with
+from bot.domain.kinds import WaitKind
 from bot.domain.problems import Problem
 from bot.octospec import Approval, Brief, Spec, land_learning, lint, paperwork, wants_red_commit
 from bot.runtime.active import ActiveRun
@@ -18,7 +19,7 @@ async def make_candidate(run: ActiveRun) -> str:
     git, spec, learned = (await run.workspace()).git, await run.spec(), None
     candidate = run.head
     if spec and run.head not in run.task.parents:
-        candidate, learned = await _with_paperwork(run, spec)
+        candidate, learned = await _with_spec_records(run, spec)
     commits = await Commits.of(git, run.base, run.head, candidate)
     with run.write() as session:
         commits.keep(session, run.task)
@@ -33,7 +34,7 @@ async def lint_gaps(run: ActiveRun, commit: str) -> list[Problem]:
     return [Problem(code="lint", facts={"path": path, "detail": detail}) for path, detail in found]
 
 
-async def _with_paperwork(run: ActiveRun, spec: Spec) -> tuple[str, str | None]:
+async def _with_spec_records(run: ActiveRun, spec: Spec) -> tuple[str, str | None]:
     git, task, answer = (await run.workspace()).git, run.task, coder_answer(run)
     assert task.slug
     brief, parents = _brief(run, answer.summary), task.parents
@@ -78,7 +79,7 @@ async def _red_commit(run: ActiveRun, parent: str) -> str:
 def _brief(run: ActiveRun, summary: str) -> Brief:
     plan, task = run.plan, run.task
     with run.db.read() as session:
-        approved = approvals_of(session, task.id, "plan")
+        approved = approvals_of(session, task.id, WaitKind.PLAN)
     approvals = [
         Approval(revision=int(revision), by=wait.answered_by or "", at=_time(wait.answered_at or 0))
         for revision, wait in approved.items()

@@ -1,0 +1,48 @@
+"""The kinds of task, run, wait and result. These values are stored, and a feature may add its own."""
+
+from enum import StrEnum
+
+
+class TaskKind(StrEnum):
+    CHANGE = "change"
+    INSPECT = "inspect"
+    ONBOARD = "onboard"
+    PREPARE = "prepare"
+
+
+class Cause(StrEnum):
+    """Why a run was started."""
+
+    REQUEST = "request"
+    FOLLOW_UP = "follow-up"
+    RETRY = "retry"
+    REWORK = "rework"
+    RECHECK = "recheck"
+    TICKET = "ticket"
+    MERGE = "merge"
+    CLOSE_OUT = "close-out"
+
+
+class WaitKind(StrEnum):
+    PLAN = "plan"
+    CI_EDIT = "ci_edit"
+    QUESTION = "question"
+    ONBOARDING = "onboarding"
+
+
+class ResultShape(StrEnum):
+    """Names the text in `prompts/chat` that tells of a result."""
+
+    STOPPED = "stopped"
+    READY = "ready"
+    DRAFT = "draft"
+    UNCHANGED = "model.unchanged"
+    NOTHING_TO_CHANGE = "nothing_to_change"
+    ANSWERED = "answered"
+    PREPARED = "prepared"
+    ONBOARDED = "onboarded"
+    ALREADY_ONBOARDED = "already_onboarded"
+    RECHECKED = "rechecked"
+    TICKET = "ticket"
+    MERGE_QUEUED = "forge.queued"
+    CLOSED_OUT = "closed_out"
