@@ -1,4 +1,4 @@
-"""The operations on loops as MCP tools, over stdio."""
+"""The operations that an agent may call, as MCP tools, over stdio."""
 
 import asyncio
 import json
@@ -10,13 +10,12 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from bot.app.dispatch import dispatch
-from bot.features.loops.operations import OPERATIONS, Actor, Refusal, execute
+from bot.app.operations import execute, operations_for
+from bot.runtime.operation import Actor, Caller, Refusal
 from bot.runtime.services import Setting
 from bot.runtime.worker import Worker
 from handlers.terminal import open_terminal, terminal_asker
 
-ABOUT_TASKS = ("request_change", "read_run")
-TOOLS = {name if name in ABOUT_TASKS else f"loops_{name}": each for name, each in OPERATIONS.items()}
 INSTRUCTIONS = (
     "Loops are saved graphs of model calls, actions and reviews. loops_library has examples, and "
     "loops_capabilities gives each node's ports and outputs. loops_run answers at once: poll loops_status "
@@ -34,7 +33,8 @@ async def serve_tools(setting: Setting) -> None:
 
 
 def _server(worker: Worker) -> Server[Any]:
-    actor = Actor(terminal_asker("mcp"), person=False)
+    actor = Actor(terminal_asker("mcp"), person=False, caller=Caller.MCP)
+    offered = operations_for(Caller.MCP)
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         tools = [
@@ -42,9 +42,9 @@ def _server(worker: Worker) -> Server[Any]:
                 name=name,
                 description=operation.about,
                 input_schema=operation.input.model_json_schema(),
-                annotations=types.ToolAnnotations(read_only_hint=operation.authority == "read"),
+                annotations=types.ToolAnnotations(read_only_hint=operation.right == "read"),
             )
-            for name, operation in TOOLS.items()
+            for name, operation in offered.items()
         ]
         return types.ListToolsResult(tools=tools)
 
@@ -52,10 +52,10 @@ def _server(worker: Worker) -> Server[Any]:
         _: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            if call.name not in TOOLS:
+            if call.name not in offered:
                 raise Refusal("not_found", "There is no such tool. List the tools, and call one of those.")
             with worker.db.write() as session:
-                receipt = execute(worker, session, actor, TOOLS[call.name].name, call.arguments or {})
+                receipt = execute(worker, session, actor, call.name, call.arguments or {})
         except Refusal as refusal:
             receipt = refusal.as_json()
         text = types.TextContent(text=json.dumps(receipt, ensure_ascii=False))

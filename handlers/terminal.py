@@ -17,7 +17,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
+from bot.app.context import CommandContext
 from bot.app.dispatch import dispatch, sweep
+from bot.app.operations import execute
 from bot.change.contract.folder import keep_current, task_named_in
 from bot.change.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
 from bot.change.contract.terms import Terms
@@ -27,6 +29,7 @@ from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime import durable
 from bot.runtime.feature import feature_of
+from bot.runtime.operation import Actor, Caller
 from bot.runtime.presence import worker_folder
 from bot.runtime.services import Setting, open_services
 from bot.runtime.summary import summary_json
@@ -89,7 +92,9 @@ class Terminal:
                 change_type="chore",
                 own_repo=repo,
             )
-            run = Turn(self.worker, session, key, request, own_repo=own_repo).queue(task, "request", "")
+            run = CommandContext(self.worker, session, key, request, own_repo=own_repo).queue(
+                task, "request", ""
+            )
         return await self.follow(run)
 
     async def run_contract(self, folder: Path, terms: Terms, own_repo: tuple[str, Repo]) -> Answer:
@@ -109,7 +114,7 @@ class Terminal:
             )
             ledger, task.own_repo, task.least_tier = ledger_of(session, task.id), repo, "full"
             is_new = ledger.given != terms
-            run = Turn(self.worker, session, key, request, own_repo=own_repo).queue(
+            run = CommandContext(self.worker, session, key, request, own_repo=own_repo).queue(
                 task, "retry" if begun else "request", goal if is_new else ""
             )
             if is_new:
@@ -163,13 +168,38 @@ class Terminal:
 @contextlib.asynccontextmanager
 async def open_terminal(setting: Setting, show: Callable[[str], None]) -> AsyncIterator[Terminal]:
     """It shares tasks, caps and budgets with `serve`. Its workflow log is its own, and ends with it."""
-    async with open_services(setting) as services:
-        async with open_worker(services, "terminal") as worker:
-            (folder := worker_folder(setting.data, worker.name)).mkdir(parents=True, exist_ok=True)
-            await sweep(worker)
-            async with durable.launch(worker, f"sqlite:///{folder}/workflows.db"):
-                yield Terminal(worker, show)
-        await remove_folder(folder)
+    async with (
+        open_services(setting) as services,
+        open_worker(services, "terminal") as worker,
+        _running_workflows(worker),
+    ):
+        yield Terminal(worker, show)
+
+
+@contextlib.asynccontextmanager
+async def _running_workflows(worker: Worker) -> AsyncIterator[None]:
+    (folder := worker_folder(worker.services.data, worker.name)).mkdir(parents=True, exist_ok=True)
+    await sweep(worker)
+    async with durable.launch(worker, f"sqlite:///{folder}/workflows.db"):
+        yield
+    await remove_folder(folder)
+
+
+async def run_command(
+    setting: Setting, show: Callable[[str], None], asker: Asker, name: str, payload: dict[str, Any]
+) -> Answer:
+    """Run a command of the table, and carry out the run that it starts, if any."""
+    actor = Actor(asker, person=True, caller=Caller.TERMINAL)
+    async with open_services(setting) as services, open_worker(services, "terminal") as worker:
+        with worker.db.write() as session:
+            receipt = execute(worker, session, actor, name, payload)
+            run = session.get_one(Run, receipt["runId"]) if "runId" in receipt else None
+        if "warning" in receipt:
+            show(receipt["warning"])
+        if not run:
+            return Answer(receipt["text"] or "")
+        async with _running_workflows(worker):
+            return await Terminal(worker, show).follow(run)
 
 
 def _begun(session: Session, folder: Path, repo: Repo) -> Task | None:

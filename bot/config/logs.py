@@ -23,6 +23,15 @@ def redact(text: str, *, guess: bool = False) -> str:
     return mask_secrets(text, guess=guess)
 
 
+def redacted(value: Any) -> Any:
+    """Redact every text in a value, before it is cut or written as JSON, which can hide a secret."""
+    if isinstance(value, dict):
+        return {redacted(key): redacted(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [redacted(each) for each in value]
+    return redact(value) if isinstance(value, str) else value
+
+
 def masked(value: Any) -> Any:
     """What someone sent, a text or JSON, without its secrets."""
     if isinstance(value, dict):

@@ -57,6 +57,8 @@ class Feature:
     host_probes: Callable[[Services, Query], Iterable[Probe]] = lambda services, query: ()
     repo_probes: Callable[[Services, Repo, Git, str], Iterable[Probe]] = lambda services, repo, git, base: ()
 
+    # Given each task that a request opens, with its repo and text. It may make the task one of its own kind.
+    claim_task: Callable[[Session, Task, Repo, str], None] = _nothing
     # Called on every worker before it starts the runs that are due.
     tick: Callable[[Worker, Session], None] = _nothing
     # Endless loops, which the leading worker runs.

@@ -24,7 +24,6 @@ from bot.store.inbox import HELD_SECRET, first_start
 from bot.store.tables import Incoming, Outgoing
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import doctor
-from handlers.chat.erase import answer_erase
 from handlers.chat.people import People, unknown
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
@@ -155,7 +154,7 @@ class Intake:
                     request,
                     message.quote.message_id if message.quote else None,
                 )
-                if not answer_erase(turn) and (understood := respond(turn)):
+                if understood := respond(turn):
                     self._examining.add(incoming.id)
                     self._background.create_task(self._call_doctor(incoming, turn.request, understood))
                     return

@@ -2,13 +2,14 @@
 
 import time
 
+from bot.app.context import has_run
 from bot.domain.problems import Stop
 from bot.store.tables import Question, State, Task
 from bot.store.tasks import instruct, open_runs
 from bot.store.waits import open_wait
 from bot.understanding import Kind, Understood, answer, understand
 from handlers.chat.allowlist import known_repos
-from handlers.chat.turn import Turn, has_run
+from handlers.chat.turn import Turn
 
 
 def ask_which_repo(turn: Turn, understood: Understood) -> None:
@@ -56,7 +57,7 @@ def answer_planner(turn: Turn, understood: Understood) -> bool:
     for run in open_runs(turn.session, task.id) if task else []:
         if (wait := open_wait(turn.session, run.id)) and wait.kind == "question":
             text = f"Question: {wait.subject}\nAnswer: {understood.text}"
-            instruct(turn.session, run, "answer", turn.request.model_copy(update={"text": text}))
+            instruct(turn.session, run, "answer", turn.request_with(text))
             turn.resume(run, wait, "answered")
             turn.reply("noted", task=task)
             return True

@@ -1,76 +1,113 @@
 """From a message's words to the command that answers it."""
 
-from collections.abc import Callable
+import contextlib
 
+from bot.app.commands.cancel import task_to_cancel
+from bot.app.commands.decide import waiting_run
+from bot.app.commands.merge import task_to_merge
+from bot.app.operations import operations
 from bot.domain.problems import Stop
+from bot.runtime.operation import Refusal
+from bot.store.tables import Task
 from bot.store.tasks import runs_of
-from bot.understanding import Kind, Understood, understand
-from handlers.chat import control, info, questions, work
+from bot.understanding import Kind, Understood, is_pleasantry, understand
+from handlers.chat import questions
 from handlers.chat.allowlist import known_repos
-from handlers.chat.console import answer_console
 from handlers.chat.looping import ask_for_loop
 from handlers.chat.loops import answer_loops
-from handlers.chat.switch import flip_switch
-from handlers.chat.turn import Reply, Turn
+from handlers.chat.turn import Turn
+from handlers.chat.words import Command, read_command
 
 MAX_CHARACTERS = 400_000
-
-COMMANDS: dict[Kind, Callable[[Turn, Understood], None]] = {
-    Kind.CHANGE: work.start,
-    Kind.INSPECT: work.start,
-    Kind.ONBOARD: work.onboard,
-    Kind.CLARIFY: questions.ask_which_repo,
-    Kind.RETRY: work.retry,
-    Kind.CANCEL: control.cancel,
-    Kind.APPROVE: control.approve,
-    Kind.REJECT: control.reject,
-    Kind.MERGE: control.merge,
-    Kind.STATUS: info.status,
-    Kind.COST: info.cost,
-    Kind.REPOS: info.repos,
-    Kind.HELP: info.guide,
-    Kind.CHAT: work.small_talk,
-}
+# Each other kind of message has a command of its own name.
+COMMANDS = {Kind.CHANGE: "start", Kind.INSPECT: "start", Kind.CHAT: "steer"}
+# What can't be undone takes the bare command or a button.
+FINAL = (Kind.MERGE, Kind.APPROVE, Kind.REJECT, Kind.CANCEL)
 
 
 def respond(turn: Turn) -> Understood | None:
     """Answer the message. A call for the doctor is handed back, because that takes a while."""
+    answer = None
     try:
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
-            raise Reply("too_long", length=length, limit=MAX_CHARACTERS)
-        if answer_console(turn) or answer_loops(turn) or ask_for_loop(turn):
-            return None
-        understood = questions.take_answer(turn) or _understand(turn)
-        flip_switch(turn, understood.text)
-        _keep_private(turn, understood)
-        if understood.kind is Kind.DOCTOR:
-            return understood
-        if questions.answer_planner(turn, understood):
-            return None
-        if understood.kind in control.FINAL and not understood.bare:
-            control.ask_to_confirm(turn, understood)
-        else:
-            COMMANDS[understood.kind](turn, understood)
-    except Reply as reply:
-        turn.reply(reply.name, **reply.facts)
+            raise Stop("replies.too_long", length=length, limit=MAX_CHARACTERS)
+        if command := read_command(turn):
+            answer = _run_command(turn, command)
+        elif not (answer_loops(turn) or ask_for_loop(turn)):
+            understood = questions.take_answer(turn) or _understand(turn)
+            task = turn.task_at_hand(understood.task)
+            turn.keep_private(understood.repo, *understood.also_in, task.repo if task else None)
+            if understood.kind is Kind.DOCTOR:
+                return understood
+            if not questions.answer_planner(turn, understood):
+                answer = _act(turn, understood)
+    except Refusal as refusal:
+        answer = refusal.message
     except Stop as stop:
-        turn.say(stop.problem.text(turn.request.language))
+        answer = stop.problem.text(turn.request.language)
+    if answer:
+        turn.say(answer)
     return None
 
 
-def obey(turn: Turn, understood: Understood) -> None:
-    """A command that came as a button of the console, and not as words."""
-    _keep_private(turn, understood)
-    COMMANDS[understood.kind](turn, understood)
+def _run_command(turn: Turn, command: Command) -> str | None:
+    turn.request = turn.request.model_copy(update={"language": command.language})
+    number = getattr(command.given, "task", None)
+    task = turn.session.get(Task, number) if number else None
+    turn.keep_private(
+        getattr(command.given, "repo", None), task.repo if task and turn.can_see(task) else None
+    )
+    return turn.execute(command.name, command.given)
 
 
-def _keep_private(turn: Turn, understood: Understood) -> None:
-    """Someone who may use a repo can name it in a group that may not. The answer then goes by DM."""
-    task = turn.task_at_hand(understood.task)
-    names = [understood.repo, *understood.also_in, task.repo if task else None]
-    if any(name in turn.repos and name not in turn.repos_here for name in names):
-        asker = turn.asker.model_copy(update={"place": f"dm:{turn.asker.uid}", "came_from": turn.asker.place})
-        turn.request = turn.request.model_copy(update={"asker": asker, "seq": 0})
+def _act(turn: Turn, understood: Understood) -> str | None:
+    """Run the command that the parser read, and give its answer."""
+    kind = understood.kind
+    if kind is Kind.CLARIFY:
+        questions.ask_which_repo(turn, understood)
+        return None
+    if kind is Kind.CHAT and is_pleasantry(understood.text):
+        return turn.text("replies.welcome")
+    if kind in (Kind.CHANGE, Kind.INSPECT):
+        questions.drop_question(turn)
+    dropped = kind is Kind.CANCEL and understood.task is None and questions.drop_question(turn)
+    if kind in FINAL and not understood.bare:
+        return turn.text("replies.question_dropped") if dropped else _ask_to_confirm(turn, understood)
+    try:
+        return _execute(turn, COMMANDS.get(kind, kind), understood)
+    except Refusal as refusal:
+        if dropped and refusal.details.get("reason") == "replies.nothing_to_cancel":
+            return turn.text("replies.question_dropped")
+        raise
+
+
+def _execute(turn: Turn, name: str, understood: Understood) -> str | None:
+    """Run a command, with each field of its input taken from the parser's reading."""
+    read = understood.model_dump() | {"kind": understood.kind.value}
+    read |= {"hint": understood.argument, "reason": understood.argument}
+    return turn.execute(name, operations()[name].input_from(read))
+
+
+def _ask_to_confirm(turn: Turn, understood: Understood) -> str:
+    """Answer words that sound like a final command. Whatever else they say steers the task."""
+    if understood.kind is Kind.MERGE:
+        task = task_to_merge(turn, understood.task)
+    elif understood.kind is Kind.CANCEL:
+        task = task_to_cancel(turn, understood.task)
+    else:
+        task = waiting_run(turn, understood.task)[0].task
+    steered = False
+    if understood.says_more and understood.kind is not Kind.MERGE:
+        with contextlib.suppress(Refusal):
+            _execute(turn, "steer", understood.model_copy(update={"task": task.id}))
+            steered = True
+    return turn.text(
+        "replies.confirm",
+        task=task,
+        command=understood.kind.value,
+        steered=steered,
+        more=understood.says_more,
+    )
 
 
 def _understand(turn: Turn) -> Understood:

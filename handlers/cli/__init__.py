@@ -11,6 +11,7 @@ from bot.config import ConfigError
 from bot.domain.problems import Stop
 from handlers.cli import (
     ask,
+    commands,
     console,
     contract,
     doctor,
@@ -66,6 +67,10 @@ app.command(eval.evaluate, name="eval")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    # The table is slow to load, so that is done only for its own commands and for the list of them all.
+    first = sys.argv[1] if sys.argv[1:] else "--help"
+    if first in app.help_flags or first not in app:
+        commands.add_commands(app)
     try:
         sys.exit(app(exit_on_error=False))
     except CycloptsError:

@@ -63,7 +63,7 @@ def loops(
 
 
 def mcp(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
-    """Serve the operations on loops to an agent, as MCP tools over stdio."""
+    """Serve the operations on loops and the commands that only read, as MCP tools over stdio."""
     from bot.config.logs import configure_logs
     from handlers.mcp import serve_tools
 

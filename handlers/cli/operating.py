@@ -6,19 +6,20 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from bot.domain.problems import Stop
+from handlers.cli.commands import call
 from handlers.cli.options import ConfigFile, Json, load_setting, print_json
 from handlers.cli.records import open_records
 
 
 def pause(*, config: ConfigFile = None) -> None:
     """Start no more runs. Those under way finish, and requests are queued."""
-    _set_paused(config, True)
+    call("pause", config, {})
     print("Paused. Requests are queued until `octo-code resume`.")
 
 
 def resume(*, config: ConfigFile = None) -> None:
     """Start runs again."""
-    _set_paused(config, False)
+    call("resume", config, {})
     print("Resumed.")
 
 
@@ -75,13 +76,6 @@ def restore(file: Path, /, *, config: ConfigFile = None) -> None:
 
     backups.restore(data := _sqlite_folder(config), file)
     print(f"Restored into {data}. Runs that were under way go on at the next `octo-code serve`.")
-
-
-def _set_paused(config: Path | None, paused: bool) -> None:
-    from bot.runtime.admission import set_paused
-
-    with open_records(config, write=True) as session:
-        set_paused(session, paused)
 
 
 def _sqlite_folder(config: Path | None) -> Path:

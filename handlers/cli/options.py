@@ -11,6 +11,7 @@ from cyclopts import Parameter
 from pydantic import ValidationError
 
 from bot.config import Config, ConfigError, Repo, data_dir, find_config, is_ours, load_config
+from bot.domain.problems import Stop
 
 if TYPE_CHECKING:
     from bot.runtime.services import Setting
@@ -47,6 +48,14 @@ def load_setting(named: Path | None, **options: Any) -> "Setting":
 
     config, path = choose_config(named, **options)
     return Setting(config, data_dir(), path)
+
+
+def require_database(setting: "Setting") -> None:
+    """Refuse a mistyped data folder: a new database would take the order, and the bot never hear of it."""
+    from bot.store.database import FILE_NAME
+
+    if not (setting.config.database_url or (setting.data / FILE_NAME).exists()):
+        raise Stop("no_database", path=str(setting.data))
 
 
 def only_given(options: dict[str, Any]) -> dict[str, Any]:

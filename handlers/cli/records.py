@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from bot.domain.problems import Stop
-from handlers.cli.options import ConfigFile, Json, load_setting, print_json, printable
+from handlers.cli.commands import call
+from handlers.cli.options import (
+    ConfigFile,
+    Json,
+    load_setting,
+    print_json,
+    printable,
+    require_database,
+    show_progress,
+)
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -78,36 +87,42 @@ def show(
 
 def cancel(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
     """Stop a task. Its work so far is kept."""
-    from bot.store.tasks import cancel_task
+    from bot.runtime.operation import Refusal
 
-    setting = load_setting(config, optional=True)
-    with open_records(config, write=True) as session:
-        task = find_task(session, task_id)
-        stopped = cancel_task(session, setting.config, task.id, "An operator")
-    print(
-        f"Cancelling {task.name}." if stopped else f"{task.name} has ended. See `octo-code show {task.name}`."
-    )
-    return 0 if stopped else 1
+    name = _task_name(task_id, config)
+    try:
+        call("cancel", config, {"task": name}, by="An operator")
+    except Refusal:
+        print(f"{name} has ended. See `octo-code show {name}`.")
+        return 1
+    print(f"Cancelling {name}.")
+    return 0
 
 
-def erase(task_id: TaskId, /, *, config: ConfigFile = None) -> None:
+def erase(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
     """Erase a task's text for good. Its outcome and spend stay."""
-    import prompts
-    from bot.app.erasing import erase_task
+    from bot.runtime.operation import Refusal
 
+    try:
+        print(call("erase", config, {"task": _task_name(task_id, config)}).text)
+    except Refusal as refusal:
+        show_progress(refusal.message)
+        return 1
+    return 0
+
+
+def _task_name(task_id: str, config: Path | None) -> str:
     with open_records(config, write=True) as session:
-        erase_task(session, task := find_task(session, task_id))
-    print(prompts.say("privacy.erased", "en", task=task))
+        return find_task(session, task_id).name
 
 
 @contextlib.contextmanager
 def open_records(config: Path | None, *, write: bool = False) -> Iterator["Session"]:
-    from bot.store.database import FILE_NAME, Database
+    from bot.store.database import Database
 
     setting = load_setting(config, optional=True)
-    # With a mistyped data folder, a new database would take the order and the bot would never hear of it.
-    if write and not (setting.config.database_url or (setting.data / FILE_NAME).exists()):
-        raise Stop("no_database", path=str(setting.data))
+    if write:
+        require_database(setting)
     with (
         contextlib.closing(Database(setting.data, setting.config.database_url)) as db,
         db.write() if write else db.read() as session,

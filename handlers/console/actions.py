@@ -1,4 +1,4 @@
-"""A task's buttons. They are chat's own commands, so the rights are the same."""
+"""A task's buttons. They run the same operations as chat, so the rights are the same."""
 
 import time
 import uuid
@@ -7,36 +7,25 @@ from aiohttp import web
 from sqlalchemy.orm import Session
 
 import prompts
+from bot.app.operations import execute, operations
 from bot.config.logs import masked
+from bot.domain.access import may_hear
 from bot.domain.chat import Channel
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
+from bot.runtime.operation import Actor, Caller, Refusal
 from bot.runtime.worker import Worker
 from bot.store import outbox
 from bot.store.report import repo_of
 from bot.store.tables import Run, Task
 from bot.store.tasks import open_runs, runs_of
 from bot.store.waits import open_wait
-from bot.understanding import Kind, Understood
-from handlers.chat.router import obey
-from handlers.chat.turn import Reply, Turn
 from handlers.console.session import asker_of, worker_of
 from handlers.console.sign_in import field, redirect
 from handlers.console.task import task_page
 from handlers.console.tasks import task_of
 
 MAX_TEXT = 4000
-FORBIDDEN = ("not_an_approver", "not_yours", "looping.not_the_starter")
-
-
-class Click(Turn):
-    """Whoever clicks sees the page change. Only a decision is told in chat, where it was asked for."""
-
-    decided: Run | None = None
-
-    def say(self, text: str, *, mention: bool = False) -> None:
-        if run := self.decided:
-            outbox.post(self.session, f"reply:{self.key}", outbox.place_of(run), text, task=run.task)
 
 
 async def act(request: web.Request) -> web.Response:
@@ -45,44 +34,40 @@ async def act(request: web.Request) -> web.Response:
     try:
         with worker.db.write() as session:
             task = task_of(request, session)
-            _command(worker, session, asker_of(request), task, Kind(request.match_info["action"]), form)
+            _command(worker, session, asker_of(request), task, request.match_info["action"], form)
         return redirect(f"/console/tasks/{task.name}")
-    except Reply as reply:
-        status = 403 if reply.name in FORBIDDEN else 409
-        with worker.db.read() as session:
-            # The rollback has expired the task that the reply holds.
-            task = task_of(request, session)
-            facts = reply.facts | {"task": task, "who": "", "terminal": False, "in_company": False}
-            notice = prompts.say(f"replies.{reply.name}", "en", **facts)
-            return task_page(request, session, task, notice=notice, status=status)
+    except Refusal as refusal:
+        notice, status = refusal.message, 403 if refusal.code == "forbidden" else 409
     except Stop as stop:
-        with worker.db.read() as session:
-            return task_page(request, session, task_of(request, session), notice=str(stop), status=409)
+        notice, status = str(stop), 409
+    with worker.db.read() as session:
+        return task_page(request, session, task_of(request, session), notice=notice, status=status)
 
 
 def _command(
-    worker: Worker, session: Session, asker: Asker, task: Task, kind: Kind, form: dict[str, str]
+    worker: Worker, session: Session, asker: Asker, task: Task, name: str, form: dict[str, str]
 ) -> None:
     text, language = masked(form["text"]), runs_of(session, task.id)[0].request.language
     if len(text) > MAX_TEXT:
-        raise Reply("too_long", length=len(text), limit=MAX_TEXT)
+        raise Stop("replies.too_long", length=len(text), limit=MAX_TEXT)
     try:
         amount = float(form["amount"]) if form["amount"] else None
     except ValueError:
         raise Stop("console.bad_amount") from None
-    asked = Request(asker=_placed(worker, asker, task), text=text, language=language, sent_at=time.time())
-    click = Click(worker, session, uuid.uuid4().hex, asked)
-    if kind in (Kind.APPROVE, Kind.REJECT):
-        click.decided = _run_shown(session, task, form["wait"])
-    if kind is Kind.REJECT and not text:
+    decided = _run_shown(session, task, form["wait"]) if name in ("approve", "reject") else None
+    if name == "reject" and not text:
         raise Stop("console.no_reason")
-    command = Understood(
-        kind=kind, language=language, text=text, title="", task=task.id, argument=text, amount=amount
-    )
-    obey(click, command)
+    asker, key = _placed(worker, asker, task), uuid.uuid4().hex
+    asked = Request(asker=asker, text=text, language=language, sent_at=time.time())
+    actor = Actor(asker, person=True, caller=Caller.CONSOLE, request=asked)
+    given = operations()[name].input_from({"task": task.id, "hint": text, "reason": text, "amount": amount})
+    answer = execute(worker, session, actor, name, given)["text"]
+    # Whoever clicks sees the page change. Only a decision is told in chat, where it was asked for.
+    if decided and answer:
+        outbox.post(session, f"reply:{key}", outbox.place_of(decided), answer, task=task)
     if text != form["text"] and asker.via != "terminal":
         outbox.post(
-            session, f"masked:{click.key}", f"dm:{asker.uid}", prompts.say("privacy.masked", language, who="")
+            session, f"masked:{key}", f"dm:{asker.uid}", prompts.say("privacy.masked", language, who="")
         )
 
 
@@ -91,7 +76,7 @@ def _run_shown(session: Session, task: Task, shown: str) -> Run:
     for run in open_runs(session, task.id):
         if (wait := open_wait(session, run.id)) and wait.kind != "question":
             if str(wait.id) != shown:
-                raise Reply("outdated")
+                raise Stop("replies.outdated", task={"name": task.name})
             return run
     raise Stop("console.nothing_waits")
 
@@ -103,4 +88,7 @@ def _placed(worker: Worker, asker: Asker, task: Task) -> Asker:
     alone, repo = asker.model_copy(update={"place": f"dm:{asker.uid}"}), repo_of(task, worker.config)
     if worker.rights.may_use(alone, repo) if repo else worker.rights.may_talk(alone):
         return alone
-    return asker.model_copy(update={"place": f"thread:{Channel.from_target(asker.place).group}"})
+    group = f"thread:{Channel.from_target(asker.place).group}"
+    if repo and not may_hear(worker.config, group, repo):
+        return alone.model_copy(update={"came_from": group})
+    return asker.model_copy(update={"place": group})

@@ -4,6 +4,7 @@ from aiohttp import web
 from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session, aliased
 
+from bot.app.context import has_run
 from bot.domain.access import Rights
 from bot.domain.chat import bare_uid
 from bot.domain.outcome import Outcome
@@ -12,7 +13,6 @@ from bot.runtime.visibility import may_see, not_private
 from bot.store.status import status_row
 from bot.store.tables import NO_REPO, Run, State, Task
 from bot.store.tasks import OPEN
-from handlers.chat.turn import has_run
 from handlers.console.session import asker_of, page, worker_of
 
 PAGE_SIZE = 25

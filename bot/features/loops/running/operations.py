@@ -7,13 +7,14 @@ from pydantic.alias_generators import to_camel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from bot.config.logs import redacted
 from bot.domain.chat import bare_uid
 from bot.domain.outcome import Outcome
 from bot.domain.problems import Stop
 from bot.domain.request import Request
 from bot.features.loops.bindings import as_text
 from bot.features.loops.running.inputs import Change, History, OneRun, Output, Review, Stage, Start
-from bot.features.loops.running.receipts import redacted, run_receipt, run_row, step_row, value_of
+from bot.features.loops.running.receipts import run_receipt, run_row, step_row, value_of
 from bot.features.loops.running.records import latest_steps, repos_touched
 from bot.features.loops.running.starting import carrier, start_loop, start_task
 from bot.features.loops.running.tables import LoopRun, Step, StepState
@@ -237,7 +238,15 @@ RUN_OPERATIONS = {
         ),
         Operation("history", "List runs, or every step of one run, in pages.", History, "read", history),
         Operation("output", "Read the whole output of a run or a node, in pages.", Output, "read", output),
-        Operation("upload", "Stage a large input for a run, whole or in pieces.", Stage, "run", upload),
+        # The pieces must keep their length, so an upload is masked when a run takes it.
+        Operation(
+            "upload",
+            "Stage a large input for a run, whole or in pieces.",
+            Stage,
+            "run",
+            upload,
+            masks_input=False,
+        ),
         Operation(
             "request_change", "Request a change to a repo.", Change, "run", request_change, starts_run=True
         ),

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from bot.config.logs import redact
+from bot.config.logs import redacted
 from bot.domain.outcome import Outcome
 from bot.features.loops.bindings import as_text
 from bot.features.loops.running.records import latest_steps, repos_touched, shown_cost
@@ -75,15 +75,6 @@ def value_of(pinned: LoopRun, step: Step) -> Any:
     if kind == "input":
         return pinned.inputs
     return step.output["value"] if kind == "return" and step.output else step.output
-
-
-def redacted(value: Any) -> Any:
-    """Before a value is cut or written as JSON, either of which can hide a secret from `redact`."""
-    if isinstance(value, dict):
-        return {redacted(key): redacted(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [redacted(each) for each in value]
-    return redact(value) if isinstance(value, str) else value
 
 
 def _shown(name: str, value: Any, reference: Receipt) -> Receipt:

@@ -5,13 +5,13 @@ import time
 from collections.abc import Sequence
 
 from bot.change.preflight import no_access
-from bot.config.logs import redact
+from bot.config.logs import redact, redacted
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
 from bot.features.loops import graph
 from bot.features.loops.bindings import BadValue, Scope, as_text, holds, resolve
 from bot.features.loops.paths import back_edges
-from bot.features.loops.running.receipts import redacted, value_of
+from bot.features.loops.running.receipts import value_of
 from bot.features.loops.running.records import latest_steps
 from bot.features.loops.running.tables import LoopRun, Step, StepState
 from bot.features.loops.settings import unsupported

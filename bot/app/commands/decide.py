@@ -1,0 +1,92 @@
+"""`approve` and `reject`: answer a run that waits."""
+
+from pydantic import Field
+
+from bot.app.command import AboutTask, command
+from bot.app.commands.onboard import begin_onboarding
+from bot.app.context import CommandContext, Forbidden, has_run
+from bot.app.operations import execute
+from bot.domain.outcome import Result
+from bot.domain.problems import Problem, Stop
+from bot.runtime.operation import Actor, Refusal, Words
+from bot.store.report import end_run
+from bot.store.tables import Run, State, Wait
+from bot.store.tasks import instruct, open_runs
+from bot.store.waits import APPROVED, LOOP_REVIEW, is_outdated, open_wait
+
+MAX_REASON = 500
+MAX_COMMENT = 10_000
+
+
+class Decision(AboutTask):
+    reason: str = Field("", description="Why. A plan that is rejected is redrafted with this.")
+
+
+@command("run", Words("approve", "同意", help_order=4))
+def approve(context: CommandContext, given: Decision) -> str | None:
+    """Let a run that waits for approval go on."""
+    run, wait = waiting_run(context, given.task)
+    if wait.kind == "onboarding":
+        begin_onboarding(context, run.task.repo)
+        return None
+    _check_decision(context, run, wait)
+    if wait.kind == LOOP_REVIEW:
+        return _review(context, run, wait, "approve", given.reason)
+    context.resume(run, wait, APPROVED)
+    return context.text("replies.approved", task=run.task, by=context.asker.name)
+
+
+@command("run", Words("reject", "驳回", help_order=5))
+def reject(context: CommandContext, given: Decision) -> str:
+    """Turn down what a run waits with. A plan is redrafted."""
+    run, wait = waiting_run(context, given.task)
+    _check_decision(context, run, wait)
+    if wait.kind == LOOP_REVIEW:
+        return _review(context, run, wait, "reject", given.reason)
+    if wait.kind != "plan":
+        problem = Problem(
+            code="rejected", facts={"by": context.asker.name, "reason": given.reason[:MAX_REASON]}
+        )
+        end_run(context.session, context.config, run, Result.stopped(problem))
+        return context.text("replies.rejected", task=run.task)
+    if not given.reason:
+        raise Stop("replies.reason_wanted", task=run.task)
+    instruct(context.session, run, "rejection", context.request_with(given.reason))
+    context.resume(run, wait, "rejected")
+    return context.text("replies.redrafting", task=run.task)
+
+
+def waiting_run(context: CommandContext, number: int | None) -> tuple[Run, Wait]:
+    task = context.pick_task(number, has_run(State.WAITING))
+    for run in open_runs(context.session, task.id) if task else []:
+        if wait := open_wait(context.session, run.id):
+            return run, wait
+    raise Stop("replies.nothing_waits")
+
+
+def _check_decision(context: CommandContext, run: Run, wait: Wait) -> None:
+    """Require an approver, who has to mean this revision and not an earlier one."""
+    if not context.may_approve(run.task):
+        raise Forbidden("replies.not_an_approver", task=run.task)
+    sent_at = None if context.terminal else context.request.sent_at
+    if is_outdated(context.session, wait, sent_at, context.quoted_id):
+        raise Stop("replies.outdated", task=run.task)
+
+
+def _review(context: CommandContext, run: Run, wait: Wait, decision: str, comment: str) -> str:
+    """Pass the decision to the operation that answers a loop's review node."""
+    actor = Actor(context.asker, person=context.asker.via != "webhook", language=context.request.language)
+    payload = {"run": run.task.name, "step": int(wait.subject), "decision": decision}
+    try:
+        execute(
+            context.worker,
+            context.session,
+            actor,
+            "loops_review",
+            payload | {"comment": comment[:MAX_COMMENT]},
+        )
+    except Refusal:
+        raise Forbidden("replies.not_an_approver", task=run.task) from None
+    if context.terminal and run.worker == context.worker.name:
+        context.run = run
+    return context.text(f"looping.{decision}", task=run.task, by=context.asker.name)

@@ -1,0 +1,14 @@
+"""`repos`: what the asker can work on."""
+
+from bot.app.command import Input, command
+from bot.app.context import CommandContext
+from bot.domain.problems import Stop
+from bot.runtime.operation import EVERYONE, Words
+
+
+@command("read", Words("repos", "仓库", help_order=9), callers=EVERYONE)
+def repos(context: CommandContext, given: Input) -> str:
+    """List the repos that you can use."""
+    if not context.repos:
+        raise Stop("no_repos")
+    return context.text("replies.repos", repos=context.repos_here, default=context.default_repo)

@@ -1,0 +1,47 @@
+"""`retry`: go on from the work that was kept."""
+
+from pydantic import Field
+
+from bot.app.command import AboutTask, command
+from bot.app.context import CommandContext, Forbidden
+from bot.domain.outcome import Outcome
+from bot.domain.problems import Stop
+from bot.runtime.operation import Words
+from bot.store import budget
+from bot.store.tables import NO_REPO, Pull, Task
+from bot.store.tasks import open_runs, runs_of
+
+
+class Retry(AboutTask):
+    hint: str = Field("", description="What to do differently.")
+    amount: float | None = Field(None, description="The new run's cap, in dollars.")
+
+
+@command("run", Words("retry", "重试", help_order=3))
+def retry(context: CommandContext, given: Retry) -> None:
+    """Start a new run of a task that has ended. It goes on from the kept work."""
+    session, latest = context.session, context.latest(Task.requester == context.uid, limit=1)
+    if not (task := context.task_at_hand(given.task) or next(iter(latest), None)):
+        raise Stop("replies.nothing_to_retry")
+    # It would go on with its starter's rights.
+    if task.repo == NO_REPO and not (context.is_operator or context.uid == task.requester):
+        raise Forbidden("looping.not_the_starter", task=task)
+    if open_runs(session, task.id):
+        raise Stop("replies.still_open", task=task)
+    last = runs_of(session, task.id)[-1]
+    if last.result and last.result.outcome is Outcome.SUCCEEDED and not given.hint:
+        raise Stop("replies.already_done", task=task)
+    if last.cause in ("ticket", "merge", "close-out") and not given.hint:
+        pull = session.get_one(Pull, last.pull_id)
+        unwritten = last.cause == "ticket" and last.result and last.result.shape != "ticket"
+        if not (unwritten or pull.state == "merged"):
+            raise Stop("replies.say_what", task=task)
+        context.queue(task, "ticket" if unwritten else "close-out", "").pull_id = pull.id
+        return
+    if given.amount is not None:
+        left = budget.left_today(session, context.config.budget, context.uid)
+        if not 0 < given.amount <= left:
+            raise Stop("replies.cap_too_high", left=left)
+    if task.own_repo and context.own_repo and task.own_repo.url == context.own_repo[1].url:
+        task.own_repo = context.own_repo[1]
+    context.queue(task, "retry", given.hint, given.amount)

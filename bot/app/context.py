@@ -1,0 +1,216 @@
+"""What a command works with: who asks and where, the tasks that they may mean, and starting a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, exists, or_, select
+from sqlalchemy.orm import Session
+
+import prompts
+from bot.config import Config, Repo
+from bot.domain.access import hidden_from_readers, may_hear, without_names
+from bot.domain.chat import Channel, bare_uid
+from bot.domain.problems import Stop
+from bot.domain.request import Asker, Request
+from bot.runtime.admission import start_due
+from bot.runtime.presence import SERVER, pool_of
+from bot.runtime.visibility import may_review, may_see, not_private
+from bot.runtime.worker import Worker
+from bot.store.report import repo_of
+from bot.store.tables import NO_REPO, Outgoing, Run, Task, Wait
+from bot.store.tasks import instruct, open_run, open_task
+from bot.store.waits import answer_wait
+
+MAX_CANDIDATES = 8
+
+
+class Forbidden(Stop):
+    """The asker lacks a right."""
+
+
+class NotFound(Stop):
+    """What was named doesn't exist, or the asker may not see it."""
+
+
+@dataclass
+class CommandContext:
+    worker: Worker
+    session: Session
+    key: str
+    request: Request
+    quoted_id: str | None = None
+    # `ask --repo`: every request is for this one.
+    own_repo: tuple[str, Repo] | None = None
+    # The run that the command started or let go on.
+    run: Run | None = None
+
+    @property
+    def config(self) -> Config:
+        return self.worker.config
+
+    @property
+    def asker(self) -> Asker:
+        return self.request.asker
+
+    @property
+    def uid(self) -> str:
+        return bare_uid(self.asker.uid)
+
+    @property
+    def terminal(self) -> bool:
+        return self.asker.via == "terminal"
+
+    @property
+    def channel(self) -> Channel | None:
+        return None if self.terminal else Channel.from_target(self.asker.place)
+
+    @property
+    def repos(self) -> dict[str, Repo]:
+        return dict([self.own_repo]) if self.own_repo else self.worker.rights.repos_for(self.asker)
+
+    @property
+    def repos_here(self) -> dict[str, Repo]:
+        """Those of `repos` that may be spoken of in this place."""
+        place, alone = self.asker.place, not self.asker.in_company
+        return {
+            name: repo for name, repo in self.repos.items() if alone or may_hear(self.config, place, repo)
+        }
+
+    @property
+    def is_operator(self) -> bool:
+        return self.worker.rights.is_operator(self.asker)
+
+    @property
+    def default_repo(self) -> str | None:
+        channel = self.channel
+        default = self.config.default_repo(channel.id, channel.group) if channel else None
+        return next(iter(self.repos)) if len(self.repos) == 1 else default
+
+    @property
+    def example_repo(self) -> str:
+        return self.default_repo or next(iter(self.repos_here), "REPO")
+
+    def text(self, key: str, /, **facts: Any) -> str:
+        """Render a text from `prompts/chat/` in the request's language."""
+        known = {"who": self.asker.address, "terminal": self.terminal, "in_company": self.asker.in_company}
+        return prompts.say(key, self.request.language, **known | facts)
+
+    def request_with(self, text: str) -> Request:
+        return self.request.model_copy(update={"text": text})
+
+    def require_repo(self, name: str) -> None:
+        if name not in self.repos:
+            raise NotFound("replies.no_such_repo", name=name)
+
+    def may_approve(self, task: Task) -> bool:
+        if task.repo == NO_REPO:
+            return may_review(self.session, self.worker.rights, self.asker, task)
+        repo = repo_of(task, self.config)
+        return self.terminal or (repo is not None and self.worker.rights.may_approve(self.asker, repo))
+
+    def open_task(self, kind: str, repo: str, title: str, change_type: str) -> Task:
+        return open_task(
+            self.session,
+            self.request,
+            kind=kind,
+            repo=repo,
+            title=title or repo,
+            change_type=change_type,
+            own_repo=self.own_repo[1] if self.own_repo else None,
+        )
+
+    def queue(self, task: Task, cause: str, text: str, cap: float | None = None) -> Run:
+        """Open a run of the task, and start it if there is room."""
+        text = self._conceal_links(task, text)
+        request, worker = self.request_with(text), self.worker
+        cap = cap or self.config.budget.per_request
+        self.run = run = open_run(self.session, task, request, cause=cause, cap=cap, worker=worker.name)
+        if text and cause != "merge":
+            instruct(self.session, run, "request", request)
+        # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
+        start_due(self.session, self.config, worker.name, worker.presence, draining=worker.draining)
+        return run
+
+    def _conceal_links(self, task: Task, text: str) -> str:
+        """Take the request's other repos out of a task whose readers may not see them. Gives the new text."""
+        repo = self.config.repos.get(task.repo)
+        unseen = hidden_from_readers(self.config, repo) if repo and task.linked else {}
+        links = {link: name for link in task.linked for name in unseen if link.endswith(f" ({name})")}
+        if not links:
+            return text
+        hidden = {name: unseen[name] for name in links.values()}
+        task.private, task.linked = True, [link for link in task.linked if link not in links]
+        task.title = without_names(task.title, hidden).strip() or task.repo
+        return without_names(text, hidden)
+
+    def resume(self, run: Run, wait: Wait, answer: str) -> None:
+        """Answer what a run waits for, so that it goes on."""
+        answer_wait(self.session, run, wait, answer, self.asker.uid)
+        # The terminal that began it has ended by now.
+        if pool_of(run.worker) != SERVER:
+            run.worker, self.run = self.worker.name, run
+
+    def can_see(self, task: Task) -> bool:
+        return may_see(self.session, self.worker.rights, self.asker, task)
+
+    def task_at_hand(self, number: int | None, *where: ColumnElement[bool]) -> Task | None:
+        """The task that the message names, quotes, or is posted in the thread of."""
+        if number is not None:
+            task = self.session.get(Task, number) if number < 2**31 else None
+            if not (task and self.can_see(task)):
+                raise NotFound("replies.no_such_task", number=number)
+            return task
+        if self.quoted_id:
+            quoted = select(Task).join(Outgoing).where(Outgoing.message_id == self.quoted_id)
+            if (task := self.session.scalar(quoted.limit(1))) and self.can_see(task):
+                return task
+        if self.channel and self.channel.is_thread:
+            return next(iter(self.tasks(Task.thread == self.asker.place, *where, limit=1)), None)
+        return None
+
+    def tasks(self, *where: ColumnElement[bool], limit: int = MAX_CANDIDATES) -> Sequence[Task]:
+        """The newest of those that this person may see."""
+        own = [] if self.is_operator else [Task.requester == self.uid]
+        # The concat keeps the database off the index of repos, which would list nearly every task.
+        repo = Task.repo.concat("")
+        known = or_(repo.in_(self.repos_here), and_(repo == NO_REPO, *own))
+        visible = (
+            []
+            if self.terminal
+            else [known, Task.own_repo.is_(None), not_private(self.worker.rights, self.asker)]
+        )
+        return self.session.scalars(
+            select(Task).where(*visible, *where).order_by(Task.id.desc()).limit(limit)
+        ).all()
+
+    def here(self) -> ColumnElement[bool]:
+        """The tasks that a command without an id may mean: those that this place has heard of."""
+        if not self.channel or self.channel.is_dm:
+            # The concat keeps the database to the task's few messages, not the person's many.
+            told = exists().where(Outgoing.task_id == Task.id, Outgoing.target.concat("") == self.asker.place)
+            return or_(Task.requester == self.uid, told)
+        return or_(Task.origin == self.asker.place, Task.thread == self.asker.place)
+
+    def latest(self, *where: ColumnElement[bool], limit: int) -> list[Task]:
+        """The newest tasks of this group or thread, or in a DM of this person."""
+        place = self.asker.place
+        in_company = self.channel and not self.channel.is_dm
+        ways = [Task.origin == place, Task.thread == place] if in_company else [Task.requester == self.uid]
+        # One query each: with an `or`, the database sorts the whole history.
+        found = {task for way in ways for task in self.tasks(way, *where, limit=limit)}
+        return sorted(found, key=lambda task: -task.id)[:limit]
+
+    def pick_task(self, number: int | None, *where: ColumnElement[bool]) -> Task | None:
+        """The task at hand, or else the only one here that fits. Never one of several."""
+        at_hand = self.task_at_hand(number)
+        if at_hand and (number is not None or self.quoted_id):
+            return at_hand
+        fitting = self.tasks(self.here(), *where)
+        if len(fitting) > 1:
+            raise Stop("replies.which_task", tasks=fitting)
+        return fitting[0] if fitting else at_hand
+
+
+def has_run(*states: str) -> ColumnElement[bool]:
+    return Task.id.in_(select(Run.task_id).where(Run.state.in_(states)))

@@ -1,0 +1,59 @@
+"""Reading a message that is a command's own words, with its input after them."""
+
+import re
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ValidationError
+
+from bot.app.operations import operations_for
+from bot.domain.request import Language
+from bot.runtime.operation import Caller, Operation
+from bot.understanding import Kind
+from bot.understanding.prose import without_address
+from bot.understanding.vocabulary import HAN
+from handlers.chat.turn import Turn
+
+END = " \t\n\u3000.!。！"
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    given: BaseModel
+    language: Language
+
+
+def read_command(turn: Turn) -> Command | None:
+    """Find the command that the whole message is. "console.log crashes in shop" is none."""
+    text = without_address(turn.request.text, turn.bot_names)
+    for name in turn.bot_names:
+        text = text.removesuffix(f"@{name}")
+    for name, operation in operations_for(Caller.CHAT).items():
+        # The parser knows many more ways to say its own kinds, and tells a bare command from a sentence.
+        if not (words := operation.words) or name in list(Kind):
+            continue
+        forms = "|".join(filter(None, [words.also, re.escape(words.en), re.escape(words.zh)]))
+        # An English word ends before a letter, unless that starts a task's id.
+        end = r"(?:(?<![a-z])|(?![\w-])|(?=t\d))"
+        if not (said := re.match(rf"[/／]?({forms}){end}", text, re.IGNORECASE)):
+            continue
+        given = _read_input(operation, text[said.end() :])
+        if given and (not words.when or words.when(turn, said[1])):
+            return Command(name, given, "zh" if re.search(f"[{HAN}]", said[1]) else "en")
+    return None
+
+
+def _read_input(operation: Operation, text: str) -> BaseModel | None:
+    """Fill the input's fields in order, a word each. A last field that is a string takes the rest."""
+    fields, payload = operation.input.model_fields, {}
+    for name, field in fields.items():
+        if name == "task":
+            pattern = r"[Tt][0-9]{1,9}(?![0-9A-Za-z])"
+        else:
+            pattern = r".+" if field.annotation is str and name == list(fields)[-1] else r"\S+"
+        if text.strip(END) and (found := re.match(pattern, text := text.strip(), re.DOTALL)):
+            payload[name], text = found[0], text[found.end() :]
+    try:
+        return None if text.strip(END) else operation.input.model_validate(payload)
+    except ValidationError:
+        return None
