@@ -14,13 +14,8 @@ from bot.app.operations import execute, operations_for
 from bot.runtime.operation import Actor, Caller, Refusal
 from bot.runtime.services import Setting
 from bot.runtime.worker import Worker
+from handlers.features import provided
 from handlers.terminal import open_terminal, terminal_asker
-
-INSTRUCTIONS = (
-    "Loops are saved graphs of model calls, actions and reviews. loops_library has examples, and "
-    "loops_capabilities gives each node's ports and outputs. loops_run answers at once: poll loops_status "
-    "until it ends or waits. Only a person can pass a review node, so tell yours when a run waits at one."
-)
 
 
 async def serve_tools(setting: Setting) -> None:
@@ -64,7 +59,7 @@ def _server(worker: Worker) -> Server[Any]:
     return Server(
         "octo-code",
         version=version("octo-code"),
-        instructions=INSTRUCTIONS,
+        instructions="\n\n".join(provided("mcp", "INSTRUCTIONS")),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

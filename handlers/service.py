@@ -30,9 +30,9 @@ from bot.store.tables import Mark, Outgoing
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
 from handlers.console.app import mount_console
+from handlers.features import provided
 from handlers.metrics import Metrics
 from handlers.webhooks.forge import ForgeWebhook
-from handlers.webhooks.multica import MulticaWebhook
 from handlers.webhooks.octo import OctoWebhook
 
 log = structlog.get_logger()
@@ -137,7 +137,8 @@ class Service:
         app.router.add_get("/metrics", Metrics(worker.db).handle)
         app.router.add_post("/webhooks/octo", OctoWebhook(worker).handle)
         app.router.add_post("/webhooks/forge", ForgeWebhook(worker, self.follower).handle)
-        app.router.add_post("/webhooks/multica", MulticaWebhook(worker).handle)
+        for path, handle in provided("webhook", "WEBHOOKS"):
+            app.router.add_post(path, partial(handle, worker))
         mount_console(app, worker)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await runner.setup()

@@ -67,8 +67,11 @@ def _serve():
     import handlers.service
     import handlers.terminal
     from bot.agents.prices import load_price_list
+    from handlers.features import provided
 
     load_price_list()
+    for module in ("cli", "chat", "console", "webhook"):
+        provided(module, "")
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     orders = socket.socket(fileno=os.dup(0))

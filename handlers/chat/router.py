@@ -13,10 +13,9 @@ from bot.store.tasks import runs_of
 from bot.understanding import Kind, Understood, is_pleasantry, understand
 from handlers.chat import questions
 from handlers.chat.allowlist import known_repos
-from handlers.chat.looping import ask_for_loop
-from handlers.chat.loops import answer_loops
 from handlers.chat.turn import Turn
 from handlers.chat.words import Command, read_command
+from handlers.features import provided
 
 MAX_CHARACTERS = 400_000
 # Each other kind of message has a command of its own name.
@@ -33,7 +32,7 @@ def respond(turn: Turn) -> Understood | None:
             raise Stop("replies.too_long", length=length, limit=MAX_CHARACTERS)
         if command := read_command(turn):
             answer = _run_command(turn, command)
-        elif not (answer_loops(turn) or ask_for_loop(turn)):
+        elif not any(answers(turn) for answers in provided("chat", "READERS")):
             understood = questions.take_answer(turn) or _understand(turn)
             task = turn.task_at_hand(understood.task)
             turn.keep_private(understood.repo, *understood.also_in, task.repo if task else None)

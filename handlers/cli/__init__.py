@@ -6,7 +6,6 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError
 
-import bot.app  # noqa: F401
 from bot.config import ConfigError
 from bot.domain.problems import Stop
 from handlers.cli import (
@@ -15,9 +14,7 @@ from handlers.cli import (
     console,
     contract,
     doctor,
-    eval,
-    improve,
-    loops,
+    mcp,
     operating,
     prepare,
     records,
@@ -25,6 +22,7 @@ from handlers.cli import (
     setup,
     verify,
 )
+from handlers.features import provided
 
 USAGE_ERROR = 2
 
@@ -45,15 +43,13 @@ for command in (
     setup.parse,
     rules.rules,
     verify.verify,
-    improve.improve,
     contract.contract,
     records.tasks,
     records.show,
     records.cancel,
     records.erase,
     console.console,
-    loops.loops,
-    loops.mcp,
+    mcp.mcp,
     operating.pause,
     operating.resume,
     operating.cost,
@@ -61,10 +57,11 @@ for command in (
     operating.restore,
 ):
     app.command(command)
-app.command(eval.evaluate, name="eval")
 
 
 def main() -> None:
+    for name, function in provided("cli", "COMMANDS"):
+        app.command(function, name=name)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     # The table is slow to load, so that is done only for its own commands and for the list of them all.

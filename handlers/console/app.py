@@ -5,8 +5,8 @@ from aiohttp.typedefs import Handler
 
 from bot.runtime.worker import Worker
 from handlers.console import actions, doctor, sign_in, spend, task, tasks
-from handlers.console.editor.routes import ROUTES
 from handlers.console.session import FOLDER, WORKER, refusal
+from handlers.features import provided
 
 TASK = "/tasks/T{number:[0-9]{1,9}}"
 HEADERS = {
@@ -36,7 +36,7 @@ def mount_console(app: web.Application, worker: Worker) -> None:
             web.get("/spend", spend.show),
             web.get("/doctor", doctor.show),
             web.post("/doctor", doctor.Doctor().examine),
-            *ROUTES,
+            *provided("console", "ROUTES"),
             web.get("", _home),
             web.get("/", _home),
         ]

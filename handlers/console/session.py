@@ -16,6 +16,7 @@ import prompts
 from bot.config.logs import redact
 from bot.domain.request import Asker
 from bot.runtime.worker import Worker
+from handlers.features import provided
 
 FOLDER = Path(__file__).parent
 COOKIE = "octo_code_session"
@@ -39,7 +40,12 @@ def csrf_token(request: web.Request) -> str:
 
 def page(request: web.Request, template: str, /, *, status: int = 200, **facts: Any) -> web.Response:
     """`template` is in `templates/` or `editor/templates/`, and extends `layout.html`."""
-    known = {"asker": request.get(ASKER), "csrf_token": csrf_token(request), "path": request.path}
+    known: dict[str, Any] = {
+        "asker": request.get(ASKER),
+        "csrf_token": csrf_token(request),
+        "path": request.path,
+    }
+    known["sections"] = ("Tasks", *provided("console", "SECTIONS"), "Spend", "Doctor")
     html = redact(_jinja.get_template(template).render(known | facts))
     return web.Response(
         body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"

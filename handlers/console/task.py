@@ -1,6 +1,7 @@
 """A task's page."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from aiohttp import web
 from sqlalchemy import func, select
@@ -8,8 +9,6 @@ from sqlalchemy.orm import Session
 
 from bot.config.logs import redact
 from bot.domain.chat import bare_uid
-from bot.features.loops.running.receipts import run_receipt
-from bot.features.loops.running.tables import LoopRun, Step
 from bot.runtime.visibility import may_review, may_steer
 from bot.store import budget
 from bot.store.progress import describe, events_of, remarks
@@ -17,10 +16,11 @@ from bot.store.report import repo_of, result_text
 from bot.store.status import status_row
 from bot.store.tables import NO_REPO, Event, Outgoing, Run, Task, Wait, Work
 from bot.store.tasks import OPEN, pull_of, runs_of
-from bot.store.waits import LOOP_REVIEW, open_wait
+from bot.store.waits import open_wait
 from handlers.console.diff import files_of
 from handlers.console.session import asker_of, digest, page, worker_of
 from handlers.console.tasks import task_of
+from handlers.features import provided
 
 # Of the engine's tool calls in one stage.
 MAX_TOOLS = 50
@@ -58,7 +58,10 @@ def task_page(
     # Read after the wait, so that the buttons never stand for a newer plan than the one shown.
     wait = open_wait(session, run.id)
     session.refresh(task)
-    runs, pinned = runs_of(session, task.id), session.get(LoopRun, task.id)
+    runs = runs_of(session, task.id)
+    of_features: dict[str, Any] = {"to_review": None, "loop_run": None}
+    for facts in provided("console", "TASK_FACTS"):
+        of_features |= facts(session, task, wait)
     repo, rights = repo_of(task, worker.config), worker.rights
     approver = rights.may_approve(asker, repo) if repo else may_review(session, rights, asker, task)
     askers = [task.requester, *(each.requester for each in runs if each.state in OPEN)]
@@ -74,8 +77,6 @@ def task_page(
         timeline=[(each, _moments(session, each)) for each in runs],
         wait=wait,
         wait_diff=files_of(_attachment(session, run)) if wait else [],
-        to_review=_to_review(session, task, wait),
-        loop_run=run_receipt(session, pinned) if pinned else None,
         approver=approver,
         may_cancel=approver or bare_uid(asker.uid) in askers,
         may_retry=task.repo != NO_REPO or may_steer(rights, asker, task),
@@ -85,6 +86,7 @@ def task_page(
         diff=files_of(session.scalar(select(Work.diff).where(Work.task_id == task.id)) or ""),
         by_role=budget.cost_by_role(session, task.id),
         pull=pull_of(session, task),
+        **of_features,
     )
 
 
@@ -101,13 +103,6 @@ def _version(session: Session, task: Task) -> str:
 def _attachment(session: Session, run: Run) -> str:
     """What chat was sent with the run's wait."""
     return session.scalar(select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}:file")) or ""
-
-
-def _to_review(session: Session, task: Task, wait: Wait | None) -> str | None:
-    """The whole message of the review node that a loop waits at."""
-    if not (wait and wait.kind == LOOP_REVIEW):
-        return None
-    return str(session.get_one(Step, (task.id, int(wait.subject))).details["message"])
 
 
 def _moments(session: Session, run: Run) -> list[Moment]:

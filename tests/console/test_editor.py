@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from handlers.console.editor.routes import BUNDLE
 from handlers.demo.model import Step
+from handlers.features.loops.console import BUNDLE
 from tests.browser import sign_in
 from tests.team import PATIENCE
 

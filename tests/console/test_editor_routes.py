@@ -1,6 +1,6 @@
 """The loops list and the editor's requests, with no browser."""
 
-from handlers.console.editor import routes
+from handlers.features.loops import console
 
 
 async def call(desk, operation, **body):
@@ -11,7 +11,7 @@ async def call(desk, operation, **body):
 
 
 async def test_without_the_bundle_the_page_says_how_to_get_it(desk, tmp_path, monkeypatch):
-    monkeypatch.setattr(routes, "BUNDLE", tmp_path)
+    monkeypatch.setattr(console, "BUNDLE", tmp_path)
     await desk.sign_in("u_ann")
     status, html = await desk.post("loops", name="Triage", example="bug-triage")
     assert status == 200 and "npm" in html and "pip install" in html and "editor.js" not in html

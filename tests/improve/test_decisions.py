@@ -14,7 +14,7 @@ from bot.features.improve.scope import class_of, eval_asked_for, trespasses
 from bot.features.improve.scores import Comparison, Judgement, read_score
 from bot.features.improve.steps.gate import objections
 from bot.understanding import Kind, KnownRepo, understand
-from handlers.cli.improve import choose_eval
+from handlers.features.improve.cli import choose_eval
 
 EVALS = {"import-time": Eval(score="x", aliases=["启动时间"]), "time": Eval(score="y")}
 

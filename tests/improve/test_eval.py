@@ -7,8 +7,8 @@ import pytest
 from bot.config import Config
 from bot.config.model import Eval
 from bot.features.improve.steps.gate import Gate
-from handlers.cli.eval import evaluate
 from handlers.cli.verify import open_local
+from handlers.features.improve.eval import evaluate
 from tests.repos import commit, git, make_repo
 
 BASE = {"bench.sh": "cat prompts/*.txt | wc -c\n", "prompts/a.txt": "x" * 100}

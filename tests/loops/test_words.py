@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bot.features.loops.operations import OPERATIONS
-from handlers.chat.loops.words import read_command
+from handlers.features.loops.words import read_command
 from tests.loops.desk import open_desk
 from tests.loops.shapes import ECHO
 

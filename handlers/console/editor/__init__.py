@@ -1,1 +1,1 @@
-"""The loop editor: its pages, and the TypeScript that the package build bundles."""
+"""The loop editor: its templates, and the TypeScript that the package build bundles."""

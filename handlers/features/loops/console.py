@@ -1,18 +1,22 @@
 """The loops list, the editor's page, and the operations that both call."""
 
-from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 from slugify import slugify
+from sqlalchemy.orm import Session
 
 from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, InputNode
 from bot.features.loops.operations import Actor, Receipt, Refusal, execute
-from handlers.console.session import asker_of, page, refusal, worker_of
+from bot.features.loops.running.receipts import run_receipt
+from bot.features.loops.running.tables import LoopRun, Step
+from bot.store.tables import Task, Wait
+from bot.store.waits import LOOP_REVIEW
+from handlers.console.session import FOLDER, asker_of, page, refusal, worker_of
 from handlers.console.sign_in import field, redirect
 
-BUNDLE = Path(__file__).parent / "static"
+BUNDLE = FOLDER / "editor" / "static"
 STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "unavailable": 409, "too_large": 413}
 MAX_SLUG = 64
 PAGE = 50
@@ -106,3 +110,22 @@ async def editor(request: web.Request) -> web.Response:
 @ROUTES.get(r"/editor/{file:editor\.(?:js|css)}")
 async def bundle(request: web.Request) -> web.FileResponse:
     return web.FileResponse(BUNDLE / request.match_info["file"])
+
+
+def _task_facts(session: Session, task: Task, wait: Wait | None) -> dict[str, Any]:
+    pinned = session.get(LoopRun, task.id)
+    return {
+        "to_review": _to_review(session, task, wait),
+        "loop_run": run_receipt(session, pinned) if pinned else None,
+    }
+
+
+def _to_review(session: Session, task: Task, wait: Wait | None) -> str | None:
+    """The whole message of the review node that a loop waits at."""
+    if not (wait and wait.kind == LOOP_REVIEW):
+        return None
+    return str(session.get_one(Step, (task.id, int(wait.subject))).details["message"])
+
+
+SECTIONS = ["Loops"]
+TASK_FACTS = [_task_facts]

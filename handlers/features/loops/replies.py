@@ -7,7 +7,7 @@ from bot.features.loops.bindings import as_text
 from bot.features.loops.document import outline
 from bot.features.loops.graph import Definition
 from bot.features.loops.operations import OPERATIONS, Receipt
-from handlers.chat.loops.words import usage
+from handlers.features.loops.words import usage
 
 MAX_SHOWN = 1500
 # Each names an entry of `prompts/chat/loops.toml`. Those on a loop's run share `run`; writes share `saved`.

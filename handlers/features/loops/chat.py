@@ -9,9 +9,10 @@ from bot.features.loops.operations import Actor, Receipt, Refusal, execute
 from bot.octo.splitting import LIMIT
 from bot.store import outbox
 from bot.understanding.prose import language_of, without_address
-from handlers.chat.loops.replies import explain, tell
-from handlers.chat.loops.words import HELP, is_json_form, read_command
 from handlers.chat.turn import Turn
+from handlers.features.loops.authoring import ask_for_loop
+from handlers.features.loops.replies import explain, tell
+from handlers.features.loops.words import HELP, is_json_form, read_command
 
 COMMAND = re.compile(r"[/／]loops(?:\s|\Z)", re.IGNORECASE)
 FENCED = "```json\n{}\n```"
@@ -60,3 +61,6 @@ def _send(turn: Turn, receipt: Receipt, told: str | None) -> None:
     elif not told:
         text = FENCED.format(text)
     outbox.post(turn.session, f"reply:{turn.key}", place, text, file_name=file_name)
+
+
+READERS = [answer_loops, ask_for_loop]

@@ -1,4 +1,4 @@
-"""`loops` and `mcp`."""
+"""`octo-code loops`."""
 
 import asyncio
 import logging
@@ -19,7 +19,7 @@ from handlers.cli.options import (
 
 if TYPE_CHECKING:
     from bot.runtime.services import Setting
-    from handlers.chat.loops.words import Command
+    from handlers.features.loops.words import Command
 
 PREFIX = "octo-code loops"
 
@@ -37,8 +37,8 @@ def loops(
     """
     from bot.config.logs import configure_logs, redact
     from bot.features.loops.operations import Refusal
-    from handlers.chat.loops.replies import explain, tell
-    from handlers.chat.loops.words import HELP, is_json_form, read_command
+    from handlers.features.loops.replies import explain, tell
+    from handlers.features.loops.words import HELP, is_json_form, read_command
 
     configure_logs(logging.WARNING)
     if words[-1:] == ("-",):
@@ -62,15 +62,6 @@ def loops(
     return 0 if well else 1
 
 
-def mcp(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
-    """Serve the operations on loops and the commands that only read, as MCP tools over stdio."""
-    from bot.config.logs import configure_logs
-    from handlers.mcp import serve_tools
-
-    configure_logs(logging.WARNING)
-    asyncio.run(serve_tools(load_setting(config, optional=True, no_sandbox=no_sandbox)))
-
-
 async def _carry_out(setting: "Setting", command: "Command") -> tuple[dict[str, Any], bool]:
     """The receipt, and whether the run that this carried out, if any, has not failed."""
     from bot.domain.outcome import Outcome
@@ -90,3 +81,6 @@ async def _carry_out(setting: "Setting", command: "Command") -> tuple[dict[str, 
         with worker.db.write() as session:
             receipt |= execute(worker, session, actor, "read_run", {"run": receipt["run"]})
     return receipt | {"operation": command.name}, receipt["outcome"] in (None, Outcome.SUCCEEDED)
+
+
+COMMANDS = [("loops", loops)]

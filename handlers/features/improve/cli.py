@@ -23,6 +23,7 @@ from handlers.cli.options import (
     show_progress,
 )
 from handlers.cli.records import find_task, open_records
+from handlers.features.improve.eval import evaluate
 
 if TYPE_CHECKING:
     from handlers.terminal import Answer
@@ -116,3 +117,6 @@ def _print_events(task_id: str, config: Path | None) -> int:
                 kind = event.kind.removeprefix("improve.").replace("friction_", "friction.")
                 print_json({**event.facts, "event": kind, "at": event.at, "task": task.name, "run": run.id})
     return 0
+
+
+COMMANDS = [("improve", improve), ("eval", evaluate)]

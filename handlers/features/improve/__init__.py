@@ -1,0 +1,1 @@
+"""The `improve` and `eval` commands."""

@@ -1,0 +1,1 @@
+"""Loops in chat, the terminal, the console and MCP."""

@@ -1,0 +1,1 @@
+"""multica's webhook."""
