@@ -9,7 +9,7 @@ from bot.domain.outcome import Outcome, Result
 from bot.domain.request import Asker, Request
 from bot.runtime.presence import SERVER
 from bot.store.database import Database
-from bot.store.tables import Call, Event, Incoming, Outgoing, Run, State, Task, Wait, Work
+from bot.store.tables import CallRecord, Event, Incoming, Outgoing, Run, State, Task, Wait, Work
 from tests.scripts import REQUEST
 
 DAY = 86400
@@ -30,7 +30,7 @@ def seed_runs(team, count, state):
         Task: lambda n: task | ann | old | {"id": n, "slug": f"change-{n}", "thread": f"{origin}____{n}"},
         Work: lambda n: {"task_id": n},
         Run: lambda n: run | ann | old | {"id": n, "task_id": n},
-        Call: lambda n: call | ann | {"run_id": n},
+        CallRecord: lambda n: call | ann | {"run_id": n},
         Event: lambda n: {"run_id": n, "kind": "planning", "facts": {}, "at": then},
         Incoming: lambda n: {"key": f"seed:{n}", "via": "queue", "event": {}, "handled": True},
         Outgoing: lambda n: sent | old | {"key": f"seed:{n}", "task_id": n, "message_id": str(n)},

@@ -12,15 +12,15 @@ from mcp.server.stdio import stdio_server
 from bot.app.dispatch import dispatch
 from bot.app.operations import execute, operations_for
 from bot.runtime.operation import Actor, Caller, Refusal
-from bot.runtime.services import Setting
+from bot.runtime.services import Startup
 from bot.runtime.worker import Worker
 from handlers.features import provided
 from handlers.terminal import open_terminal, terminal_asker
 
 
-async def serve_tools(setting: Setting) -> None:
+async def serve_tools(startup: Startup) -> None:
     """Until the client hangs up. With no `serve` to hand runs to, this process carries them out."""
-    async with open_terminal(setting, lambda _: None) as terminal, asyncio.TaskGroup() as tasks:
+    async with open_terminal(startup, lambda _: None) as terminal, asyncio.TaskGroup() as tasks:
         dispatcher, server = tasks.create_task(dispatch(terminal.worker)), _server(terminal.worker)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())

@@ -14,7 +14,7 @@ from bot.domain.outcome import Outcome
 from bot.runtime.admission import is_paused
 from bot.store.budget import spent_today
 from bot.store.database import Database
-from bot.store.tables import Call, Incoming, Outgoing, Run
+from bot.store.tables import CallRecord, Incoming, Outgoing, Run
 from bot.store.tasks import OPEN
 
 LATEST = 200
@@ -34,7 +34,9 @@ class Metrics(Collector):
         with self.db.read() as session:
             states = dict(session.execute(select(Run.state, func.count()).group_by(Run.state)).all())
             outcomes = dict(session.execute(select(Run.outcome, func.count()).group_by(Run.outcome)).all())
-            spend = session.execute(select(Call.role, func.sum(Call.usd)).group_by(Call.role)).all()
+            spend = session.execute(
+                select(CallRecord.role, func.sum(CallRecord.usd)).group_by(CallRecord.role)
+            ).all()
             yield _family(
                 GaugeMetricFamily,
                 "runs",

@@ -23,10 +23,10 @@ from bot.runtime import durable
 from bot.runtime.delivery import Courier
 from bot.runtime.feature import features
 from bot.runtime.presence import SERVER
-from bot.runtime.services import Setting, open_services
+from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import Worker, open_worker
 from bot.store.database import despite_outage, is_outage
-from bot.store.tables import Mark, Outgoing
+from bot.store.tables import KeyValue, Outgoing
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
 from handlers.console.app import mount_console
@@ -44,8 +44,8 @@ SHUTDOWN_SECONDS = 8
 THREAD_TURN_SECONDS = 0.0005
 
 
-async def serve(setting: Setting, *, listen: bool = True) -> None:
-    async with open_services(setting) as services:
+async def serve(startup: Startup, *, listen: bool = True) -> None:
+    async with open_services(startup) as services:
         if not services.octo:
             raise Stop("octo_unset")
         async with open_worker(services, SERVER) as worker:
@@ -158,7 +158,7 @@ class Service:
         """Answer /healthz. An Octo outage is shown but is no failure: a restart wouldn't end it."""
         octo = self.poller.trouble or "ok"
         with despite_outage(), self.worker.db.read() as session:
-            session.scalar(select(Mark.name).limit(1))
+            session.scalar(select(KeyValue.name).limit(1))
             return web.json_response({"status": "ok", "octo": octo})
         return web.json_response({"status": "the database can't be reached", "octo": octo}, status=503)
 

@@ -25,13 +25,14 @@ from bot.change.contract.records import contract_of, keep_ledger, ledger_of, sta
 from bot.change.contract.terms import Terms
 from bot.config import Repo
 from bot.config.logs import masked
+from bot.domain.kinds import TaskKind
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime import durable
 from bot.runtime.feature import feature_of
 from bot.runtime.operation import Actor, Caller
 from bot.runtime.presence import worker_folder
-from bot.runtime.services import Setting, open_services
+from bot.runtime.services import Startup, open_services
 from bot.runtime.summary import summary_json
 from bot.runtime.worker import Worker, open_worker
 from bot.store.progress import describe, events_of
@@ -86,7 +87,7 @@ class Terminal:
             task = open_task(
                 session,
                 request,
-                kind="prepare",
+                kind=TaskKind.PREPARE,
                 repo=name,
                 title="prepare",
                 change_type="chore",
@@ -106,7 +107,7 @@ class Terminal:
             task = begun or open_task(
                 session,
                 request,
-                kind="change",
+                kind=TaskKind.CHANGE,
                 repo=name,
                 title=title_of(goal, [], "") or name,
                 change_type=change_type_of(goal.lower(), goal.lower()),
@@ -166,10 +167,10 @@ class Terminal:
 
 
 @contextlib.asynccontextmanager
-async def open_terminal(setting: Setting, show: Callable[[str], None]) -> AsyncIterator[Terminal]:
+async def open_terminal(startup: Startup, show: Callable[[str], None]) -> AsyncIterator[Terminal]:
     """It shares tasks, caps and budgets with `serve`. Its workflow log is its own, and ends with it."""
     async with (
-        open_services(setting) as services,
+        open_services(startup) as services,
         open_worker(services, "terminal") as worker,
         _running_workflows(worker),
     ):
@@ -186,11 +187,11 @@ async def _running_workflows(worker: Worker) -> AsyncIterator[None]:
 
 
 async def run_command(
-    setting: Setting, show: Callable[[str], None], asker: Asker, name: str, payload: dict[str, Any]
+    startup: Startup, show: Callable[[str], None], asker: Asker, name: str, payload: dict[str, Any]
 ) -> Answer:
     """Run a command of the table, and carry out the run that it starts, if any."""
     actor = Actor(asker, person=True, caller=Caller.TERMINAL)
-    async with open_services(setting) as services, open_worker(services, "terminal") as worker:
+    async with open_services(startup) as services, open_worker(services, "terminal") as worker:
         with worker.db.write() as session:
             receipt = execute(worker, session, actor, name, payload)
             run = session.get_one(Run, receipt["runId"]) if "runId" in receipt else None

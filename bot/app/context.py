@@ -11,6 +11,7 @@ import prompts
 from bot.config import Config, Repo
 from bot.domain.access import hidden_from_readers, may_hear, without_names
 from bot.domain.chat import Channel, bare_uid
+from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime.admission import start_due
@@ -126,7 +127,7 @@ class CommandContext:
         request, worker = self.request_with(text), self.worker
         cap = cap or self.config.budget.per_request
         self.run = run = open_run(self.session, task, request, cause=cause, cap=cap, worker=worker.name)
-        if text and cause != "merge":
+        if text and cause != Cause.MERGE:
             instruct(self.session, run, "request", request)
         # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
         start_due(self.session, self.config, worker.name, worker.presence, draining=worker.draining)

@@ -17,7 +17,7 @@ from bot.runtime.worker import Worker
 from bot.store.alerts import alert
 from bot.store.report import end_run
 from bot.store.states import requeue_run
-from bot.store.tables import Mark, Run, State, Table
+from bot.store.tables import KeyValue, Run, State, Table
 from bot.store.waits import expire_waits
 from bot.workspace.caches import tidy_caches
 from bot.workspace.folders import remove_folder
@@ -110,4 +110,4 @@ async def run_upkeep(worker: Worker) -> None:
 def _changes_queue(row: Table) -> bool:
     if isinstance(row, Run):
         return row.id is None or inspect(row).attrs.state.history.has_changes()
-    return isinstance(row, Mark) and row.name == "paused"
+    return isinstance(row, KeyValue) and row.name == "paused"

@@ -12,7 +12,7 @@ from bot.domain.request import Request
 from bot.runtime.feature import features
 from bot.store.database import Database
 from bot.store.tables import (
-    Call,
+    CallRecord,
     Event,
     Incoming,
     Instruction,
@@ -49,7 +49,9 @@ def erase_task(session: Session, task: Task) -> None:
         session.execute(delete(table).where(table.task_id == task.id))
     session.add(Work(task_id=task.id))
     session.execute(delete(Event).where(Event.run_id.in_(ids), Event.kind != "ended"))
-    session.execute(update(Call).where(Call.run_id.in_(ids), Call.reply.is_not(None)).values(reply={}))
+    session.execute(
+        update(CallRecord).where(CallRecord.run_id.in_(ids), CallRecord.reply.is_not(None)).values(reply={})
+    )
     session.execute(update(Wait).where(Wait.run_id.in_(ids)).values(subject=""))
     for feature in features():
         feature.erase(session, task)

@@ -9,7 +9,7 @@ from bot.config.model import Identity
 from bot.domain.problems import Stop
 from bot.forges import Forge, ForgeError, PushRules
 from bot.runtime.active import ActiveRun
-from bot.store.tables import Mark
+from bot.store.tables import KeyValue
 from bot.workspace.git import Git, GitError
 
 DCO_CONFIG = ".github/dco.yml"
@@ -89,12 +89,12 @@ async def settle_committer(run: ActiveRun, branch: str, base: str) -> None:
     check_rules(rules, committer, branch, identity.signing_key)
     await check_signing(identity.signing_key, committer, git, base)
     with run.write() as session:
-        session.merge(Mark(name=f"committer:{run.task.repo}", facts=committer.model_dump()))
+        session.merge(KeyValue(name=f"committer:{run.task.repo}", facts=committer.model_dump()))
 
 
 def committer_of(run: ActiveRun) -> Committer:
     with run.db.read() as session:
-        mark = session.get(Mark, f"committer:{run.task.repo}")
+        mark = session.get(KeyValue, f"committer:{run.task.repo}")
     identity = run.config.identity
     configured = Committer(name=identity.name, email=identity.email, sign_off=bool(identity.sign_off))
     return Committer.model_validate(mark.facts) if mark else configured

@@ -14,7 +14,7 @@ from bot.domain.slug import Slug
 from bot.forges import PullRequest
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import coder_pushes
-from bot.store.tables import Mark, Progress, Run, Task, Work
+from bot.store.tables import KeyValue, Progress, Run, Task, Work
 from bot.store.tasks import instruct, instructions_of, runs_of
 from bot.workspace.git import Git, GitError
 
@@ -58,7 +58,7 @@ async def drop_cancelled_work(run: ActiveRun) -> None:
             return
         for each in unpublished:
             each.progress = Progress.WITHDRAWN if each.run_id in cancelled else Progress.PENDING
-        if replaces_branch(task) and (moved := session.get(Mark, f"moved:{task.id}")) and moved.facts:
+        if replaces_branch(task) and (moved := session.get(KeyValue, f"moved:{task.id}")) and moved.facts:
             task.base = moved.facts["base"]
         task.head, task.candidate, task.parents = task.pushed, task.pushed, [task.pushed]
         task.plan, session.get_one(Work, task.id).session = task.published_plan, None
@@ -188,7 +188,7 @@ async def _move(run: ActiveRun, tip: str, base: str) -> None:
     with run.write() as session:
         task = run.task
         if not replaces_branch(task):
-            session.merge(Mark(name=f"moved:{task.id}", facts={"base": task.base}))
+            session.merge(KeyValue(name=f"moved:{task.id}", facts={"base": task.base}))
         task.base, task.pushed, task.parents = base, tip, [base]
         commits.keep(session, task)
         _ask_to_resolve(session, run.row, conflicts)

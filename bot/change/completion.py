@@ -24,7 +24,7 @@ from bot.domain.verdict import ChangeClass, Finding, Verification
 from bot.octospec import applying
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import coder_pushes
-from bot.store.tables import Call, Run
+from bot.store.tables import CallRecord, Run
 from bot.verify.change import read_change
 from bot.verify.classes import misfits
 from bot.verify.paths import is_docs, matches
@@ -189,11 +189,11 @@ async def _class(run: ActiveRun) -> ChangeClass:
 
 
 def _repairs(run: ActiveRun) -> int:
-    finished = (Call.name.startswith("repair-"), Call.reply.is_not(None))
+    finished = (CallRecord.name.startswith("repair-"), CallRecord.reply.is_not(None))
     with run.db.read() as session:
         return (
             session.scalar(
-                select(func.count()).select_from(Call).join(Run).where(Run.id == run.id, *finished)
+                select(func.count()).select_from(CallRecord).join(Run).where(Run.id == run.id, *finished)
             )
             or 0
         )

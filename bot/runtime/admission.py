@@ -12,7 +12,7 @@ from bot.runtime.presence import Presence, pool_of
 from bot.store import budget
 from bot.store.progress import note
 from bot.store.states import start_run
-from bot.store.tables import Mark, Run, State, Task
+from bot.store.tables import KeyValue, Run, State, Task
 
 ROUNDING = 1e-9
 TOLD_PLACES = 20
@@ -133,13 +133,13 @@ def _front_of_queue(session: Session) -> Sequence[Run]:
 
 
 def is_paused(session: Session) -> bool:
-    return session.get(Mark, "paused") is not None
+    return session.get(KeyValue, "paused") is not None
 
 
 def set_paused(session: Session, paused: bool) -> None:
     if paused:
-        session.merge(Mark(name="paused"))
-    elif mark := session.get(Mark, "paused"):
+        session.merge(KeyValue(name="paused"))
+    elif mark := session.get(KeyValue, "paused"):
         session.delete(mark)
 
 

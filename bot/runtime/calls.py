@@ -31,13 +31,13 @@ EDITING = ("Edit", "Write")
 def finished_reply(run: ActiveRun, name: str) -> Reply | None:
     """Find the reply that the call of this name gave earlier, so that it is not paid for twice."""
     calls = (
-        select(tables.Call)
+        select(tables.CallRecord)
         .join(tables.Run)
-        .where(tables.Run.task_id == run.task.id, tables.Call.name == name)
+        .where(tables.Run.task_id == run.task.id, tables.CallRecord.name == name)
     )
     with run.db.read() as session:
         for call in session.scalars(
-            calls.where(tables.Call.reply.is_not(None)).order_by(tables.Call.id.desc())
+            calls.where(tables.CallRecord.reply.is_not(None)).order_by(tables.CallRecord.id.desc())
         ):
             reply = Reply.model_validate(call.reply)
             # A review that was given holds for later runs too, so a retry of the push calls no model.
@@ -48,7 +48,7 @@ def finished_reply(run: ActiveRun, name: str) -> Reply | None:
 
 def replies_of(run: ActiveRun, role: str | None = None) -> list[Reply]:
     """List the replies of this run's finished calls, oldest first."""
-    calls = select(tables.Call).where(tables.Call.run_id == run.id).order_by(tables.Call.id)
+    calls = select(tables.CallRecord).where(tables.CallRecord.run_id == run.id).order_by(tables.CallRecord.id)
     with run.db.read() as session:
         found = [call.reply for call in session.scalars(calls) if role in (None, call.role)]
     return [Reply.model_validate(reply) for reply in found if reply]

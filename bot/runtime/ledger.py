@@ -12,7 +12,7 @@ from bot.domain.problems import Stop
 from bot.runtime.active import ActiveRun
 from bot.store import budget
 from bot.store.database import despite_outage
-from bot.store.tables import Call
+from bot.store.tables import CallRecord
 
 ROUNDING = 1e-6
 
@@ -24,11 +24,11 @@ def left_of_allowance(session: Session, run: ActiveRun) -> float:
 
 def open_call(
     session: Session, run: ActiveRun, name: str, role: str, left: float, *, least: float = ROUNDING
-) -> Call:
+) -> CallRecord:
     """Add a call to the ledger, or stop if fewer than `least` dollars are left for it."""
     if left < least:
         raise Stop("over_budget")
-    row = Call(run_id=run.id, name=name, role=role, requester=run.row.requester, day=budget.today())
+    row = CallRecord(run_id=run.id, name=name, role=role, requester=run.row.requester, day=budget.today())
     session.add(row)
     return row
 
@@ -58,7 +58,7 @@ class Charge:
         self._unsaved = spend
         with despite_outage():
             with self._db.write() as session:
-                row = session.get_one(Call, self._id)
+                row = session.get_one(CallRecord, self._id)
                 row.usd, row.priced = spend.usd, spend.exact
             self._unsaved = None
 
@@ -70,4 +70,4 @@ class Charge:
 
     def close(self, session: Session, reply: Reply) -> None:
         """Store the reply, so that the call is not paid for again."""
-        session.get_one(Call, self._id).reply = reply.model_dump(mode="json")
+        session.get_one(CallRecord, self._id).reply = reply.model_dump(mode="json")

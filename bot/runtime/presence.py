@@ -11,7 +11,7 @@ from sqlalchemy import Double, cast, delete, extract, func, select
 
 from bot.domain.problems import Stop
 from bot.store.database import Database
-from bot.store.tables import Mark
+from bot.store.tables import KeyValue
 
 SERVER = "serve"
 # The database's clock, which all machines share.
@@ -86,12 +86,12 @@ class Heartbeats:
             yield
         finally:
             with self.db.write() as session:
-                gone = Mark.name.startswith("worker:") & (Mark.at < NOW - FORGOTTEN_SECONDS)
-                session.execute(delete(Mark).where(gone | (Mark.name == f"worker:{name}")))
+                gone = KeyValue.name.startswith("worker:") & (KeyValue.at < NOW - FORGOTTEN_SECONDS)
+                session.execute(delete(KeyValue).where(gone | (KeyValue.name == f"worker:{name}")))
 
     def beat(self, name: str) -> None:
         with self.db.write() as session:
-            session.merge(Mark(name=f"worker:{name}", at=session.scalar(select(NOW))))
+            session.merge(KeyValue(name=f"worker:{name}", at=session.scalar(select(NOW))))
         if time.monotonic() - self._last_beat > self.patience / 2:
             self._steady_since = time.monotonic()
         self._last_beat = time.monotonic()
@@ -99,7 +99,7 @@ class Heartbeats:
     def is_alive(self, name: str) -> bool:
         with self.db.read() as session:
             silence = session.scalar(
-                select(NOW - func.max(Mark.at)).where(Mark.name.startswith(f"worker:{name}"))
+                select(NOW - func.max(KeyValue.at)).where(KeyValue.name.startswith(f"worker:{name}"))
             )
         # After an outage everyone has been silent, so the others get time to beat again.
         steady = (
@@ -110,8 +110,8 @@ class Heartbeats:
 
     def leads(self, name: str) -> bool:
         with self.db.write() as session:
-            mark = session.get(Mark, "leader")
+            mark = session.get(KeyValue, "leader")
             leader = mark.facts["name"] if mark and mark.facts else None
             if leader != name and not (leader and self.is_alive(leader)):
-                session.merge(Mark(name="leader", facts={"name": (leader := name)}))
+                session.merge(KeyValue(name="leader", facts={"name": (leader := name)}))
             return bool(leader == name)

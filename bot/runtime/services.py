@@ -35,7 +35,7 @@ LOGINS = {
 
 
 @dataclass(frozen=True)
-class Setting:
+class Startup:
     """All that one process is started with."""
 
     config: Config
@@ -46,17 +46,17 @@ class Setting:
 
 
 class Services:
-    def __init__(self, setting: Setting, http: httpx.AsyncClient) -> None:
-        self.config, self.secrets, self.data, self.http = setting.config, setting.secrets, setting.data, http
-        self.config_path, self.caches = setting.config_path, setting.data / "setups"
+    def __init__(self, startup: Startup, http: httpx.AsyncClient) -> None:
+        self.config, self.secrets, self.data, self.http = startup.config, startup.secrets, startup.data, http
+        self.config_path, self.caches = startup.config_path, startup.data / "setups"
         self.sandbox = Sandbox.configured(self.config, self.data, self.config_path)
-        self.engine = Engine(self.config, setting.login, self.sandbox, http)
+        self.engine = Engine(self.config, startup.login, self.sandbox, http)
         token = self.secrets.octo_bot_token
         self.octo = None
         if self.config.octo and token:
             self.octo = OctoClient(self.config.octo.api_url, token.get_secret_value(), http)
         self.forges: dict[str, forges.Forge] = {}
-        logs.hide([*self.secrets.values(), *setting.login.secrets])
+        logs.hide([*self.secrets.values(), *startup.login.secrets])
         prompts.set_public_url(self.config.listen.public_url)
 
     def forge(self, repo: Repo) -> forges.Forge:
@@ -132,9 +132,9 @@ def github_login(secrets: Secrets) -> forges.Token | forges.App | None:
 
 
 @contextlib.asynccontextmanager
-async def open_services(setting: Setting) -> AsyncIterator[Services]:
+async def open_services(startup: Startup) -> AsyncIterator[Services]:
     # A proxy from the environment can't reach this machine's loopback.
     direct: dict[str, httpx.AsyncBaseTransport | None] = {"all://127.0.0.1": None, "all://localhost": None}
     trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     async with httpx.AsyncClient(timeout=30, mounts=direct, verify=trusted) as http:
-        yield Services(setting, http)
+        yield Services(startup, http)

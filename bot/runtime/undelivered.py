@@ -11,7 +11,7 @@ from bot.runtime.worker import Worker
 from bot.store import outbox, passes
 from bot.store.budget import today
 from bot.store.report import repo_of
-from bot.store.tables import Mark, Outgoing, Task
+from bot.store.tables import KeyValue, Outgoing, Task
 from bot.store.tasks import runs_of
 
 NOTICE = "undelivered:"
@@ -22,7 +22,7 @@ def remember_place(session: Session, asker: Asker, language: str) -> None:
     """Where someone who takes no DM can be told so."""
     if asker.in_company:
         facts = {"asker": asker.model_dump(), "text": "", "language": language}
-        session.merge(Mark(name=LAST_WROTE + bare_uid(asker.uid), facts=facts))
+        session.merge(KeyValue(name=LAST_WROTE + bare_uid(asker.uid), facts=facts))
 
 
 class Undelivered:
@@ -103,7 +103,7 @@ class Undelivered:
     def _where_to_find(self, uid: str, name: str) -> Request | None:
         """This person in the task's thread, where they last wrote, or else in a group of theirs."""
         members = self.worker.roster.members
-        mark = self.session.get(Mark, LAST_WROTE + uid)
+        mark = self.session.get(KeyValue, LAST_WROTE + uid)
         last = Request.model_validate(mark.facts) if mark else None
         places = [self.task.thread if self.task else None, last.asker.place if last else None]
         places += [f"thread:{group}" for group, uids in members.items() if uid in uids]

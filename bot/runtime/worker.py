@@ -20,7 +20,7 @@ from bot.runtime.services import Services
 from bot.store.database import Database
 from bot.store.renames import follow_renames
 from bot.store.roster import Roster
-from bot.store.tables import Mark, Run
+from bot.store.tables import KeyValue, Run
 from bot.workspace.scratch import remove_abandoned
 
 log = structlog.get_logger()
@@ -65,11 +65,11 @@ class Worker:
         self.me = me
         prompts.set_bot_name(me.name)
         with self.db.write() as session:
-            session.merge(Mark(name="identity", facts=me.model_dump()))
+            session.merge(KeyValue(name="identity", facts=me.model_dump()))
 
     def load_identity(self) -> None:
         with self.db.read() as session:
-            if known := session.get(Mark, "identity"):
+            if known := session.get(KeyValue, "identity"):
                 self.me = Identity.model_validate(known.facts)
                 prompts.set_bot_name(self.me.name)
 

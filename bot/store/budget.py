@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.config.model import Budget
 from bot.domain.problems import Stop
-from bot.store.tables import Call, Run, State
+from bot.store.tables import CallRecord, Run, State
 
 # Less than this buys no model call.
 CENT = 0.01
@@ -20,36 +20,42 @@ def today() -> str:
 
 def spent_today(session: Session) -> defaultdict[str, float]:
     """Sum today's spend by requester."""
-    sums = select(Call.requester, func.sum(Call.usd)).where(Call.day == today()).group_by(Call.requester)
+    sums = (
+        select(CallRecord.requester, func.sum(CallRecord.usd))
+        .where(CallRecord.day == today())
+        .group_by(CallRecord.requester)
+    )
     return defaultdict(float, session.execute(sums).all())
 
 
 def run_cost(session: Session, run_id: int) -> float:
     """What counts against the budgets: the part that is known."""
-    return _sum(session, Call.run_id == run_id)
+    return _sum(session, CallRecord.run_id == run_id)
 
 
 def shown_run_cost(session: Session, run_id: int) -> float | None:
-    return _whole(session, Call.run_id == run_id)
+    return _whole(session, CallRecord.run_id == run_id)
 
 
 def task_cost(session: Session, task_id: int) -> float | None:
-    return _whole(session, Call.run_id.in_(select(Run.id).where(Run.task_id == task_id)))
+    return _whole(session, CallRecord.run_id.in_(select(Run.id).where(Run.task_id == task_id)))
 
 
 def cost_by_role(session: Session, task_id: int) -> dict[str, float | None]:
-    unpriced = func.count().filter(~Call.priced)
-    sums = select(Call.role, func.sum(Call.usd), unpriced).join(Run).where(Run.task_id == task_id)
-    rows = session.execute(sums.group_by(Call.role).order_by(func.min(Call.id)))
+    unpriced = func.count().filter(~CallRecord.priced)
+    sums = select(CallRecord.role, func.sum(CallRecord.usd), unpriced).join(Run).where(Run.task_id == task_id)
+    rows = session.execute(sums.group_by(CallRecord.role).order_by(func.min(CallRecord.id)))
     return {role: None if unknown else usd for role, usd, unknown in rows}
 
 
 def open_costs(session: Session) -> defaultdict[int, float]:
     """The known spend of each run that is queued or running."""
     sums = (
-        select(Call.run_id, func.sum(Call.usd)).join(Run).where(Run.state.in_([State.QUEUED, State.RUNNING]))
+        select(CallRecord.run_id, func.sum(CallRecord.usd))
+        .join(Run)
+        .where(Run.state.in_([State.QUEUED, State.RUNNING]))
     )
-    return defaultdict(float, session.execute(sums.group_by(Call.run_id)).all())
+    return defaultdict(float, session.execute(sums.group_by(CallRecord.run_id)).all())
 
 
 def left_today(session: Session, budget: Budget, requester: str) -> float:
@@ -65,8 +71,12 @@ def left_today(session: Session, budget: Budget, requester: str) -> float:
 
 def _whole(session: Session, where: ColumnElement[bool]) -> float | None:
     """Sum the calls' cost, or give None if a part of it is unknown."""
-    return None if session.scalar(select(Call.id).where(where, ~Call.priced)) else _sum(session, where)
+    return (
+        None
+        if session.scalar(select(CallRecord.id).where(where, ~CallRecord.priced))
+        else _sum(session, where)
+    )
 
 
 def _sum(session: Session, where: ColumnElement[bool]) -> float:
-    return session.scalar(select(func.sum(Call.usd)).where(where)) or 0.0
+    return session.scalar(select(func.sum(CallRecord.usd)).where(where)) or 0.0

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.config.logs import masked
 from bot.octo import event_key
-from bot.store.tables import Incoming, Mark
+from bot.store.tables import Incoming, KeyValue
 
 # Set in a stored event that held a secret.
 HELD_SECRET = "octo_code_held_secret"
@@ -34,6 +34,6 @@ def _without_secrets(event: dict[str, Any]) -> dict[str, Any]:
 
 
 def first_start(session: Session) -> float:
-    mark = session.merge(Mark(name="first start"))
+    mark = session.merge(KeyValue(name="first start"))
     session.flush()
     return mark.at

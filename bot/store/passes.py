@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from bot.domain.request import Asker
 from bot.store import outbox
-from bot.store.tables import Mark, Outgoing
+from bot.store.tables import KeyValue, Outgoing
 
 Kind = Literal["promise", "link", "session"]
 
@@ -28,12 +28,12 @@ def issue(session: Session, kind: Kind, asker: Asker) -> str:
 
 
 def holder(session: Session, kind: Kind, token: str) -> Asker | None:
-    mark = session.get(Mark, _name(kind, token))
+    mark = session.get(KeyValue, _name(kind, token))
     return Asker.model_validate(mark.facts) if mark and time.time() - mark.at < SECONDS[kind] else None
 
 
 def revoke(session: Session, kind: Kind, token: str) -> None:
-    session.execute(delete(Mark).where(Mark.name == _name(kind, token)))
+    session.execute(delete(KeyValue).where(KeyValue.name == _name(kind, token)))
 
 
 def send_link(session: Session, key: str, asker: Asker, text: str, receipt: str) -> None:
@@ -58,9 +58,9 @@ def fill_link(session: Session, message: Outgoing) -> str:
 
 
 def _store(session: Session, kind: Kind, token: str, asker: Asker) -> None:
-    expired = (Mark.name.startswith(f"console-{kind}:"), Mark.at < time.time() - SECONDS[kind])
-    session.execute(delete(Mark).where(*expired))
-    session.merge(Mark(name=_name(kind, token), facts=asker.model_dump()))
+    expired = (KeyValue.name.startswith(f"console-{kind}:"), KeyValue.at < time.time() - SECONDS[kind])
+    session.execute(delete(KeyValue).where(*expired))
+    session.merge(KeyValue(name=_name(kind, token), facts=asker.model_dump()))
 
 
 def _name(kind: Kind, token: str) -> str:

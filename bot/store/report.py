@@ -13,7 +13,7 @@ from bot.domain.kinds import Cause, ResultShape
 from bot.domain.outcome import Outcome, Result
 from bot.store import budget, outbox
 from bot.store.progress import note, remarks
-from bot.store.tables import Mark, Pull, Run, State, Task, Wait
+from bot.store.tables import KeyValue, Pull, Run, State, Task, Wait
 
 
 def repo_of(task: Task, config: Config) -> Repo | None:
@@ -59,7 +59,7 @@ def tell_reviewers(
     repo, told = repo_of(run.task, config), [outbox.place_of(run), *_other_targets(config, run)]
     uids = [reviewer.octo for reviewer in (repo.reviewers if repo else []) if reviewer.octo]
     if not key.startswith("review:") and not run.task.own_repo:
-        identity = session.get(Mark, "identity")
+        identity = session.get(KeyValue, "identity")
         uids = Rights(config, identity.facts["owner"] if identity and identity.facts else None).approvers(
             repo
         )

@@ -9,7 +9,7 @@ from bot.config import Config
 from bot.domain.chat import bare_uid
 from bot.octo import OctoClient, OctoError
 from bot.store.database import Database
-from bot.store.tables import Mark
+from bot.store.tables import KeyValue
 
 log = structlog.get_logger()
 
@@ -24,7 +24,7 @@ class Roster:
         self._asked_at: dict[str, float] = {}
         self._closed: set[str] = set()  # to the bot, which was removed from them
         with db.read() as session:
-            marks = session.scalars(select(Mark).where(Mark.name.startswith(PREFIX)))
+            marks = session.scalars(select(KeyValue).where(KeyValue.name.startswith(PREFIX)))
             # Names by uid, for each group.
             self.last_seen = {mark.name.removeprefix(PREFIX): mark.facts or {} for mark in marks}
 
@@ -61,4 +61,4 @@ class Roster:
         if names != self.last_seen.get(group):
             self.last_seen[group] = names
             with self._db.write() as session:
-                session.merge(Mark(name=PREFIX + group, facts=names))
+                session.merge(KeyValue(name=PREFIX + group, facts=names))

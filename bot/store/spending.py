@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from bot.store.tables import Call, Pull, Run, Task
+from bot.store.tables import CallRecord, Pull, Run, Task
 
 
 class Line(BaseModel):
@@ -31,16 +31,22 @@ def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spendi
     A pull request counts for the day on which its task was asked for.
     """
     first = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days - 1)
-    recent = and_(Call.day >= first.date().isoformat(), *tasks)
+    recent = and_(CallRecord.day >= first.date().isoformat(), *tasks)
 
     def by(column: InstrumentedAttribute[str]) -> dict[str, Line]:
-        sums = select(column, func.sum(Call.usd)).select_from(Call).join(Run).join(Task).where(recent)
+        sums = (
+            select(column, func.sum(CallRecord.usd))
+            .select_from(CallRecord)
+            .join(Run)
+            .join(Task)
+            .where(recent)
+        )
         return {
             key: Line(usd=round(usd, 6))
             for key, usd in session.execute(sums.group_by(column).order_by(column))
         }
 
-    people, by_repo, by_day = by(Call.requester), by(Task.repo), by(Call.day)
+    people, by_repo, by_day = by(CallRecord.requester), by(Task.repo), by(CallRecord.day)
     total = Line(usd=round(sum(line.usd for line in by_day.values()), 6))
     pulls = select(Pull.state, Task.requester, Task.repo, Task.created_at).join(Task).where(*tasks)
     for state, person, repo, at in session.execute(pulls.where(Task.created_at >= first.timestamp())):
@@ -54,7 +60,7 @@ def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spendi
         ):
             line.pulls, line.merged = line.pulls + 1, line.merged + (state == "merged")
     unpriced = session.scalar(
-        select(func.count()).select_from(Call).join(Run).join(Task).where(recent, ~Call.priced)
+        select(func.count()).select_from(CallRecord).join(Run).join(Task).where(recent, ~CallRecord.priced)
     )
     return Spending(
         days=days, total=total, unpriced_calls=unpriced or 0, by_person=people, by_repo=by_repo, by_day=by_day

@@ -199,8 +199,8 @@ class Run(Table):
     ended_at: Mapped[float | None]
 
 
-class Call(Table):
-    """One engine process, and the ledger of spend. `reply` is set once it has finished."""
+class CallRecord(Table):
+    """One model call in the ledger of spend. `reply` is set once it has finished."""
 
     __tablename__ = "calls"
 
@@ -288,8 +288,8 @@ class Outgoing(Table):
     error: Mapped[str | None]
 
 
-class Mark(Table):
-    """Something to remember, such as the first start and who the bot is."""
+class KeyValue(Table):
+    """A named value, such as the time of the first start or who the bot is."""
 
     __tablename__ = "marks"
 

@@ -11,7 +11,7 @@ from bot.domain.chat import Channel, Identity
 from bot.octo import OctoClient, OctoError
 from bot.runtime.worker import Worker
 from bot.store.inbox import first_start, store_events
-from bot.store.tables import Mark, Outgoing
+from bot.store.tables import KeyValue, Outgoing
 
 log = structlog.get_logger()
 
@@ -35,9 +35,9 @@ class CatchUp:
     def octo_failed(self) -> None:
         if not self._down:
             with self.worker.db.write() as session:
-                if not session.get(Mark, OUTAGE):
+                if not session.get(KeyValue, OUTAGE):
                     began = max(self._last_answer - CLOCK_SLACK_SECONDS, first_start(session))
-                    session.add(Mark(name=OUTAGE, at=began))
+                    session.add(KeyValue(name=OUTAGE, at=began))
         self._down = True
 
     def octo_answered(self) -> None:
@@ -47,7 +47,7 @@ class CatchUp:
 
     async def run(self, me: Identity) -> None:
         with self.worker.db.read() as session:
-            if session.get(Mark, OUTAGE):
+            if session.get(KeyValue, OUTAGE):
                 self._due.set()
         while True:
             with contextlib.suppress(TimeoutError):
@@ -62,7 +62,7 @@ class CatchUp:
 
     async def read_history(self, me: Identity) -> None:
         with self.worker.db.read() as session:
-            outage = session.get(Mark, OUTAGE)
+            outage = session.get(KeyValue, OUTAGE)
         began, since = time.time(), min(self._since, outage.at) if outage else self._since
         await self.worker.roster.refresh(*self.worker.roster.groups)
         for channel in self._channels():
@@ -79,7 +79,7 @@ class CatchUp:
         self._since = max(self._since, began - CLOCK_SLACK_SECONDS)
         if not (self._down or self._due.is_set()):
             with self.worker.db.write() as session:
-                session.execute(delete(Mark).where(Mark.name == OUTAGE))
+                session.execute(delete(KeyValue).where(KeyValue.name == OUTAGE))
 
     def _channels(self) -> list[Channel]:
         """The groups and people of the config, and wherever the bot has written lately."""

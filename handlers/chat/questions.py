@@ -3,6 +3,7 @@
 import time
 
 from bot.app.context import has_run
+from bot.domain.kinds import WaitKind
 from bot.domain.problems import Stop
 from bot.store.tables import Question, State, Task
 from bot.store.tasks import instruct, open_runs
@@ -55,7 +56,7 @@ def answer_planner(turn: Turn, understood: Understood) -> bool:
         waiting = turn.tasks(turn.here(), Task.requester == turn.uid, has_run(State.WAITING))
         task = waiting[0] if len(waiting) == 1 else None
     for run in open_runs(turn.session, task.id) if task else []:
-        if (wait := open_wait(turn.session, run.id)) and wait.kind == "question":
+        if (wait := open_wait(turn.session, run.id)) and wait.kind == WaitKind.QUESTION:
             text = f"Question: {wait.subject}\nAnswer: {understood.text}"
             instruct(turn.session, run, "answer", turn.request_with(text))
             turn.resume(run, wait, "answered")

@@ -14,7 +14,7 @@ from handlers.cli.options import (
     Json,
     NoSandbox,
     find_repo,
-    load_setting,
+    load_startup,
     print_json,
     printable,
     show_progress,
@@ -60,15 +60,15 @@ def ask(
         )
         return 2
     configure_logs(logging.WARNING)
-    setting = load_setting(config, optional=True, repo=repo, no_sandbox=no_sandbox)
+    startup = load_startup(config, optional=True, repo=repo, no_sandbox=no_sandbox)
 
     async def converse() -> "Answer":
         own_repo = (
-            await find_repo(setting, repo, gates=gate, setup=setup, base=base, allow_hosts=allow_host)
+            await find_repo(startup, repo, gates=gate, setup=setup, base=base, allow_hosts=allow_host)
             if repo
             else None
         )
-        async with open_terminal(setting, show_progress) as terminal:
+        async with open_terminal(startup, show_progress) as terminal:
             return await terminal.ask(" ".join([text, *more]), own_repo)
 
     answer = asyncio.run(converse())

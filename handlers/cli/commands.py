@@ -15,7 +15,7 @@ from handlers.cli.options import (
     ConfigFile,
     Json,
     NoSandbox,
-    load_setting,
+    load_startup,
     only_given,
     print_json,
     require_database,
@@ -51,12 +51,12 @@ def call(
     from handlers.terminal import run_command, terminal_asker
 
     configure_logs(logging.WARNING)
-    setting = load_setting(config, optional=True, no_sandbox=no_sandbox)
+    startup = load_startup(config, optional=True, no_sandbox=no_sandbox)
     if operations()[name].right != "read" and "repo" not in payload:
-        require_database(setting)
+        require_database(startup)
     asker = terminal_asker(uuid.uuid4().hex)
     asker = asker.model_copy(update={"name": by or asker.name})
-    return asyncio.run(run_command(setting, show_progress, asker, name, payload))
+    return asyncio.run(run_command(startup, show_progress, asker, name, payload))
 
 
 def _as_function(operation: "Operation") -> Callable[..., int]:

@@ -2,7 +2,7 @@
 
 import sys
 
-from handlers.cli.options import ConfigFile, load_setting
+from handlers.cli.options import ConfigFile, load_startup
 from handlers.cli.records import open_records
 
 
@@ -11,7 +11,7 @@ def console(*, config: ConfigFile = None) -> None:
     from bot.domain.request import Asker
     from bot.store import passes
 
-    listen = load_setting(config).config.listen
+    listen = load_startup(config).config.listen
     operator = Asker(uid="terminal", name="An operator", place="terminal:console", via="terminal")
     with open_records(config, write=True) as session:
         token = passes.issue(session, "link", operator)

@@ -19,7 +19,7 @@ from handlers.cli.options import (
     checkout_around,
     choose_config,
     find_repo,
-    load_setting,
+    load_startup,
     print_json,
     printable,
     show_progress,
@@ -144,13 +144,13 @@ def run(
         terms, gates = read_terms(folder), gate or read_checks(folder)["gates"] or None
     place = repo or str(checkout_around(folder) or ".")
     configure_logs(logging.WARNING)
-    setting = load_setting(config, optional=True, repo=place, no_sandbox=no_sandbox)
+    startup = load_startup(config, optional=True, repo=place, no_sandbox=no_sandbox)
 
     async def carry_out() -> "Answer":
         own_repo = await find_repo(
-            setting, place, gates=gates, setup=setup, base=base, allow_hosts=allow_host
+            startup, place, gates=gates, setup=setup, base=base, allow_hosts=allow_host
         )
-        async with open_terminal(setting, show_progress) as terminal:
+        async with open_terminal(startup, show_progress) as terminal:
             return await terminal.run_contract(folder, terms, own_repo)
 
     return print_answer(asyncio.run(carry_out()), json)

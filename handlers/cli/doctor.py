@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from bot.config import Config, ConfigError, data_dir
 from bot.domain.problems import Stop
-from handlers.cli.options import ConfigFile, Json, NoSandbox, find_repo, load_setting, printable
+from handlers.cli.options import ConfigFile, Json, NoSandbox, find_repo, load_startup, printable
 
 if TYPE_CHECKING:
     from bot.app.doctor import Report
@@ -33,32 +33,32 @@ def doctor(
 
 async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> "Report":
     from bot.app.doctor import Check, Report, examine
-    from bot.runtime.services import Setting, open_services
+    from bot.runtime.services import Startup, open_services
 
     try:
-        setting = load_setting(config, optional=place is not None, repo=place, no_sandbox=no_sandbox)
+        startup = load_startup(config, optional=place is not None, repo=place, no_sandbox=no_sandbox)
         checks = [
             Check(
-                status="ok", name="config", detail=str(setting.config_path or "none, and --repo needs none")
+                status="ok", name="config", detail=str(startup.config_path or "none, and --repo needs none")
             )
         ]
     except ConfigError as error:
         # The host can be checked all the same.
-        setting, checks = (
-            Setting(Config(), data_dir()),
+        startup, checks = (
+            Startup(Config(), data_dir()),
             [Check(status="fail", name="config", detail=str(error))],
         )
-    repos = setting.config.repos
+    repos = startup.config.repos
     if place:
         try:
-            repos = dict([await find_repo(setting, place)])
+            repos = dict([await find_repo(startup, place)])
         except (Stop, ConfigError) as error:
             repos = {}
             checks.append(Check(status="fail", name="repo", detail=str(error)))
-    elif not repos and setting.config_path:
+    elif not repos and startup.config_path:
         checks.append(Check(status="fail", name="repos", detail=str(Stop("no_repos"))))
-    async with open_services(setting) as services:
-        terminal_only = place is not None and setting.config.octo is None
+    async with open_services(startup) as services:
+        terminal_only = place is not None and startup.config.octo is None
         found = await examine(services, repos, terminal_only=terminal_only)
     # Without a config there is no Octo server to ask.
     return Report(checks=checks + [each for each in found if each.name != "octo" or checks[0].status == "ok"])

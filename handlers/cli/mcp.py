@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from handlers.cli.options import ConfigFile, NoSandbox, load_setting
+from handlers.cli.options import ConfigFile, NoSandbox, load_startup
 
 
 def mcp(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
@@ -12,4 +12,4 @@ def mcp(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     from handlers.mcp import serve_tools
 
     configure_logs(logging.WARNING)
-    asyncio.run(serve_tools(load_setting(config, optional=True, no_sandbox=no_sandbox)))
+    asyncio.run(serve_tools(load_startup(config, optional=True, no_sandbox=no_sandbox)))

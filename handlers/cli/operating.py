@@ -7,7 +7,7 @@ from cyclopts import Parameter, validators
 
 from bot.domain.problems import Stop
 from handlers.cli.commands import call
-from handlers.cli.options import ConfigFile, Json, load_setting, print_json
+from handlers.cli.options import ConfigFile, Json, load_startup, print_json
 from handlers.cli.records import open_records
 
 
@@ -79,7 +79,7 @@ def restore(file: Path, /, *, config: ConfigFile = None) -> None:
 
 
 def _sqlite_folder(config: Path | None) -> Path:
-    setting = load_setting(config, optional=True)
-    if setting.config.database_url:
+    startup = load_startup(config, optional=True)
+    if startup.config.database_url:
         raise Stop("use_pg_dump")
-    return setting.data
+    return startup.data

@@ -14,7 +14,7 @@ from bot.config import Config, ConfigError, Repo, data_dir, find_config, is_ours
 from bot.domain.problems import Stop
 
 if TYPE_CHECKING:
-    from bot.runtime.services import Setting
+    from bot.runtime.services import Startup
 
 ConfigFile = Annotated[
     Path | None, Parameter(help="The config file. Default: $OCTO_CODE_CONFIG or config.yaml.")
@@ -43,19 +43,19 @@ def choose_config(
     return config, path and path.resolve()
 
 
-def load_setting(named: Path | None, **options: Any) -> "Setting":
-    from bot.runtime.services import Setting
+def load_startup(named: Path | None, **options: Any) -> "Startup":
+    from bot.runtime.services import Startup
 
     config, path = choose_config(named, **options)
-    return Setting(config, data_dir(), path)
+    return Startup(config, data_dir(), path)
 
 
-def require_database(setting: "Setting") -> None:
+def require_database(startup: "Startup") -> None:
     """Refuse a mistyped data folder: a new database would take the order, and the bot never hear of it."""
     from bot.store.database import FILE_NAME
 
-    if not (setting.config.database_url or (setting.data / FILE_NAME).exists()):
-        raise Stop("no_database", path=str(setting.data))
+    if not (startup.config.database_url or (startup.data / FILE_NAME).exists()):
+        raise Stop("no_database", path=str(startup.data))
 
 
 def only_given(options: dict[str, Any]) -> dict[str, Any]:
@@ -71,12 +71,12 @@ def _is_inside(path: Path, repo: Path) -> bool:
     return here.is_dir() and path.absolute().is_relative_to(checkout_around(here) or here)
 
 
-async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, Repo]:
+async def find_repo(startup: "Startup", place: str, **given: Any) -> tuple[str, Repo]:
     """The repo that `--repo` means, with the options that were `given` laid over its config."""
     from bot.runtime.services import forge_login, hosting
     from bot.workspace.mirror import remote_of
 
-    repos = setting.config.repos
+    repos = startup.config.repos
     name = next((name for name, repo in repos.items() if place in (name, *repo.aliases)), None)
     if name is None:
         url = await remote_of(place)
@@ -91,10 +91,10 @@ async def find_repo(setting: "Setting", place: str, **given: Any) -> tuple[str, 
     except ValidationError as error:
         raise ConfigError(f"--repo: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
     if all(each.url != repo.url for each in repos.values()):
-        kind, _ = hosting(repo, setting.config)
+        kind, _ = hosting(repo, startup.config)
         # With no token that may go there, the person's own git login can still push the branch.
         repo = repo.model_copy(
-            update={"forge": kind if kind and forge_login(kind, setting.secrets) else "git"}
+            update={"forge": kind if kind and forge_login(kind, startup.secrets) else "git"}
         )
     return name, repo
 

@@ -13,7 +13,7 @@ from handlers.cli.options import (
     Json,
     NoSandbox,
     find_repo,
-    load_setting,
+    load_startup,
     print_json,
     printable,
     show_progress,
@@ -21,7 +21,7 @@ from handlers.cli.options import (
 
 if TYPE_CHECKING:
     from bot.environment.sources import Sources
-    from bot.runtime.services import Services, Setting
+    from bot.runtime.services import Services, Startup
 
 
 def prepare(
@@ -41,16 +41,16 @@ def prepare(
     from bot.config.logs import configure_logs
 
     configure_logs(logging.WARNING)
-    setting = load_setting(config, optional=True, repo=repo, no_sandbox=no_sandbox)
-    return asyncio.run(_prepare(setting, repo, accept, json))
+    startup = load_startup(config, optional=True, repo=repo, no_sandbox=no_sandbox)
+    return asyncio.run(_prepare(startup, repo, accept, json))
 
 
-async def _prepare(setting: "Setting", place: str, accept: bool, json: bool) -> int:
+async def _prepare(startup: "Startup", place: str, accept: bool, json: bool) -> int:
     from bot.environment.summary import details, summary
     from handlers.terminal import open_terminal
 
-    name, repo = await find_repo(setting, place)
-    async with open_terminal(setting, show_progress) as terminal:
+    name, repo = await find_repo(startup, place)
+    async with open_terminal(startup, show_progress) as terminal:
         if accept:
             await _accept(await _sources(terminal.worker.services, repo))
         answer = await terminal.prepare((name, repo))

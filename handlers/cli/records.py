@@ -13,7 +13,7 @@ from handlers.cli.commands import call
 from handlers.cli.options import (
     ConfigFile,
     Json,
-    load_setting,
+    load_startup,
     print_json,
     printable,
     require_database,
@@ -120,11 +120,11 @@ def _task_name(task_id: str, config: Path | None) -> str:
 def open_records(config: Path | None, *, write: bool = False) -> Iterator["Session"]:
     from bot.store.database import Database
 
-    setting = load_setting(config, optional=True)
+    startup = load_startup(config, optional=True)
     if write:
-        require_database(setting)
+        require_database(startup)
     with (
-        contextlib.closing(Database(setting.data, setting.config.database_url)) as db,
+        contextlib.closing(Database(startup.data, startup.config.database_url)) as db,
         db.write() if write else db.read() as session,
     ):
         yield session

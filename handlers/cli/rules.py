@@ -65,11 +65,11 @@ def _from_root(file: str, folder: Path) -> str:
 
 async def _global_rules(config: "Config", pin: str) -> "list[Rule] | None":
     from bot.octospec import read_global_rules
-    from bot.runtime.services import Setting, open_services
+    from bot.runtime.services import Startup, open_services
 
     if not (source := config.octospec.source):
         return None
-    async with open_services(Setting(config, data_dir())) as services:
+    async with open_services(Startup(config, data_dir())) as services:
         return await read_global_rules(source, pin, services.data / "mirrors", services.logged_in)
 
 

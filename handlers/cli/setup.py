@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from bot.config import ConfigError, find_config, load_config
 from bot.domain.problems import Stop
-from handlers.cli.options import ConfigFile, NoSandbox, load_setting, print_json
+from handlers.cli.options import ConfigFile, NoSandbox, load_startup, print_json
 
 NEXT_STEPS = """\
 Wrote {path}. Left to do:
@@ -37,7 +37,7 @@ def serve(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     from handlers import service
 
     configure_logs(logging.INFO)
-    asyncio.run(service.serve(load_setting(config, no_sandbox=no_sandbox)))
+    asyncio.run(service.serve(load_startup(config, no_sandbox=no_sandbox)))
 
 
 def worker(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
@@ -46,10 +46,10 @@ def worker(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     from handlers import service
 
     configure_logs(logging.INFO)
-    setting = load_setting(config, no_sandbox=no_sandbox)
-    if not setting.config.database_url:
+    startup = load_startup(config, no_sandbox=no_sandbox)
+    if not startup.config.database_url:
         raise Stop("worker_needs_postgres")
-    asyncio.run(service.serve(setting, listen=False))
+    asyncio.run(service.serve(startup, listen=False))
 
 
 def parse(*, config: ConfigFile = None) -> int:

@@ -11,6 +11,7 @@ from bot.app.operations import execute, operations
 from bot.config.logs import masked
 from bot.domain.access import may_hear
 from bot.domain.chat import Channel
+from bot.domain.kinds import WaitKind
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime.operation import Actor, Caller, Refusal
@@ -74,7 +75,7 @@ def _command(
 def _run_shown(session: Session, task: Task, shown: str) -> Run:
     """A decision holds only for the wait that the page showed."""
     for run in open_runs(session, task.id):
-        if (wait := open_wait(session, run.id)) and wait.kind != "question":
+        if (wait := open_wait(session, run.id)) and wait.kind != WaitKind.QUESTION:
             if str(wait.id) != shown:
                 raise Stop("replies.outdated", task={"name": task.name})
             return run

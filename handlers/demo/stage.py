@@ -15,7 +15,7 @@ from bot.change.follow import Follower
 from bot.config import Config, Repo, SandboxConfig, Secrets
 from bot.config.model import Eval
 from bot.domain.problems import Stop
-from bot.runtime.services import Setting
+from bot.runtime.services import Startup
 from bot.store.tables import Run
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
@@ -84,8 +84,8 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
             Config(repos={"shop": Repo(url=str(remote))}, sandbox=sandbox),
             Login(model.url, model.key),
         )
-        setting = Setting(config, folder / "data", secrets=Secrets.model_construct(), login=login)
-        async with open_terminal(setting, show) as terminal:
+        startup = Startup(config, folder / "data", secrets=Secrets.model_construct(), login=login)
+        async with open_terminal(startup, show) as terminal:
             yield Stage(model, terminal, remote)
 
 

@@ -11,7 +11,7 @@ from bot.config import Config, Secrets
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem
 from bot.runtime.delivery import Courier
-from bot.runtime.services import Services, Setting
+from bot.runtime.services import Services, Startup
 from bot.runtime.worker import open_worker
 from bot.store.inbox import store_events
 from bot.store.report import end_run
@@ -88,7 +88,7 @@ async def open_stock(folder):
             },
         )
         secrets = Secrets.model_construct().model_copy(update={"octo_bot_token": SecretStr(octo.token)})
-        services = Services(Setting(config, folder, None, secrets, Login()), http)
+        services = Services(Startup(config, folder, None, secrets, Login()), http)
         async with open_worker(services, "serve") as worker:
             worker.save_identity(await services.octo.register())
             yield Stock(octo, worker)

@@ -14,7 +14,7 @@ from bot.agents.login import Login
 from bot.config import Config, Secrets
 from bot.domain.request import Asker, Request
 from bot.runtime.presence import SERVER
-from bot.runtime.services import Setting, open_services
+from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
 from bot.store import passes
 from bot.store.tables import Outgoing
@@ -79,10 +79,10 @@ class Desk:
 
 @contextlib.asynccontextmanager
 async def open_desk(folder, **config):
-    setting = Setting(
+    startup = Startup(
         Config.model_validate(CONFIG | config), folder, None, Secrets.model_construct(), Login()
     )
-    async with open_services(setting) as services, open_worker(services, SERVER) as worker:
+    async with open_services(startup) as services, open_worker(services, SERVER) as worker:
         mount_console(app := web.Application(), worker)
         async with TestClient(TestServer(app)) as client:
             yield Desk(worker, client)

@@ -10,7 +10,7 @@ from bot.features.loops.running.starting import start_loop
 from bot.features.loops.running.tables import Step
 from bot.store.budget import today
 from bot.store.report import end_run
-from bot.store.tables import Call, Outgoing, Pull, Run, State, Wait, Work
+from bot.store.tables import CallRecord, Outgoing, Pull, Run, State, Wait, Work
 from bot.store.waits import LOOP_REVIEW, Waiting, answer_wait, begin_wait, open_wait
 from handlers.console.diff import MAX_LINES, files_of
 from tests.console.desk import person
@@ -59,7 +59,9 @@ async def test_a_repo_that_a_person_may_not_use_is_nowhere(desk):
     with desk.db.write() as session:
         for repo, uid, usd in (("vault", "u_eve", 7), ("shop", "u_eve", 2), ("shop", "u_bob", 4)):
             run = desk.add_run(session, repo=repo, uid=uid)
-            session.add(Call(run_id=run.id, name="code", role="coder", requester=uid, day=today(), usd=usd))
+            session.add(
+                CallRecord(run_id=run.id, name="code", role="coder", requester=uid, day=today(), usd=usd)
+            )
             session.add(Pull(task_id=run.task_id, number=1, url=repo, state="merged" if usd == 2 else "open"))
     await desk.sign_in("u_eve")
 

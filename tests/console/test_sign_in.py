@@ -4,13 +4,13 @@ from sqlalchemy import select, update
 
 from bot.config import Config
 from bot.store import passes
-from bot.store.tables import Mark
+from bot.store.tables import KeyValue
 from tests.console.desk import CONFIG, open_desk, person
 
 
 def age(desk, seconds):
     with desk.db.write() as session:
-        session.execute(update(Mark).values(at=Mark.at - seconds))
+        session.execute(update(KeyValue).values(at=KeyValue.at - seconds))
 
 
 async def test_no_route_answers_a_stranger(desk):
@@ -42,7 +42,7 @@ async def test_a_link_outlasts_previews_works_once_and_leads_to_the_page_that_wa
     cookie = response.history[0].cookies["octo_code_session"]
     assert cookie["httponly"] and cookie["samesite"] == "Lax" and not cookie["secure"]
     with desk.db.read() as session:
-        stored = str([(mark.name, mark.facts) for mark in session.scalars(select(Mark))])
+        stored = str([(mark.name, mark.facts) for mark in session.scalars(select(KeyValue))])
     assert "u_ann" in stored and cookie.value not in stored and token not in stored
     again = await desk.client.post("/console/sign-in", data={"token": token})
     assert again.status == 401 and "expired or was used" in await again.text()

@@ -15,7 +15,7 @@ from bot.features.loops.graph import Schedule
 from bot.features.loops.running.tending import next_tick
 from bot.store import database
 from bot.store.database import Database
-from bot.store.tables import Mark
+from bot.store.tables import KeyValue
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold
 from tests.servers.postgres import postgres
 from tests.team import until
@@ -63,12 +63,12 @@ async def test_while_another_process_holds_the_lock_writes_are_refused_and_then_
 
     def writes():
         with database.despite_outage(), db.write() as session:
-            return session.merge(Mark(name="x"))
+            return session.merge(KeyValue(name="x"))
         return False
 
     assert not writes() and not writes()
     with db.read() as session:
-        assert session.get(Mark, "x") is None
+        assert session.get(KeyValue, "x") is None
     other.close()
     await until(writes)
 
@@ -77,9 +77,9 @@ def test_postgres_can_read_back_json_in_which_a_program_printed_a_nul(tmp_path):
     with postgres() as url:
         db = Database(tmp_path, url.replace("://", "+psycopg://"))
         with db.write() as session:
-            session.add(Mark(name="x", facts={"output": "a\0b \\u0000"}))
+            session.add(KeyValue(name="x", facts={"output": "a\0b \\u0000"}))
         with db.read() as session:
-            assert session.scalar(sa.select(Mark.facts["output"].as_string())) == "ab \\u0000"
+            assert session.scalar(sa.select(KeyValue.facts["output"].as_string())) == "ab \\u0000"
         db.close()
 
 

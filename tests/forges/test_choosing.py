@@ -6,21 +6,21 @@ from bot.agents.login import find_login
 from bot.config import Config, Repo, Secrets
 from bot.domain.problems import Stop
 from bot.forges import ForgeError, Gitea, GitHub, GitLab, PlainGit
-from bot.runtime.services import Services, Setting
+from bot.runtime.services import Services, Startup
 from handlers.cli.options import find_repo
 
 TOKENS = {"GITHUB_TOKEN": "hub-token", "GITLAB_TOKEN": "lab-token", "GITEA_TOKEN": "tea-token"}
 
 
 @pytest.fixture
-def setting(tmp_path, monkeypatch):
-    def setting(*repos, tokens=TOKENS):
+def startup(tmp_path, monkeypatch):
+    def startup(*repos, tokens=TOKENS):
         for name in (*TOKENS, "GH_TOKEN", "FORGEJO_TOKEN", "GITHUB_APP_ID"):
             monkeypatch.setenv(name, tokens.get(name, ""))
         config = Config(repos={f"repo{index}": repo for index, repo in enumerate(repos)})
-        return Setting(config, tmp_path, secrets=Secrets(), login=find_login({"HOME": str(tmp_path)}))
+        return Startup(config, tmp_path, secrets=Secrets(), login=find_login({"HOME": str(tmp_path)}))
 
-    return setting
+    return startup
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,8 @@ def setting(tmp_path, monkeypatch):
         ({"url": "https://h.example/a/b"}, PlainGit, "https://h.example/a/b"),
     ],
 )
-def test_a_listed_repo_is_known_by_its_url_or_its_config(setting, http, fields, client, url):
-    forge = Services(setting(Repo(**fields)), http).forge(Repo(**fields))
+def test_a_listed_repo_is_known_by_its_url_or_its_config(startup, http, fields, client, url):
+    forge = Services(startup(Repo(**fields)), http).forge(Repo(**fields))
     assert (type(forge), forge.url) == (client, url)
 
 
@@ -59,15 +59,15 @@ def test_a_listed_repo_is_known_by_its_url_or_its_config(setting, http, fields, 
         ("https://code.example:8443/a/b", PlainGit),
     ],
 )
-async def test_an_unlisted_repo_gets_a_token_only_on_a_listed_or_public_host(setting, http, url, client):
-    known = setting(Repo(url="https://code.example/a/b", forge="gitlab"))
+async def test_an_unlisted_repo_gets_a_token_only_on_a_listed_or_public_host(startup, http, url, client):
+    known = startup(Repo(url="https://code.example/a/b", forge="gitlab"))
     for repo in (Repo(url=url, forge="gitlab"), (await find_repo(known, url))[1]):
         assert type(Services(known, http).forge(repo)) is client
 
 
-async def test_without_a_token_a_listed_repo_stops_and_an_unlisted_one_is_plain_git(setting, http):
+async def test_without_a_token_a_listed_repo_stops_and_an_unlisted_one_is_plain_git(startup, http):
     listed = Repo(url="https://gitlab.com/a/b")
-    known = setting(listed, tokens={"GITHUB_TOKEN": "hub-token"})
+    known = startup(listed, tokens={"GITHUB_TOKEN": "hub-token"})
     with pytest.raises(Stop) as caught:
         Services(known, http).forge(listed)
     assert caught.value.problem.facts == {"forge": "GitLab", "variable": "GITLAB_TOKEN"}

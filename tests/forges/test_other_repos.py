@@ -3,7 +3,7 @@
 from bot.agents.login import find_login
 from bot.config import Config, Secrets
 from bot.octospec import read_global_rules
-from bot.runtime.services import Services, Setting
+from bot.runtime.services import Services, Startup
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 from bot.workspace.submodules import export_submodules
@@ -26,7 +26,7 @@ async def test_an_apps_login_fetches_an_ssh_submodule_and_the_global_rules(
     monkeypatch.setenv("GIT_SSH_COMMAND", "false")
     config = Config(repos={"shop": {"url": f"{github.url}/acme/shop", "forge": "github"}})
     logins = Services(
-        Setting(config, tmp_path / "data", secrets=Secrets(), login=find_login({})), http
+        Startup(config, tmp_path / "data", secrets=Secrets(), login=find_login({})), http
     ).logged_in
 
     mirror, tree = Mirror(tmp_path / "mirrors", config.repos["shop"].url), tmp_path / "tree"

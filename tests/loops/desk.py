@@ -12,7 +12,7 @@ from bot.config import Config
 from bot.config.secrets import Secrets
 from bot.domain.request import Asker, Request
 from bot.features.loops.operations import Actor, Refusal, execute
-from bot.runtime.services import Setting, open_services
+from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
 from bot.store.tables import Outgoing
 from handlers.chat.router import respond
@@ -52,6 +52,6 @@ async def open_desk(folder):
         repos={"shop": {"url": "https://git.invalid/shop.git"}},
     )
     login = find_login({"HOME": str(folder), "ANTHROPIC_API_KEY": "no-call-is-made"})
-    setting = Setting(config, folder, secrets=Secrets.model_construct(), login=login)
-    async with open_services(setting) as services, open_worker(services, "serve") as worker:
+    startup = Startup(config, folder, secrets=Secrets.model_construct(), login=login)
+    async with open_services(startup) as services, open_worker(services, "serve") as worker:
         yield Desk(worker)

@@ -21,10 +21,10 @@ from bot.features.loops.running.tending import next_tick, start_scheduled, tend_
 from bot.features.loops.steps.walking import advance, check_loop
 from bot.runtime.active import ActiveRun
 from bot.runtime.admission import runs_in, start_due
-from bot.runtime.services import Setting, open_services
+from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
 from bot.store.report import end_run
-from bot.store.tables import Call, Instruction, Outgoing, Run, State, Task
+from bot.store.tables import CallRecord, Instruction, Outgoing, Run, State, Task
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.demo.model import Step
@@ -110,10 +110,10 @@ class Floor(Desk):
 
 @pytest.fixture
 async def floor(tmp_path, model):
-    setting = Setting(
+    startup = Startup(
         Config(**CONFIG), tmp_path, secrets=Secrets.model_construct(), login=Login(model.url, model.key)
     )
-    async with open_services(setting) as services, open_worker(services, "serve") as worker:
+    async with open_services(startup) as services, open_worker(services, "serve") as worker:
         yield Floor(worker)
 
 
@@ -395,7 +395,7 @@ async def test_a_resume_takes_up_a_child_that_was_retried_by_hand_and_keeps_its_
     floor.say("retry T2")
     with floor.worker.db.write() as session:
         session.add_all(
-            Call(run_id=run, name="code", role="coder", requester="u_bob", day="then", usd=3)
+            CallRecord(run_id=run, name="code", role="coder", requester="u_bob", day="then", usd=3)
             for run in (2, 3)
         )
     if ended:

@@ -6,6 +6,7 @@ from bot.app.command import AboutTask, command
 from bot.app.commands.onboard import begin_onboarding
 from bot.app.context import CommandContext, Forbidden, has_run
 from bot.app.operations import execute
+from bot.domain.kinds import WaitKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem, Stop
 from bot.runtime.operation import Actor, Refusal, Words
@@ -26,7 +27,7 @@ class Decision(AboutTask):
 def approve(context: CommandContext, given: Decision) -> str | None:
     """Let a run that waits for approval go on."""
     run, wait = waiting_run(context, given.task)
-    if wait.kind == "onboarding":
+    if wait.kind == WaitKind.ONBOARDING:
         begin_onboarding(context, run.task.repo)
         return None
     _check_decision(context, run, wait)
@@ -43,7 +44,7 @@ def reject(context: CommandContext, given: Decision) -> str:
     _check_decision(context, run, wait)
     if wait.kind == LOOP_REVIEW:
         return _review(context, run, wait, "reject", given.reason)
-    if wait.kind != "plan":
+    if wait.kind != WaitKind.PLAN:
         problem = Problem(
             code="rejected", facts={"by": context.asker.name, "reason": given.reason[:MAX_REASON]}
         )

@@ -4,6 +4,7 @@ from sqlalchemy import select
 
 from bot.app.command import AboutTask, command
 from bot.app.context import CommandContext, Forbidden
+from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.runtime.operation import Words
 from bot.store.tables import Pull, Task
@@ -22,7 +23,7 @@ def merge(context: CommandContext, given: AboutTask) -> None:
         raise Stop("replies.still_open", task=task)
     if not pull.verified:
         raise Stop("replies.not_verified", task=task)
-    context.queue(task, "merge", pull.verified).pull_id = pull.id
+    context.queue(task, Cause.MERGE, pull.verified).pull_id = pull.id
 
 
 def task_to_merge(context: CommandContext, number: int | None) -> Task:

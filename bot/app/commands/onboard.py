@@ -4,6 +4,7 @@ from pydantic import Field
 
 from bot.app.command import Input, command
 from bot.app.context import CommandContext
+from bot.domain.kinds import Cause, TaskKind
 from bot.domain.problems import Stop
 from bot.runtime.operation import Words
 from bot.store.tables import Task
@@ -22,8 +23,8 @@ def onboard(context: CommandContext, given: Onboard) -> None:
 
 
 def begin_onboarding(context: CommandContext, repo: str) -> None:
-    for task in context.tasks(Task.kind == "onboard", Task.repo == repo, limit=1):
+    for task in context.tasks(Task.kind == TaskKind.ONBOARD, Task.repo == repo, limit=1):
         pull = pull_of(context.session, task)
         if open_runs(context.session, task.id) or (pull and pull.verified and pull.state == "open"):
             raise Stop("replies.onboarding_under_way", task=task)
-    context.queue(context.open_task("onboard", repo, "Adopt octo-spec", "chore"), "request", "")
+    context.queue(context.open_task(TaskKind.ONBOARD, repo, "Adopt octo-spec", "chore"), Cause.REQUEST, "")

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from bot.app.command import AboutTask, command
 from bot.app.context import CommandContext, Forbidden
+from bot.domain.kinds import Cause, ResultShape
 from bot.domain.outcome import Outcome
 from bot.domain.problems import Stop
 from bot.runtime.operation import Words
@@ -31,12 +32,12 @@ def retry(context: CommandContext, given: Retry) -> None:
     last = runs_of(session, task.id)[-1]
     if last.result and last.result.outcome is Outcome.SUCCEEDED and not given.hint:
         raise Stop("replies.already_done", task=task)
-    if last.cause in ("ticket", "merge", "close-out") and not given.hint:
+    if last.cause in (Cause.TICKET, Cause.MERGE, Cause.CLOSE_OUT) and not given.hint:
         pull = session.get_one(Pull, last.pull_id)
-        unwritten = last.cause == "ticket" and last.result and last.result.shape != "ticket"
+        unwritten = last.cause == Cause.TICKET and last.result and last.result.shape != ResultShape.TICKET
         if not (unwritten or pull.state == "merged"):
             raise Stop("replies.say_what", task=task)
-        context.queue(task, "ticket" if unwritten else "close-out", "").pull_id = pull.id
+        context.queue(task, Cause.TICKET if unwritten else Cause.CLOSE_OUT, "").pull_id = pull.id
         return
     if given.amount is not None:
         left = budget.left_today(session, context.config.budget, context.uid)
@@ -44,4 +45,4 @@ def retry(context: CommandContext, given: Retry) -> None:
             raise Stop("replies.cap_too_high", left=left)
     if task.own_repo and context.own_repo and task.own_repo.url == context.own_repo[1].url:
         task.own_repo = context.own_repo[1]
-    context.queue(task, "retry", given.hint, given.amount)
+    context.queue(task, Cause.RETRY, given.hint, given.amount)

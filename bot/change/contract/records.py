@@ -14,7 +14,7 @@ from bot.domain.plan import Criterion, Plan, Subtask
 from bot.store.budget import task_cost
 from bot.store.progress import describe, events_of, stage_of
 from bot.store.report import repo_of, result_text
-from bot.store.tables import Call, Run, Task, Wait, Work
+from bot.store.tables import CallRecord, Run, Task, Wait, Work
 from bot.store.tasks import OPEN, instructions_of, runs_of
 
 UNCHANGED = Criterion(text="The repo is left as it was.", check='test -z "$(git status --porcelain)"')
@@ -142,6 +142,8 @@ def _trace(session: Session, runs: Sequence[Run]) -> list[Json]:
         ]
         rows += [
             {"run": run.id, "kind": "call", "name": each.name, "role": each.role, "usd": each.usd}
-            for each in session.scalars(select(Call).where(Call.run_id == run.id).order_by(Call.id))
+            for each in session.scalars(
+                select(CallRecord).where(CallRecord.run_id == run.id).order_by(CallRecord.id)
+            )
         ]
     return rows

@@ -6,6 +6,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.config import Repo
+from bot.domain.kinds import TaskKind
 from bot.features.improve.flow import improve
 from bot.features.improve.loop import Loop
 from bot.features.improve.scope import eval_asked_for
@@ -16,7 +17,7 @@ from bot.store.tables import Run, Task
 
 def _claim_task(session: Session, task: Task, repo: Repo, text: str) -> None:
     """Make a new change an improvement, if it names one of the repo's evals."""
-    if task.kind == "change" and not task.linked and (name := eval_asked_for(text, repo.evals)):
+    if task.kind == TaskKind.CHANGE and not task.linked and (name := eval_asked_for(text, repo.evals)):
         task.kind, task.change_type = "improve", "perf"
         session.add(Improvement(task_id=task.id, loop=Loop(name=name, eval=repo.evals[name])))
 

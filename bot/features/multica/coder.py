@@ -19,7 +19,7 @@ from bot.forges import PullRequest, linked
 from bot.octospec import Rule, within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import finished_reply, raise_problem
-from bot.store.tables import Call, Instruction, Progress, Pull, Task, Work
+from bot.store.tables import CallRecord, Instruction, Progress, Pull, Task, Work
 from bot.store.tasks import instructions_of, pull_of
 
 
@@ -41,7 +41,7 @@ async def code_in_multica(
         run.remark("multica.no_pictures")
     reply = finished_reply(run, name) or await dispatch(run, CODER, name, prompt, run.head)
     raise_problem(reply)
-    answer, row = CODER.read(reply.answer, reply.text), last_dispatch(run, Call.name == name)
+    answer, row = CODER.read(reply.answer, reply.text), last_dispatch(run, CallRecord.name == name)
     assert row
     # Once the task has its PR, another that the agent mentions changes nothing.
     number = run.task.pr_number or pull_number(row.pulls, run.repo.url, row.url or "")

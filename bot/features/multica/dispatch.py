@@ -28,7 +28,7 @@ from bot.octospec import within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.ledger import left_of_allowance, open_call
 from bot.store import budget
-from bot.store.tables import Call
+from bot.store.tables import CallRecord
 
 # multica answers 201 even where it queues no run, and may follow a failed run with another.
 LOOKS_IN_DOUBT = 3
@@ -98,25 +98,27 @@ def decided(role: Role[Any], reply: Reply) -> Reply:
 
 
 def last_dispatch(run: ActiveRun, *where: Any) -> Dispatch | None:
-    rows = select(Dispatch).join(Call).where(Dispatch.task_id == run.task.id, *where)
+    rows = select(Dispatch).join(CallRecord).where(Dispatch.task_id == run.task.id, *where)
     with run.db.read() as session:
         return session.scalar(rows.order_by(Dispatch.call_id.desc()).limit(1))
 
 
 def _under_way(run: ActiveRun, name: str) -> Dispatch | None:
-    return last_dispatch(run, Call.run_id == run.id, Call.name == name, Dispatch.open)
+    return last_dispatch(run, CallRecord.run_id == run.id, CallRecord.name == name, Dispatch.open)
 
 
 async def _begin(run: ActiveRun, role: Role[Any], name: str) -> Dispatch:
     """Store the call before anything is sent, so that after a crash its key finds what was."""
-    if not last_dispatch(run, Call.run_id == run.id):
+    if not last_dispatch(run, CallRecord.run_id == run.id):
         await check_ready(run, [role.name])
     # An earlier run's issue may exist although its answer never came. No second until that is known.
-    if lost := last_dispatch(run, Dispatch.open, Dispatch.issue.is_(None), Call.run_id != run.id):
+    if lost := last_dispatch(run, Dispatch.open, Dispatch.issue.is_(None), CallRecord.run_id != run.id):
         with as_problem():
             await stop_agent(run.worker, lost)
     row = Dispatch(task_id=run.task.id, key=f"octo-code-{run.task.name}-{uuid.uuid4().hex[:12]}")
-    if role.writes and (last := last_dispatch(run, Call.role == role.name, Dispatch.issue.is_not(None))):
+    if role.writes and (
+        last := last_dispatch(run, CallRecord.role == role.name, Dispatch.issue.is_not(None))
+    ):
         row.issue, row.url, row.last_pull = last.issue, last.url, last.last_pull
         row.seen, row.status = last.seen, last.status
     elif role.writes:
@@ -198,7 +200,7 @@ async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> tuple[list[Ag
     cap = getattr(run.config.agents, row.call.role).usd
     with run.write() as session:
         relay(session, run.row, session.get_one(Dispatch, row.call_id), name, issue, said)
-        settle(call := session.get_one(Call, row.call_id), runs)
+        settle(call := session.get_one(CallRecord, row.call_id), runs)
         left = left_of_allowance(session, run)
     if not all(each.ended for each in runs):
         if issue.category == "cancelled":

@@ -15,7 +15,7 @@ from bot.runtime.active import ActiveRun
 from bot.runtime.services import Services
 from bot.store.alerts import alert
 from bot.store.report import targets_of
-from bot.store.tables import Mark, Task
+from bot.store.tables import KeyValue, Task
 from bot.workspace.git import Git
 
 REACHED = "multica:reached:"
@@ -86,12 +86,12 @@ async def _check_targets(run: ActiveRun) -> str:
         channel = Channel.from_target(target)
         name = REACHED + (channel.group or target)
         with run.db.read() as session:
-            if session.get(Mark, name):
+            if session.get(KeyValue, name):
                 continue
         try:
             await octo.send(channel, prompts.say("multica.test", run.row.request.language), key=name)
         except OctoError as error:
             raise Stop("multica.target_unreachable", target=target, detail=str(error)) from None
         with run.write() as session:
-            session.merge(Mark(name=name))
+            session.merge(KeyValue(name=name))
     return ", ".join(targets)

@@ -13,7 +13,7 @@ from bot.features.multica.api import AgentRun, Comment, MulticaError
 from bot.features.multica.tables import Dispatch
 from bot.runtime.worker import Worker
 from bot.store.progress import remark
-from bot.store.tables import Call, Run, State
+from bot.store.tables import CallRecord, Run, State
 
 log = structlog.get_logger()
 
@@ -23,7 +23,7 @@ SWEEP_SECONDS = 30
 async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
     """Stop these runs' agents. One that can't be stopped now is reported, and tried again."""
     with worker.db.read() as session:
-        rows = session.scalars(select(Dispatch).join(Call).join(Run).where(Dispatch.open, runs)).all()
+        rows = session.scalars(select(Dispatch).join(CallRecord).join(Run).where(Dispatch.open, runs)).all()
     for row in rows:
         try:
             await stop_agent(worker, row)
@@ -93,5 +93,5 @@ def forget_issue(session: Session, row: Dispatch) -> None:
     session.execute(update(Dispatch).where(*on_it).values(issue=None))
 
 
-def settle(call: Call, runs: Sequence[AgentRun]) -> None:
+def settle(call: CallRecord, runs: Sequence[AgentRun]) -> None:
     call.usd, call.priced = sum(each.usd for each in runs), all(each.priced for each in runs)

@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from bot.store.tables import Call, Table
+from bot.store.tables import CallRecord, Table
 
 
 class Dispatch(Table):
@@ -12,7 +12,7 @@ class Dispatch(Table):
     __tablename__ = "dispatches"
 
     call_id: Mapped[int] = mapped_column(ForeignKey("calls.id"), primary_key=True)
-    call: Mapped[Call] = relationship(lazy="joined", innerjoin=True)
+    call: Mapped[CallRecord] = relationship(lazy="joined", innerjoin=True)
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
     key: Mapped[str]  # in the issue's title, or in the comment that starts a further run
     issue: Mapped[str | None]

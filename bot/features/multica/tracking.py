@@ -19,7 +19,7 @@ from bot.features.multica.tables import Dispatch
 from bot.runtime.active import ActiveRun
 from bot.runtime.worker import Worker
 from bot.store.report import result_text, targets_of
-from bot.store.tables import Call, Mark, Run, State
+from bot.store.tables import CallRecord, KeyValue, Run, State
 
 log = structlog.get_logger()
 
@@ -39,14 +39,14 @@ async def open_mirror(run: ActiveRun) -> None:
         key = f"octo-code-{run.task.name}-{run.id}-{run.row.created_at:.0f}"
         issue = await client.open_issue(run.task.title[:MAX_TITLE], text, key=key, agent=None)
         with run.write() as session:
-            session.merge(Mark(name=f"multica:run:{run.id}", facts={"issue": issue.id}))
-            session.merge(Mark(name=f"{DUE}{run.id}"))
+            session.merge(KeyValue(name=f"multica:run:{run.id}", facts={"issue": issue.id}))
+            session.merge(KeyValue(name=f"{DUE}{run.id}"))
 
 
 async def note_result(run: ActiveRun) -> None:
     """Post the result on the run's mirror, or on the coder's issue: its agent's word is no verdict."""
     mirror, result = _mirror(run), run.row.result
-    coded = last_dispatch(run, Call.role == "coder", Dispatch.issue.is_not(None))
+    coded = last_dispatch(run, CallRecord.role == "coder", Dispatch.issue.is_not(None))
     if not (result and (issue := mirror or (coded and coded.issue))):
         return
     async with _at_best(run):
@@ -63,7 +63,7 @@ async def keep_mirrors_current(worker: Worker) -> None:
     """Note the results of runs that ended with no last step, as when a wait expires, or during an outage."""
     while True:
         with worker.db.read() as session:
-            due = session.scalars(select(Mark.name).where(Mark.name.startswith(DUE)))
+            due = session.scalars(select(KeyValue.name).where(KeyValue.name.startswith(DUE)))
             numbers = [int(name.removeprefix(DUE)) for name in due]
             ended = session.execute(
                 select(Run.id, Run.leg).where(Run.id.in_(numbers), Run.state == State.ENDED)
@@ -75,7 +75,7 @@ async def keep_mirrors_current(worker: Worker) -> None:
 
 def _settle(run: ActiveRun) -> None:
     with run.db.write() as session:
-        session.execute(delete(Mark).where(Mark.name == f"{DUE}{run.id}"))
+        session.execute(delete(KeyValue).where(KeyValue.name == f"{DUE}{run.id}"))
 
 
 def status_of(result: Result) -> str:
@@ -86,7 +86,7 @@ def status_of(result: Result) -> str:
 
 def _mirror(run: ActiveRun) -> str | None:
     with run.db.read() as session:
-        mark = session.get(Mark, f"multica:run:{run.id}")
+        mark = session.get(KeyValue, f"multica:run:{run.id}")
     return mark.facts["issue"] if mark and mark.facts else None
 
 

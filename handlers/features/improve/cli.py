@@ -17,7 +17,7 @@ from handlers.cli.options import (
     Json,
     NoSandbox,
     find_repo,
-    load_setting,
+    load_startup,
     only_given,
     print_json,
     show_progress,
@@ -70,18 +70,18 @@ def improve(
     from handlers.terminal import open_terminal
 
     configure_logs(logging.WARNING)
-    setting = load_setting(config, optional=True, repo=repo, no_sandbox=no_sandbox)
+    startup = load_startup(config, optional=True, repo=repo, no_sandbox=no_sandbox)
     given = {"score": score, "paths": path, "lower_is_better": lower_is_better}
     caps = {"cycles": cycles, "candidates": candidates, "evaluations": evaluations}
 
     async def converse() -> "Answer | None":
-        repo_name, found = await find_repo(setting, repo, gates=gate, setup=setup, base=base)
+        repo_name, found = await find_repo(startup, repo, gates=gate, setup=setup, base=base)
         try:
             chosen, found = choose_eval(found, name, given | caps)
         except ConfigError as error:
             show_progress(str(error))
             return None
-        async with open_terminal(setting, show_progress) as terminal:
+        async with open_terminal(startup, show_progress) as terminal:
             return await terminal.ask(f"Improve the eval {chosen}", (repo_name, found))
 
     answer = asyncio.run(converse())

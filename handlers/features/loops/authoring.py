@@ -2,6 +2,7 @@
 
 import re
 
+from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.features.loops.versions import may_create
 from bot.forges import sanitize
@@ -34,5 +35,5 @@ def ask_for_loop(turn: Turn) -> bool:
     task = open_task(
         turn.session, turn.request, kind="author", repo=NO_REPO, title=title, change_type="", own_repo=None
     )
-    turn.queue(task, "request", read.text)
+    turn.queue(task, Cause.REQUEST, read.text)
     return True

@@ -11,14 +11,14 @@ from handlers.cli.options import (
     ConfigFile,
     Json,
     NoSandbox,
-    load_setting,
+    load_startup,
     print_json,
     printable,
     show_progress,
 )
 
 if TYPE_CHECKING:
-    from bot.runtime.services import Setting
+    from bot.runtime.services import Startup
     from handlers.features.loops.words import Command
 
 PREFIX = "octo-code loops"
@@ -49,8 +49,8 @@ def loops(
         if command.name == HELP:
             print(explain(command.payload.get("operation"), "en", PREFIX))
             return 0
-        setting = load_setting(config, optional=True, no_sandbox=no_sandbox)
-        receipt, well = asyncio.run(_carry_out(setting, command))
+        startup = load_startup(config, optional=True, no_sandbox=no_sandbox)
+        receipt, well = asyncio.run(_carry_out(startup, command))
     except Refusal as refusal:
         receipt, well = refusal.as_json(), False
     if json or is_json_form(text):
@@ -62,7 +62,7 @@ def loops(
     return 0 if well else 1
 
 
-async def _carry_out(setting: "Setting", command: "Command") -> tuple[dict[str, Any], bool]:
+async def _carry_out(startup: "Startup", command: "Command") -> tuple[dict[str, Any], bool]:
     """The receipt, and whether the run that this carried out, if any, has not failed."""
     from bot.domain.outcome import Outcome
     from bot.features.loops.following import run_to_carry
@@ -70,7 +70,7 @@ async def _carry_out(setting: "Setting", command: "Command") -> tuple[dict[str, 
     from handlers.terminal import open_terminal, terminal_asker
 
     actor = Actor(terminal_asker("loops"), person=True)
-    async with open_terminal(setting, show_progress) as terminal:
+    async with open_terminal(startup, show_progress) as terminal:
         worker = terminal.worker
         with worker.db.write() as session:
             receipt = execute(worker, session, actor, command.name, command.payload)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.config.logs import redacted
 from bot.domain.chat import bare_uid
+from bot.domain.kinds import Cause
 from bot.domain.outcome import Outcome
 from bot.domain.problems import Stop
 from bot.domain.request import Request
@@ -58,7 +59,7 @@ def resume(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Rec
             "conflict", f"{task.name} has not failed or been cancelled. `status` shows where it is."
         )
     request, cap = _request(actor, ""), worker.config.budget.per_request
-    open_run(session, task, request, cause="retry", cap=cap, worker=carrier(worker))
+    open_run(session, task, request, cause=Cause.RETRY, cap=cap, worker=carrier(worker))
     return run_receipt(session, pinned)
 
 

@@ -10,7 +10,7 @@ from bot.domain.request import Asker
 from bot.features.loops.bindings import BadValue, resolve
 from bot.features.loops.graph import INPUTS, ActionNode, ReviewNode
 from bot.features.loops.running.tables import LoopRun, Step
-from bot.store.tables import Call, Run, Task
+from bot.store.tables import CallRecord, Run, Task
 
 SCHEDULED = "schedule:"
 
@@ -36,12 +36,12 @@ def waits_of(session: Session, run: Run) -> int:
 
 def spent_by(session: Session, runs: Sequence[Run]) -> float:
     """What counts against the cap: the part that is known."""
-    return session.scalar(select(func.sum(Call.usd)).where(_calls_of(runs))) or 0.0
+    return session.scalar(select(func.sum(CallRecord.usd)).where(_calls_of(runs))) or 0.0
 
 
 def shown_cost(session: Session, runs: Sequence[Run]) -> float | None:
     """Give the runs' cost, or None if a part of it is unknown."""
-    unknown = session.scalar(select(Call.id).where(_calls_of(runs), ~Call.priced).limit(1))
+    unknown = session.scalar(select(CallRecord.id).where(_calls_of(runs), ~CallRecord.priced).limit(1))
     return None if unknown else round(spent_by(session, runs), 6)
 
 
@@ -56,7 +56,7 @@ def _calls_of(runs: Sequence[Run]) -> ColumnElement[bool]:
         .join(Step, Step.child_id == child.id)
         .where(Step.task_id == runs[0].task_id, Step.run_id.in_(ids), tried.id.between(ids[0], child.id))
     )
-    return Call.run_id.in_(ids) | Call.run_id.in_(children)
+    return CallRecord.run_id.in_(ids) | CallRecord.run_id.in_(children)
 
 
 def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:

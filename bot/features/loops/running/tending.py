@@ -21,7 +21,7 @@ from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.worker import Worker
 from bot.store import outbox
 from bot.store.states import wake_run
-from bot.store.tables import Mark, Run, State
+from bot.store.tables import KeyValue, Run, State
 from bot.store.tasks import OPEN, cancel_task, open_runs
 
 _CHILD = aliased(Run)
@@ -53,11 +53,11 @@ def tend_loops(worker: Worker, session: Session) -> None:
 
 def start_scheduled(worker: Worker, session: Session, now: float) -> None:
     """Ticks that were missed while no server ran make one run together."""
-    mark = session.get(Mark, "schedules")
+    mark = session.get(KeyValue, "schedules")
     if mark and mark.at // 60 >= now // 60:
         return
     since = mark.at if mark else now
-    session.merge(Mark(name="schedules", at=now))
+    session.merge(KeyValue(name="schedules", at=now))
     published = (Version.slug == Loop.slug) & (Version.number == Loop.published)
     for loop, version in session.execute(
         select(Loop, Version).join(Version, published).where(Loop.enabled)

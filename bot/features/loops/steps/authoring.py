@@ -44,7 +44,7 @@ async def author(run: ActiveRun) -> Result:
     await run.services.sandbox.check()
     actor = Actor(run.row.request.asker, person=False, language=run.row.request.language)
     with run.write() as session:
-        if saved := session.get(tables.Mark, f"authored:{run.id}"):
+        if saved := session.get(tables.KeyValue, f"authored:{run.id}"):
             return Result.model_validate(saved.facts)
         offered = execute(run.worker, session, actor, "capabilities", {})
     asks, answer, faults = [each.request.text for each in run.instructions()], None, list[str]()
@@ -85,7 +85,7 @@ def _save(run: ActiveRun, actor: Actor, draft: Draft) -> Result:
     result = Result(outcome=Outcome.SUCCEEDED, shape="looping.authored", summary=summary)
     with run.write() as session:
         execute(run.worker, session, actor, "create", draft.model_dump(exclude={"summary"}))
-        session.add(tables.Mark(name=f"authored:{run.id}", facts=result.model_dump(mode="json")))
+        session.add(tables.KeyValue(name=f"authored:{run.id}", facts=result.model_dump(mode="json")))
     return result
 
 
