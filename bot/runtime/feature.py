@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bot.domain.kinds import TaskKind
+
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
@@ -91,4 +93,6 @@ def features() -> list[Feature]:
 
 def feature_of(task: Task) -> Feature:
     """Find the feature that carries out this task. For any other task, give one that adds nothing."""
-    return next((each for each in features() if task.kind in each.flows), Feature())
+    # Commands that only list tasks shouldn't pay for loading the features.
+    candidates = [] if task.kind in tuple(TaskKind) else features()
+    return next((each for each in candidates if task.kind in each.flows), Feature())
