@@ -21,6 +21,17 @@ ROOT = Path(prompts.__file__).parent.parent
 MAIN = ["-c", "from handlers.cli import main; main()"]
 
 
+def environment(home):
+    return {"PATH": os.defpath, "HOME": str(home), "OCTO_CODE_DATA_DIR": str(home / "data")}
+
+
+async def terminal(source, home, *words):
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, *MAIN, *words, env=environment(home), cwd=source, stdout=asyncio.subprocess.PIPE
+    )
+    return (await process.communicate())[0].decode(), process.returncode
+
+
 @pytest.fixture
 async def desk(tmp_path):
     async with open_desk(tmp_path / "data") as desk:
@@ -58,23 +69,24 @@ def test_a_new_command_is_in_chat_and_in_help(desk, extended, monkeypatch, reque
 
 async def test_a_new_command_is_in_the_terminal_and_in_mcp(desk, extended, tmp_path):
     desk.say("add a --quiet flag to shop")
-    env = {"PATH": os.defpath, "HOME": str(tmp_path), "OCTO_CODE_DATA_DIR": str(tmp_path / "data")}
-
-    async def terminal(*words):
-        process = await asyncio.create_subprocess_exec(
-            sys.executable, *MAIN, *words, env=env, cwd=extended, stdout=asyncio.subprocess.PIPE
-        )
-        return (await process.communicate())[0].decode(), process.returncode
-
-    assert await terminal("count", "T1") == ("T1 has had 1 run.\n", 0)
-    assert "Say how many runs a task has had." in (await terminal("--help"))[0]
-    server = StdioServerParameters(command=sys.executable, args=[*MAIN, "mcp"], env=env, cwd=extended)
+    assert await terminal(extended, tmp_path, "count", "T1") == ("T1 has had 1 run.\n", 0)
+    assert "Say how many runs a task has had." in (await terminal(extended, tmp_path, "--help"))[0]
+    server = StdioServerParameters(
+        command=sys.executable, args=[*MAIN, "mcp"], env=environment(tmp_path), cwd=extended
+    )
     async with Client(server) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert tools["count"].annotations.read_only_hint
         answer = await client.call_tool("count", {"task": 1})
         assert answer.structured_content["text"] == "T1 has had 1 run."
         assert (await client.call_tool("merge", {"task": 1})).is_error
+
+
+async def test_the_terminal_cancels_a_task_once(desk, tmp_path):
+    desk.say("pause", by="ann")
+    desk.say("add a --quiet flag to shop")
+    assert await terminal(ROOT, tmp_path, "cancel", "1") == ("Cancelling T1.\n", 0)
+    assert await terminal(ROOT, tmp_path, "cancel", "T1") == ("T1 has ended. See `octo-code show T1`.\n", 1)
 
 
 def test_an_agent_gets_only_the_commands_that_read(desk):
