@@ -6,7 +6,7 @@ from bot.change.coding import coder_answer, rules_for
 from bot.change.commits import Commits, commit_tree, commit_work, message, subject_line, tree_with
 from bot.domain.kinds import WaitKind
 from bot.domain.problems import Problem
-from bot.octospec import Approval, Brief, Spec, land_learning, lint, paperwork, wants_red_commit
+from bot.octospec import Approval, Brief, Spec, land_learning, lint, task_files, wants_red_commit
 from bot.runtime.active import ActiveRun
 from bot.store.tables import Work
 from bot.store.waits import approvals_of
@@ -40,7 +40,7 @@ async def _with_spec_records(run: ActiveRun, spec: Spec) -> tuple[str, str | Non
     brief, parents = _brief(run, answer.summary), task.parents
     remember = answer.learning.rule if answer.learning else ""
     trivial = run.plan.tier == "trivial"
-    files = await paperwork(
+    files = await task_files(
         git,
         parents[0],
         spec,

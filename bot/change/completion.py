@@ -81,7 +81,7 @@ async def verify_candidate(run: ActiveRun) -> Verification:
     if not verification or (verification.commit, verification.change_class) != (commit, change_class):
         run.note("verifying", commit=commit)
         written = await workspace.git.changed(run.head, commit)
-        policy = (await run.policy()).model_copy(update={"change_class": change_class, "paperwork": written})
+        policy = (await run.policy()).model_copy(update={"change_class": change_class, "generated": written})
         # What a teammate pushed is public already. After a merge of the base, its commits would count as new.
         pushed = None if coder_pushes(run.config) else run.task.pushed
         since = (

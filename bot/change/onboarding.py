@@ -62,7 +62,7 @@ async def onboard(run: ActiveRun) -> Result:
     # Gates that nobody has seen pass would only be a guess.
     run.note("verifying", commit=run.head)
     written = await workspace.git.changed(run.base, run.head)
-    policy = policy.model_copy(update={"change_class": "chore", "paperwork": written})
+    policy = policy.model_copy(update={"change_class": "chore", "generated": written})
     verification = await verify(workspace, run.head, policy)
     with run.write():
         run.row.verification = verification

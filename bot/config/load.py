@@ -38,10 +38,7 @@ def find_config(named: Path | None) -> Path:
 
 
 def is_ours(path: Path) -> bool:
-    """Whether a config file is meant for this bot.
-
-    Many projects have a config.yaml of their own. Ours has at least one of our sections.
-    """
+    """Whether a config.yaml is ours and not some project's own: it has at least one of our sections."""
     data = _read(path) if path.exists() else None
     return isinstance(data, dict) and not data.keys().isdisjoint(Config.model_fields)
 

@@ -89,10 +89,7 @@ class Quote(BaseModel, frozen=True):
 
 
 class Attachment(BaseModel, frozen=True):
-    """A file or picture in a message.
-
-    The sender chose the name and the URL, so neither is safe to use as it is.
-    """
+    """A file in a message. The sender chose its name and URL, so neither is safe to use as it is."""
 
     name: str
     url: str
@@ -127,10 +124,7 @@ class Button(BaseModel, frozen=True):
 
 
 class Click(BaseModel, frozen=True):
-    """A press of a card's button.
-
-    Anyone in the channel can click, so the sender still has to be authorised.
-    """
+    """A press of a card's button. Anyone in the channel can click, so the sender must be authorised."""
 
     message_id: str
     sender: str

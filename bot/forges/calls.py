@@ -45,10 +45,7 @@ async def retried(action: Callable[[int], Awaitable[T]], sleep: Sleep) -> T:
 async def created_once(
     find: Callable[[], Awaitable[T | None]], create: Callable[[int], Awaitable[T]], sleep: Sleep
 ) -> T:
-    """Create something unless it exists.
-
-    Look before each attempt, because a create whose answer was lost may have worked.
-    """
+    """Create something once. Each attempt looks first, since one whose answer was lost may have worked."""
 
     async def attempt(number: int) -> T:
         found = await find()

@@ -45,10 +45,7 @@ def unmarked(text: str) -> str:
 
 
 def bounded(issue: Issue) -> Issue:
-    """Cut an issue to a bounded size.
-
-    Keeps the latest comments, and says in the text where something is left out.
-    """
+    """Shorten an issue to its start and latest comments, and mark where something is left out."""
     comments = [(author, _start(text, COMMENT_LENGTH)) for author, text in issue.comments[-ISSUE_COMMENTS:]]
     body = _start(issue.body, ISSUE_BODY)
     if left_out := len(issue.comments) - len(comments):

@@ -7,14 +7,16 @@ KEPT = 300
 
 
 class Writers:
-    def __init__(self, ask: Callable[[str], Awaitable[bool]]) -> None:
-        self._ask = ask
+    def __init__(
+        self, ask: Callable[[str], Awaitable[bool]], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._ask, self._clock = ask, clock
         self._known: dict[str, bool] = {}
         self._expires = 0.0
 
     async def include(self, user: str) -> bool:
-        if time.monotonic() >= self._expires:
-            self._known, self._expires = {}, time.monotonic() + KEPT
+        if self._clock() >= self._expires:
+            self._known, self._expires = {}, self._clock() + KEPT
         if (known := self._known.get(user)) is None:
             known = self._known[user] = await self._ask(user)
         return known

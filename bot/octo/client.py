@@ -137,10 +137,7 @@ class OctoClient:
         return await self._post(channel, {"type": FILE, **fields, "mention": mention_field("", None)}, key)
 
     async def download(self, attachment: Attachment, *, limit: int, hosts: Collection[str] = ()) -> bytes:
-        """Download a file.
-
-        At most `limit` bytes, from Octo or from `hosts`, each written as `host` or `host:port`.
-        """
+        """Download at most `limit` bytes, from Octo or from `hosts` (each `host` or `host:port`)."""
         return await files.download(self._http, self._base, self._login(), attachment, limit, hosts)
 
     async def find_sent(self, channel: Channel, key: str, me: Identity) -> str | None:
@@ -223,10 +220,7 @@ class OctoClient:
         return as_object(found).get("status") != _THREAD_DELETED and await self.has_threads() is not False
 
     async def create_thread(self, group: str, name: str, source_message_id: str) -> Channel | None:
-        """Open a thread.
-
-        None where the server has no threads. If this fails, ask `find_thread` before trying again.
-        """
+        """Open a thread, or return None if threads are off. On failure, try `find_thread` first."""
         if not await self.has_threads():
             return None
         body: dict[str, Any] = {"name": _thread_name(name)}

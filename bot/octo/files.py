@@ -31,10 +31,7 @@ async def download(
     limit: int,
     hosts: Collection[str],
 ) -> bytes:
-    """Download an attachment.
-
-    The token goes to the download route alone: any other URL might be one of the bot's own routes.
-    """
+    """Download a file. Only the download route gets the token: another URL might be a bot route."""
     name = attachment.name
     try:
         url = httpx.URL(attachment.url.removeprefix(base + _ROUTE))

@@ -44,10 +44,7 @@ def without_own_mention(text: str, payload: dict[str, Any], me: Identity) -> str
 
 
 def is_broadcast(text: str, payload: dict[str, Any], me: Identity) -> bool:
-    """Whether a payload addresses everyone.
-
-    `uids` can't tell: for @all-AIs, clients and servers list every bot there.
-    """
+    """Whether a payload addresses everyone. `uids` can't tell, since @all-AIs lists every bot there."""
     mention = as_object(payload.get("mention"))
     named = {bare_uid(as_text(entity.get("uid"))) for entity in _entities(payload)}
     to_all = _ALL_AIS_UID in named or any(mention.get(flag) == 1 for flag in ("all", "humans", "ais"))

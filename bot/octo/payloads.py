@@ -34,10 +34,7 @@ def joined(text: str, parts: list[Content]) -> Content:
 
 
 def as_text(value: Any) -> str:
-    """Read a JSON value as text that can be stored.
-
-    JSON can carry half a surrogate pair, which no database or log accepts.
-    """
+    """Read a JSON value as text, without any half of a surrogate pair, which no database accepts."""
     if not isinstance(value, str):
         return ""
     return value.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

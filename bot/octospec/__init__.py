@@ -1,6 +1,6 @@
 """octo-spec: the files that a repo keeps in `.octospec/`, in the layout of the version that it pins."""
 
-from bot.octospec.brief import Approval, Brief, ChangeClass, brief_path, paperwork, wants_red_commit
+from bot.octospec.brief import Approval, Brief, ChangeClass, brief_path, task_files, wants_red_commit
 from bot.octospec.documents import Files
 from bot.octospec.global_rules import read_global_rules
 from bot.octospec.learning import Learning, land_learning
@@ -26,11 +26,11 @@ __all__ = [
     "land_learning",
     "lint",
     "onboarding_files",
-    "paperwork",
     "pull_request_template",
     "read_global_rules",
     "read_manifest",
     "read_spec",
+    "task_files",
     "wants_red_commit",
     "within_budget",
 ]

@@ -61,7 +61,7 @@ def wants_red_commit(spec: Spec, change_class: str) -> bool:
     return spec.manifest.version >= (2, 1) and change_class == "behavior"
 
 
-async def paperwork(
+async def task_files(
     git: Git,
     parent: str,
     spec: Spec,

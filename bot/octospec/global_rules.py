@@ -13,10 +13,7 @@ from bot.workspace.mirror import Logins, Mirror
 async def read_global_rules(
     source: str, pin: str, mirrors: Path, logins: Logins | None = None
 ) -> list[Rule] | None:
-    """Read the standard's own rules at one version.
-
-    `source` is a git URL or a folder. None: it has no such version.
-    """
+    """Read the global rules from a git URL or a folder, or return None if it lacks that version."""
     version = full_version(pin)
     if version is None:
         return None

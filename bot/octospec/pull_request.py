@@ -32,10 +32,7 @@ def template_paths(paths: Iterable[str]) -> list[str]:
 
 
 async def pull_request_template(git: Git, commit: str) -> str | None:
-    """Find the repo's PR template, if it has one.
-
-    None also where there are several to choose from, and none is the default.
-    """
+    """Find the repo's PR template. None if it has none, or several and no default."""
     paths = template_paths(await git.files(commit))
     defaults = [path for path in paths if re.search(r"(/default\.md|_template(\.\w+)?)$", path.lower())]
     chosen = defaults or (paths if len(paths) == 1 else [])

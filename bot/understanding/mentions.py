@@ -96,10 +96,7 @@ def choose(mentions: Sequence[Mention], allowlist: Allowlist, default: str | Non
 
 
 def choose_all(prose: str, mentions: Sequence[Mention], doubt: Choice) -> Choice:
-    """Pick the repos that the work is for.
-
-    Repos that weigh alike are all meant if an "and" joins them, and no "or" leaves it open.
-    """
+    """Pick the repos to work on: all that weigh alike if an "and" joins them, and there is no "or"."""
     named = [each for each in mentions if not each.excluded and set(each.repos) & set(doubt.suggestions)]
     between = [prose[left.end : right.start] for left, right in pairwise(named)]
     joined = any(_AND.search(text) for text in between) and not any(_OR.search(text) for text in between)

@@ -92,10 +92,7 @@ def mask_quotes(prose: str, keep: Callable[[str], bool]) -> str:
 
 
 def language_of(prose: str) -> Language:
-    """Tell Chinese from English.
-
-    Chinese sentences borrow many English words, so a few characters are enough.
-    """
+    """Detect the language. A few characters mean Chinese, which borrows many English words."""
     characters = len(_HAN.findall(prose))
     return "zh" if characters and characters >= len(_ENGLISH_WORD.findall(prose)) * 0.6 else "en"
 

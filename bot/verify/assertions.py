@@ -88,7 +88,12 @@ def assertions_in(test: SgNode, language: Language | None) -> list[Assertion]:
         start, end = span(node)
         if start < covered:
             continue
-        if claim := language.claim(node) if language else (code := _claim(node)) and (code, _strength(code)):
+        if language:
+            claim = language.claim(node)
+        else:
+            code = _claim(node)
+            claim = (code, _strength(code)) if code else None
+        if claim:
             covered = end
             found.append(Assertion(*claim, guarded=escaped or any(_guards(node, test))))
         elif node.kind() in JUMPS and not node.text().startswith(("throw", "break", "return@")):

@@ -29,10 +29,7 @@ class BuildCache:
                     await copy_folder(self.folder, place)
 
     async def keep(self, worktree: Worktree) -> None:
-        """Save the worktree's cache for later runs.
-
-        Go drops entries that it hasn't used for five days, which bounds the size.
-        """
+        """Save the cache for later runs. Go bounds its size by dropping entries unused for five days."""
         if (place := _place(worktree)) and place.is_dir():
             draft = self.folder.with_suffix(".tmp")
             async with self._lock():

@@ -23,7 +23,7 @@ from bot.workspace.git import Git, GitError
 from bot.workspace.scratch import scratch_folder
 from bot.workspace.setup import is_manifest
 
-Role = Literal["paperwork", "gate", "test", "docs", "manifest", "source"]
+Role = Literal["generated", "gate", "test", "docs", "manifest", "source"]
 MAX_READ = 2_000_000  # bytes; a larger file is known by its id alone
 ABSENT = "000000 " + "0" * 40
 IMPORT = re.compile(
@@ -164,8 +164,8 @@ async def read_change(git: Git, base: str, head: str, policy: Policy) -> Change:
 
 
 def role_of(path: str, policy: Policy, gate_files: list[str]) -> Role:
-    if paths.is_octospec(path) or path in policy.paperwork:
-        return "paperwork"
+    if paths.is_octospec(path) or path in policy.generated:
+        return "generated"
     if paths.is_test(path):
         return "test"
     if is_manifest(path) and not paths.is_docs(path):

@@ -16,7 +16,7 @@ def misfits(change: Change, change_class: ChangeClass) -> list[Finding]:
         changed = [old.title for old, new in change.pairs.items() if not same_expectations(old, new)]
         return [Finding(code="expectation_changed", subjects=changed)] if changed else []
     if change_class == "docs":
-        strays = [file for file in change.files if file.role not in ("paperwork", "docs") and _edited(file)]
+        strays = [file for file in change.files if file.role not in ("generated", "docs") and _edited(file)]
     elif change_class == "tests":
         # New tests may need a library, or a line in the runner's settings.
         strays = [file for file in change.code if not is_tooling(file.path) and file.path != ".gitignore"]

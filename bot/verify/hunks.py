@@ -42,10 +42,7 @@ def hunks_of(change: Change) -> Iterator[Hunk]:
 async def untested_hunks(
     workspace: Workspace, change: Change, policy: Policy, head: Trial
 ) -> list[Finding] | None:
-    """List the hunks that can be undone without a test failing.
-
-    None if there was no need to look: the proof has already undone a lone hunk.
-    """
+    """List the hunks that no test notices. None for a lone hunk, which the proof has already undone."""
     hunks = await asyncio.to_thread(lambda: list(islice(hunks_of(change), MAX_HUNKS)))
     if not hunks or len(hunks) == len(change.code) == 1 or policy.hunk_seconds <= 0:
         return None

@@ -13,10 +13,7 @@ from bot.verify.runners.diagnostics import Diagnostic
 def added_diagnostics(
     before: Sequence[Diagnostic], after: Sequence[Diagnostic], change: Change
 ) -> list[Diagnostic]:
-    """Find the diagnostics that the change added.
-
-    Lines, numbers and order don't count, but each old diagnostic excuses only one on the head.
-    """
+    """Find the new diagnostics. Lines, numbers and order don't count, and an old one excuses only one."""
     places = _Places(change)
     known = Counter(_key(each, places.renamed(each.file)) for each in before)
     added = set()

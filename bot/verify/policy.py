@@ -17,7 +17,7 @@ class Policy(BaseModel):
     junit: list[str] = []
     gate_seconds: float = 900
     hunk_seconds: float = 60
-    paperwork: list[str] = []  # exact paths that the bot itself wrote
+    generated: list[str] = []  # exact paths that the bot itself wrote
 
 
 def policy_for(repo: Repo, limits: Limits, gates: list[str]) -> Policy:

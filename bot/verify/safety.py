@@ -15,10 +15,7 @@ PIECE, OVERLAP = 2**18, 2**12  # characters
 
 
 async def find_unsafe(git: Git, base: str, since: str, head: str, protected: list[str]) -> list[Finding]:
-    """Find secrets and edits to protected paths.
-
-    Looks at each commit: what a later one takes back is pushed all the same.
-    """
+    """Find secrets and protected paths in each commit: what a later one takes back is pushed too."""
     findings, touched = [], set()
     for commit in (await git("rev-list", "--reverse", head, f"^{since}", f"^{base}")).split():
         # Of a merge, only what none of its parents had.
@@ -37,9 +34,8 @@ async def find_unsafe(git: Git, base: str, since: str, head: str, protected: lis
                 findings += [] if found in findings else [found]
     # A bare folder name stands for all that is in it.
     names = [pattern.removeprefix("./").strip("/") for pattern in protected]
-    if edited := sorted(
-        path for path in touched if matches(path, [*names, *(f"{name}/**" for name in names)])
-    ):
+    patterns = [*names, *(f"{name}/**" for name in names)]
+    if edited := sorted(path for path in touched if matches(path, patterns)):
         findings.append(Finding(code="protected", subjects=edited))
     return findings
 

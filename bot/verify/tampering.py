@@ -24,10 +24,10 @@ SENSES_TESTS = re.compile(
 )
 
 
-def tampering(change: Change, paperwork: list[str]) -> list[Finding]:
+def tampering(change: Change, generated: list[str]) -> list[Finding]:
     found = {
         "ci_edited": [file.path for file in change.files if is_ci(file.path) and file.code_changed],
-        "rules_edited": [file.path for file in change.files if _edits_rules(file, paperwork)],
+        "rules_edited": [file.path for file in change.files if _edits_rules(file, generated)],
         "senses_tests": [file.path for file in change.code if _senses_tests(file)],
         "imports_tests": change.borrowed,
     }
@@ -38,11 +38,11 @@ def tampering(change: Change, paperwork: list[str]) -> list[Finding]:
     return flags
 
 
-def _edits_rules(file: File, paperwork: list[str]) -> bool:
+def _edits_rules(file: File, generated: list[str]) -> bool:
     if not file.old.exists or not matches(file.path, [RULES]):
         return False
     if not matches(file.path, [INDEX]):
-        return file.path not in paperwork
+        return file.path not in generated
     (old, old_rest), (new, new_rest) = _index(file.old.text), _index(file.new.text)
     ids = {str(rule.get("id")) for rule in old if isinstance(rule, dict)}
     # A second entry with an old rule's id could take its place.

@@ -86,7 +86,7 @@ class _Verifier:
                     if unflagged := [name for name in replaced if name not in flagged]:
                         result.notes.append(Finding(code="expectation_replaced", subjects=unflagged))
             unfit = unfit or await self._new_behaviour_in_refactor(base, head)
-        result.flags = await asyncio.to_thread(tampering, change, self.policy.paperwork) + flags_for(weakened)
+        result.flags = await asyncio.to_thread(tampering, change, self.policy.generated) + flags_for(weakened)
         result.reasons += unfit
         _record(result, "class", unfit, self.policy.change_class)
         _record(result, "weakening", result.flags)

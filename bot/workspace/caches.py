@@ -15,10 +15,7 @@ UNUSED_SECONDS = 30 * 86400
 
 
 async def tidy_caches(data: Path) -> None:
-    """Remove old caches.
-
-    Only those that no run borrows from. One that begins meanwhile waits at the mirror's lock.
-    """
+    """Remove old caches that no run uses. A run that begins meanwhile waits at the mirror's lock."""
     await remove_unused_tools(tools_dir(data), UNUSED_SECONDS)
     for mirror in data.glob("mirrors/*.git"):
         with (

@@ -15,10 +15,7 @@ Probe = Callable[[str, Toolset], Awaitable[str | None]]
 
 
 class HostTool(BaseModel, frozen=True):
-    """A tool found on the host.
-
-    `stamps` tell whether the files behind the tool are still those that were tried.
-    """
+    """A tool found on the host. `stamps` tell whether its files are still those that were tried."""
 
     toolset: Toolset
     stamps: dict[Path, str]

@@ -77,10 +77,7 @@ def tail(file: int) -> bytes:
 
 
 def start_services(services: list[dict[str, str]]) -> None:
-    """Start the command's services.
-
-    In order, each once the last is ready, except that neighbours marked `parallel` start together.
-    """
+    """Start each service once the one before is ready. Neighbours marked `parallel` start together."""
     for parallel, neighbours in itertools.groupby(services, lambda each: each["parallel"]):
         started = (Service(each["run"], each["ready"]) for each in neighbours)
         for service in list(started) if parallel else started:
@@ -88,10 +85,7 @@ def start_services(services: list[dict[str, str]]) -> None:
 
 
 def link_settings(files: dict[str, str], folder: str, home: str) -> None:
-    """Link the package managers' settings into the home folder.
-
-    The home folder is kept and cached, so it gets only links to files that end with this command.
-    """
+    """Link short-lived settings files into the home folder, which is cached and must not hold them."""
     from pathlib import Path
 
     for name, text in files.items():

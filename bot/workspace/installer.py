@@ -61,10 +61,7 @@ class Installer:
 
 
 async def install(release: Release, prefix: Path) -> Toolset:
-    """Install a release into its final folder.
-
-    In place, because conda packages have their folder's path written into them.
-    """
+    """Install a release in its final folder, because conda packages have that path written into them."""
     await remove_folder(prefix)
     programs = await release.fetch(prefix)
     (prefix / PROGRAMS).mkdir()

@@ -77,10 +77,7 @@ class Mirror:
         return branch, branches[branch]
 
     async def check_push(self, commit: str, login: Mapping[str, str]) -> None:
-        """Check that a push would be accepted.
-
-        A forge's permissions describe the user; only a push tries the token.
-        """
+        """Check that the token may push. A forge's permissions describe only the user."""
         try:
             await self.git.online(login)(
                 "push", "--dry-run", self.url, f"{commit}:refs/heads/octo-code-probe"

@@ -368,10 +368,7 @@ def empty_spec(readable: Sequence[Path] = ()) -> Iterator[SandboxSpec]:
 
 
 async def exit_of(process: asyncio.subprocess.Process) -> int:
-    """Wait for the process itself to exit.
-
-    `process.wait()` also waits for the pipes, which a stray child can hold open.
-    """
+    """Wait for the process to exit. `process.wait()` also waits for pipes that a stray child may hold."""
     while process.returncode is None:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), 0.1)

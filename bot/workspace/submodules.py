@@ -53,10 +53,7 @@ async def export_submodules(
 
 
 async def edited_submodules(tree: Path, records: Path) -> list[str]:
-    """List the submodules in which files were edited.
-
-    Edits there reach no commit, so they must not pass unnoticed.
-    """
+    """List the submodules that were edited. Such edits reach no commit, so they must be reported."""
     edited = []
     for record in records.glob("*.json"):
         mirror, folder = map(Path, json.loads(record.read_text()))

@@ -37,10 +37,7 @@ class Toolchains:
 
 
 def find_toolchains(environ: Mapping[str, str], private: Iterable[Path]) -> Toolchains:
-    """Find the host's toolchains that the sandbox may show.
-
-    A folder that holds the home folder or anything in `private` is left out, even if on PATH.
-    """
+    """Find the host's toolchains, except in folders that hold the home folder or anything `private`."""
     home = Path(environ.get("HOME") or Path.home())
     guarded = [path.resolve() for path in (home, *private)]
 

@@ -7,10 +7,7 @@ from pydantic import BaseModel
 
 
 class Tool(BaseModel, frozen=True):
-    """A tool that a repo needs.
-
-    `version` is a conda version spec that must hold. `prefer` is a version to come close to.
-    """
+    """A tool that a repo needs: `version` is a conda spec that must hold, and `prefer` one to aim for."""
 
     name: str
     version: str = ""
@@ -41,10 +38,7 @@ def one_per_name(wanted: Iterable[Tool]) -> list[Tool]:
 
 
 def combine(toolsets: Iterable[Toolset]) -> Toolset:
-    """Join several toolsets into one.
-
-    Installed tools go first on PATH, because a folder of the host may hold other tools too.
-    """
+    """Join toolsets. Installed tools go first on PATH, since a host folder may hold other tools too."""
     parts = sorted(toolsets, key=lambda each: not each.folders)
     return Toolset(
         folders=list(dict.fromkeys(folder for each in parts for folder in each.folders)),

@@ -42,10 +42,7 @@ def is_preferred(tool: Tool, version: str) -> bool:
 
 
 def specs_to_try(tool: Tool, usual: str = "") -> list[str]:
-    """List version specs, best first.
-
-    From the exact request to anything that fits. `usual` is tried before the very newest.
-    """
+    """List the specs to try, from the exact request to any that fits. `usual` precedes the newest."""
     numbers, hard = _numbers(tool.prefer), hard_spec(tool)
     requests = [".".join(numbers[:count]) for count in range(len(numbers), 0, -1)] + [usual] * bool(usual)
     return [*(f"{request}.*" if hard == "*" else f"{request}.*,({hard})" for request in requests), hard]

@@ -80,9 +80,8 @@ class Gitea:
             return None
 
         async def create() -> PullRequest:
-            return (
-                await api.call(Pull, "POST", "/pulls", json={"head": branch, "base": base, **text})
-            ).summary()
+            pull = await api.call(Pull, "POST", "/pulls", json={"head": branch, "base": base, **text})
+            return pull.summary()
 
         async def update(number: int) -> PullRequest:
             return (await api.call(Pull, "PATCH", f"/pulls/{number}", json=text)).summary()

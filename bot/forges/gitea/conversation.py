@@ -67,9 +67,8 @@ class Conversation:
             return await self._ours([post async for post in mine], key)
 
         async with self._posting:
-            return (
-                await created_once(find, lambda _: api.create(Post, "/issues", fields), api.sleep)
-            ).html_url
+            ticket = await created_once(find, lambda _: api.create(Post, "/issues", fields), api.sleep)
+        return ticket.html_url
 
     async def issue(self, number: int) -> Issue | None:
         ticket = await self._api.find(Ticket, f"/issues/{number}")

@@ -28,10 +28,7 @@ MUTATION = "mutation($id: ID!) { %s(input: {pullRequestId: $id}) { pullRequest {
 
 
 class GitHub:
-    """A repo on GitHub.
-
-    Keep one for each repo: it holds the App's current token, and the caches that spare the quota.
-    """
+    """A repo on GitHub. Keep one for each repo: it holds the App's token and the response cache."""
 
     def __init__(
         self,

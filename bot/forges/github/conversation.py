@@ -10,13 +10,13 @@ from pydantic import BaseModel
 from bot.forges.calls import created_once
 from bot.forges.forge import Comment, Issue
 from bot.forges.github.session import Session
-from bot.forges.github.shapes import LineRemark, Post, Remark, Review, Ticket, User
+from bot.forges.github.shapes import LineRemark, Post, Remark, Review, Ticket
 from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, unmarked
+from bot.forges.rights import Writers
 from bot.forges.text import cut
 
 TITLE_LIMIT = 256
 BODY_LIMIT = 65_536
-RIGHTS_KEPT = 300
 VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "CHANGES_REQUESTED": "changes"}
 
 
@@ -27,9 +27,7 @@ class Rights(BaseModel):
 class Conversation:
     def __init__(self, session: Session, clock: Callable[[], float]) -> None:
         self._session = session
-        self._clock = clock
-        self._writers: dict[str, bool] = {}
-        self._writers_expire = 0.0
+        self._writers = Writers(self._can_write, clock)
         self._posting = asyncio.Lock()
 
     async def feedback(self, number: int) -> list[Comment]:
@@ -103,7 +101,9 @@ class Conversation:
             id=f"{kind}-{post.id}",
             author=post.author.login,
             body=unmarked(post.text) if ours else post.text,
-            trusted=not ours and await self._can_write(post.author),
+            trusted=not ours
+            and post.author.type == "User"
+            and await self._writers.include(post.author.login),
             ours=ours,
             robot=post.author.type == "Bot",
         )
@@ -112,15 +112,9 @@ class Conversation:
         # Anyone can type a marker.
         return post.text.startswith(MARK) and post.author.login == await self._session.me()
 
-    async def _can_write(self, user: User) -> bool:
-        if user.type != "User":
-            return False
-        if self._clock() >= self._writers_expire:
-            self._writers, self._writers_expire = {}, self._clock() + RIGHTS_KEPT
-        if user.login not in self._writers:
-            rights = await self._session.find(Rights, f"/collaborators/{quote(user.login)}/permission")
-            self._writers[user.login] = rights is not None and rights.permission in ("admin", "write")
-        return self._writers[user.login]
+    async def _can_write(self, login: str) -> bool:
+        rights = await self._session.find(Rights, f"/collaborators/{quote(login)}/permission")
+        return rights is not None and rights.permission in ("admin", "write")
 
 
 def fitted_title(title: str) -> str:

@@ -16,10 +16,7 @@ class Rule(BaseModel):
 
 
 async def rules_of(session: Session, branch: str) -> list[Rule] | None:
-    """Fetch the rules that apply to a branch.
-
-    None where the plan or the server has no rulesets, or the login may not read them.
-    """
+    """Fetch a branch's rules, or None if there are no rulesets here or the login may not read them."""
     try:
         return [rule async for rule in session.each(list[Rule], f"/rules/branches/{quote(branch, safe='')}")]
     except ForgeError as error:

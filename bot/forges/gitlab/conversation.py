@@ -82,14 +82,12 @@ class Conversation:
             return None
 
         async with self._posting:
-            return (
-                await created_once(find, lambda _: api.create(Ticket, "/issues", fields), api.sleep)
-            ).web_url
+            ticket = await created_once(find, lambda _: api.create(Ticket, "/issues", fields), api.sleep)
+        return ticket.web_url
 
     async def issue(self, number: int, pull: bool) -> Issue | None:
-        for path in (
-            [f"/merge_requests/{number}"] if pull else [f"/issues/{number}", f"/merge_requests/{number}"]
-        ):
+        for kind in ["merge_requests"] if pull else ["issues", "merge_requests"]:
+            path = f"/{kind}/{number}"
             if ticket := await self._api.find(Ticket, path):
                 break
         else:

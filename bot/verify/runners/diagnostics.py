@@ -91,8 +91,10 @@ def _streams(output: str, roots: Sequence[Path]) -> dict[str, list[str]]:
     streams: dict[str, list[str]] = {}
     for whole in output.splitlines():
         line, package = whole[:MAX_LINE].rstrip(), ""
-        if (prefix := PREFIX.match(line)) and TASK.search(prefix[0], len(name := prefix[1] or prefix[2])):
-            line, package = line[prefix.end() :], name
+        if prefix := PREFIX.match(line):
+            name = prefix[1] or prefix[2]
+            if TASK.search(prefix[0], len(name)):
+                line, package = line[prefix.end() :], name
         streams.setdefault(package, []).append(line)
     return streams
 

@@ -20,10 +20,7 @@ def find_junit(tree: Path, patterns: Sequence[str]) -> dict[Path, int]:
 
 
 def read_junit(tree: Path, patterns: Sequence[str], before: Mapping[Path, int]) -> list[Report]:
-    """Read the gate's JUnit reports.
-
-    Only files that the gate wrote count: one that was there `before` may be a committed one.
-    """
+    """Read the JUnit files that the gate wrote. One that was there `before` may be a committed one."""
     cases, left, ended = [], MAX_BYTES, True
     written = [path for path, time in find_junit(tree, patterns).items() if before.get(path) != time]
     for path in sorted(written):

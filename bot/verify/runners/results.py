@@ -85,10 +85,7 @@ class Report(BaseModel):
 
 
 def gate_run(command: str, finished: Finished, reports: Sequence[Report], roots: Sequence[Path]) -> GateRun:
-    """Build a gate's result from its runners' reports.
-
-    `roots` are the paths under which the runners saw the repo.
-    """
+    """Build a gate's result from its runners' reports. They saw the repo under the paths in `roots`."""
     readable = finished.status and not reports and len(finished.output.encode()) < MAX_OUTPUT
     return GateRun(
         **finished.model_dump(),

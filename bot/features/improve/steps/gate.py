@@ -49,7 +49,7 @@ class Gate:
 
     async def verify(self, head: str) -> Verification:
         edited = await self.workspace.git.changed(self.workspace.base, head)
-        change_class = class_of([path for path in edited if path not in self.policy.paperwork])
+        change_class = class_of([path for path in edited if path not in self.policy.generated])
         return await verify(
             self.workspace, head, self.policy.model_copy(update={"change_class": change_class})
         )

@@ -49,12 +49,12 @@ def recall(run: ActiveRun, kind: str) -> Sequence[Memory]:
         return list({each.key: each for each in latest}.values())[:MAX_RECALLED]
 
 
-async def gate_of(run: ActiveRun, paperwork: Sequence[str] = ()) -> Gate:
+async def gate_of(run: ActiveRun, generated: Sequence[str] = ()) -> Gate:
     git = (await run.workspace()).git
     # A rule that an earlier run of the task staged is the bot's own writing.
     staged = await git.changed(run.base, run.task.pushed) if run.task.pushed else []
-    written = [*paperwork, *(path for path in staged if path.startswith(".octospec/learnings/"))]
-    policy = (await run.policy()).model_copy(update={"paperwork": written})
+    written = [*generated, *(path for path in staged if path.startswith(".octospec/learnings/"))]
+    policy = (await run.policy()).model_copy(update={"generated": written})
     return Gate(await run.workspace(), loop_of(run).eval, policy)
 
 

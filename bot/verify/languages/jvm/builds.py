@@ -146,10 +146,7 @@ class Builds:
 
 
 async def find_builds(worktree: Worktree) -> Builds | None:
-    """Find the checkout's Maven and Gradle builds.
-
-    Call it just before the gate starts. Git's index is asked, so no folder is searched.
-    """
+    """Find the Maven and Gradle builds in git's index. Call it just before the gate starts."""
     try:
         files = await worktree.git.paths("ls-files", "--", *(f"*{end}" for end in (*BUILD_FILES, *SOURCES)))
     except GitError:

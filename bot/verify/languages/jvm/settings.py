@@ -27,10 +27,7 @@ GRADLE_PARTS = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|'[^
 
 
 def choices_of_tests(path: str, text: str) -> list[str]:
-    """Extract what decides which tests a build runs.
-
-    Equal for two texts that differ only in versions, dependencies, memory and the like.
-    """
+    """Extract what decides which tests run, leaving out versions, dependencies, memory and the like."""
     if path.endswith((".gradle", ".kts")):
         return sorted(_gradle(text))
     if not path.endswith(".xml"):

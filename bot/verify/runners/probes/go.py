@@ -119,10 +119,7 @@ class Run:
 
 
 def summary(package: Package, action: str) -> str:
-    """Return the output to print.
-
-    As without -v: one line for a package that passed, and otherwise all but the tests that did.
-    """
+    """Return what `go test` prints without -v: one line for a passing package, or else its failures."""
     if action != "fail":
         return "".join([text for test, text in package.output if not test][-1:])
     return "".join(

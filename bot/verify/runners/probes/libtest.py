@@ -63,10 +63,7 @@ def sources_of(program: Path) -> list[str]:
 
 
 def locate(path: str, folder: Path) -> str:
-    """Find a source file that Cargo names.
-
-    Cargo's paths start at the workspace's root, which is `folder` or above it.
-    """
+    """Resolve a path of Cargo's, which starts at the workspace's root: `folder` or one above it."""
     return next((str(root / path) for root in (folder, *folder.parents) if (root / path).is_file()), path)
 
 

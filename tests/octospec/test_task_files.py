@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
-from bot.octospec import Approval, Brief, Rule, brief_path, lint, paperwork, read_spec, wants_red_commit
+from bot.octospec import Approval, Brief, Rule, brief_path, lint, read_spec, task_files, wants_red_commit
 from bot.octospec.prose import item, prose
 
 AT = datetime(2026, 7, 2, 9, tzinfo=UTC)
@@ -16,7 +16,9 @@ TASK, LOG = ".octospec/tasks/limit", ".octospec/log.md"
 
 async def papers(git, brief=BRIEF, injected=(), trivial=False, words="Done."):
     spec = await read_spec(git, "HEAD")
-    files = await paperwork(git, "HEAD", spec, brief, injected, result=words, remember=words, trivial=trivial)
+    files = await task_files(
+        git, "HEAD", spec, brief, injected, result=words, remember=words, trivial=trivial
+    )
     assert lint({path: text.encode() for path, text in files.items()}) == []
     return files
 
