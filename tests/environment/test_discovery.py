@@ -195,6 +195,11 @@ def test_a_package_from_a_path_is_installed_so_that_its_changes_are_tested():
     assert [each.folder for each in environment.affected_by(["core/src/shop/__init__.py"])] == ["api", "core"]
 
 
+def test_a_package_with_tests_and_a_runner_needs_no_script():
+    files = NODE | {"package.json": package(devDependencies={"vitest": "4"})}
+    assert first_gates(files) == [["npx vitest run"]]
+
+
 def test_samples_and_fixtures_are_no_projects():
     files = NODE | {f"{folder}/package.json": NODE["package.json"] for folder in ("examples/a", "test/b")}
     assert [project.folder for project in found(files).projects] == [""]

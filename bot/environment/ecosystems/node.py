@@ -32,6 +32,8 @@ FANS_OUT = re.compile(r"\b(?:turbo|lerna|nx|workspaces?|wsrun)\b| (?:-r|-ws|-F|-
 NEEDS_A_BROWSER = re.compile(r"\b(?:playwright|cypress|karma|wdio|nightwatch)\b|no test specified")
 RUNNER = re.compile(r"vitest|jest|mocha|ava|tap")
 RUNS_SOME_FILES = re.compile(rf"(?:\w+ )?(?:{RUNNER.pattern})(?: run)? (?!run\b)[^-]")
+WITHOUT_A_SCRIPT = {"vitest": "vitest run", "jest": "jest"}
+TEST_FILE = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
 PUBLIC_MIRROR = re.compile(r"^registry\s*=.*(?:mirror|taobao)", re.MULTILINE)
 
 
@@ -170,7 +172,7 @@ class Node(Ecosystem):
 
     def _candidates(self, folder: str, root: str, manager: str) -> list[list[str]]:
         if not (script := self._test_script(folder)):
-            return []
+            return [[within(folder, f"{EXEC[manager]} {command}")] for command in self._own_runners(folder)]
         scripts = self._package(folder)["scripts"]
         test = f"{manager} test" if script == "test" and manager != "bun" else f"{manager} run {script}"
         # Without whatever the script does first, such as a linter that is red already.
@@ -184,6 +186,12 @@ class Node(Ecosystem):
         if "build" in mapping(self._package(builder), "scripts"):
             candidates.append([within(builder, f"{manager} run build"), within(folder, test)])
         return candidates
+
+    def _own_runners(self, folder: str) -> list[str]:
+        """How to run the tests of a package that has some and depends on a runner, but has no script for it."""
+        declared = mapping(self._package(folder), "devDependencies")
+        commands = [command for name, command in WITHOUT_A_SCRIPT.items() if name in declared]
+        return commands if commands and any(map(TEST_FILE.search, self.files.under(folder))) else []
 
     def _used_by(self, folder: str, root: str) -> list[str]:
         """The other packages of its workspace that a package depends on."""
