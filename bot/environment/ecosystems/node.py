@@ -188,7 +188,7 @@ class Node(Ecosystem):
         return candidates
 
     def _own_runners(self, folder: str) -> list[str]:
-        """How to run the tests of a package that has some and depends on a runner, but has no script for it."""
+        """The commands for a package that has tests and depends on a runner, but has no script for it."""
         declared = mapping(self._package(folder), "devDependencies")
         commands = [command for name, command in WITHOUT_A_SCRIPT.items() if name in declared]
         return commands if commands and any(map(TEST_FILE.search, self.files.under(folder))) else []
