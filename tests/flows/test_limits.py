@@ -105,7 +105,7 @@ async def test_cancel_ends_every_process_of_the_engine_and_keeps_the_work(team):
 
 async def test_cancel_from_a_terminal_stops_a_long_gate_and_nothing_is_pushed(team):
     marker = f"marker-{uuid.uuid4()}"
-    repo = team.add_repo(gates=[f"sleep 600; : {marker}"])
+    repo = team.add_repo(gates=[f"if grep -q min shop/cart.py; then sleep 600; fi; : {marker}"])
     team.model.script(FIX, TEST, DONE)
     await team.start()
     team.say(REQUEST)

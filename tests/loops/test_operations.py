@@ -77,7 +77,8 @@ def test_only_the_owner_and_operators_write_and_strangers_see_nothing(desk):
 
 def test_zero_survives_and_a_new_model_keeps_overrides_and_shows_conflicts(desk):
     zeros = {"temperature": 0, "topK": 0, "thinkingBudget": 0}
-    assert desk.do("create", slug="ask", definition=asking(**zeros))["conflicts"] == []
+    older = asking(model="claude-sonnet-4-5", **zeros)
+    assert desk.do("create", slug="ask", definition=older)["conflicts"] == []
     edited = desk.do(
         "edit", slug="ask", expectedRevision=1, definition=asking(model="claude-opus-4-7", **zeros)
     )
