@@ -90,7 +90,8 @@ class CommandContext:
 
     @property
     def example_repo(self) -> str:
-        return self.default_repo or next(iter(self.repos_here), "REPO")
+        here = self.repos_here
+        return self.default_repo if self.default_repo in here else next(iter(here), "REPO")
 
     def text(self, key: str, /, **facts: Any) -> str:
         """Render a text from `prompts/chat/` in the request's language."""

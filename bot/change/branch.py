@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.change.commits import Commits, commit_tree, commit_work
 from bot.change.pulls import own_pull
+from bot.config.logs import masked
 from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.domain.slug import Slug
@@ -34,7 +35,7 @@ async def choose_branch(run: ActiveRun) -> None:
 
 def slug_of(task: Task) -> Slug:
     """The slug that the task gets if no other has it."""
-    return Slug.of(re.sub(rf"(?i)^{task.change_type}\b\W*(the )?(?=\w)", "", task.title))
+    return Slug.of(re.sub(rf"(?i)^{task.change_type}\b\W*(the )?(?=\w)", "", masked(task.title)))
 
 
 def replaces_branch(task: Task) -> bool:
@@ -89,6 +90,9 @@ async def follow_remote(run: ActiveRun, *, merge_base: bool = False) -> None:
         if not run.task.head and run.pending():
             start_afresh(run)
         await choose_branch(run)
+    elif tip and replaces_branch(task) and not await is_ancestor(git, task.pushed, tip):
+        # Someone has rebased the branch before the bot's own move was pushed.
+        await _rebuild(run, tip, await git("merge-base", tip, base_tip))
     elif tip and replaces_branch(task):
         if base_replaced or tip != task.pushed:
             await _move(run, tip, base_tip)
@@ -175,7 +179,11 @@ async def _move(run: ActiveRun, tip: str, base: str) -> None:
     """Make all that the branch changes one commit on `base`, without the commits of its old base."""
     workspace, task, pushed = await run.workspace(), run.task, run.task.pushed
     assert pushed
-    if coder_pushes(run.config):
+    # The push replaces the branch, which must cost nobody else a commit.
+    others = await run.mirror.git(
+        "rev-list", "--no-merges", "--invert-grep", "--grep=^Requested-by: ", f"{run.base}..{tip}"
+    )
+    if others or coder_pushes(run.config):
         raise Stop("forge.base_replaced", base=task.base_branch, ours=False)
     text, head, conflicts = await workspace.git("show", "-s", "--format=%B", run.head), base, list[str]()
     changes = [(run.base, run.head), *([(pushed, tip)] if tip != pushed else [])]

@@ -90,6 +90,9 @@ async def merge(run: ActiveRun) -> Result | None:
         raise Stop("pull_closed")
     commit = now.merge_commit
     if now.state == "open":
+        asker = run.row.request.asker
+        if asker.via != "terminal" and not run.worker.rights.may_approve(asker, run.repo):
+            raise Stop("forge.no_longer_an_approver", name=asker.name)
         # The request names the commit that was verified when the approver spoke.
         if now.head != run.row.request.text or now.head != pull.verified:
             raise Stop("not_verified", commit=now.head)

@@ -48,7 +48,6 @@ async def check_completion(run: ActiveRun) -> Completion:
     checked = Completion(gaps=await _claims(run), repairs=_repairs(run))
     if not checked.gaps and await changed_nothing(run):
         checked.changed_nothing = True
-        take_back_follow_up(run)
     if gap := stuck_gap(run):
         checked.gaps, checked.stuck = [gap, *checked.gaps], True
         checked.repairs += terms.MAX_REPAIRS
@@ -67,6 +66,9 @@ async def check_completion(run: ActiveRun) -> Completion:
         checked.gaps += await lint_gaps(run, verification.commit)
     if unseen := [rule.id for rule in await rules_for(run) if rule.id not in run.work().rules]:
         checked.gaps.append(Problem(code="more_rules", facts={"rules": unseen}))
+    # Only now: after a repair there would be a change, which must be reviewed against what was asked.
+    if checked.changed_nothing and not checked.gaps:
+        take_back_follow_up(run)
     # Review is the costly check, so it comes last and only for work that passed the others.
     if not (checked.gaps or checked.changed_nothing) and run.plan.tier != "trivial":
         checked.gaps = await review(run, verification)

@@ -23,7 +23,7 @@ MAX_FILES = 3000
 READ = re.compile(
     r"""(?:^|/)(?:package\.json|pnpm-workspace\.yaml|\.npmrc|\.nvmrc|\.[a-z]+-version|\.tool-versions
     |\.?mise\.toml|pyproject\.toml|requirements\.txt|setup\.(?:py|cfg)|tox\.ini|go\.(?:mod|work)|Cargo\.toml
-    |rust-toolchain(?:\.toml)?|pom\.xml|[^/]*\.gradle(?:\.kts)?|(?:gradle|maven)-wrapper\.properties
+    |rust-toolchain(?:\.toml)?|pom\.xml|[^/]*\.gradle(?:\.kts)?|gradle-wrapper\.properties
     |(?:GNUm|[Mm])akefile|\.env|[^/]*compose[^/]*\.ya?ml|\.octo-code\.yaml|\.gitlab-ci[^/]*\.ya?ml)$
     |^\.(?:github|gitea|forgejo|gitlab|ci)/.*\.ya?ml$|^ci/.*\.ya?ml$""",
     re.VERBOSE,

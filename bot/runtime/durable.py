@@ -32,11 +32,11 @@ Flow = Callable[[int], Coroutine[Any, Any, None]]
 
 # Raise it when a flow's order of steps changes. Runs under way then start their flow from the top,
 # which costs little: finished engine calls and commits are in our own tables.
-FLOW_VERSION = "1"
+FLOW_VERSION = "2"
 WATCH_SECONDS = 0.25
 CLOCK_SECONDS = 5
 MISSED_SECONDS = 5
-KEPT_DAYS = 7
+KEPT_SECONDS = 60  # long enough to see that one has failed
 
 _worker: Worker
 _under_way: dict[str, asyncio.Task[Any]] = {}
@@ -100,8 +100,8 @@ async def ensure_started(flow: Flow, run: Run) -> bool:
 
 
 async def forget_finished() -> None:
-    """Delete the steps of old workflows that have finished. What matters is in our own tables."""
-    before = (datetime.now(UTC) - timedelta(days=KEPT_DAYS)).isoformat()
+    """Delete the steps of finished workflows. They repeat a task's text, which `erase` must not leave."""
+    before = (datetime.now(UTC) - timedelta(seconds=KEPT_SECONDS)).isoformat()
     old = await DBOS.list_workflows_async(end_time=before, limit=1000, load_input=False, load_output=False)
     await DBOS.delete_workflows_async([each.workflow_id for each in old])
 

@@ -2,6 +2,7 @@
 
 import prompts
 from bot.app.doctor import Check, Report, examine
+from bot.domain.access import may_hear
 from bot.domain.problems import Problem
 from bot.domain.request import Request
 from bot.runtime.worker import Worker
@@ -40,10 +41,22 @@ def post_report(worker: Worker, key: str, request: Request, report: Report, *, a
         if trusted:
             outbox.post(session, f"doctor:{key}", direct, text(report, brief=False))
         if not trusted or place != direct:
-            outbox.post(session, f"reply:{key}", place, text(report.without_details(), brief=not trusted))
+            outbox.post(
+                session, f"reply:{key}", place, text(_for_company(worker, request, report), brief=not trusted)
+            )
         if trusted and place != direct:
             receipt = prompts.say("replies.doctor_by_dm", request.language)
             outbox.post_after(session, f"doctor:{key}", place, receipt, mention=request.asker)
+
+
+def _for_company(worker: Worker, request: Request, report: Report) -> Report:
+    """The report without details, and without the repos that this place may not hear of."""
+    asker, repos = request.asker, worker.config.repos.items()
+    hidden = [
+        name for name, repo in repos if asker.in_company and not may_hear(worker.config, asker.place, repo)
+    ]
+    shown = [check for check in report.checks if check.name.partition(": ")[0] not in hidden]
+    return Report(checks=shown).without_details()
 
 
 def _trusted(worker: Worker, request: Request) -> bool:

@@ -22,6 +22,8 @@ async def test_a_pull_request_follows_its_base_and_its_repos_key_but_no_namesake
     ).split("\n")
     assert "+octo-code-bot@" in author and author in signed_off
 
+    team.say("merge", channel=thread, age=60)
+    await team.hear("has changed since you wrote that")
     git(repo.path, "update-ref", "refs/heads/main", "main~1")
     team.say("merge", channel=thread)
     assert "would bring them back" in (await team.result(2)).text
@@ -84,3 +86,17 @@ async def test_kept_work_outlives_a_purged_base_and_a_restored_backup_finds_its_
     # Octo may drop the result as a repeat of the one that was sent before the restore.
     await until(lambda: tip in pull.body)
     assert repo.pulls == [pull] and repo.tip(pull.head) == tip and branches(repo.path) == [pull.head, "trunk"]
+
+
+async def test_a_teammates_commit_is_not_squashed_when_the_base_is_replaced(team):
+    repo = team.add_repo()
+    push_to(repo.path, "main", {"customers.csv": "purged\n"})
+    pull, thread = await team.open_pull(repo)
+    await team.stop()
+    theirs = push_to(repo.path, pull.head, {"NOTES.md": "mine\n"})
+    git(repo.path, "update-ref", "refs/heads/main", "main~1")
+    team.say("also make it 60%", channel=thread)
+    await team.start()
+
+    await team.hear("Rebase its branch first")
+    assert repo.tip(pull.head) == theirs

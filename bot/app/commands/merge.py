@@ -8,7 +8,8 @@ from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.runtime.operation import Words
 from bot.store.tables import Pull, Task
-from bot.store.tasks import open_runs, pull_of
+from bot.store.tasks import open_runs, pull_of, runs_of
+from bot.store.waits import CLOCK_SLACK_SECONDS
 
 
 @command("run", Words("merge", "合并", help_order=6))
@@ -23,7 +24,16 @@ def merge(context: CommandContext, given: AboutTask) -> None:
         raise Stop("replies.still_open", task=task)
     if not pull.verified:
         raise Stop("replies.not_verified", task=task)
+    if _written_before_last_push(context, task):
+        raise Stop("replies.merge_outdated", task=task)
     context.queue(task, Cause.MERGE, pull.verified).pull_id = pull.id
+
+
+def _written_before_last_push(context: CommandContext, task: Task) -> bool:
+    """A message that arrives late was about an earlier commit."""
+    runs = runs_of(context.session, task.id)
+    ends = [run.ended_at for run in runs if run.ended_at and run.cause != Cause.MERGE and run.verification]
+    return not context.terminal and context.request.sent_at + CLOCK_SLACK_SECONDS < max(ends, default=0)
 
 
 def task_to_merge(context: CommandContext, number: int | None) -> Task:

@@ -11,4 +11,5 @@ def repos(context: CommandContext, given: Input) -> str:
     """List the repos that you can use."""
     if not context.repos:
         raise Stop("no_repos")
-    return context.text("replies.repos", repos=context.repos_here, default=context.default_repo)
+    here, default = context.repos_here, context.default_repo
+    return context.text("replies.repos", repos=here, default=default if default in here else None)

@@ -28,8 +28,6 @@ class Maven(Ecosystem):
 
     def describe(self, folder: str, jobs: Sequence[Job]) -> Project:
         level = max(map(int, JAVA_LEVEL.findall(self.files.text(join(folder, "pom.xml")))), default=8)
-        wrapper = self.files.text(join(folder, ".mvn/wrapper/maven-wrapper.properties"))
-        maven = re.search(r"apache-maven-(3\.\d+)", wrapper)
         # Surefire fetches its JUnit provider only when a test runs, so one of each module does.
         samples = {
             found[1]: found[2] for path in self.files.under(folder) if (found := TEST_CLASS.fullmatch(path))
@@ -43,7 +41,8 @@ class Maven(Ecosystem):
             ecosystem=self.name,
             tools=[
                 wanted_tool("jdk", self.files, folder, jobs, f">={max(level, 8)}"),
-                Tool(name="maven", version=f">={maven[1]},<4" if maven else "<4"),
+                # It builds what older ones did, and many a parent POM demands it.
+                Tool(name="maven", version=">=3.9,<4"),
             ],
             setup=[within(folder, warm_up), within(folder, "mvn -B -q clean")],
             candidates=[[within(folder, TEST)]],
