@@ -1,6 +1,7 @@
 """One run of all the gates on one commit."""
 
 import asyncio
+from dataclasses import replace
 from functools import cached_property
 
 from pydantic import BaseModel
@@ -67,6 +68,7 @@ async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
 
 async def run_in(workspace: Workspace, worktree: Worktree, policy: Policy) -> Trial:
     """Run all gates in order, also after a red one: a failing linter must not hide the tests' results."""
+    worktree = replace(worktree, spec=replace(worktree.spec, env={**worktree.spec.env, **policy.env}))
     runs = {}
     for command in policy.gates:
         run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)

@@ -44,12 +44,14 @@ class Gradle(Ecosystem):
             "".join(self.files.text(join(folder, name)) for name in self.markers)
         ):
             jdk = jdk.model_copy(update={"prefer": toolchain[1]})
+        # Gradle 9 runs on no JDK before 17, which an older build may need.
+        allowed = "" if release >= (9, 0) else "<9"
         warm_up = "gradle -q --no-configuration-cache --continue -I $TMPDIR/all.gradle resolveAll testClasses"
         return Project(
             folder=folder,
             ecosystem=self.name,
             # Not the wrapper itself, which fetches Gradle into each new home folder.
-            tools=[jdk, Tool(name="gradle", prefer=version[1] if version else "")],
+            tools=[jdk, Tool(name="gradle", version=allowed, prefer=version[1] if version else "")],
             setup=[within(folder, f'echo "{RESOLVE_ALL}" > $TMPDIR/all.gradle; {warm_up}; gradle -q clean')],
             candidates=[[within(folder, TEST)]],
         )
