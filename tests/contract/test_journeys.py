@@ -97,6 +97,7 @@ async def test_a_persons_contract_goes_on_after_a_kill_and_after_a_subtask_used_
     folder, ending = repo / "loop", repo / "loop/.loop/terminal_state.json"
     criteria = [word for name in NAMES[:2] for word in ("--criterion", f"{name} is 7::{check(name)}")]
     await team.cli("contract", "init", folder, "--goal", "Add two values", "--gate", GATE, *criteria)
+    team.model.script(answer("Sound.", objections=[], risk="none"), role="reviewer", when="Critique a plan")
     team.model.script(feature("one"), DONE, when="Your subtask: S1")
     team.model.script(hold.at(DONE), DONE, DONE, DONE, when="Your subtask: S2")
     process = await team.spawn("contract", "run", folder)
