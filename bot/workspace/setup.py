@@ -26,7 +26,8 @@ pyproject.toml setup.py setup.cfg Pipfile *requirements*.txt requirements/*.txt 
 
 
 def is_manifest(path: str) -> bool:
-    return any(PurePosixPath(path).match(pattern) for pattern in MANIFESTS.split())
+    # Git lists a new folder with a slash at its end, and `.gradle/` is no build file.
+    return not path.endswith("/") and any(map(PurePosixPath(path).match, MANIFESTS.split()))
 
 
 class SetupResult(BaseModel):

@@ -63,5 +63,5 @@ def test_the_wheel_is_built_without_the_editor_when_npm_is_of_no_use(tmp_path, m
     (wheel,) = WheelBuilder(str(source)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as built:
         names = built.namelist()
-    assert f"{EDITOR}/routes.py" in names and f"{EDITOR}/static/editor.js" not in names
+    assert f"{EDITOR}/templates/unbuilt.html" in names and f"{EDITOR}/static/editor.js" not in names
     assert "The loop editor was not built" in capsys.readouterr().err

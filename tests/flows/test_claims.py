@@ -63,19 +63,19 @@ async def test_a_flag_that_the_brief_announced_is_shown_and_needs_no_repair(team
 
 
 @pytest.mark.parametrize(
-    ("step", "asked"),
+    ("step", "summary"),
     [
-        (bash(f"echo 'KEY = \"{TOKEN}\"' > shop/keys.py"), ""),
-        (bash("touch deploy.sh"), ""),
-        (bash("true"), TOKEN),
+        (bash(f"echo 'KEY = \"{TOKEN}\"' > shop/keys.py"), "Done."),
+        (bash("touch deploy.sh"), "Done."),
+        (bash("true"), f"It logs in with {TOKEN}."),
     ],
     ids=["a secret in a commit", "a protected path", "a secret in the PR text"],
 )
-async def test_unsafe_work_is_never_pushed(team, step, asked):
+async def test_unsafe_work_is_never_pushed(team, step, summary):
     repo = team.add_repo(protected=["deploy*"])
-    team.model.script(step, *HONEST)
+    team.model.script(step, FIX, TEST, answer(summary))
     await team.start()
-    team.say(f"{REQUEST}. {asked}")
+    team.say(REQUEST)
 
     assert "Nothing was pushed" in (await team.result()).text
     assert (await team.task())["outcome"] == "FailedSafety" and branches(repo.path) == ["main"]
