@@ -87,7 +87,8 @@ def test_the_job_with_the_plainest_name_comes_first():
 def test_a_matrix_gives_versions_and_its_first_ordinary_combination_gives_the_rest():
     matrix = (
         "    strategy: {matrix: {os: [windows-latest, ubuntu-latest], py: ['3.14t', '3.10', '3.11']}}\n"
-        "    env: {SYSTEM: '${{ matrix.os }}', KEY: '${{ secrets.KEY }}', PATH: /evil}\n"
+        "    env: {SYSTEM: '${{ matrix.os }}', KEY: '${{ secrets.KEY }}', PATH: /evil,"
+        " RUSTFLAGS: -Dwarnings}\n"
     )
     files = PIP | workflow(
         "{uses: actions/setup-python@v5, with: {python-version: '${{ matrix.py }}'}}",

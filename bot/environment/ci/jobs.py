@@ -18,6 +18,8 @@ RESERVED_VARIABLE = re.compile(
     r"(?i)PATH|HOME|TMPDIR|CI|GOPATH|GOCACHE|GOMODCACHE|GOTOOLCHAIN|GRADLE_USER_HOME|MAVEN_OPTS|CARGO_HOME"
     r"|RUSTUP_\w+|UV_(?:PYTHON\w*|SYSTEM_PYTHON)|.*(?:COLOR|_PROXY|CACHE_DIR).*|(?:LD|ANTHROPIC|CLAUDE|OCTO_CODE)_.*"
 )
+# Each Rust release warns of more, and ours may be newer than CI's was.
+DENY_WARNINGS = re.compile(r"(?:-D|--deny) ?warnings")
 IMAGE_TOOLS = {"node": "node", "python": "python", "golang": "go", "rust": "rust"}
 JDK_IN_IMAGE = re.compile(r"(?:jdk|temurin|corretto)[-:]?(\d+)")
 
@@ -64,7 +66,11 @@ def is_deployment(job: Mapping[str, Any]) -> bool:
 
 
 def usable_variables(env: Mapping[str, str]) -> dict[str, str]:
-    named = {name: value for name, value in env.items() if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)}
+    named = {
+        name: DENY_WARNINGS.sub("", value)
+        for name, value in env.items()
+        if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+    }
     return {
         name: value
         for name, value in named.items()
