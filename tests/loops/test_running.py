@@ -176,7 +176,7 @@ async def test_a_repeat_ends_at_its_bound_its_test_or_the_budget(floor, model):
             end=returning("again"),
         )
 
-    model.script(*map(Step, "abcab"), Step("dear", tokens=(1_000_000, 0), repeat=True), role=None)
+    model.script(*map(Step, "abcab"), Step("dear", tokens=(0, 200_000), repeat=True), role=None)
     assert (await floor.run(repeating()))["output"] == {"iteration": 3, "exhausted": True}
     until = {"left": ref("ask.text"), "right": fixed("b")}
     assert (await floor.run(repeating(until=until)))["output"] == {"iteration": 2, "exhausted": False}
