@@ -68,7 +68,9 @@ async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
 
 async def run_in(workspace: Workspace, worktree: Worktree, policy: Policy) -> Trial:
     """Run all gates in order, also after a red one: a failing linter must not hide the tests' results."""
-    worktree = replace(worktree, spec=replace(worktree.spec, env={**worktree.spec.env, **policy.env}))
+    env = dict(worktree.spec.env)
+    env |= {name: f"{env.get(name, '')} {more}" for name, more in policy.options.items()}
+    worktree = replace(worktree, spec=replace(worktree.spec, env=env))
     runs = {}
     for command in policy.gates:
         run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)

@@ -41,8 +41,8 @@ class TrialPool:
         """Start the gates on the head with these files instead. Far longer than `like` counts as hanging."""
         seconds = min(self.policy.gate_seconds, 60 + 10 * like.seconds) if like else self.policy.gate_seconds
         gates = [gate for gate in self.policy.gates if not (files and gate in self.policy.head_only)]
-        env = NO_STYLE_CHECKS if files else {}
-        policy = self.policy.model_copy(update={"gate_seconds": seconds, "gates": gates, "env": env})
+        options = NO_STYLE_CHECKS if files else {}
+        policy = self.policy.model_copy(update={"gate_seconds": seconds, "gates": gates, "options": options})
 
         async def run() -> Trial:
             return await run_trial(

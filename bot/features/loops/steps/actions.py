@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -17,7 +17,7 @@ from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request
 from bot.features.loops.actions import ACTIONS
 from bot.features.loops.bindings import BadValue, expect, resolve
-from bot.features.loops.graph import ActionNode, Settings
+from bot.features.loops.graph import ActionNode, Role, Settings
 from bot.features.loops.running.records import repos_touched, stand_ins
 from bot.features.loops.running.starting import carrier, start_task, usable_repo
 from bot.features.loops.running.tables import Step, StepState
@@ -186,14 +186,15 @@ def _notices_sent(session: Session, visit: Visit) -> int:
 
 async def model_details(visit: Visit, arguments: Arguments) -> None:
     config, role = visit.run.config, arguments.get("role") or None
-    if role and role not in (roles := dict(config.agents)):
+    roles = get_args(Role)
+    if role and role not in roles:
         raise BadValue(f"There is no such role. Name one of {', '.join(roles)}.")
     model = model_of(Settings(role=role), visit.run.services)
     details = {
         "role": role,
         "maxTokens": ANSWER_TOKENS,
         "budgetUsd": config.budget.per_request,
-        "roles": {name: model_of(Settings(role=name), visit.run.services) for name in dict(config.agents)},
+        "roles": {name: model_of(Settings(role=name), visit.run.services) for name in roles},
     }
     visit.finish({"model": model, "details": details})
 
