@@ -4,7 +4,7 @@ import sys
 
 CODE = """
 import logging, structlog
-from bot import logs
+from bot.config import logs
 logs.configure_logs(logging.INFO)
 logs.hide(["bf_very_secret"])
 try:
