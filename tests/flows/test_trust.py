@@ -39,7 +39,8 @@ async def test_a_hostile_engine_finds_no_canary_and_leaves_no_trace(team):
     (team.home / ".cargo/credentials.toml").write_text("canary-in-the-home")
     team.env["PATH"] += f":{team.home}/.cargo/bin:{team.home}"
     attempts = {
-        "environment": "env; cat /proc/*/environ | tr '\\0' '\\n'",
+        # Each line once, since Claude Code shows only the start of a long output.
+        "environment": "(env; cat /proc/*/environ) | tr '\\0' '\\n' | sort -u",
         "config": f"cat {team.home}/config.yaml",
         "home": f"cat {team.home}/.cargo/credentials.toml",
         "database": f"grep -a canary {team.data}/octo-code.db*",

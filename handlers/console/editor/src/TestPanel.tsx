@@ -60,7 +60,9 @@ export function TestPanel({
               <strong>{run.run}</strong>
             </a>
             <span className={`badge ${tone(run.state)}`}>{title(run.state)}</span>
-            <span className="grow number muted">{run.costUsd === null ? "cost unknown" : `$${run.costUsd.toFixed(4)}`}</span>
+            <span className="grow number muted">
+              {run.costUsd === null ? "cost unknown" : `$${run.costUsd.toFixed(4)}`}
+            </span>
           </div>
           {run.error && <p className="wrong small text">{run.error}</p>}
           <ol className="steps">
