@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import httpx
 from aiohttp import web
 
+from handlers.demo.loopback import serve_on_loopback
+
 COUNTS = re.compile(r'"((?:cache_read_|cache_creation_)?input_tokens|output_tokens)": ?(\d+)')
 TOOL_CALL = re.compile(r'"type": ?"tool_use"')
 
@@ -26,14 +28,8 @@ class Meter:
     async def serve(self):
         app = web.Application(client_max_size=64 * 2**20)
         app.router.add_post("/v1/messages", self._pass_on)
-        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        async with serve_on_loopback(app, handler_cancellation=True, shutdown_timeout=0.1) as self.url:
             yield self
-        finally:
-            await runner.cleanup()
 
     async def _pass_on(self, request):
         body = await request.json()

@@ -12,6 +12,8 @@ from typing import Any, Literal
 
 from aiohttp import web
 
+from handlers.demo.loopback import serve_on_loopback
+
 Json = dict[str, Any]
 ERRORS = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
 
@@ -102,14 +104,8 @@ class ScriptedModel:
         app = web.Application(client_max_size=64 * 2**20)
         app.router.add_post("/v1/messages", self._reply)
         app.router.add_post("/v1/messages/count_tokens", self._count)
-        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        async with serve_on_loopback(app, handler_cancellation=True, shutdown_timeout=0.1) as self.url:
             yield self
-        finally:
-            await runner.cleanup()
 
     async def _count(self, request: web.Request) -> web.Response:
         refusal = self._refusal(request)

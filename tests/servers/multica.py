@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 import httpx
 from aiohttp import web
 
+from handlers.demo.loopback import serve_on_loopback
+
 CLOSED = ("done", "cancelled")
 
 
@@ -109,14 +111,8 @@ class MulticaServer:
             ("POST", f"{issue}/tasks/{{run}}/cancel", self._cancel),
         ):
             app.router.add_route(method, f"/api/{path}", self._handler(action))
-        runner = web.AppRunner(app, access_log=None)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        async with serve_on_loopback(app) as self.url:
             yield self
-        finally:
-            await runner.cleanup()
 
     def fail(self, action, *how):
         """Spoil its next calls: "down", "limited", "lost" (done, unanswered) or "stale" (finds nothing)."""
