@@ -24,10 +24,13 @@ class Caller(StrEnum):
     CONSOLE = auto()
     TERMINAL = auto()
     MCP = auto()
+    # The model that reads what people write. It acts with the writer's rights.
+    DISPATCHER = auto()
 
 
 PEOPLE = frozenset({Caller.CHAT, Caller.CONSOLE, Caller.TERMINAL})
 EVERYONE = frozenset(Caller)
+PEOPLE_AND_DISPATCHER = PEOPLE | {Caller.DISPATCHER}
 
 
 @dataclass(frozen=True)
