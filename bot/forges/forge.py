@@ -34,6 +34,10 @@ class PullRequest(BaseModel):
     """Opaque. It changes when a comment, review or push arrives, and may change without one."""
     ref: str
     """What git can fetch for it, also when it comes from a fork."""
+    start: str | None = None
+    """The commit that its changes start from, also once it is merged. Only `pull_request` is sure to tell."""
+    from_fork: bool = False
+    """Its branch is in another repo, so `branch` names nothing here."""
     checks_pass: bool = False
     """The forge itself vouches for every check, also those that the bot may not read."""
 
@@ -118,6 +122,9 @@ class Forge(Protocol):
 
     async def rules(self, branch: str) -> PushRules | None:
         """What the forge demands of a push to the branch. None if the login can't see that."""
+
+    async def is_protected(self, branch: str) -> bool:
+        """Whether the forge protects the branch. False if it is missing, or the login can't tell."""
 
     async def retarget(self, number: int, base: str) -> None:
         """Aim a PR at another base branch."""

@@ -24,6 +24,9 @@ class PlainGit:
     async def rules(self, branch: str) -> PushRules | None:
         return PushRules()
 
+    async def is_protected(self, branch: str) -> bool:
+        return False
+
     async def retarget(self, number: int, base: str) -> None:
         return None
 

@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -47,6 +48,10 @@ class ErrorBody(BaseModel):
         if isinstance(self.message, list):
             return "; ".join(map(str, self.message))
         return str(self.message) or self.error_description or self.error
+
+
+class Branch(BaseModel):
+    protected: bool = False
 
 
 class Project(BaseModel):
@@ -103,6 +108,20 @@ class RestClient:
         # Losing sight of the whole repo is a 404 too, and must not pass for "no such thing".
         await self.call(dict[str, Any], "GET", "")
         return None
+
+    async def shown(self, shape: type[T], path: str, **query: str | int) -> T | None:
+        """GET one thing, or return None if it is missing or the login may not see it."""
+        try:
+            return await self.call(shape, "GET", path, params=query or None)
+        except ForgeError as error:
+            if error.kind not in ("rights", "missing"):
+                raise
+            return None
+
+    async def is_protected(self, branches: str, name: str) -> bool:
+        """Look a branch up in the list at `branches`. Every forge gives the same field."""
+        branch = await self.shown(Branch, f"{branches}/{quote(name, safe='')}")
+        return branch is not None and branch.protected
 
     async def each(self, shape: type[list[T]], path: str, **query: str) -> AsyncIterator[T]:
         """Yield the items of every page.

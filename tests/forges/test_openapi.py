@@ -34,7 +34,8 @@ def operation_for(spec, request):
         request.url.raw_path.decode().partition("?")[0].removeprefix("/api/v3"),
         request.method.lower(),
     )
-    [operation] = [
+    # A comparison is described twice.
+    [operation, *_] = [
         methods[method]
         for template, methods in spec["paths"].items()
         if method in methods and re.fullmatch(re.sub(r"\{.*?\}", "[^/]+", template), path)
@@ -65,6 +66,7 @@ async def test_every_rest_exchange_matches_the_description(spec, http, connect, 
     repo.rules = [{"type": "required_signatures"}]
     await forge.rules("feat/a")
     await publish(forge, draft=True)
+    await forge.is_protected("feat/a")
     await forge.retarget(1, "main")
     await publish(forge)
     await forge.request_reviewers(1, ["bob", "stranger"])

@@ -65,6 +65,9 @@ class Gitea:
         """Report no rules: Gitea has them only for protected branches, and the bot pushes to none."""
         return PushRules()
 
+    async def is_protected(self, branch: str) -> bool:
+        return await self._api.is_protected("/branches", branch)
+
     async def retarget(self, number: int, base: str) -> None:
         await self._api.call(Pull, "PATCH", f"/pulls/{number}", json={"base": base})
 

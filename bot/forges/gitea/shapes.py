@@ -90,6 +90,7 @@ class Pull(Ticket):
     head: End
     base: End
     merged: bool
+    merge_base: str = ""
     merge_commit_sha: str | None
     updated_at: AwareDatetime
 
@@ -110,4 +111,6 @@ class Pull(Ticket):
             merge_commit=self.merge_commit_sha if self.merged else None,
             updated=f"{self.updated_at.isoformat()} {self.head.sha} {unsettled}",
             ref=f"refs/pull/{self.number}/head",
+            start=self.merge_base or None,
+            from_fork=self.head.repo_id != self.base.repo_id,
         )

@@ -17,10 +17,11 @@ from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_titl
 from bot.forges.github.login import App, Token
 from bot.forges.github.rules import push_rules, rules_of
 from bot.forges.github.session import Session
-from bot.forges.github.shapes import Pull
+from bot.forges.github.shapes import Comparison, Pull
 from bot.forges.rules import Author, PushRules
 from bot.forges.text import cut
 
+STARTS_KEPT = 1000
 DRAFT_MARK = "[Draft] "
 # It leads the body, because the cut may fall inside a code block.
 SHORTENED = "_The end of this description was cut to fit GitHub's limit._\n\n"
@@ -51,6 +52,7 @@ class GitHub:
         self._session = Session(api_url or usual, where.path, login, http, sleep)
         self._conversation = Conversation(self._session, clock)
         self._checks = Checks(self._session, clock)
+        self._starts: dict[str, str] = {}
 
     async def git_config(self) -> dict[str, str]:
         return await self._session.git_config(self._root)
@@ -72,6 +74,9 @@ class GitHub:
         rules = await rules_of(self._session, branch)
         return None if rules is None else push_rules(rules)
 
+    async def is_protected(self, branch: str) -> bool:
+        return await self._session.is_protected("/branches", branch)
+
     async def retarget(self, number: int, base: str) -> None:
         await self._session.call(Pull, "PATCH", f"/pulls/{number}", json={"base": base})
 
@@ -92,7 +97,19 @@ class GitHub:
 
     async def pull_request(self, number: int) -> PullRequest | None:
         pull = await self._session.find(Pull, f"/pulls/{number}")
-        return pull.summary() if pull else None
+        return pull.summary().model_copy(update={"start": await self._start(pull)}) if pull else None
+
+    async def _start(self, pull: Pull) -> str | None:
+        """Find the merge base. A merged PR keeps, as its base's commit, one from before the merge."""
+        path = f"/compare/{pull.base.sha}...{pull.head.sha}"
+        if path not in self._starts:
+            # Only the first page carries the whole diff.
+            if (found := await self._session.shown(Comparison, path, per_page=1, page=2)) is None:
+                return None
+            self._starts[path] = found.merge_base_commit.sha
+            if len(self._starts) > STARTS_KEPT:
+                del self._starts[next(iter(self._starts))]
+        return self._starts[path]
 
     async def open_pulls(self) -> list[PullRequest]:
         # Oldest first, so that a new PR spoils the cache for the last page alone.

@@ -73,9 +73,22 @@ class Repo(BaseModel):
     allow_rebase_merge: bool = True
 
 
-class End(BaseModel):
-    ref: str
+class Commit(BaseModel):
     sha: str
+
+
+class Comparison(BaseModel):
+    merge_base_commit: Commit
+
+
+class Home(BaseModel):
+    id: int
+
+
+class End(Commit):
+    ref: str
+    repo: Home | None
+    """None once a fork is deleted."""
 
 
 class Pull(Ticket):
@@ -107,5 +120,6 @@ class Pull(Ticket):
             merge_commit=self.merge_commit_sha if self.merged_at else None,
             updated=f"{self.updated_at.isoformat()} {self.head.sha}{'' if settled else ' fresh'}",
             ref=f"refs/pull/{self.number}/head",
+            from_fork=self.head.repo != self.base.repo,
             checks_pass=self.mergeable_state in ("clean", "has_hooks"),
         )

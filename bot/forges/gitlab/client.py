@@ -69,6 +69,9 @@ class GitLab:
         is_unset = response.content.strip() == b"null"
         return PushRules() if is_unset else self._api.parse(PushRule, response).summary()
 
+    async def is_protected(self, branch: str) -> bool:
+        return await self._api.is_protected("/repository/branches", branch)
+
     async def retarget(self, number: int, base: str) -> None:
         await self._api.call(MergeRequest, "PUT", f"/merge_requests/{number}", json={"target_branch": base})
 

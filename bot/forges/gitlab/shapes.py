@@ -102,6 +102,13 @@ class Pipeline(BaseModel):
     web_url: str
 
 
+class DiffRefs(BaseModel):
+    base_sha: str | None = None
+    """The merge base. `start_sha` is the target branch's commit."""
+    start_sha: str | None = None
+    head_sha: str | None = None
+
+
 class MergeRequest(Ticket):
     state: str
     draft: bool = False
@@ -116,6 +123,8 @@ class MergeRequest(Ticket):
     reviewers: list[User] | None = None
     detailed_merge_status: str = ""
     head_pipeline: Pipeline | None = None
+    diff_refs: DiffRefs | None = None
+    """Missing in lists, and for a moment after the MR is opened."""
 
     def summary(self) -> PullRequest:
         now = datetime.now(UTC)
@@ -136,4 +145,6 @@ class MergeRequest(Ticket):
             merge_commit=landed if self.state == "merged" else None,
             updated=f"{self.updated_at.isoformat()} {self.sha} {unsettled}",
             ref=f"refs/merge-requests/{self.iid}/head",
+            start=self.diff_refs.base_sha if self.diff_refs else None,
+            from_fork=self.source_project_id != self.target_project_id,
         )

@@ -74,6 +74,10 @@ class Repo:
     def add_pull(self, branch, title, author, body=""):
         return entry(self.call("POST", "/pulls", author, head=branch, base="main", title=title, body=body))
 
+    def add_fork_pull(self, branch, author):
+        self.call("POST", "/forks", author, name=self.name.partition("/")[2])
+        return self.add_pull(f"{author}:{branch}", "From a fork", author)
+
     def comment(self, number, author, body):
         self.call("POST", f"/issues/{number}/comments", author, body=body)
 
@@ -103,9 +107,9 @@ class Repo:
             lambda: all(pull.mergeable for pull in self.pulls if pull.state == "open" and not pull.draft)
         )
 
-    def merge(self, number):
+    def merge(self, number, method="squash"):
         self.await_checks()
-        self.call("POST", f"/pulls/{number}/merge", "bob", Do="squash")
+        self.call("POST", f"/pulls/{number}/merge", "bob", Do=method)
 
     def close(self, number):
         self.call("PATCH", f"/issues/{number}", state="closed")

@@ -91,7 +91,7 @@ class GiteaServer:
         name = f"acme/shop{next(self._numbers)}"
         path = self.folder / "repos" / f"{name}.git"
         git(self.folder, "clone", "--bare", "--no-hardlinks", "--template=", source, path)
-        self._hand_over(path.parent)
+        self._hand_over(path.parents[1])
         self.call("POST", f"/admin/unadopted/{name}")
         # Each hook starts Gitea anew. One only guards refs/pull, and the others ignore Gitea's own pushes.
         (path / "hooks/update").unlink()

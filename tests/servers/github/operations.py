@@ -8,6 +8,8 @@ OPERATIONS = {
     "get_account": ("GET", "/api/v3/users/{login}"),
     "list_rules": ("GET", REPO + "/rules/branches/{branch}"),
     "get_repo": ("GET", REPO),
+    "get_branch": ("GET", REPO + "/branches/{branch}"),
+    "compare": ("GET", REPO + "/compare/{commits}"),
     "get_permission": ("GET", REPO + "/collaborators/{login}/permission"),
     "list_pulls": ("GET", REPO + "/pulls"),
     "create_pull": ("POST", REPO + "/pulls"),

@@ -93,8 +93,8 @@ def listed_pull(root, repo, pull):
         "number": pull.number,
         "title": pull.title,
         "body": pull.body or None,
-        "head": end(pull.head, pull.sha),
-        "base": end(pull.base, repo.branches.get(pull.base, "0" * 40)),
+        "head": end(pull.head, pull.sha) | ({"repo": home["repo"] | {"id": 1}} if pull.fork else {}),
+        "base": end(pull.base, pull.base_sha),
         "draft": pull.draft,
         "state": "open" if pull.state == "open" else "closed",
         "closed_at": None if pull.state == "open" else TIME,
@@ -119,6 +119,36 @@ def full_pull(root, repo, pull, mergeable_state="unknown"):
         "mergeable": None,
         "mergeable_state": mergeable_state,
         "maintainer_can_modify": False,
+    }
+
+
+def commit(repo, sha):
+    tree = {"sha": sha, "url": repo.url}
+    inner = {"url": repo.url, "author": None, "committer": None, "message": "", "comment_count": 0}
+    links = resource(f"{repo.url}/commit/{sha}", "comments")
+    people = {"author": {}, "committer": {}}
+    return links | people | {"sha": sha, "parents": [], "commit": inner | {"tree": tree}}
+
+
+def branch(repo, name):
+    return {
+        "name": name,
+        "commit": commit(repo, repo.tip(name)),
+        "_links": {"html": repo.url, "self": repo.url},
+        "protected": repo.protects(name),
+        "protection": {},
+        "protection_url": repo.url,
+    }
+
+
+def comparison(repo, base, start):
+    return {
+        **dict.fromkeys(["url", "html_url", "permalink_url", "diff_url", "patch_url"], repo.url),
+        **dict.fromkeys(["ahead_by", "behind_by", "total_commits"], 0),
+        "base_commit": commit(repo, base),
+        "merge_base_commit": commit(repo, start),
+        "status": "diverged",
+        "commits": [],
     }
 
 

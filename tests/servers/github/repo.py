@@ -77,6 +77,8 @@ class Pull(Issue):
     merge_commit: str | None = None
     merge_method: str | None = None
     sha: str = "0" * 40
+    base_sha: str = "0" * 40  # the base's commit at the last push
+    fork: bool = False
     reviews: list[Review] = field(default_factory=list)
 
 
@@ -106,7 +108,7 @@ class Repo:
     admin: bool = False  # the bot's token, which then passes branch protection
     checks_readable: bool = True
     has_issues: bool = True
-    required_approvals: int = 0
+    required_approvals: int = 0  # which protects main
     rules: list[dict] = field(default_factory=list)  # of a ruleset for all branches
     has_queue: bool = False  # by classic branch protection, which the API doesn't show
     queue: list[int] = field(default_factory=list)
@@ -129,6 +131,13 @@ class Repo:
         except subprocess.CalledProcessError:
             return None
 
+    def merge_base(self, base, head):
+        """The commit, or None."""
+        try:
+            return git(self.path, "merge-base", base, head)
+        except subprocess.CalledProcessError:
+            return None
+
     def sync(self):
         """Notice pushes, also those made straight into the folder, and move refs/pull/N/head."""
         listing = git(self.path, "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
@@ -136,10 +145,19 @@ class Repo:
         for pull in self.pulls:
             if pull.state == "open" and self.branches.get(pull.head, pull.sha) != pull.sha:
                 pull.sha, pull.updated = self.branches[pull.head], tick()
+                pull.base_sha = self.branches.get(pull.base, pull.base_sha)
                 git(self.path, "update-ref", self.pull_ref(pull.number), pull.sha)
 
     def pull_ref(self, number):
         return f"refs/pull/{number}/head"
+
+    def protects(self, branch):
+        return branch == "main" and self.required_approvals > 0
+
+    def add_fork_pull(self, branch, author):
+        pull = self.add_pull(branch, "From a fork", author)
+        pull.fork = True
+        return pull
 
     def force_push(self, branch, source):
         git(self.path, "branch", "--force", branch, source)

@@ -212,6 +212,19 @@ class GitHubServer(ConversationRoutes, CiRoutes):
             replies.page(self._repo(request, self._caller(request)).rules, request.query)
         )
 
+    async def _get_branch(self, request):
+        repo, name = self._repo(request, self._caller(request)), request.match_info["branch"]
+        if not repo.tip(name):
+            raise error(web.HTTPNotFound, "Branch not found")
+        return web.json_response(replies.branch(repo, name))
+
+    async def _compare(self, request):
+        repo = self._repo(request, self._caller(request))
+        base, head = request.match_info["commits"].split("...")
+        if not (start := repo.merge_base(base, head)):
+            raise error(web.HTTPNotFound, "Not Found")
+        return web.json_response(replies.comparison(repo, base, start))
+
     async def _list_pulls(self, request):
         repo = self._repo(request, self._caller(request))
         repo.sync()

@@ -112,7 +112,7 @@ class Project(Repo):
             "draft": bool(DRAFT.match(item.title)),
             "source_branch": item.head,
             "target_branch": item.base,
-            "source_project_id": 1,
+            "source_project_id": 2 if item.fork else 1,
             "target_project_id": 1,
             "sha": item.sha,
             # The project fast-forwards.
@@ -120,6 +120,10 @@ class Project(Repo):
             "squash_commit_sha": item.merge_commit,
             "reviewers": [user(login) for login in item.reviewers],
         }
+
+    def diff_refs(self, pull):
+        start = self.merge_base(pull.base_sha, pull.sha)
+        return {"base_sha": start, "start_sha": pull.base_sha, "head_sha": pull.sha}
 
     def notes(self, item):
         """Oldest first. Pending reviews are drafts, which are not notes; a dismissed one was deleted."""

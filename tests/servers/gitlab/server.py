@@ -34,6 +34,7 @@ ROUTES = {
     "notes": ("GET", ITEM + "/notes"),
     "comment": ("POST", ITEM + "/notes"),
     "file": ("GET", PROJECT + "/repository/files/{path}"),
+    "branch": ("GET", PROJECT + "/repository/branches/{name}"),
     "commit": ("GET", PROJECT + "/repository/commits/{sha}"),
     "commit_pulls": ("GET", PROJECT + "/repository/commits/{sha}/merge_requests"),
     "pipelines": ("GET", PROJECT + "/pipelines"),
@@ -204,6 +205,7 @@ class GitLabServer:
         return project.shown(item) | {
             "detailed_merge_status": project.merge_status(item),
             "head_pipeline": pipeline,
+            "diff_refs": project.diff_refs(item),
         }
 
     async def _update(self, request):
@@ -263,6 +265,10 @@ class GitLabServer:
             self._project(request).path, "show", f"{request.query['ref']}:{request.match_info['path']}"
         )
         return {"content": b64encode(text.encode()).decode()}
+
+    async def _branch(self, request):
+        project, name = self._project(request), request.match_info["name"]
+        return {"commit": {"id": found(project.tip(name))}, "protected": project.protects(name)}
 
     async def _commit(self, request):
         return {"parent_ids": self._project(request).parents(request.match_info["sha"])}
