@@ -84,6 +84,13 @@ def test_the_job_with_the_plainest_name_comes_first():
     assert first_gates(PIP | variants | workflow("run: pytest -q", name="test")) == [["pytest -q"]]
 
 
+@pytest.mark.parametrize("script", ["test:format", "check-fmt", "prettier:check"])
+def test_a_script_that_checks_the_format_is_a_linter_whatever_its_name(script):
+    files = NODE | workflow(f"run: npm run {script}", "run: npm run test:spec")
+    assert first_gates(files) == [["npm run test:spec"]]
+    assert found(files).projects[0].optional == [f"npm run {script}"]
+
+
 def test_a_matrix_gives_versions_and_its_first_ordinary_combination_gives_the_rest():
     matrix = (
         "    strategy: {matrix: {os: [windows-latest, ubuntu-latest], py: ['3.14t', '3.10', '3.11']}}\n"

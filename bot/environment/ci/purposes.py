@@ -11,6 +11,7 @@ SHIPS = re.compile(
     r"|vercel|netlify|ansible|ship|prod|production|staging)(?![a-z])"
 )
 NODE = r"(?:npm|pnpm|yarn|bun)"
+FORMAT = r"(?:format|fmt|prettier)"
 # Each is matched against a command whose launchers, such as `uv run`, have been taken off.
 RULES = [
     (
@@ -35,7 +36,8 @@ RULES = [
         r"|ty check|golangci-lint run|biome (?:ci|check|lint)|go vet|cargo clippy|(?:vue-)?tsc .*--noEmit"
         r"|(?:ruff format|black|isort|prettier|cargo fmt) (?:.* )?(?:--check\S*|-c)(?: |$)"
         rf"|(?:{NODE}|make) (?:.* )?(?:(?:test|check)[:-])?"
-        r"(?:lint|vet|type-?check|types|check-types)(?:[:-]\S+)?$",
+        r"(?:lint|vet|type-?check|types|check-types)(?:[:-]\S+)?$"
+        rf"|(?:{NODE}|make) (?:.* )?(?:(?:test|check)[:-]{FORMAT}|{FORMAT}[:-](?:test|check))$",
     ),
     (
         Purpose.TEST,
