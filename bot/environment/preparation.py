@@ -17,7 +17,7 @@ from bot.verify.runners import GateRun
 from bot.workspace.workspace import Workspace
 from prompts.output import cause_of
 
-# For a suite that has not been measured yet, unless the operator has set a limit.
+# For a suite that has not been measured yet.
 FIRST_RUN_SECONDS = 3600
 # A gate may take this many times as long as it did on the base.
 SLACK = 3
@@ -42,9 +42,7 @@ class Prepared:
 
     @property
     def gate_seconds(self) -> float:
-        if "gate_seconds" in self.limits.model_fields_set:
-            return self.limits.gate_seconds
-        return max(self.limits.gate_seconds, SLACK * self.readiness.seconds)
+        return _gate_seconds(self.limits, SLACK * self.readiness.seconds)
 
     async def baseline(self) -> Baseline:
         return await baseline(self.workspace, self.policy())
@@ -127,6 +125,12 @@ async def prepare(
     return Prepared(needed, known, workspace, limits)
 
 
+def _gate_seconds(limits: Limits, needed: float) -> float:
+    """The time limit of a gate: the operator's own, or else the default raised to what is needed."""
+    is_set = "gate_seconds" in limits.model_fields_set
+    return limits.gate_seconds if is_set else max(limits.gate_seconds, needed)
+
+
 def cannot_start(command: str, run: GateRun) -> bool:
     """Whether a gate is red for want of something, as opposed to being red for the repo's own faults."""
     if has_run(command, run):
@@ -198,6 +202,5 @@ class _Trial:
 
     async def _run(self, gates: list[str]) -> Baseline:
         policy = policy_for(self.workspace.repo, self.limits, gates)
-        if "gate_seconds" not in self.limits.model_fields_set:
-            policy.gate_seconds = FIRST_RUN_SECONDS
+        policy.gate_seconds = _gate_seconds(self.limits, FIRST_RUN_SECONDS)
         return await baseline(self.workspace, policy)

@@ -17,7 +17,7 @@ from bot.workspace.workspace import Workspace
 
 KEPT = 500
 NOT_FOUND = 127  # the shell's status for a missing program
-FORMAT = 2  # raise it when stored results or test ids change their meaning
+FORMAT = 3  # raise it when stored results or test ids change their meaning
 
 
 class Baseline(Trial):
@@ -76,7 +76,7 @@ async def _of_group(workspace: Workspace, policy: Policy) -> Baseline:
 async def _measure(workspace: Workspace, policy: Policy) -> Baseline:
     async with workspace.checkout(workspace.base) as worktree:
         await BuildCache(workspace).lend(worktree)
-        trial = await run_in(workspace, worktree, policy)
+        trial = await run_in(worktree, policy, logs=workspace.caches)
         await BuildCache(workspace).keep(worktree)
         untracked = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
     flaky: list[str] = []

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
@@ -11,6 +11,7 @@ from bot.domain.verdict import Finding
 from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, Version, compose
 from bot.verify.gates import is_lint
+from bot.verify.languages.jvm.builds import without_style_checks
 from bot.verify.paths import is_code
 from bot.verify.policy import Policy
 from bot.verify.runners import Status
@@ -52,12 +53,11 @@ async def untested_hunks(
             async with workspace.checkout(change.head) as worktree:
                 await BuildCache(workspace).lend(worktree)
                 # Python takes a file of the same size, written in the same second, for unchanged.
-                env = {**worktree.spec.env, "PYTHONDONTWRITEBYTECODE": "1"}
-                worktree = replace(worktree, spec=replace(worktree.spec, env=env))
+                worktree = without_style_checks(worktree.with_env(PYTHONDONTWRITEBYTECODE="1"))
                 for hunk in hunks:
                     commit = await compose(workspace.git, change.head, {hunk.path: hunk.undone})
                     await worktree.git("reset", "-q", "--hard", commit)
-                    unseen += [] if _notices(await run_in(workspace, worktree, policy), head) else [hunk]
+                    unseen += [] if _notices(await run_in(worktree, policy), head) else [hunk]
                     tried += 1
     places = [f"{hunk.path}:{hunk.line}" for hunk in unseen]
     notes = [Finding(code="hunks_unnoticed", subjects=places)] if places else []

@@ -11,7 +11,6 @@ class Policy(BaseModel):
     # The gates in sets that don't depend on each other, each with a baseline of its own. Default: one set.
     groups: list[list[str]] = []
     head_only: list[str] = []  # linters, which say nothing about a proof
-    options: dict[str, str] = {}  # added to the end of these variables, for the gates
     not_run: list[str] = []  # projects that the change can affect, and whose gates can't run
     change_class: ChangeClass = "behavior"
     protected: list[str] = []  # globs

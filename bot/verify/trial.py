@@ -1,13 +1,16 @@
 """One run of all the gates on one commit."""
 
 import asyncio
-from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from pydantic import BaseModel
 
 from bot.domain.problems import Stop
 from bot.verify.build_cache import BuildCache
+from bot.verify.commands import runs_no_tests
+from bot.verify.languages.jvm.builds import without_style_checks
+from bot.verify.lint_chains import run_past_failures
 from bot.verify.policy import Policy
 from bot.verify.runners import GateRun, Status, TestResult, run_gate
 from bot.workspace.inside import SERVICE_FAILED
@@ -46,17 +49,23 @@ class Trial(BaseModel):
         return any(run.status is None for run in self.runs.values())
 
 
-async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
-    """Run the gates on a commit, each group in a checkout of its own, as on the base."""
+async def run_trial(workspace: Workspace, commit: str, policy: Policy, *, mixed: bool = False) -> Trial:
+    """Run the gates on a commit, each group in a checkout of its own, as on the base.
+
+    `mixed` says that the verifier has mixed or emptied the commit's code, which is therefore untidy.
+    """
     runs: dict[str, GateRun] = {}
     try:
         for group in policy.groups or [policy.gates]:
             if gates := [gate for gate in group if gate in policy.gates]:
                 async with workspace.checkout(commit) as worktree:
                     await BuildCache(workspace).lend(worktree)
-                    runs |= (
-                        await run_in(workspace, worktree, policy.model_copy(update={"gates": gates}))
-                    ).runs
+                    trial = await run_in(
+                        without_style_checks(worktree) if mixed else worktree,
+                        policy.model_copy(update={"gates": gates}),
+                        logs=workspace.caches,
+                    )
+                    runs |= trial.runs
         return Trial(runs=runs)
     except SetupBroken as broken:
         facts = broken.problem.facts
@@ -66,21 +75,19 @@ async def run_trial(workspace: Workspace, commit: str, policy: Policy) -> Trial:
         return Trial(runs={facts["command"]: run.model_copy(update={"log": facts["log"]})})
 
 
-async def run_in(workspace: Workspace, worktree: Worktree, policy: Policy) -> Trial:
-    """Run all gates in order, also after a red one: a failing linter must not hide the tests' results."""
-    env = dict(worktree.spec.env)
-    env |= {name: f"{env.get(name, '')} {more}" for name, more in policy.options.items()}
-    worktree = replace(worktree, spec=replace(worktree.spec, env=env))
+async def run_in(worktree: Worktree, policy: Policy, *, logs: Path | None = None) -> Trial:
+    """Run all gates in order, also after a red one: a failing linter must not hide the tests' results.
+
+    The whole output of a red gate is saved under `logs`.
+    """
     runs = {}
     for command in policy.gates:
         run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)
         if run.status == SERVICE_FAILED and worktree.spec.services:
             raise Stop("service_failed", detail=run.output[-KEPT_OUTPUT:])
-        log = (
-            ""
-            if run.status == 0
-            else await asyncio.to_thread(save_log, workspace.caches, command, run.output)
-        )
+        if run.diagnostics and runs_no_tests(command):
+            run = await run_past_failures(worktree, command, run, timeout=policy.gate_seconds)
+        log = await asyncio.to_thread(save_log, logs, command, run.output) if logs and run.status != 0 else ""
         runs[command] = run.model_copy(update={"output": run.output[-KEPT_OUTPUT:], "log": log})
     return Trial(runs=runs)
 

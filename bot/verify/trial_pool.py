@@ -13,9 +13,6 @@ from bot.workspace.workspace import Workspace
 
 T = TypeVar("T")
 Files = Mapping[str, Version | str]
-# Code that the verifier has mixed or emptied is untidy, and many a Maven build checks style before it tests.
-STYLE_CHECKS = "checkstyle spotless.check pmd spotbugs rat license formatter fmt impsort spring-javaformat"
-NO_STYLE_CHECKS = {"MAVEN_ARGS": " ".join(f"-D{name}.skip=true" for name in STYLE_CHECKS.split())}
 
 
 class TrialPool:
@@ -41,13 +38,11 @@ class TrialPool:
         """Start the gates on the head with these files instead. Far longer than `like` counts as hanging."""
         seconds = min(self.policy.gate_seconds, 60 + 10 * like.seconds) if like else self.policy.gate_seconds
         gates = [gate for gate in self.policy.gates if not (files and gate in self.policy.head_only)]
-        options = NO_STYLE_CHECKS if files else {}
-        policy = self.policy.model_copy(update={"gate_seconds": seconds, "gates": gates, "options": options})
+        policy = self.policy.model_copy(update={"gate_seconds": seconds, "gates": gates})
 
         async def run() -> Trial:
-            return await run_trial(
-                self.workspace, await compose(self.workspace.git, self.head, files), policy
-            )
+            commit = await compose(self.workspace.git, self.head, files)
+            return await run_trial(self.workspace, commit, policy, mixed=bool(files))
 
         return self._start(run)
 

@@ -35,10 +35,13 @@ class Worktree:
     def submodule_records(self) -> Path:
         return self.folder / "submodules"
 
+    def with_env(self, **variables: str) -> "Worktree":
+        return replace(self, spec=replace(self.spec, env={**self.spec.env, **variables}))
+
     async def run(
         self, command: str, *, timeout: float, env: Mapping[str, str] | None = None, merged: bool = True
     ) -> Finished:
-        spec = replace(self.spec, env={**self.spec.env, **(env or {})})
+        spec = self.with_env(**env or {}).spec
         return await self.sandbox.run(command, spec, timeout=timeout, merged=merged)
 
     async def untracked(self) -> list[str]:

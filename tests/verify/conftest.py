@@ -52,7 +52,7 @@ def workspace_of(shared, monkeypatch):
 def judge(workspace_of):
     async def judge(base, edits, gate, *, env=None, **policy):
         gates = [gate] if isinstance(gate, str) else gate
-        if not shutil.which(program := gates[0].split()[0]):
+        if (program := gates[0].split()[0]) != "cd" and not shutil.which(program):
             pytest.skip(f"{program} is not installed")
         async with workspace_of(base, edits, env=env) as (workspace, head):
             verification = await verify(workspace, head, Policy(gates=gates, **{"hunk_seconds": 0} | policy))

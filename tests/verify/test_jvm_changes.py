@@ -7,6 +7,7 @@ from bot.verify.gate_edits import definition
 from bot.verify.languages.interface import Strength
 from bot.verify.paths import is_test
 from bot.verify.suite import read_suite
+from bot.verify.trial_pool import TrialPool
 from bot.verify.verifier import Policy, verify
 from bot.verify.weakening import weakened_in_text
 from tests.verify.changes import change_of, edited, notes, outcome
@@ -30,6 +31,17 @@ async def test_only_a_test_that_notices_the_emptied_method_proves_it(workspace_o
         result = await verify(workspace, head, Policy(gates=["cd cart && mvn test"], hunk_seconds=0))
     assert (outcome(result), result.proving) == ("proven", ["CartTest.halves"]), result.gates[0].output
     assert "proved_by_emptying" in notes(result) and result.unwired == ["half"]
+
+
+async def test_mavens_style_checks_are_off_only_for_code_that_the_verifier_mixed(workspace_of):
+    gate = "echo $MAVEN_ARGS"
+    async with (
+        workspace_of({"A.java": ""}, [("A.java", "class A {}")], env={"MAVEN_ARGS": "-o"}) as opened,
+        TrialPool(*opened, Policy(gates=[gate])) as trials,
+    ):
+        head, mixed = await trials.run({}), await trials.run({"A.java": "class A { }"})
+    assert head.runs[gate].output.split() == ["-o"]
+    assert {"-o", "-Dcheckstyle.skip=true"} < {*mixed.runs[gate].output.split()}
 
 
 def first_emptied(*edits):

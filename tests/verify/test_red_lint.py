@@ -1,5 +1,6 @@
 """Lint, type and build gates that are red on the base."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,7 @@ async def test_a_second_copy_is_new_and_is_all_that_is_shown(judge):
     [
         ("ruff check --no-such-option", "unproven gate_broken"),
         (f"{LINT} && pytest", "unproven gate_broken"),
+        (f"{LINT} && no-such-linter", "unproven gate_broken"),
         (f"{LINT}; no-such-linter", "unproven gate_broken"),
     ],
 )
@@ -51,6 +53,24 @@ async def test_what_did_not_run_is_not_excused(judge, gate, expected):
     assert (
         outcome(await judge(BASE, [("app/old.py", "", "A = 1\n")], gate, change_class="refactor")) == expected
     )
+
+
+UNUSED_IMPORT = "ruff check --no-cache --select F401"
+CHAIN = f"cd app && {LINT}821 && {UNUSED_IMPORT} 2>&1"
+SCRIPTS = {"lint": f"{LINT}821 && npm run imports", "imports": UNUSED_IMPORT}
+CHAINED = BASE | {"app/unused.py": "import os\n", "app/package.json": json.dumps({"scripts": SCRIPTS})}
+
+
+@pytest.mark.parametrize("gate", [CHAIN, "cd app && npm run lint"], ids=["shell", "package script"])
+async def test_a_red_linter_does_not_hide_the_next_in_its_chain(judge, gate):
+    result = await judge(CHAINED, [("app/unused.py", "", "import re\n")], gate, change_class="refactor")
+    assert outcome(result) == "failed gate_failed"
+    assert result.reasons[0].subjects == ["unused.py:2: F401 [*] `re` imported but unused"]
+
+
+async def test_repairing_the_first_linter_of_a_chain_leaves_the_next_excused(judge):
+    result = await judge(CHAINED, [("app/old.py", "missing", "V1")], CHAIN, change_class="refactor")
+    assert outcome(result) == "passed" and notes(result)["already_red"] == [CHAIN]
 
 
 async def test_a_linter_that_the_change_breaks_is_not_excused(judge):

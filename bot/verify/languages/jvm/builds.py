@@ -25,6 +25,7 @@ from bot.workspace.worktree import Worktree
 SOURCES = (".java", ".kt", ".groovy", ".scala")
 BUILD_FILES = ("pom.xml", ".gradle", ".gradle.kts")
 MAX_SOURCE = 2**20
+STYLE_CHECKS = "checkstyle spotless.check pmd spotbugs rat license formatter fmt impsort spring-javaformat"
 
 NOT_COMPILED = {
     "maven": re.compile(r"Failed to execute goal \S+:(?:compile|testCompile|test-compile)\b"),
@@ -143,6 +144,12 @@ class Builds:
             for name in set(CLASS.findall(text)):
                 found[package + name].append(path)
         return found
+
+
+def without_style_checks(worktree: Worktree) -> Worktree:
+    """The worktree with Maven's style checks turned off. Many a build runs them before it tests."""
+    skips = (f"-D{name}.skip=true" for name in STYLE_CHECKS.split())
+    return worktree.with_env(MAVEN_ARGS=" ".join([worktree.spec.env.get("MAVEN_ARGS", ""), *skips]))
 
 
 async def find_builds(worktree: Worktree) -> Builds | None:
