@@ -15,13 +15,11 @@ import structlog
 from aiohttp import web
 from sqlalchemy import select
 
-from bot.app.dispatch import dispatch, requeue, run_upkeep, running_here
-from bot.app.erasing import keep_expiring
+from bot.app.dispatch import SCHEDULES, dispatch, running_here, watch_disk
 from bot.change.follow import Follower
 from bot.domain.problems import Stop
-from bot.runtime import durable
+from bot.runtime import workflows
 from bot.runtime.delivery import Courier
-from bot.runtime.feature import features
 from bot.runtime.presence import SERVER
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import Worker, open_worker
@@ -51,8 +49,8 @@ async def serve(startup: Startup, *, listen: bool = True) -> None:
         async with open_worker(services, SERVER) as worker:
             service = Service(worker, Poller(worker, services.octo), Follower(worker))
             async with (
+                workflows.launch_server(worker, SCHEDULES),
                 service.listening() if listen else contextlib.nullcontext(),
-                durable.launch(worker, worker.db.url),
             ):
                 # What is loaded by now stays, so the collector needn't walk it during a request.
                 gc.freeze()
@@ -60,10 +58,6 @@ async def serve(startup: Startup, *, listen: bool = True) -> None:
                 log.info("working", worker=worker.name)
                 await service.run()
                 _exit_within(SHUTDOWN_SECONDS)
-            # Without the database, another worker takes these over after the usual silence.
-            with despite_outage():
-                for run in running_here(worker) if worker.db.shared else []:
-                    requeue(worker, run)
     log.info("stopped")
 
 
@@ -72,6 +66,12 @@ def _exit_within(seconds: float) -> None:
     timer = threading.Timer(seconds, os._exit, [0])
     timer.daemon = True
     timer.start()
+
+
+async def _catch_up_on_schedules() -> None:
+    """Run each scheduled job once, since DBOS drops the ticks that came while no server ran."""
+    await asyncio.gather(*(workflows.run_job(job.__name__) for job in SCHEDULES))
+    await asyncio.Future()
 
 
 class Service:
@@ -84,7 +84,7 @@ class Service:
         signals, worker = asyncio.Queue[None](), self.worker
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
-        async with _running(partial(dispatch, worker), partial(run_upkeep, worker), self._lead) as failure:
+        async with _running(partial(dispatch, worker), partial(watch_disk, worker), self._lead) as failure:
             await _first(failure, signals.get())
             worker.draining = True
             log.info("draining")
@@ -111,6 +111,7 @@ class Service:
         while not worker.presence.leads(worker.name):
             poller.trouble = "another worker leads"
             worker.load_identity()
+            worker.roster.load()
             await asyncio.sleep(worker.beat_seconds)
         me = await poller.sign_in()
         loops = (
@@ -119,10 +120,10 @@ class Service:
             poller.run,
             poller.beat,
             partial(poller.catch_up.run, me),
-            partial(keep_expiring, worker.db, worker.config.limits.retention_days),
+            self.follower.run,
+            _catch_up_on_schedules,
         )
-        upkeep = [partial(loop, worker) for feature in features() for loop in feature.upkeep]
-        async with _running(*loops, self.follower.run, *upkeep):
+        async with _running(*loops):
             try:
                 while leading := worker.presence.leads(worker.name):
                     self._leading = leading

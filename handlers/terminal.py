@@ -28,7 +28,7 @@ from bot.config.logs import masked
 from bot.domain.kinds import TaskKind
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
-from bot.runtime import durable
+from bot.runtime import workflows
 from bot.runtime.feature import feature_of
 from bot.runtime.operation import Actor, Caller
 from bot.runtime.presence import worker_folder
@@ -181,7 +181,7 @@ async def open_terminal(startup: Startup, show: Callable[[str], None]) -> AsyncI
 async def _running_workflows(worker: Worker) -> AsyncIterator[None]:
     (folder := worker_folder(worker.services.data, worker.name)).mkdir(parents=True, exist_ok=True)
     await sweep(worker)
-    async with durable.launch(worker, f"sqlite:///{folder}/workflows.db"):
+    async with workflows.launch_terminal(worker, f"sqlite:///{folder}/workflows.db"):
         yield
     await remove_folder(folder)
 

@@ -131,7 +131,7 @@ class CommandContext:
         if text and cause != Cause.MERGE:
             instruct(self.session, run, "request", request)
         # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
-        start_due(self.session, self.config, worker.name, worker.presence, draining=worker.draining)
+        start_due(self.session, worker)
         return run
 
     def _conceal_links(self, task: Task, text: str) -> str:

@@ -10,7 +10,7 @@ from bot.domain.outcome import Result
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request
 from bot.runtime.feature import features
-from bot.store.database import Database
+from bot.runtime.worker import Worker
 from bot.store.tables import (
     CallRecord,
     Event,
@@ -27,7 +27,6 @@ from bot.store.tables import (
 from bot.store.tasks import open_runs, runs_of
 
 ERASED = "(erased)"
-ROUND_SECONDS = 3600
 BATCH = 20
 
 
@@ -101,10 +100,10 @@ def expire(session: Session, before: float) -> int:
     return len(tasks)
 
 
-async def keep_expiring(db: Database, days: float | None) -> None:
-    while True:
-        erased = 0
-        if days:
-            with db.write() as session:
-                erased = expire(session, time.time() - days * 86400)
-        await asyncio.sleep(1 if erased else ROUND_SECONDS)
+async def expire_old_tasks(worker: Worker) -> None:
+    """Erase all that is older than `limits.retention_days`, with pauses for other work."""
+    while days := worker.config.limits.retention_days:
+        with worker.db.write() as session:
+            if not expire(session, time.time() - days * 86400):
+                return
+        await asyncio.sleep(1)

@@ -7,7 +7,7 @@ from bot.change.flow import change
 from bot.domain.kinds import Cause, TaskKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Stop
-from bot.runtime.durable import step, workflow
+from bot.runtime.durable import step
 from bot.runtime.feature import features
 from bot.store.waits import Waiting
 
@@ -42,7 +42,6 @@ FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
 }
 
 
-@workflow
 async def carry_out(run: int) -> None:
     try:
         name = await check(run)

@@ -39,12 +39,12 @@ _contexts: TTLCache[object, Context] = TTLCache(64, 600)
 
 
 class Superseded(Exception):
-    """The run has gone on to a later leg, here or on another worker. This one may write nothing more."""
+    """The run has gone on to a later leg, or has been recovered. This attempt may write nothing more."""
 
 
 class ActiveRun:
-    def __init__(self, worker: Worker, run_id: int, leg: int) -> None:
-        self.worker, self.id, self.leg = worker, run_id, leg
+    def __init__(self, worker: Worker, run_id: int, leg: int, fence: int = 0) -> None:
+        self.worker, self.id, self.leg, self.fence = worker, run_id, leg, fence
         self.services, self.config, self.db = worker.services, worker.config, worker.db
         self._workspace: Workspace | None = None
         self._prepared: Prepared | None = None
@@ -98,7 +98,7 @@ class ActiveRun:
 
     def _load(self, session: Session) -> None:
         row = session.get_one(Run, self.id)
-        if row.leg != self.leg:
+        if (row.leg, row.fence) != (self.leg, self.fence):
             raise Superseded
         self.row = row
 

@@ -8,7 +8,8 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from bot.config import Config
-from bot.runtime.presence import Presence, pool_of
+from bot.runtime.presence import pool_of
+from bot.runtime.worker import Worker
 from bot.store import budget
 from bot.store.progress import note
 from bot.store.states import start_run
@@ -59,17 +60,15 @@ def admit(
     return holding[len(running) :], places
 
 
-def start_due(
-    session: Session, config: Config, worker: str, presence: Presence, *, draining: bool = False
-) -> None:
-    """Give this worker the queued runs that fit, and tell the others their place."""
-    queued = _front_of_queue(session)
+def start_due(session: Session, worker: Worker) -> None:
+    """Admit the queued runs of this worker's pool that fit, and tell the others their place."""
+    config, queued = worker.config, _front_of_queue(session)
     if not queued:
         return
     others = runs_in(session, State.RUNNING)
     # The runs of a bot that is down hold their task, but no slot that a terminal could use.
-    pools = {pool_of(run.worker) for run in (*others, *queued)} - {pool_of(worker)}
-    absent = {pool for pool in pools if not presence.is_alive(pool)}
+    pools = {pool_of(run.worker) for run in (*others, *queued)} - {worker.pool}
+    absent = {pool for pool in pools if not worker.presence.is_alive(pool)}
     held = {run.task_id for run in others if pool_of(run.worker) in absent}
     waiting = select(Run.task_id).where(
         Run.state == State.WAITING, Run.task_id.in_([run.task_id for run in queued])
@@ -100,11 +99,11 @@ def start_due(
             {claim.run: Place(number=number, reason="paused") for number, claim in enumerate(due, 1)},
         )
     shares, limits = {claim.run: claim.usd for claim in starting}, config.limits
-    slots = limits.runs_per_worker or limits.runs
-    free = 0 if draining else slots - sum(run.worker == worker for run in others)
-    for run in (run for run in queued if pool_of(run.worker) == pool_of(worker)):
+    free = _free_slots(worker, others)
+    for run in (run for run in queued if pool_of(run.worker) == worker.pool):
         if run.id in shares and free > 0:
-            start_run(run, worker, spent[run.id] + shares[run.id])
+            start_run(run, worker.pool, spent[run.id] + shares[run.id])
+            worker.enqueue(session, run)
             free -= 1
             cause = "resume" if run.leg else run.cause
             note(session, run, "started", cause=cause, usd=run.allowance, minutes=limits.minutes)
@@ -119,6 +118,17 @@ def start_due(
         if run.place is None or place.number <= 3 or moved_near_front:
             run.place = place.number
             note(session, run, "queued", **place.model_dump())
+
+
+def _free_slots(worker: Worker, running: Sequence[Run]) -> int:
+    """Count the runs that the pool's workers have room for, so that "Started" is said only if it is so."""
+    limits = worker.config.limits
+    if worker.draining:
+        return 0
+    if not limits.runs_per_worker:
+        return limits.runs
+    workers = worker.presence.servers() if worker.is_server else 1
+    return workers * limits.runs_per_worker - sum(pool_of(run.worker) == worker.pool for run in running)
 
 
 def _front_of_queue(session: Session) -> Sequence[Run]:

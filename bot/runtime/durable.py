@@ -1,25 +1,21 @@
-"""DBOS, behind one thin module: starting it, and making a function a durable step of a run."""
+"""Making a function a durable step of a run."""
 
 import asyncio
 import contextlib
-import functools
 import time
 import typing
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import structlog
-from cachetools import TTLCache
-from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+from dbos import DBOS
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
 from bot.domain.problems import Problem, Stop
 from bot.forges import ForgeError
 from bot.runtime.active import ActiveRun, Superseded
-from bot.runtime.worker import Worker
+from bot.runtime.workflows import active_run, execution
 from bot.store.database import despite_outage, is_outage
 from bot.store.progress import extra_seconds
 from bot.store.tables import Run
@@ -28,82 +24,9 @@ from bot.workspace.git import GitError
 log = structlog.get_logger()
 P = ParamSpec("P")
 R = TypeVar("R")
-Flow = Callable[[int], Coroutine[Any, Any, None]]
 
-# Raise it when a flow's order of steps changes. Runs under way then start their flow from the top,
-# which costs little: finished engine calls and commits are in our own tables.
-FLOW_VERSION = "2"
 WATCH_SECONDS = 0.25
 CLOCK_SECONDS = 5
-MISSED_SECONDS = 5
-KEPT_SECONDS = 60  # long enough to see that one has failed
-
-_worker: Worker
-_under_way: dict[str, asyncio.Task[Any]] = {}
-_missed: TTLCache[str, float] = TTLCache(1000, 60)
-
-
-@contextlib.asynccontextmanager
-async def launch(worker: Worker, database_url: str) -> AsyncIterator[None]:
-    """Start the workflow engine on this event loop. It resumes what was under way at the last stop."""
-    global _worker
-    _worker = worker
-    DBOS(
-        config={
-            "name": "octo-code",
-            "system_database_url": database_url,
-            "executor_id": worker.name,
-            "application_version": FLOW_VERSION,
-            "serializer": DBOSPortableJSONSerializer(),
-            "log_level": "ERROR",
-        }
-    )
-    DBOS.launch()
-    try:
-        yield
-    finally:
-        # DBOS records nothing of a cancelled task, so each goes on from its last step at the next start.
-        for task in _under_way.values():
-            task.cancel()
-        await asyncio.gather(*_under_way.values(), return_exceptions=True)
-        DBOS.destroy()
-        # DBOS put its own executor on the loop, and has just closed it.
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
-
-
-def workflow(function: Flow) -> Flow:
-    @functools.wraps(function)
-    async def tracked(run_id: int) -> None:
-        if task := asyncio.current_task():
-            _under_way[name := str(DBOS.workflow_id)] = task
-            task.add_done_callback(lambda _: _under_way.pop(name, None))
-        with contextlib.suppress(Superseded):
-            await function(run_id)
-
-    return DBOS.workflow(name=function.__name__, max_recovery_attempts=None)(tracked)
-
-
-async def ensure_started(flow: Flow, run: Run) -> bool:
-    """Start the workflow for this leg of the run unless it exists. False if it broke off."""
-    name = f"run-{run.id}-leg-{run.leg}-v{FLOW_VERSION}"
-    if name in _under_way:
-        return True
-    if known := await DBOS.get_workflow_status_async(name):
-        # On a full disk, DBOS can't even record that a workflow has failed.
-        missed = (
-            time.monotonic() - _missed.setdefault(name, time.monotonic()) if known.status == "PENDING" else 0
-        )
-        return known.status != "ERROR" and missed < MISSED_SECONDS
-    with SetWorkflowID(name):
-        await DBOS.start_workflow_async(flow, run.id)
-    return True
-
-
-async def forget_finished() -> None:
-    """Delete the steps of finished workflows. They repeat a task's text, which `erase` must not leave."""
-    before = (datetime.now(UTC) - timedelta(seconds=KEPT_SECONDS)).isoformat()
-    old = await DBOS.list_workflows_async(end_time=before, limit=1000, load_input=False, load_output=False)
-    await DBOS.delete_workflows_async([each.workflow_id for each in old])
 
 
 def step(
@@ -116,11 +39,11 @@ def step(
     values: TypeAdapter[R] = TypeAdapter(typing.get_type_hints(function)["return"])
 
     async def durable(run_id: int, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        leg = int(str(DBOS.workflow_id).split("-")[3])
+        current = execution.get()
 
         async def attempt() -> dict[str, Any]:
             try:
-                run = ActiveRun(_worker, run_id, leg)
+                run = await active_run(run_id, current)
                 value = await _watch(run, function(run, *args, **kwargs), interruptible)
                 return {"value": values.dump_python(value, mode="json")}
             except Superseded:
@@ -167,8 +90,10 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
 
 def _stop_if_due(run: ActiveRun, active_seconds: float) -> None:
     with run.db.read() as session:
-        by, leg = session.execute(select(Run.cancelled_by, Run.leg).where(Run.id == run.id)).one()
-    if leg != run.leg:
+        by, leg, fence = session.execute(
+            select(Run.cancelled_by, Run.leg, Run.fence).where(Run.id == run.id)
+        ).one()
+    if (leg, fence) != (run.leg, run.fence):
         raise Superseded
     if by:
         raise Stop("cancelled", by=by)

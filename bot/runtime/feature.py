@@ -63,8 +63,8 @@ class Feature:
     claim_task: Callable[[Session, Task, Repo, str], None] = _nothing
     # Called on every worker before it starts the runs that are due.
     tick: Callable[[Worker, Session], None] = _nothing
-    # Endless loops, which the leading worker runs.
-    upkeep: Sequence[Callable[[Worker], Awaitable[None]]] = ()
+    # Jobs that one of the servers runs, each with its cron expression, and once when a server takes the lead.
+    schedules: Mapping[Callable[[Worker], Awaitable[None]], str] = field(default_factory=dict)
     # Erase what the feature stores of a task's text, and what it stored before a given time.
     erase: Callable[[Session, Task], None] = _nothing
     expire: Callable[[Session, float], None] = _nothing

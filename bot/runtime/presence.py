@@ -31,9 +31,12 @@ def worker_folder(data: Path, name: str) -> Path:
 class Presence(Protocol):
     def hold(self, name: str) -> contextlib.AbstractContextManager[None]: ...
 
-    def beat(self, name: str) -> None: ...
+    def beat(self, name: str, *, draining: bool = False) -> None: ...
 
     def is_alive(self, name: str) -> bool: ...
+
+    def servers(self) -> int:
+        """Count the servers that take new runs."""
 
     def leads(self, name: str) -> bool:
         """Take or keep the lead if it is to be had. The leader alone talks to Octo and polls the forges."""
@@ -55,7 +58,7 @@ class Locks:
         with held:
             yield
 
-    def beat(self, name: str) -> None:
+    def beat(self, name: str, *, draining: bool = False) -> None:
         pass
 
     def is_alive(self, name: str) -> bool:
@@ -64,6 +67,9 @@ class Locks:
                 return False
         except Timeout:
             return True
+
+    def servers(self) -> int:
+        return 1
 
     def leads(self, name: str) -> bool:
         return True
@@ -89,9 +95,10 @@ class Heartbeats:
                 gone = KeyValue.name.startswith("worker:") & (KeyValue.at < NOW - FORGOTTEN_SECONDS)
                 session.execute(delete(KeyValue).where(gone | (KeyValue.name == f"worker:{name}")))
 
-    def beat(self, name: str) -> None:
+    def beat(self, name: str, *, draining: bool = False) -> None:
         with self.db.write() as session:
-            session.merge(KeyValue(name=f"worker:{name}", at=session.scalar(select(NOW))))
+            facts = {"draining": True} if draining else None
+            session.merge(KeyValue(name=f"worker:{name}", at=session.scalar(select(NOW)), facts=facts))
         if time.monotonic() - self._last_beat > self.patience / 2:
             self._steady_since = time.monotonic()
         self._last_beat = time.monotonic()
@@ -107,6 +114,11 @@ class Heartbeats:
             and self._last_beat - self._steady_since > self.patience / 3
         )
         return silence is not None and (silence < self.patience or not steady)
+
+    def servers(self) -> int:
+        heard = (KeyValue.name.startswith(f"worker:{SERVER}"), KeyValue.at > NOW - self.patience)
+        with self.db.read() as session:
+            return session.scalar(select(func.count()).where(*heard, KeyValue.facts.is_(None))) or 0
 
     def leads(self, name: str) -> bool:
         with self.db.write() as session:

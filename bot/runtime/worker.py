@@ -3,19 +3,20 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import structlog
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
 import prompts
 from bot.config import Config
 from bot.domain.access import Rights
 from bot.domain.chat import Identity
 from bot.domain.request import Asker
-from bot.runtime.presence import SERVER, Heartbeats, Locks, Presence
+from bot.runtime.presence import SERVER, Heartbeats, Locks, Presence, pool_of
 from bot.runtime.services import Services
 from bot.store.database import Database
 from bot.store.renames import follow_renames
@@ -34,6 +35,8 @@ class Worker:
     presence: Presence
     me: Identity | None = None
     draining: bool = False
+    # Hands an admitted run to the servers' queue, in the given transaction. A terminal starts its own runs.
+    enqueue: Callable[[Session, Run], None] = lambda session, run: None
 
     def __post_init__(self) -> None:
         self.roster = Roster(self.db, self.services.octo, self.config)
@@ -41,6 +44,14 @@ class Worker:
     @property
     def config(self) -> Config:
         return self.services.config
+
+    @property
+    def pool(self) -> str:
+        return pool_of(self.name)
+
+    @property
+    def is_server(self) -> bool:
+        return self.pool == SERVER
 
     @property
     def rights(self) -> Rights:
@@ -57,8 +68,9 @@ class Worker:
         return self.config.limits.takeover_seconds / 10
 
     def run_folder(self, run: Run) -> Path:
-        """Give the folder of the run's current leg. Another machine may have had the run since the last."""
-        return self.services.data / "runs" / f"{run.id}-{run.leg}"
+        """Give the run's folder. After a recovery among several machines, what is here may be outdated."""
+        attempt = f"-{run.fence}" if self.db.shared else ""
+        return self.services.data / "runs" / f"{run.id}-{run.leg}{attempt}"
 
     def save_identity(self, me: Identity) -> None:
         """Store who the bot is, so that work can go on after a restart while Octo is down."""
@@ -98,6 +110,6 @@ async def _beat(worker: Worker) -> None:
     while True:
         await asyncio.sleep(worker.beat_seconds)
         try:
-            worker.presence.beat(worker.name)
+            worker.presence.beat(worker.name, draining=worker.draining)
         except DBAPIError as error:
             log.warning("database failed", error=str(error.orig))

@@ -18,7 +18,7 @@ from bot.store.tables import Table
 
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
-REVISION = "2"
+REVISION = "3"
 # How long the database may be silent before it counts as down. A server's event loop waits meanwhile.
 PATIENCE_SECONDS, SERVER_PATIENCE_SECONDS = 30, 5
 STALLED = re.compile("database is locked|gave no answer|timeout expired")
@@ -38,8 +38,8 @@ class Database:
         self._patience = PATIENCE_SECONDS
         self._stall: sa.exc.OperationalError | None = None
         self._closed = threading.Event()
-        self._engine = self._open_postgres(url) if url else self._open_sqlite()
-        self.name = self._engine.url.render_as_string() if url else str(self.path)
+        self.engine = self._open_postgres(url) if url else self._open_sqlite()
+        self.name = self.engine.url.render_as_string() if url else str(self.path)
         try:
             data.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not url:
@@ -50,8 +50,8 @@ class Database:
             raise Stop("database_broken", path=self.name, detail=str(getattr(error, "orig", error))) from None
         if serving:
             self._patience = SERVER_PATIENCE_SECONDS
-            self._engine.dispose()
-            sa.event.listen(self._engine, "handle_error", self._notice_stall)
+            self.engine.dispose()
+            sa.event.listen(self.engine, "handle_error", self._notice_stall)
 
     def _open_postgres(self, url: str) -> sa.Engine:
         from bot.store import postgres
@@ -88,7 +88,7 @@ class Database:
 
     def _await_recovery(self) -> None:
         while self._stall and not self._closed.wait(PROBE_SECONDS):
-            with despite_outage(), self._engine.begin() as connection:
+            with despite_outage(), self.engine.begin() as connection:
                 connection.execute(self._write_lock)
                 self._stall = None
 
@@ -102,13 +102,13 @@ class Database:
 
     def close(self) -> None:
         self._closed.set()
-        self._engine.dispose()
+        self.engine.dispose()
 
     def read(self) -> Session:
         # SQLite can be read while another process holds its lock.
         if self.shared:
             self._refuse_if_stalled()
-        return Session(self._engine, expire_on_commit=False)
+        return Session(self.engine, expire_on_commit=False)
 
     @contextlib.contextmanager
     def write(self) -> Iterator[Session]:

@@ -23,7 +23,11 @@ class Roster:
         self.groups = list(dict.fromkeys(group for each in audiences if each for group in each.groups))
         self._asked_at: dict[str, float] = {}
         self._closed: set[str] = set()  # to the bot, which was removed from them
-        with db.read() as session:
+        self.load()
+
+    def load(self) -> None:
+        """Read the stored lists, which the leading worker keeps current."""
+        with self._db.read() as session:
             marks = session.scalars(select(KeyValue).where(KeyValue.name.startswith(PREFIX)))
             # Names by uid, for each group.
             self.last_seen = {mark.name.removeprefix(PREFIX): mark.facts or {} for mark in marks}

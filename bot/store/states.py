@@ -3,9 +3,14 @@
 from bot.store.tables import Run, State
 
 
-def start_run(run: Run, worker: str, allowance: float) -> None:
-    """Give a queued run to a worker, with the dollars that it may spend."""
-    run.state, run.worker, run.allowance, run.place = State.RUNNING, worker, allowance, None
+def start_run(run: Run, pool: str, allowance: float) -> None:
+    """Admit a queued run, with the dollars that it may spend. A worker of the pool then claims it."""
+    run.state, run.worker, run.allowance, run.place, run.fence = State.RUNNING, pool, allowance, None, 0
+
+
+def claim_run(run: Run, worker: str, fence: int) -> None:
+    """Give a run to a worker. The new token stops the writes of whoever had it: see `Superseded`."""
+    run.worker, run.fence = worker, fence
 
 
 def wake_run(run: Run, worker: str) -> None:

@@ -185,6 +185,8 @@ class Run(Table):
     worker: Mapped[str]
     # Each stretch between waits is a workflow of its own.
     leg: Mapped[int] = mapped_column(default=0)
+    # Rises each time that a worker takes up this leg. Only the holder of the latest token may write.
+    fence: Mapped[int] = mapped_column(default=0, server_default="0")
     cap: Mapped[float]
     allowance: Mapped[float] = mapped_column(
         default=0

@@ -68,7 +68,7 @@ class Floor(Desk):
         worker = self.worker
         with worker.db.write() as session:
             tend_loops(worker, session)
-            start_due(session, worker.config, worker.name, worker.presence)
+            start_due(session, worker)
             due = [run for run in runs_in(session, State.RUNNING) if run.task.kind == "loop"]
         for row in due:
             run = ActiveRun(worker, row.id, row.leg)

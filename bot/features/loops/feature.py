@@ -8,7 +8,7 @@ from bot.features.loops.following import goes_on
 from bot.features.loops.operations import OPERATIONS
 from bot.features.loops.running.records import approves_every_repo, repos_touched, waits_of
 from bot.features.loops.running.tables import LoopRun, Step, Upload
-from bot.features.loops.running.tending import tend_loops
+from bot.features.loops.running.tending import start_scheduled_loops, tend_loops
 from bot.runtime.feature import Feature
 from bot.store.tables import Task
 
@@ -26,6 +26,7 @@ FEATURE = Feature(
     flows={"loop": loop, "author": author},
     operations=tuple(OPERATIONS.values()),
     tick=tend_loops,
+    schedules={start_scheduled_loops: "* * * * *"},
     erase=_erase,
     expire=_expire,
     repos_touched=repos_touched,

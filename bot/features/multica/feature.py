@@ -9,13 +9,15 @@ from bot.domain.kinds import TaskKind
 from bot.domain.outcome import Outcome, Result
 from bot.features.multica import coder, doctor, readiness
 from bot.features.multica.dispatch import dispatch
-from bot.features.multica.recall import keep_recalling, recall
-from bot.features.multica.tracking import keep_mirrors_current, note_result, open_mirror
+from bot.features.multica.recall import recall, recall_ended
+from bot.features.multica.tracking import note_missed_results, note_result, open_mirror
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import RoleCall
 from bot.runtime.feature import Feature
 from bot.store.tables import Run
 from bot.store.waits import Waiting
+
+TWICE_A_MINUTE = "*/30 * * * * *"
 
 
 class MulticaAgent:
@@ -49,7 +51,7 @@ FEATURE = Feature(
     before_flow=_before_flow,
     after_flow=_after_flow,
     after_report=note_result,
-    upkeep=(keep_recalling, keep_mirrors_current),
+    schedules=dict.fromkeys((recall_ended, note_missed_results), TWICE_A_MINUTE),
     host_probes=doctor.host_probes,
     repo_probes=doctor.repo_probes,
 )

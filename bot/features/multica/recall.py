@@ -1,6 +1,5 @@
 """Stopping the agents of a run that is over."""
 
-import asyncio
 from collections.abc import Sequence
 
 import structlog
@@ -16,8 +15,6 @@ from bot.store.progress import remark
 from bot.store.tables import CallRecord, Run, State
 
 log = structlog.get_logger()
-
-SWEEP_SECONDS = 30
 
 
 async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
@@ -40,11 +37,9 @@ async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
                     session.get_one(Dispatch, row.call_id).open = False
 
 
-async def keep_recalling(worker: Worker) -> None:
-    """Keep stopping the agents of runs that ended during an outage, or whose terminal was closed."""
-    while True:
-        await recall(worker, Run.state == State.ENDED)
-        await asyncio.sleep(SWEEP_SECONDS)
+async def recall_ended(worker: Worker) -> None:
+    """Stop the agents of runs that ended during an outage, or whose terminal was closed."""
+    await recall(worker, Run.state == State.ENDED)
 
 
 async def stop_agent(worker: Worker, row: Dispatch) -> None:

@@ -14,7 +14,6 @@ from bot.domain.problems import Stop
 from bot.features.multica.account import sign_in
 from bot.features.multica.api import MulticaError, defused
 from bot.features.multica.dispatch import MAX_TITLE, last_dispatch
-from bot.features.multica.recall import SWEEP_SECONDS
 from bot.features.multica.tables import Dispatch
 from bot.runtime.active import ActiveRun
 from bot.runtime.worker import Worker
@@ -59,18 +58,14 @@ async def note_result(run: ActiveRun) -> None:
             _settle(run)
 
 
-async def keep_mirrors_current(worker: Worker) -> None:
+async def note_missed_results(worker: Worker) -> None:
     """Note the results of runs that ended with no last step, as when a wait expires, or during an outage."""
-    while True:
-        with worker.db.read() as session:
-            due = session.scalars(select(KeyValue.name).where(KeyValue.name.startswith(DUE)))
-            numbers = [int(name.removeprefix(DUE)) for name in due]
-            ended = session.execute(
-                select(Run.id, Run.leg).where(Run.id.in_(numbers), Run.state == State.ENDED)
-            ).all()
-        for number, leg in ended:
-            await note_result(ActiveRun(worker, number, leg))
-        await asyncio.sleep(SWEEP_SECONDS)
+    with worker.db.read() as session:
+        due = session.scalars(select(KeyValue.name).where(KeyValue.name.startswith(DUE)))
+        numbers = [int(name.removeprefix(DUE)) for name in due]
+        ended = session.scalars(select(Run).where(Run.id.in_(numbers), Run.state == State.ENDED)).all()
+    for run in ended:
+        await note_result(ActiveRun(worker, run.id, run.leg, run.fence))
 
 
 def _settle(run: ActiveRun) -> None:

@@ -67,7 +67,7 @@ def _is_stranded(worker: Worker, session: Session, run: Run) -> bool:
     """It waits for a time or a task, and whatever would have woken it has gone."""
     if run.state != State.WAITING or open_wait(session, run.id):
         return False
-    return (pool := pool_of(run.worker)) != pool_of(worker.name) and not worker.presence.is_alive(pool)
+    return (pool := pool_of(run.worker)) != worker.pool and not worker.presence.is_alive(pool)
 
 
 def cancel(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Receipt:

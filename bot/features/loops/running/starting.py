@@ -14,7 +14,7 @@ from bot.features.loops.graph import Definition
 from bot.features.loops.running.records import stand_ins
 from bot.features.loops.running.tables import LoopRun
 from bot.forges import sanitize
-from bot.runtime.presence import SERVER, pool_of
+from bot.runtime.presence import SERVER
 from bot.runtime.worker import Worker
 from bot.store.tables import NO_REPO, Run
 from bot.store.tasks import instruct, open_run, open_task
@@ -25,7 +25,7 @@ MAX_REQUEST = 400_000
 
 def carrier(worker: Worker) -> str:
     """The server if there is one, because a loop may outlast the terminal that starts it."""
-    return SERVER if pool_of(worker.name) != SERVER and worker.presence.is_alive(SERVER) else worker.name
+    return SERVER if not worker.is_server and worker.presence.is_alive(SERVER) else worker.name
 
 
 def start_loop(

@@ -17,7 +17,6 @@ from bot.features.loops.running.starting import start_loop
 from bot.features.loops.running.tables import LoopRun, Step, StepState
 from bot.features.loops.tables import Loop, Version
 from bot.forges import sanitize
-from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.worker import Worker
 from bot.store import outbox
 from bot.store.states import wake_run
@@ -34,25 +33,25 @@ _WAITING = (
 
 
 def tend_loops(worker: Worker, session: Session) -> None:
-    """Wake the loops whose wait is over, and start those that are scheduled.
-
-    In a write transaction, of which there is one at a time among all workers.
-    """
-    now, serving = time.time(), pool_of(worker.name) == SERVER
+    """Wake the loops whose wait is over, and cancel the tasks of loops that have failed."""
+    now = time.time()
     over = (Run.state == State.WAITING) & ((Step.due_at <= now) | (_CHILD.state == State.ENDED))
     orphaned = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
     for step, run, child_task in session.execute(_WAITING.where(over | orphaned)).all():
-        if run.state == State.WAITING and (serving or run.worker == worker.name):
+        if run.state == State.WAITING and (worker.is_server or run.worker == worker.name):
             wake_run(run, worker.name)
         elif run.result and run.result.problem and not open_runs(session, run.task_id):
             cancel_task(session, worker.config, child_task, run.cancelled_by or run.task.name)
             step.fail(run.result.problem.text(run.request.language))
-    if serving and not worker.draining:
-        start_scheduled(worker, session, now)
+
+
+async def start_scheduled_loops(worker: Worker) -> None:
+    with worker.db.write() as session:
+        start_scheduled(worker, session, time.time())
 
 
 def start_scheduled(worker: Worker, session: Session, now: float) -> None:
-    """Ticks that were missed while no server ran make one run together."""
+    """Start the loops whose time has come since the last look. Missed ticks make one run together."""
     mark = session.get(KeyValue, "schedules")
     if mark and mark.at // 60 >= now // 60:
         return

@@ -115,7 +115,7 @@ class _InRepo(ActiveRun):
     """The loop's run while it works in one repo."""
 
     def __init__(self, run: ActiveRun, repo: Repo) -> None:
-        super().__init__(run.worker, run.id, run.leg)
+        super().__init__(run.worker, run.id, run.leg, run.fence)
         self._repo, self.commit = repo, ""
 
     @property
