@@ -32,12 +32,17 @@ def without_marks(body: str) -> str:
     return ANY_MARK.sub("", body)
 
 
+def bare_title(title: str) -> str:
+    """The title without the word that marks a draft."""
+    return DRAFT_PREFIX.sub("", title)
+
+
 def revised_title(current: str, last: str | None, fresh: str) -> str:
     """Choose the PR's title after a push.
 
     `fresh`, unless a person has replaced `last`, the title that the bot gave. No draft prefix is kept.
     """
-    current = DRAFT_PREFIX.sub("", current)
+    current = bare_title(current)
     return fresh if last is None or _plain(current) == _plain(last) else current
 
 

@@ -129,6 +129,15 @@ class Forge(Protocol):
     async def retarget(self, number: int, base: str) -> None:
         """Aim a PR at another base branch."""
 
+    async def retitle(self, number: int, title: str) -> PullRequest:
+        """Give a PR another title. A draft stays one."""
+
+    async def set_draft(self, number: int, draft: bool) -> PullRequest:
+        """Make a PR a draft, or ready for review."""
+
+    async def set_open(self, number: int, is_open: bool) -> PullRequest:
+        """Close a PR without merging it, or open it again."""
+
     async def publish(
         self, *, branch: str, base: str, title: str, body: str, draft: bool
     ) -> PullRequest | None:
@@ -148,6 +157,9 @@ class Forge(Protocol):
 
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         """All the checks of a commit as one verdict. Cheap enough to poll, without `logs`."""
+
+    async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
+        """Start a commit's failed checks again, and return the names of those that the forge could start."""
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         """Post on a PR or an issue, once for a key. The text goes as it is: see `sanitize`."""

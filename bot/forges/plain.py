@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
 from bot.forges.rules import Author, PushRules
+
+NO_PULLS = "A plain git remote has no pull requests. Work on the branch with git."
 
 
 class PlainGit:
@@ -30,6 +32,15 @@ class PlainGit:
     async def retarget(self, number: int, base: str) -> None:
         return None
 
+    async def retitle(self, number: int, title: str) -> PullRequest:
+        raise ForgeError("refused", NO_PULLS)
+
+    async def set_draft(self, number: int, draft: bool) -> PullRequest:
+        raise ForgeError("refused", NO_PULLS)
+
+    async def set_open(self, number: int, is_open: bool) -> PullRequest:
+        raise ForgeError("refused", NO_PULLS)
+
     async def publish(
         self, *, branch: str, base: str, title: str, body: str, draft: bool
     ) -> PullRequest | None:
@@ -49,6 +60,9 @@ class PlainGit:
 
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return Ci(state="none")
+
+    async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
+        return []
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         return None

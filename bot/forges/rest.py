@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -232,3 +232,13 @@ class RestClient:
             case _:
                 message = f"{name} refused a request for {repo} ({reason})."
                 return ForgeError("refused", f"{message} Fix that, then try again.")
+
+
+async def restart(api: RestClient, path: str, job: int, failed: Callable[[], Awaitable[list[int]]]) -> None:
+    """POST to `path` to start a failed job again, once. `failed` lists the jobs that still need it."""
+
+    async def attempt(number: int) -> None:
+        if number == 1 or job in await failed():
+            await api.send("POST", path, attempt=number)
+
+    await retried(attempt, api.sleep)

@@ -83,6 +83,10 @@ async def test_every_rest_exchange_matches_the_description(spec, http, connect, 
     await forge.ci(pull.head, logs=True)
     repo.checks_readable = False
     await forge.ci(pull.head, logs=True)
+    await forge.rerun(pull.head, [])
+    await forge.retitle(1, "Add it")
+    await forge.set_open(1, False)
+    await forge.set_open(1, True)
     with pytest.raises(ForgeError):
         await forge.merge(1, "0" * 40)
     repo.merge_methods, repo.shows_merge_methods = ("merge",), False

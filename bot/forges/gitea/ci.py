@@ -1,13 +1,14 @@
 """A commit's statuses, which Actions jobs report too, and those jobs' logs."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import quote, urljoin, urlsplit
 
 from pydantic import BaseModel
 
 from bot.forges.checks import Check, Result, summarize_checks
-from bot.forges.forge import Ci, ForgeError
-from bot.forges.rest import RestClient
+from bot.forges.forge import Ci, CiFailure, ForgeError
+from bot.forges.rest import RestClient, restart
 
 RESULTS: dict[str, Result] = {
     "success": "passed",
@@ -38,6 +39,7 @@ class Status(BaseModel):
 class Job(BaseModel):
     id: int
     html_url: str = ""
+    conclusion: str = ""
 
 
 class Page(BaseModel):
@@ -59,6 +61,29 @@ async def read_ci(api: RestClient, root: str, commit: str, logs: bool) -> Ci:
         for status in latest.values()
     ]
     return await summarize_checks(checks, (lambda check: _log(api, commit, check)) if logs else None)
+
+
+async def rerun_jobs(api: RestClient, commit: str, failures: Sequence[CiFailure]) -> list[str]:
+    """Start the failed Actions jobs again. Gitea 1.25 has no call for it, and outside CI never has."""
+
+    async def failed_runs() -> dict[int, str]:
+        page = await api.shown(Page, "/actions/runs", head_sha=commit, limit=50) or Page()
+        runs = (run for run in page.workflow_runs or [] if run.conclusion == "failure")
+        return {run.id: f"{urlsplit(run.html_url).path}/" for run in runs}
+
+    async def failed() -> list[int]:
+        return list(await failed_runs())
+
+    started = []
+    for run, path in (await failed_runs()).items():
+        try:
+            await restart(api, f"/actions/runs/{run}/rerun-failed-jobs", run, failed)
+        except ForgeError as error:
+            if error.kind != "missing":
+                raise
+        else:
+            started += [each.name for each in failures if urlsplit(each.url).path.startswith(path)]
+    return started
 
 
 async def _log(api: RestClient, commit: str, check: Check) -> str:

@@ -7,8 +7,9 @@ import httpx
 
 from bot.forges.addresses import located
 from bot.forges.calls import Sleep, Transient
-from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
-from bot.forges.gitea.ci import read_ci
+from bot.forges.description import bare_title
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
+from bot.forges.gitea.ci import read_ci, rerun_jobs
 from bot.forges.gitea.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitea.shapes import Account, Pull, Repo
 from bot.forges.once import merged, published
@@ -19,6 +20,7 @@ from bot.forges.rules import Author, PushRules
 GRANTS = (
     "write access, and its token the scopes write:repository, write:issue, read:user and read:organization"
 )
+DRAFT_MARK = "WIP: "
 DIALECT = Dialect("Gitea", {"limit": 50}, GRANTS)
 
 
@@ -69,11 +71,27 @@ class Gitea:
         return await self._api.is_protected("/branches", branch)
 
     async def retarget(self, number: int, base: str) -> None:
-        await self._api.call(Pull, "PATCH", f"/pulls/{number}", json={"base": base})
+        await self._edit(number, base=base)
+
+    async def retitle(self, number: int, title: str) -> PullRequest:
+        now = await self._api.call(Pull, "GET", f"/pulls/{number}")
+        return await self._edit(number, title=titled(title, DRAFT_MARK if now.draft else ""))
+
+    async def set_draft(self, number: int, draft: bool) -> PullRequest:
+        now = await self._api.call(Pull, "GET", f"/pulls/{number}")
+        if now.draft == draft:
+            return now.summary()
+        return await self._edit(number, title=titled(bare_title(now.title), DRAFT_MARK if draft else ""))
+
+    async def set_open(self, number: int, is_open: bool) -> PullRequest:
+        return await self._edit(number, state="open" if is_open else "closed")
+
+    async def _edit(self, number: int, **fields: str) -> PullRequest:
+        return (await self._api.call(Pull, "PATCH", f"/pulls/{number}", json=fields)).summary()
 
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         api = self._api
-        text = {"title": titled(title, "WIP: " if draft else ""), "body": fitted(body, BODY_LIMIT)}
+        text = {"title": titled(title, DRAFT_MARK if draft else ""), "body": fitted(body, BODY_LIMIT)}
 
         async def find() -> int | None:
             # Gitea ignores a `head` filter, and its look-up by branch can give an old merged PR.
@@ -117,6 +135,9 @@ class Gitea:
 
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await read_ci(self._api, self._root, commit, logs)
+
+    async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
+        return await rerun_jobs(self._api, commit, failures)
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)

@@ -1,15 +1,16 @@
 """A commit's statuses, check runs and Actions logs."""
 
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
 from bot.forges.checks import Check, Result, summarize_checks
-from bot.forges.forge import Ci, ForgeError
+from bot.forges.forge import Ci, CiFailure, ForgeError
 from bot.forges.github.session import Session
+from bot.forges.rest import restart
 
 T = TypeVar("T")
 
@@ -135,6 +136,20 @@ class Checks:
         else:
             checks += [run.check() for run in await self._current(found, commit)]
         return await summarize_checks(checks, self._log if logs else None, unreadable)
+
+    async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
+        """Only Actions can be told to. Another app's checks are for that app to run."""
+
+        async def failed() -> list[int]:
+            runs = _latest([run async for run in self._runs(commit)])
+            return [run.id for run in runs if run.result == "failed"]
+
+        runs = await failed()
+        for run in runs:
+            await restart(self._session, f"/actions/runs/{run}/rerun-failed-jobs", run, failed)
+        return [
+            each.name for each in failures if any(f"/actions/runs/{run}/" in f"{each.url}/" for run in runs)
+        ]
 
     async def _granted(self, grant: str, items: AsyncIterator[T]) -> list[T] | None:
         """The items, or None if the login may not read them."""

@@ -10,7 +10,7 @@ import httpx
 
 from bot.forges.addresses import address, is_github
 from bot.forges.calls import Sleep
-from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
 from bot.forges.github import merging
 from bot.forges.github.ci import Checks
 from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_title
@@ -78,7 +78,29 @@ class GitHub:
         return await self._session.is_protected("/branches", branch)
 
     async def retarget(self, number: int, base: str) -> None:
-        await self._session.call(Pull, "PATCH", f"/pulls/{number}", json={"base": base})
+        await self._edit(number, base=base)
+
+    async def retitle(self, number: int, title: str) -> PullRequest:
+        pull = await self._session.call(Pull, "GET", f"/pulls/{number}")
+        mark = DRAFT_MARK if pull.title.startswith(DRAFT_MARK) else ""
+        return (await self._edit(number, title=fitted_title(mark + title))).summary()
+
+    async def set_draft(self, number: int, draft: bool) -> PullRequest:
+        """Where the plan has no drafts this is refused, because a mark in the title holds up no merge."""
+        pull = await self._session.call(Pull, "GET", f"/pulls/{number}")
+        if not draft and pull.title.startswith(DRAFT_MARK):
+            await self._edit(number, title=pull.title.removeprefix(DRAFT_MARK))
+        if pull.draft != draft:
+            await self._mutate(
+                "convertPullRequestToDraft" if draft else "markPullRequestReadyForReview", pull
+            )
+        return (await self._session.call(Pull, "GET", f"/pulls/{number}")).summary()
+
+    async def set_open(self, number: int, is_open: bool) -> PullRequest:
+        return (await self._edit(number, state="open" if is_open else "closed")).summary()
+
+    async def _edit(self, number: int, **fields: str) -> Pull:
+        return await self._session.call(Pull, "PATCH", f"/pulls/{number}", json=fields)
 
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         """Open the branch's PR, or update the open one. That keeps its base: a person may have moved it."""
@@ -121,6 +143,9 @@ class GitHub:
 
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await self._checks.ci(commit, logs)
+
+    async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
+        return await self._checks.rerun(commit, failures)
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)
@@ -170,8 +195,7 @@ class GitHub:
                 if not _has_no_drafts(error):
                     raise
                 title = DRAFT_MARK + title
-        url = f"/pulls/{pull.number}"
-        pull = await self._session.call(Pull, "PATCH", url, json=_fitted(title, body))
+        pull = await self._edit(pull.number, **_fitted(title, body))
         # Last, so that the reviewers whom this notifies find the new text.
         if pull.draft and not draft:
             await self._mutate("markPullRequestReadyForReview", pull)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from bot.forges.checks import Check, Result, summarize_checks
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.gitlab.shapes import MergeRequest, Pipeline, Project
-from bot.forges.rest import RestClient
+from bot.forges.rest import RestClient, restart
 
 # GitLab's own limit for child pipelines.
 DEEPEST = 2
@@ -64,6 +64,23 @@ async def read_ci(api: RestClient, commit: str, logs: bool) -> Ci:
         return await api.log(f"/jobs/{check.job}/trace") if check.job else ""
 
     return await summarize_checks(checks, log if logs else None)
+
+
+async def rerun_jobs(api: RestClient, commit: str) -> list[str]:
+    """Retry the failed jobs, and give their names. A status from outside is no job."""
+
+    async def failed_jobs() -> dict[int, str]:
+        pipeline = await _pipeline(api, commit)
+        checks = await _jobs(api, pipeline, DEEPEST) if pipeline else []
+        return {check.job: check.name for check in checks if check.job and check.result == "failed"}
+
+    async def failed() -> list[int]:
+        return list(await failed_jobs())
+
+    jobs = await failed_jobs()
+    for job in jobs:
+        await restart(api, f"/jobs/{job}/retry", job, failed)
+    return list(jobs.values())
 
 
 async def _pipeline(api: RestClient, commit: str) -> Pipeline | None:

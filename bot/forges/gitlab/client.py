@@ -9,8 +9,9 @@ import httpx
 
 from bot.forges.addresses import located
 from bot.forges.calls import Sleep, Transient, retried
-from bot.forges.forge import Access, Ci, Comment, ForgeError, Issue, PullRequest
-from bot.forges.gitlab.ci import read_ci
+from bot.forges.description import bare_title
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
+from bot.forges.gitlab.ci import read_ci, rerun_jobs
 from bot.forges.gitlab.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitlab.shapes import Account, MergeRequest, Project, PushRule, User
 from bot.forges.once import merged, published
@@ -20,6 +21,7 @@ from bot.forges.rules import Author, PushRules
 from bot.forges.text import without_commands
 
 DIALECT = Dialect("GitLab", {"per_page": 100}, "the Developer role or higher, and its token the scope api")
+DRAFT_MARK = "Draft: "
 UNDECIDED = ("unchecked", "checking", "preparing", "approvals_syncing")
 # GitLab has been seen to take 37 s to notice a branch that was just pushed.
 BRANCH_WAITS = (1, 2, 4, 8, 15, 15, 15)
@@ -73,12 +75,28 @@ class GitLab:
         return await self._api.is_protected("/repository/branches", branch)
 
     async def retarget(self, number: int, base: str) -> None:
-        await self._api.call(MergeRequest, "PUT", f"/merge_requests/{number}", json={"target_branch": base})
+        await self._edit(number, target_branch=base)
+
+    async def retitle(self, number: int, title: str) -> PullRequest:
+        now = await self._api.call(MergeRequest, "GET", f"/merge_requests/{number}")
+        return await self._edit(number, title=titled(title, DRAFT_MARK if now.draft else ""))
+
+    async def set_draft(self, number: int, draft: bool) -> PullRequest:
+        now = await self._api.call(MergeRequest, "GET", f"/merge_requests/{number}")
+        if now.draft == draft:
+            return now.summary()
+        return await self._edit(number, title=titled(bare_title(now.title), DRAFT_MARK if draft else ""))
+
+    async def set_open(self, number: int, is_open: bool) -> PullRequest:
+        return await self._edit(number, state_event="reopen" if is_open else "close")
+
+    async def _edit(self, number: int, **fields: str) -> PullRequest:
+        return (await self._api.call(MergeRequest, "PUT", f"/merge_requests/{number}", json=fields)).summary()
 
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         api, path = self._api, "/merge_requests"
         description = without_commands(fitted(body, BODY_LIMIT))
-        text = {"title": titled(title, "Draft: " if draft else ""), "description": description}
+        text = {"title": titled(title, DRAFT_MARK if draft else ""), "description": description}
 
         async def find() -> int | None:
             async for each in api.each(list[MergeRequest], path, source_branch=branch, state="opened"):
@@ -128,6 +146,9 @@ class GitLab:
 
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await read_ci(self._api, commit, logs)
+
+    async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
+        return await rerun_jobs(self._api, commit)
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)

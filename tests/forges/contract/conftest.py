@@ -28,6 +28,7 @@ class Host:
     page_size: int = 100
     renews: bool = False
     closes_issues: bool = True
+    line: FaultyLine | None = None
 
 
 @asynccontextmanager
@@ -37,6 +38,7 @@ async def github_host(folder, source, http, sleep, *, as_app):
         "comment": "create_comment",
         "merge": "merge_pull",
         "ticket": "create_issue",
+        "rerun": "rerun",
     }
     async with GitHubServer(folder).serve() as server:
         repo = server.add_repo("acme/shop", source=source, collaborators=["bob"])
@@ -79,6 +81,7 @@ async def gitea_host(folder, source, http, sleep):
             fail=line.fail,
             expire=partial(setattr, line, "expired"),
             page_size=3,
+            line=line,
         )
 
 

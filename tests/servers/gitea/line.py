@@ -12,6 +12,8 @@ class FaultyLine(httpx.AsyncBaseTransport):
     def __init__(self, repo):
         self._repo, self._faults, self._inner = repo, defaultdict(list), httpx.AsyncHTTPTransport()
         self.expired = False
+        self.reruns = None
+        """Set to a list to answer as the versions after 1.25 do, which can start a run again."""
 
     def fail(self, action, how, times=1):
         self._faults[action] += [how] * times
@@ -24,7 +26,11 @@ class FaultyLine(httpx.AsyncBaseTransport):
             return httpx.Response(502, text="<h1>Bad Gateway</h1>")
         if fault in ("rate_limit", "quota"):
             return httpx.Response(429, headers={"Retry-After": "1" if fault == "rate_limit" else "3600"})
-        if "/actions/" in path:
+        if path.endswith("/rerun-failed-jobs"):
+            if self.reruns is not None:
+                self.reruns.append(int(path.split("/")[-2]))
+                return httpx.Response(201)
+        elif "/actions/" in path:
             return self._actions(path)
         if self.expired:
             request.headers["Authorization"] = "Bearer " + "0" * 40
@@ -52,6 +58,7 @@ class FaultyLine(httpx.AsyncBaseTransport):
         jobs = [
             {"id": 100 + n, "html_url": f"{self._repo.url}/actions/runs/1/jobs/{n}"} for n in range(len(logs))
         ]
+        run = {"id": 7, "html_url": f"{self._repo.url}/actions/runs/1", "conclusion": "failure"}
         return httpx.Response(
-            200, json={"jobs": jobs} if path.endswith("/jobs") else {"workflow_runs": [{"id": 7}]}
+            200, json={"jobs": jobs} if path.endswith("/jobs") else {"workflow_runs": [run]}
         )

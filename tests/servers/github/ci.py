@@ -120,6 +120,15 @@ class CiRoutes:
         }
         return listing("jobs", [body], request)
 
+    async def _rerun(self, request):
+        repo, _, job = self._job(request)
+        if not repo.can_rerun:
+            raise error(web.HTTPForbidden, "Resource not accessible by personal access token")
+        if job.conclusion != "failure":
+            raise error(web.HTTPForbidden, "This workflow is already running")
+        job.conclusion = None
+        return web.json_response({}, status=201)
+
     async def _get_log(self, request):
         _, _, job = self._job(request)
         if job.log is None:

@@ -28,6 +28,7 @@ OPERATIONS = {
     "list_check_runs": ("GET", REPO + "/commits/{commit}/check-runs"),
     "list_runs": ("GET", REPO + "/actions/runs"),
     "list_jobs": ("GET", REPO + "/actions/runs/{id}/jobs"),
+    "rerun": ("POST", REPO + "/actions/runs/{id}/rerun-failed-jobs"),
     "get_log": ("GET", REPO + "/actions/jobs/{id}/logs"),
     "get_installation": ("GET", REPO + "/installation"),
     "create_token": ("POST", "/api/v3/app/installations/{id}/access_tokens"),

@@ -93,10 +93,16 @@ def not_allowed(message):
     return error(partial(web.HTTPMethodNotAllowed, "PUT", ["PUT"]), message)
 
 
-def update(pull, fields):
+def update(repo, pull, fields):
     """REST ignores `draft` here."""
     check_text(fields)
-    for name in ("title", "body", "base"):
+    if fields.get("state") == "open" and pull.state == "closed" and not repo.tip(pull.head):
+        raise invalid(
+            field="state", message=f"state cannot be changed. The {pull.head} branch has been deleted."
+        )
+    if "state" in fields and pull.state == "merged":
+        raise invalid(field="state", message="state cannot be changed. The pull request has been merged.")
+    for name in ("title", "body", "base", "state"):
         setattr(pull, name, fields.get(name, getattr(pull, name)))
 
 

@@ -107,6 +107,7 @@ class Repo:
     archived: bool = False
     admin: bool = False  # the bot's token, which then passes branch protection
     checks_readable: bool = True
+    can_rerun: bool = True  # the login has write access to Actions
     has_issues: bool = True
     required_approvals: int = 0  # which protects main
     rules: list[dict] = field(default_factory=list)  # of a ruleset for all branches

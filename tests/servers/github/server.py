@@ -250,7 +250,7 @@ class GitHubServer(ConversationRoutes, CiRoutes):
 
     async def _update_pull(self, request):
         repo, pull = self._pull(request, write=True)
-        pulls.update(pull, await request.json())
+        pulls.update(repo, pull, await request.json())
         return web.json_response(replies.full_pull(self.url, repo, pull))
 
     async def _request_reviewers(self, request):

@@ -17,6 +17,7 @@ from tests.servers.gitlab.project import USERS, Project, user
 PROJECT = "/api/v4/projects/{project}"
 MR = PROJECT + "/{kind:merge_requests}/{iid}"
 ITEM = PROJECT + "/{kind:merge_requests|issues}/{iid}"
+STATE_EVENTS = {("open", "close"): "closed", ("closed", "reopen"): "open"}
 ROUTES = {
     "me": ("GET", "/api/v4/user"),
     "users": ("GET", "/api/v4/users"),
@@ -39,6 +40,7 @@ ROUTES = {
     "commit_pulls": ("GET", PROJECT + "/repository/commits/{sha}/merge_requests"),
     "pipelines": ("GET", PROJECT + "/pipelines"),
     "jobs": ("GET", PROJECT + "/pipelines/{id}/{kind:jobs|bridges}"),
+    "rerun": ("POST", PROJECT + "/jobs/{id}/retry"),
     "trace": ("GET", PROJECT + "/jobs/{id}/trace"),
     "git": ("*", "/{project:.+}.git/{service:info/refs|git-upload-pack|git-receive-pack}"),
 }
@@ -215,6 +217,8 @@ class GitLabServer:
             project.saved(fields.get("description", pull.body)),
         )
         pull.base = fields.get("target_branch", pull.base)
+        # An event that doesn't fit the state is ignored.
+        pull.state = STATE_EVENTS.get((pull.state, fields.get("state_event")), pull.state)
         if "reviewer_ids" in fields:
             # The free tier keeps one.
             pull.reviewers = [USERS[number - 1] for number in fields["reviewer_ids"][:1]]
@@ -291,6 +295,15 @@ class GitLabServer:
         return page(
             request, [job for job in jobs if request.query.get("scope", job["status"]) == job["status"]]
         )
+
+    async def _rerun(self, request):
+        project = self._project(request)
+        for commit in project.jobs:
+            for job in project.latest_jobs(commit):
+                if str(job["id"]) == request.match_info["id"] and job["status"] != "running":
+                    project.set_ci(commit, "pending", name=job["name"])
+                    return job
+        raise error(web.HTTPForbidden, "403 Forbidden - Job is not retryable")
 
     async def _trace(self, request):
         jobs = {str(job.id): job for each in self._project(request).jobs.values() for job in each}
