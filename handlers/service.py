@@ -16,6 +16,7 @@ from aiohttp import web
 from sqlalchemy import select
 
 from bot.app.dispatch import SCHEDULES, dispatch, running_here, watch_disk
+from bot.change.actions import keep_acting
 from bot.change.follow import Follower
 from bot.domain.problems import Stop
 from bot.runtime import workflows
@@ -117,6 +118,7 @@ class Service:
         loops = (
             Intake(worker, poller.octo, me).run,
             Courier(worker, poller.octo, me, partial(worker.presence.leads, worker.name)).run,
+            partial(keep_acting, worker),
             poller.run,
             poller.beat,
             partial(poller.catch_up.run, me),

@@ -20,6 +20,7 @@ import prompts
 from bot.app.context import CommandContext
 from bot.app.dispatch import dispatch, sweep
 from bot.app.operations import execute
+from bot.change.actions import act_for
 from bot.change.contract.folder import keep_current, task_named_in
 from bot.change.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
 from bot.change.contract.terms import Terms
@@ -73,6 +74,7 @@ class Terminal:
                 return Answer("", wants_doctor=True)
         with self.worker.db.read() as session:
             said = session.scalar(select(Outgoing.text).where(Outgoing.key == f"reply:{key}")) or ""
+        said = "\n".join(filter(None, [said, *await act_for(self.worker, asker.place)]))
         if not turn.run:
             return Answer(said)
         if said:
@@ -198,7 +200,7 @@ async def run_command(
         if "warning" in receipt:
             show(receipt["warning"])
         if not run:
-            return Answer(receipt["text"] or "")
+            return Answer("\n".join(filter(None, [receipt["text"], *await act_for(worker, asker.place)])))
         async with _running_workflows(worker):
             return await Terminal(worker, show).follow(run)
 

@@ -5,6 +5,7 @@ import contextlib
 import prompts
 from bot.agents.answers import Redesign
 from bot.agents.roles import REDESIGNER
+from bot.change.auto_merge import is_green
 from bot.change.branch import follow_remote, is_ancestor, replaces_branch
 from bot.change.completion import outgrown, verification_gaps, verify_candidate
 from bot.change.context import briefing
@@ -98,6 +99,8 @@ async def merge(run: ActiveRun) -> Result | None:
             raise Stop("not_verified", commit=now.head)
         await _check_base(run, now)
         check_ci(ci := await run.forge.ci(now.head), now)
+        if pull.merge_run == run.id:
+            _check_still_wanted(run, ci, now)
         try:
             commit = await run.forge.merge(pull.number, now.head)
         except ForgeError as error:
@@ -123,6 +126,14 @@ def check_ci(ci: Ci, pull: PullRequest) -> None:
     # With no check in sight, the forge's word may only mean that none has reported yet.
     if ci.state == "unknown" and not (ci.passed and pull.checks_pass):
         raise Stop("forge.ci_unknown", grants=ci.unreadable)
+
+
+def _check_still_wanted(run: ActiveRun, ci: Ci, now: PullRequest) -> None:
+    """A "merge when green" may have been withdrawn, or its CI started again, while the run was queued."""
+    if not _pull(run).merge_request:
+        raise Stop("pulls.was_withdrawn")
+    if not is_green(ci, now):
+        raise Stop("pulls.no_longer_green")
 
 
 async def _check_base(run: ActiveRun, pull: PullRequest) -> None:

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
+from bot.change.auto_merge import merge_what_is_green
 from bot.change.preflight import reach_repo
 from bot.change.pulls import is_same
 from bot.config import Repo
@@ -93,6 +94,7 @@ class Follower:
                             code="forge_failed", facts={"detail": str(error), "kind": error.kind}
                         )
                         alert(session, self.worker.rights.operators, problem)
+        await merge_what_is_green(self.worker)
 
     async def _resume_if_onboarded(self, repo: Repo, runs: Sequence[int]) -> None:
         forge = self.worker.services.forge(repo)

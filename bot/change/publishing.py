@@ -18,7 +18,7 @@ from bot.domain.outcome import Delivery, Outcome, Result, Size
 from bot.domain.problems import Problem, Stop
 from bot.domain.secrets import find_secrets
 from bot.forges import ForgeError, PullRequest, sanitize
-from bot.forges.description import part, revised_body, revised_title, without_marks
+from bot.forges.description import bare_title, part, revised_body, revised_title, without_marks
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import coder_pushes
 from bot.store.progress import remarks
@@ -174,8 +174,13 @@ async def deliver(
         body = revised_body(now.body, last, body, keep)
         with run.db.read() as session:
             pull = pull_of(session, run.task)
+        if pull and pull.retitled:
+            title = shown_title = bare_title(now.title)
         # If the bot had left it ready, a person has made it a draft.
-        as_draft = draft or bool(now.draft and pull and pull.verified)
+        as_draft = draft or bool(now.draft and pull and (pull.verified or pull.kept_draft))
+        if pull and pull.kept_draft and not now.draft:
+            with run.write() as session:
+                session.get_one(Pull, pull.id).kept_draft = False
     elif keep and without_marks(last) != last:
         body = revised_body(last, last, body, keep)
     opened = await run.forge.publish(

@@ -286,6 +286,7 @@ class Repo(Section):
     default_in: Many[str] = []
     access: Audience | None = None
     reviewers: Many[Reviewer] = []
+    people: Many[Reviewer] = []
     tools: dict[ToolName, ToolVersion] = {}
     setup: Many[str] | None = None
     gates: Many[str] = []

@@ -13,6 +13,13 @@ ErrorKind = Literal["login", "rights", "missing", "unavailable", "refused"]
 class Access(BaseModel):
     public: bool
     can_push: bool
+    internal: bool = False
+    """Everyone who can sign in to the forge can read it."""
+
+    @property
+    def openness(self) -> int:
+        """Higher for a repo that more people can read."""
+        return 1 if self.internal else 2 if self.public else 0
 
 
 class PullRequest(BaseModel):

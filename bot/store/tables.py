@@ -1,6 +1,7 @@
 """The bot's own tables. A change here needs a migration in `migrations/versions`."""
 
 import time
+import uuid
 from enum import StrEnum
 from typing import Any, ClassVar
 
@@ -166,6 +167,29 @@ class Pull(Table):
     capped: Mapped[bool] = mapped_column(default=False)
     updated: Mapped[str | None]  # the forge's stamp when its feedback was last read
     seen: Mapped[list[str]] = mapped_column(default=list)  # ids of comments, red checks, runs that pushed
+    # What people have told the bot to set, and a later push must leave.
+    retitled: Mapped[bool] = mapped_column(default=False, server_default=false())
+    kept_draft: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # An approver's "merge when green", whose text is the commit, and the run that carries it out.
+    merge_request: Mapped[Request | None] = mapped_column(Model(Request))
+    merge_run: Mapped[int | None]
+
+
+class ForgeAction(Table):
+    """Something to do on a forge, such as retitling a PR. It is deleted when its answer is stored."""
+
+    __tablename__ = "forge_actions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(default=lambda: uuid.uuid4().hex)
+    kind: Mapped[str]
+    repo: Mapped[str]
+    task_id: Mapped[int | None] = mapped_column(ForeignKey("tasks.id"))
+    task: Mapped[Task | None] = relationship(lazy="joined")
+    request: Mapped[Request] = mapped_column(Model(Request))  # who asked, where and in which language
+    facts: Mapped[dict[str, Any]]
+    tries: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[float] = mapped_column(default=time.time)
 
 
 class Run(Table):

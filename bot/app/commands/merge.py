@@ -1,19 +1,27 @@
 """`merge`: merge a task's pull request."""
 
+import time
+
+from pydantic import Field
 from sqlalchemy import select
 
 from bot.app.command import AboutTask, command
 from bot.app.context import CommandContext, Forbidden
 from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
+from bot.domain.request import Request
 from bot.runtime.operation import Words
 from bot.store.tables import Pull, Task
 from bot.store.tasks import open_runs, pull_of, runs_of
 from bot.store.waits import CLOCK_SLACK_SECONDS
 
 
+class Merge(AboutTask):
+    when_green: bool = Field(False, description="Wait until the commit's CI is green.")
+
+
 @command("run", Words("merge", "合并", help_order=6))
-def merge(context: CommandContext, given: AboutTask) -> None:
+def merge(context: CommandContext, given: Merge) -> str | None:
     """Merge the verified commit of a task's pull request."""
     task = task_to_merge(context, given.task)
     if not ((pull := pull_of(context.session, task)) and pull.state == "open"):
@@ -26,7 +34,17 @@ def merge(context: CommandContext, given: AboutTask) -> None:
         raise Stop("replies.not_verified", task=task)
     if _written_before_last_push(context, task):
         raise Stop("replies.merge_outdated", task=task)
-    context.queue(task, Cause.MERGE, pull.verified).pull_id = pull.id
+    if not given.when_green:
+        context.queue(task, Cause.MERGE, pull.verified).pull_id = pull.id
+        return None
+    # Nothing polls a repo that is in no config file.
+    if task.own_repo:
+        raise Stop("pulls.not_followed", task=task.name)
+    language, pull.merge_run = context.request.language, None
+    pull.merge_request = Request(
+        asker=context.asker, text=pull.verified, language=language, sent_at=time.time()
+    )
+    return context.text("pulls.merge_waits", task=task.name, commit=pull.verified)
 
 
 def _written_before_last_push(context: CommandContext, task: Task) -> bool:

@@ -57,6 +57,7 @@ class Gitea:
         return Access(
             public=not repo.private and repo.owner.visibility != "private",
             can_push=repo.permissions.get("push", False) and not (repo.archived or repo.mirror),
+            internal=not repo.private and repo.owner.visibility == "limited",
         )
 
     async def author(self) -> Author | None:

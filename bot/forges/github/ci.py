@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 # A refusal costs quota, so a login that lacks a grant asks again only this often.
 DENIAL_KEPT = 600
+IF_NO_RERUN = "Run it again on GitHub, or ask a repo admin to give the bot write access to Actions."
 RESULTS: dict[str | None, Result] = {
     "success": "passed",
     "neutral": "passed",
@@ -146,7 +147,13 @@ class Checks:
 
         runs = await failed()
         for run in runs:
-            await restart(self._session, f"/actions/runs/{run}/rerun-failed-jobs", run, failed)
+            try:
+                await restart(self._session, f"/actions/runs/{run}/rerun-failed-jobs", run, failed)
+            except ForgeError as error:
+                if error.kind != "rights":
+                    raise
+                # The usual advice asks for read access only.
+                raise ForgeError("rights", f"{error.message.partition(' Ask ')[0]} {IF_NO_RERUN}") from None
         return [
             each.name for each in failures if any(f"/actions/runs/{run}/" in f"{each.url}/" for run in runs)
         ]

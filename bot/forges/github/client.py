@@ -64,7 +64,11 @@ class GitHub:
             can_push = (await installation.grant()).can_publish
         else:
             can_push = repo.permissions.get("push", False)
-        return Access(public=not repo.private, can_push=can_push and not repo.archived)
+        return Access(
+            public=not repo.private,
+            can_push=can_push and not repo.archived,
+            internal=repo.visibility == "internal",
+        )
 
     async def author(self) -> Author:
         me, host = await self._session.account(), urlsplit(self._root).hostname

@@ -64,6 +64,7 @@ class Ticket(Post):
 class Repo(BaseModel):
     owner: User
     private: bool
+    visibility: str = ""
     archived: bool
     permissions: dict[str, bool] = {}
     has_issues: bool = True

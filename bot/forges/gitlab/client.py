@@ -53,7 +53,11 @@ class GitLab:
 
     async def access(self) -> Access:
         project = await self._api.call(Project, "GET", "")
-        return Access(public=project.visibility == "public", can_push=project.can_push)
+        return Access(
+            public=project.visibility == "public",
+            can_push=project.can_push,
+            internal=project.visibility == "internal",
+        )
 
     async def author(self) -> Author | None:
         me = await self._api.call(Account, "GET", f"{self._api.url}/user")
