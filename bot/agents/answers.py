@@ -82,6 +82,23 @@ class Findings(Answer):
     report: str = Field("", description="The full findings in Markdown, with file and line for each claim.")
 
 
+class LineFinding(BaseModel, extra="forbid"):
+    path: str = Field(description="The file, from the repo's root.")
+    line: int = Field(description="The line's number in the file as it is after the change.")
+    text: str = Field(description="What is wrong there, and what would make it right.")
+
+
+class PullReview(Findings):
+    comments: list[LineFinding] = Field(
+        [], description="The findings that are about one line. Leave these out of the report."
+    )
+    keep_private: bool = Field(
+        False,
+        description="True if the request is a question about the pull request and no call for a review, "
+        "or says not to post there.",
+    )
+
+
 class Redesign(Answer):
     options: list[str] = Field(
         [], description="Two or three ways forward, each with its cost, the best first."

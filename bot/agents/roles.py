@@ -12,6 +12,7 @@ from bot.agents.answers import (
     Decision,
     Findings,
     PlannerAnswer,
+    PullReview,
     Redesign,
     Review,
     SetupAnswer,
@@ -70,7 +71,7 @@ REDESIGNER = Role("planner", Redesign, turns=40)
 CODER = Role("coder", CoderAnswer)
 REVIEWER = Role("reviewer", Review, turns=40)
 CRITIC = Role("reviewer", Critique, turns=40)
-PULL_REVIEWER = Role("reviewer", Findings, turns=40)
+PULL_REVIEWER = Role("reviewer", PullReview, turns=40)
 QA = Role("qa", Findings, turns=20)
 AUDITOR = Role("auditor", Findings)
 SETUP = Role("setup", SetupAnswer, turns=60)

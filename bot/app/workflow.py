@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.change import closing, ending, environment, onboarding, preflight, reading
+from bot.change import closing, ending, environment, onboarding, preflight, reading, remembering
 from bot.change.flow import change
 from bot.domain.kinds import Cause, TaskKind
 from bot.domain.outcome import Result
@@ -33,6 +33,7 @@ FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
     TaskKind.CHANGE: change,
     TaskKind.INSPECT: step(reading.read),
     TaskKind.ONBOARD: step(onboarding.onboard),
+    TaskKind.RULE: step(remembering.add_rule),
     TaskKind.PREPARE: step(environment.prepare_repo),
     Cause.RECHECK: step(closing.recheck),
     Cause.TICKET: step(closing.write_ticket),

@@ -13,6 +13,7 @@ from bot.change.publishing import unapproved_ci_edits
 from bot.change.pull_text import clip
 from bot.change.pulls import is_same
 from bot.change.reading import judge_e2e, run_e2e
+from bot.change.shared_rules import share_lessons
 from bot.config.logs import redact
 from bot.domain.kinds import ResultShape, TaskKind
 from bot.domain.outcome import Outcome, Result
@@ -146,6 +147,7 @@ async def _check_base(run: ActiveRun, pull: PullRequest) -> None:
 
 
 async def close_out(run: ActiveRun) -> Result:
+    await share_lessons(run)
     commit = _pull(run).merge_commit
     result = Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.CLOSED_OUT)
     if not (commit and run.repo.e2e and run.task.kind == TaskKind.CHANGE):

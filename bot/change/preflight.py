@@ -52,7 +52,7 @@ async def preflight(run: ActiveRun) -> str:
     if not run.task.head:
         with run.write():
             run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
-    if flow in (TaskKind.CHANGE, TaskKind.ONBOARD) or of_feature:
+    if flow in (TaskKind.CHANGE, TaskKind.ONBOARD, TaskKind.RULE) or of_feature:
         await check_push_rights(run.forge, run.mirror, base)
         await follow_base_branch(run, base_branch)
         if not (flow == TaskKind.CHANGE and coder_pushes(run.config)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import prompts
 from bot.agents.answers import CoderAnswer
 from bot.change.coding import coder_answer, rules_for
+from bot.change.issue_links import issue_links
 from bot.config.logs import masked
 from bot.domain.kinds import WaitKind
 from bot.domain.plan import Plan
@@ -79,6 +80,7 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
         "plan": plan,
         "answer": answer,
         "asks": [(each.asker.name, fenced(clip(masked(each.text), MAX_QUOTE))) for each in requests],
+        "issues": await issue_links(run),
         "public": (await run.forge.access()).public,
         "brief": brief_path(spec, task.slug) if spec and has_brief else None,
         "rules": await rules_for(run),

@@ -1,12 +1,13 @@
 """Read-only work goes straight to its role: review a pull request, run the E2E commands, or audit."""
 
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 import prompts
 from bot.agents.answers import Findings
 from bot.agents.roles import AUDITOR, PULL_REVIEWER, QA, Role
 from bot.change.context import briefing, gather_context, pictures_of
+from bot.change.pull_review import post_review
 from bot.change.review import MAX_DIFF
 from bot.domain.kinds import ResultShape
 from bot.domain.outcome import Outcome, Result
@@ -19,6 +20,8 @@ from bot.runtime.calls import consult
 from bot.runtime.services import hosting
 from bot.verify.paths import is_docs, is_test
 from bot.verify.verifier import verify
+
+F = TypeVar("F", bound=Findings)
 
 MAX_SUMMARY = 1500
 MAX_REPORT = 200_000
@@ -96,11 +99,15 @@ async def _review_pull(run: ActiveRun, pull: PullRequest) -> Result:
         "rules": within_budget(applying(spec.rules, paths, [])) if spec else [],
         "diff": (await git("diff", base, head))[:MAX_DIFF],
     }
-    result = _answered(await _ask(run, PULL_REVIEWER, "pull_reviewer", head, **facts))
+    found = await _ask(run, PULL_REVIEWER, "pull_reviewer", head, **facts)
     checks = prompts.render("pull_request/checks.md", verification=verification)
-    return result.model_copy(
-        update={"verification": verification, "report": f"{result.report}\n\n{checks}".strip()}
-    )
+    result, lines = _answered(found), [f"{each.path}:{each.line}: {each.text}" for each in found.comments]
+    result.verification = verification
+    result.report = "\n\n".join([result.report, *lines, checks]).strip()
+    if await post_review(run, pull, head, found, checks):
+        posted = prompts.say("pulls.review_posted", run.row.request.language, url=pull.url)
+        result.summary = f"{result.summary}\n{posted}"
+    return result
 
 
 def _class_of(title: str, paths: list[str]) -> ChangeClass:
@@ -111,7 +118,7 @@ def _class_of(title: str, paths: list[str]) -> ChangeClass:
     return CLASS_OF_TYPE.get(re.split(r"\W", title.lower())[0], "behavior")
 
 
-async def _ask(run: ActiveRun, role: Role[Findings], template: str, commit: str, **facts: Any) -> Findings:
+async def _ask(run: ActiveRun, role: Role[F], template: str, commit: str, **facts: Any) -> F:
     asks = run.instructions()
     prompt = prompts.render(f"roles/{template}.md", **await briefing(run), asks=asks, **facts)
     return await consult(run, role, template, prompt, commit, pictures_of(asks))

@@ -8,6 +8,7 @@ class TaskKind(StrEnum):
     INSPECT = "inspect"
     ONBOARD = "onboard"
     PREPARE = "prepare"
+    RULE = "rule"
 
 
 class Cause(StrEnum):
@@ -42,6 +43,8 @@ class ResultShape(StrEnum):
     PREPARED = "prepared"
     ONBOARDED = "onboarded"
     ALREADY_ONBOARDED = "already_onboarded"
+    RULE_ADDED = "rules.added"
+    RULE_KNOWN = "rules.known"
     RECHECKED = "rechecked"
     TICKET = "ticket"
     MERGE_QUEUED = "forge.queued"

@@ -46,6 +46,7 @@ class Request(BaseModel, frozen=True):
     quote_id: str | None = None
     sent_at: float = 0
     attachments: list[Attachment] = []
+    generated: bool = False  # a loop made the text, perhaps from a model's
     unread: list[str] = []  # attachments that can't be read at all
 
 

@@ -67,6 +67,18 @@ class Comment(BaseModel):
     """Written by an app or a service account, such as a review bot."""
 
 
+class LineNote(BaseModel):
+    """What a review says about one line of a PR's diff."""
+
+    path: str
+    line: int
+    text: str
+    old_path: str | None = None
+    """If the file was renamed."""
+    old_line: int | None = None
+    """If the line is unchanged."""
+
+
 class CiFailure(BaseModel):
     name: str
     url: str
@@ -170,6 +182,11 @@ class Forge(Protocol):
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         """Post on a PR or an issue, once for a key. The text goes as it is: see `sanitize`."""
+
+    async def review(
+        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
+    ) -> None:
+        """Post a review that gives no verdict, once for a key. A note that is refused goes into its text."""
 
     async def merge(self, number: int, commit: str) -> str | None:
         """Merge if the PR's head is `commit`, and return the merge commit. Safe to repeat.

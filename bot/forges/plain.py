@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
 from bot.forges.rules import Author, PushRules
 
 NO_PULLS = "A plain git remote has no pull requests. Work on the branch with git."
@@ -65,6 +65,11 @@ class PlainGit:
         return []
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
+        return None
+
+    async def review(
+        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
+    ) -> None:
         return None
 
     async def merge(self, number: int, commit: str) -> str:

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
-from bot.forges.forge import Issue
-from bot.forges.text import GAP, cut
+from bot.forges.forge import Issue, LineNote
+from bot.forges.text import GAP, cut, sanitize
 
 # It leads the text, where no open code fence can reveal it and no quoted reply repeats it.
 MARK = "<!-- octo-code:"
@@ -38,6 +39,14 @@ def titled(title: str, draft_mark: str = "") -> str:
     title = draft_mark + (GAP if DRAFT_WORD.match(title) else "") + title
     room = len(title.encode()[:TITLE_BYTES].decode(errors="ignore"))
     return title if room == len(title) else cut(title, room) + "…"
+
+
+def with_notes(text: str, notes: Sequence[LineNote]) -> str:
+    """A review's text, followed by the notes that can't stand on their lines."""
+    places = (sanitize(" ".join(f"`{note.path}:{note.line}`".split())) for note in notes)
+    return "\n\n".join(
+        [text, *(f"{place}\n\n{note.text}" for place, note in zip(places, notes, strict=True))]
+    )
 
 
 def unmarked(text: str) -> str:

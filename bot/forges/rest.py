@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -94,7 +94,7 @@ class RestClient:
         """Send a request that is safe to repeat, with retries, and parse the reply."""
         return await retried(lambda n: self._fetch(shape, method, path, attempt=n, **options), self.sleep)
 
-    async def create(self, shape: type[T], path: str, fields: dict[str, str], attempt: int = 1) -> T:
+    async def create(self, shape: type[T], path: str, fields: Mapping[str, object], attempt: int = 1) -> T:
         """POST once and parse the reply. `created_once` does the retrying."""
         return await self._fetch(shape, "POST", path, attempt=attempt, json=fields)
 

@@ -49,7 +49,7 @@ async def land_learning(
     notes = {path: split(content)[1] for path, content in files.items() if path.endswith(".md")}
     known = [text for path, text in notes.items() if pending or path.startswith(RULES)]
     text = prose(learning.rule)
-    if not text or _gist(text) in map(_gist, [*known, *(rule.text for rule in spec.rules)]):
+    if not text or gist(text) in map(gist, [*known, *(rule.text for rule in spec.rules)]):
         return None
 
     taken = {*RESERVED, *(rule.id for rule in spec.rules), *(PurePosixPath(path).stem for path in notes)}
@@ -104,7 +104,7 @@ def _lines(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(line, texts))))
 
 
-def _gist(body: str) -> str:
+def gist(body: str) -> str:
     """A rule's words, without its title."""
     body = body.strip()
     return line(body.partition("\n")[2] if body.startswith("# ") else body).casefold()

@@ -14,7 +14,10 @@ async def test_a_persons_pull_request_is_reviewed_with_the_verifiers_findings(te
     repo = team.add_repo(e2e="echo all fine")
     push_to(repo.path, "bobs", {CART: SAMPLE[CART].replace("- percent", "- min(percent, 50)")}, start="main")
     pull = repo.add_pull("bobs", "feat: cap discounts", "bob")
-    team.model.script(answer("It has no test.", report="Add one."), role="reviewer")
+    line = 1 + SAMPLE[CART].partition("- percent")[0].count("\n")
+    comments = [{"path": CART, "line": at, "text": f"Why 50, @eve? ({at})"} for at in (line, 900)]
+    team.model.script(answer("It has no test.", report="Add one.", comments=comments), role="reviewer")
+    team.model.script(answer("It caps them.", keep_private=True), role="reviewer")
     team.model.script(answer("All is well."), role="qa")
     await team.start()
     team.say(f"review {pull.url}")
@@ -23,10 +26,16 @@ async def test_a_persons_pull_request_is_reviewed_with_the_verifiers_findings(te
     assert "It has no test." in result.text and "unproven" in result.text
     assert "Verdict: unproven" in team.prompts("reviewer")[0] and "+    return" in team.prompts("reviewer")[0]
     assert b"Add one." in (await team.octo.wait_for(lambda each: each.file)).file[1]
+    [review] = pull.reviews
+    assert review.state == "COMMENTED" and f"on {pull.url}" in result.text
+    assert [(each.path, each.line) for each in review.inline] == [(CART, line)]
+    assert f"`{CART}:900`" in review.body and "@eve" not in review.body + review.inline[0].body
+    team.say(f"review {pull.url} and tell only me")
+    assert "posted" not in (await team.result(2)).text and len(pull.reviews) == 1
 
     team.say("run the e2e tests of shop")
-    assert "`echo all fine` on" in (await team.result(2)).text
-    assert [heard.role for heard in team.model.heard] == ["reviewer", "qa"]
+    assert "`echo all fine` on" in (await team.result(3)).text
+    assert [heard.role for heard in team.model.heard] == ["reviewer", "reviewer", "qa"]
     assert branches(repo.path) == ["bobs", "main"] and not repo.comments(pull.number)
 
 

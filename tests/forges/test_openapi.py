@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from openapi_schema_validator import OAS30Validator
 
-from bot.forges import App, ForgeError, Token
+from bot.forges import App, ForgeError, LineNote, Token
 from tests.servers.github.operations import OPERATIONS
 
 FILE = Path(__file__).parents[2] / ".tools" / "github-openapi.json"
@@ -72,6 +72,7 @@ async def test_every_rest_exchange_matches_the_description(spec, http, connect, 
     await forge.request_reviewers(1, ["bob", "stranger"])
     repo.review(1, "bob", "No", "changes", inline=[("a", 1, "Why?")])
     repo.review(1, "bob", "Unsent", pending=True)
+    await forge.review(1, repo.tip("feat/a"), "Hm", [LineNote(path="a", line=1, text="Why?")], key="r")
     await forge.comment(1, "Done", key="k")
     await connect(repo.url, Token(github.token)).feedback(1)
     await forge.open_ticket("Redesign", "Why", key="k")

@@ -8,7 +8,7 @@ import httpx
 from bot.forges.addresses import located
 from bot.forges.calls import Sleep, Transient
 from bot.forges.description import bare_title
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
 from bot.forges.gitea.ci import read_ci, rerun_jobs
 from bot.forges.gitea.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitea.shapes import Account, Pull, Repo
@@ -142,6 +142,11 @@ class Gitea:
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)
+
+    async def review(
+        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
+    ) -> None:
+        await self._conversation.review(number, commit, text, notes, key)
 
     async def merge(self, number: int, commit: str) -> str:
         api, path = self._api, f"/pulls/{number}"

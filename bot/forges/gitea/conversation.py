@@ -1,12 +1,12 @@
 """What is said on PRs and issues: reading it, and adding to it once."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Literal
 
 from bot.forges.calls import created_once
-from bot.forges.forge import Comment, Issue
+from bot.forges.forge import Comment, Issue, LineNote
 from bot.forges.gitea.shapes import LineRemark, Post, Remark, Repo, Review, Ticket, User
 from bot.forges.gitea.writers import can_write
 from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked
@@ -54,6 +54,22 @@ class Conversation:
 
         async with self._posting:
             await created_once(find, lambda _: self._api.create(Post, path, fields), self._api.sleep)
+
+    async def review(self, number: int, commit: str, text: str, notes: Sequence[LineNote], key: str) -> None:
+        api, path = self._api, f"/pulls/{number}/reviews"
+        lines = [
+            {"path": note.path, "new_position": note.line, "body": marked(note.text, key, BODY_LIMIT)}
+            for note in notes
+        ]
+        fields = {"commit_id": commit, "event": "COMMENT", "body": marked(text, key, BODY_LIMIT)}
+
+        async def find() -> Post | None:
+            return await self._ours([post async for post in api.each(list[Post], path)], key)
+
+        async with self._posting:
+            await created_once(
+                find, lambda _: api.create(Post, path, {**fields, "comments": lines}), api.sleep
+            )
 
     async def open_ticket(self, title: str, body: str, key: str) -> str | None:
         api = self._api

@@ -10,7 +10,7 @@ import httpx
 
 from bot.forges.addresses import address, is_github
 from bot.forges.calls import Sleep
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
 from bot.forges.github import merging
 from bot.forges.github.ci import Checks
 from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_title
@@ -153,6 +153,11 @@ class GitHub:
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)
+
+    async def review(
+        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
+    ) -> None:
+        await self._conversation.review(number, commit, text, notes, key)
 
     async def merge(self, number: int, commit: str) -> str | None:
         return await merging.merge(self._session, number, commit)

@@ -1,17 +1,17 @@
 """What is said on PRs and issues: reading it, and adding to it once."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Literal
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
 from bot.forges.calls import created_once
-from bot.forges.forge import Comment, Issue
+from bot.forges.forge import Comment, ForgeError, Issue, LineNote
 from bot.forges.github.session import Session
 from bot.forges.github.shapes import LineRemark, Post, Remark, Review, Ticket
-from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, unmarked
+from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, unmarked, with_notes
 from bot.forges.rights import Writers
 from bot.forges.text import cut
 
@@ -61,6 +61,25 @@ class Conversation:
         fields = {"body": marked(text, key, BODY_LIMIT)}
         await self._post(f"/issues/{number}/comments", fields, key)
 
+    async def review(self, number: int, commit: str, text: str, notes: Sequence[LineNote], key: str) -> None:
+        lines = [
+            {
+                "path": note.path,
+                "line": note.line,
+                "side": "RIGHT",
+                "body": marked(note.text, key, BODY_LIMIT),
+            }
+            for note in notes
+        ]
+        path, fields = f"/pulls/{number}/reviews", {"commit_id": commit, "event": "COMMENT"}
+        try:
+            await self._post(path, {**fields, "body": marked(text, key, BODY_LIMIT), "comments": lines}, key)
+        except ForgeError as error:
+            # One line that GitHub's diff lacks, as in a file too large to show, spoils the whole review.
+            if not (notes and error.kind == "refused"):
+                raise
+            await self._post(path, {**fields, "body": marked(with_notes(text, notes), key, BODY_LIMIT)}, key)
+
     async def open_ticket(self, title: str, body: str, key: str) -> str | None:
         if not (await self._session.repo()).has_issues:
             return None
@@ -81,7 +100,7 @@ class Conversation:
     def _remarks(self, number: int) -> AsyncIterator[Remark]:
         return self._session.each(list[Remark], f"/issues/{number}/comments")
 
-    async def _post(self, path: str, fields: dict[str, str], key: str, **query: str) -> Post:
+    async def _post(self, path: str, fields: Mapping[str, object], key: str, **query: str) -> Post:
         session = self._session
 
         async def find() -> Post | None:

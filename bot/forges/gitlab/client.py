@@ -10,7 +10,7 @@ import httpx
 from bot.forges.addresses import located
 from bot.forges.calls import Sleep, Transient, retried
 from bot.forges.description import bare_title
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
 from bot.forges.gitlab.ci import read_ci, rerun_jobs
 from bot.forges.gitlab.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitlab.shapes import Account, MergeRequest, Project, PushRule, User
@@ -156,6 +156,11 @@ class GitLab:
 
     async def comment(self, number: int, text: str, *, key: str) -> None:
         await self._conversation.comment(number, text, key)
+
+    async def review(
+        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
+    ) -> None:
+        await self._conversation.review(number, commit, text, notes, key)
 
     async def merge(self, number: int, commit: str) -> str | None:
         api, path = self._api, f"/merge_requests/{number}"

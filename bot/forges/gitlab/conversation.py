@@ -3,6 +3,7 @@
 import asyncio
 import re
 from base64 import b64decode
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal
 from urllib.parse import quote
@@ -10,9 +11,19 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from bot.forges.calls import created_once
-from bot.forges.forge import Comment, ForgeError, Issue
-from bot.forges.gitlab.shapes import DEVELOPER, Member, Note, Position, Project, Ticket, User
-from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked
+from bot.forges.forge import Comment, ForgeError, Issue, LineNote
+from bot.forges.gitlab.shapes import (
+    DEVELOPER,
+    DiffRefs,
+    Member,
+    MergeRequest,
+    Note,
+    Position,
+    Project,
+    Ticket,
+    User,
+)
+from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked, with_notes
 from bot.forges.rest import RestClient
 from bot.forges.rights import Writers
 from bot.forges.text import without_commands
@@ -60,14 +71,47 @@ class Conversation:
         api, path = self._api, f"/merge_requests/{number}"
         if await api.find(Ticket, path) is None:
             path = f"/issues/{number}"
-        fields = {"body": without_commands(marked(text, key, BODY_LIMIT))}
+        await self._post(path, "notes", text, key)
 
-        async def find() -> Note | None:
-            me, notes = await self._me(), await self._notes(path)
-            return next((n for n in notes if n.body.startswith(marker(key)) and n.author.id == me), None)
+    async def review(self, number: int, commit: str, text: str, notes: Sequence[LineNote], key: str) -> None:
+        """GitLab has no review that is posted at once. The lines come first, and the text marks the end."""
+        path, refused = f"/merge_requests/{number}", []
+        if await self._posted(path, key):
+            return
+        refs = (await self._api.call(MergeRequest, "GET", path)).diff_refs
+        for index, note in enumerate(notes):
+            if not (
+                refs
+                and refs.head_sha == commit
+                and await self._post_on_line(path, refs, note, f"{key}:{index}")
+            ):
+                refused.append(note)
+        await self._post(path, "notes", with_notes(text, refused), key)
 
+    async def _post_on_line(self, path: str, refs: DiffRefs, note: LineNote, key: str) -> bool:
+        paths = {"new_path": note.path, "old_path": note.old_path or note.path}
+        lines = {"new_line": note.line} | ({"old_line": note.old_line} if note.old_line else {})
+        position = {"position_type": "text", **refs.model_dump(), **paths, **lines}
+        try:
+            await self._post(path, "discussions", note.text, key, position=position)
+        except ForgeError as error:
+            if error.kind != "refused":
+                raise
+            return False
+        return True
+
+    async def _post(self, path: str, kind: str, text: str, key: str, **more: object) -> None:
+        api, fields = self._api, {"body": without_commands(marked(text, key, BODY_LIMIT)), **more}
         async with self._posting:
-            await created_once(find, lambda _: api.create(Note, f"{path}/notes", fields), api.sleep)
+            await created_once(
+                lambda: self._posted(path, key),
+                lambda _: api.create(object, f"{path}/{kind}", fields),
+                api.sleep,
+            )
+
+    async def _posted(self, path: str, key: str) -> Note | None:
+        me, notes = await self._me(), await self._notes(path)
+        return next((n for n in notes if n.body.startswith(marker(key)) and n.author.id == me), None)
 
     async def open_ticket(self, title: str, body: str, key: str) -> str | None:
         api = self._api

@@ -39,6 +39,7 @@ async def github_host(folder, source, http, sleep, *, as_app):
         "merge": "merge_pull",
         "ticket": "create_issue",
         "rerun": "rerun",
+        "review": "create_review",
     }
     async with GitHubServer(folder).serve() as server:
         repo = server.add_repo("acme/shop", source=source, collaborators=["bob"])

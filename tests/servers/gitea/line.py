@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import httpx
 
-ACTIONS = {"pulls": "pull", "comments": "comment", "merge": "merge", "issues": "ticket"}
+ACTIONS = {"pulls": "pull", "comments": "comment", "merge": "merge", "issues": "ticket", "reviews": "review"}
 
 
 class FaultyLine(httpx.AsyncBaseTransport):

@@ -68,6 +68,16 @@ class ConversationRoutes:
         _, pull = self._pull(request)
         return web.json_response([self._review_body(pull, r) for r in page(pull.reviews, request.query)])
 
+    async def _create_review(self, request):
+        (repo, pull), fields = self._pull(request), await request.json()
+        pulls.check_text(fields)
+        inline = [(each["path"], each["line"], each["body"]) for each in fields.get("comments", [])]
+        if any(line not in repo.diff_lines(pull, path) for path, line, _ in inline):
+            raise pulls.invalid(message="Line could not be resolved")
+        verdict = {"COMMENT": None, "APPROVE": "approved", "REQUEST_CHANGES": "changes"}[fields["event"]]
+        review = repo.review(pull.number, self._author(request), fields["body"], verdict, inline)
+        return web.json_response(self._review_body(pull, review))
+
     async def _list_line_comments(self, request):
         _, pull = self._pull(request)
         notes = page([(review, note) for review in pull.reviews for note in review.inline], request.query)
@@ -93,7 +103,8 @@ class ConversationRoutes:
 
     def _review_body(self, pull, review):
         submitted = {} if review.state == "PENDING" else {"submitted_at": stamp(review.id)}
-        return self._on_pull(pull, review, review) | submitted | {"state": review.state}
+        body = self._on_pull(pull, review, review) | submitted | {"state": review.state}
+        return {name: value for name, value in body.items() if name != "url"}
 
     def _line_body(self, pull, review, note):
         return {

@@ -18,6 +18,7 @@ OPERATIONS = {
     "merge_pull": ("PUT", PULL + "/merge"),
     "request_reviewers": ("POST", PULL + "/requested_reviewers"),
     "list_reviews": ("GET", PULL + "/reviews"),
+    "create_review": ("POST", PULL + "/reviews"),
     "list_line_comments": ("GET", PULL + "/comments"),
     "list_issues": ("GET", REPO + "/issues"),
     "create_issue": ("POST", REPO + "/issues"),

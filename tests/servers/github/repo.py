@@ -4,6 +4,7 @@ import hmac
 import itertools
 import json
 import os
+import re
 import subprocess
 import tempfile
 import uuid
@@ -138,6 +139,17 @@ class Repo:
             return git(self.path, "merge-base", base, head)
         except subprocess.CalledProcessError:
             return None
+
+    def diff_lines(self, pull, path):
+        """The lines that the PR's diff shows of a file, each with its old number unless it was added."""
+        lines, old, new = {}, 0, 0
+        for row in git(self.path, "diff", f"{pull.base_sha}...{pull.sha}", "--", path).split("\n"):
+            if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", row):
+                old, new = int(hunk[1]), int(hunk[2])
+            elif new and row[:1] in ("+", "-", " "):
+                lines |= {} if row[0] == "-" else {new: old if row[0] == " " else None}
+                old, new = old + (row[0] != "+"), new + (row[0] != "-")
+        return lines
 
     def sync(self):
         """Notice pushes, also those made straight into the folder, and move refs/pull/N/head."""

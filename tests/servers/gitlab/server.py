@@ -34,6 +34,7 @@ ROUTES = {
     "push_rule": ("GET", PROJECT + "/push_rule"),
     "notes": ("GET", ITEM + "/notes"),
     "comment": ("POST", ITEM + "/notes"),
+    "review": ("POST", MR + "/discussions"),
     "file": ("GET", PROJECT + "/repository/files/{path}"),
     "branch": ("GET", PROJECT + "/repository/branches/{name}"),
     "commit": ("GET", PROJECT + "/repository/commits/{sha}"),
@@ -263,6 +264,18 @@ class GitLabServer:
         item.remarks.append(Remark(BOT_LOGIN, project.saved((await request.json())["body"])))
         item.updated = tick()
         return project.notes(item)[-1]
+
+    async def _review(self, request):
+        """An unchanged line needs both of its numbers, and an added one only the new."""
+        (project, pull), fields = self._item(request), await request.json()
+        at = fields["position"]
+        lines = project.diff_lines(pull, at["new_path"])
+        if lines.get(at["new_line"], 0) != at.get("old_line") or project.diff_refs(pull).items() - at.items():
+            raise error(
+                web.HTTPBadRequest, '400 Bad request - Note {:line_code=>["must be a valid line code"]}'
+            )
+        inline = [(at["new_path"], at["new_line"], project.saved(fields["body"]))]
+        return {"id": str(project.review(pull.number, BOT_LOGIN, "", inline=inline).id)}
 
     async def _file(self, request):
         text = git(

@@ -108,7 +108,9 @@ def _take_up(visit: Visit, session: Session, task: Task) -> Run:
 
 def _request(visit: Visit, text: str) -> Request:
     language = visit.run.row.request.language
-    return Request(asker=visit.pinned.starter, text=text, language=language, sent_at=time.time())
+    return Request(
+        asker=visit.pinned.starter, text=text, language=language, sent_at=time.time(), generated=True
+    )
 
 
 class _InRepo(ActiveRun):
