@@ -10,13 +10,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from bot.config.model import Limits
+import psycopg
+
 from bot.store.database import FILE_NAME
 from tests.team import Team
 
 BUSY = """SELECT (SELECT count(*) FROM runs WHERE state IN ('queued', 'running'))
-    + (SELECT count(*) FROM inbox WHERE handled = 0) + (SELECT count(*) FROM outbox WHERE due_at > 0)"""
+    + (SELECT count(*) FROM inbox WHERE NOT handled) + (SELECT count(*) FROM outbox WHERE due_at > 0)"""
 
+_connections = {}
 show = functools.partial(print, file=sys.__stdout__, flush=True)
 
 
@@ -27,19 +29,22 @@ def run_quietly(work):
 
 
 @contextlib.asynccontextmanager
-async def open_team(model):
+async def open_team(model, database_url=None):
     """With default limits, but for those on money and request rate."""
     with tempfile.TemporaryDirectory(prefix="octo-bench-") as folder:
         async with model.serve(), Team(Path(folder), model).serve() as team:
             team.config["budget"] = {"per_user_daily": 1e6, "daily": 1e6}
-            rate = {"requests_per_minute": 10**6}
-            team.config["limits"] = {key: rate[key] for key in rate.keys() & Limits.model_fields}
+            team.config["limits"] = {"requests_per_minute": 10**6}
+            if database_url:
+                team.config["database_url"] = database_url
             # A killed bot leaves its temporary folders until the next one starts.
             team.env["TMPDIR"] = tempfile.mkdtemp(dir=folder)
             try:
                 yield team
             finally:
                 await stop(team)
+                if connection := _connections.pop(team, None):
+                    connection.close()
 
 
 async def stop(team, seconds=30):
@@ -52,8 +57,14 @@ async def stop(team, seconds=30):
 
 
 def query(team, sql):
-    with contextlib.closing(sqlite3.connect(team.data / FILE_NAME, timeout=30)) as database:
-        return database.execute(sql).fetchall()
+    if team not in _connections:
+        url = team.config.get("database_url")
+        _connections[team] = (
+            psycopg.connect(url, autocommit=True)
+            if url
+            else sqlite3.connect(team.data / FILE_NAME, timeout=30)
+        )
+    return _connections[team].execute(sql).fetchall()
 
 
 def is_quiet(team):

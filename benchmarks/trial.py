@@ -1,153 +1,138 @@
-"""One request with one fault, and the promises that must hold afterwards."""
+"""A series of trials on one bot. Each trial plays a scenario, injects one fault, and checks the promises."""
 
 import asyncio
-import contextlib
-import json
 import random
+import shutil
+import signal
 import time
-from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
 
-from benchmarks.faults import BLOCKING, BOUNDARIES, FAULTS, IN_FLIGHT, restart
-from benchmarks.model import REPLY_USD, STAGES, StatelessModel
-from benchmarks.stage import is_quiet, open_team, query, stop, within
-from tests.repos import branches, git
-from tests.scripts import REQUEST
+from benchmarks import promises, tripwire
+from benchmarks.faults import BLOCKING, BOUNDARIES, FAULTS
+from benchmarks.scenarios import SCENARIOS, PartsModel
+from benchmarks.stage import is_quiet, open_team, query, within
+from benchmarks.workers import Workers
 from tests.team import PATIENCE
 
 INTAKE = "intake"
 MAX_RETRIES = 2
-# The dispatcher sweeps every five seconds.
+# Each worker looks for leftovers every three seconds.
 TIDY_SECONDS = 15
+LAST_RUNS = "SELECT task_id, state, outcome FROM runs WHERE id IN (SELECT max(id) FROM runs GROUP BY task_id)"
 
 
 @dataclass(frozen=True)
 class Trial:
-    seed: int
-    fault: str | None
+    scenario: str
+    fault: str | None = None
     step: str = INTAKE
     delay: float = 0  # from the start of that step
-    slips: bool = False
+    seed: int = 0
 
 
 @dataclass
 class Findings:
     violations: list[str] = field(default_factory=list)
     retries: int = 0
-    exits: int = 0  # the bot died of a full disk, and was started again as a service manager would
+    exits: int = 0  # a worker died of a full disk, and was started again as a service manager would
     seconds: dict[str, float] = field(default_factory=dict)  # by step, in their order
     log: str = ""
 
 
-async def run_trial(trial):
-    """Needs `tripwire.installed()`."""
-    found = Findings()
-    async with open_team(StatelessModel(slips=trial.slips)) as team:
-        repo = team.add_repo()
+async def run_series(trials, database_url=None):
+    """Yield each trial with its findings, up to the first with a violation. Needs `tripwire.installed()`."""
+    async with open_team(PartsModel(), database_url) as team:
+        repo, workers = team.add_repo(), Workers(team)
+        team.config["limits"] |= {"runs_per_repo": 3}
+        if workers.is_shared:
+            team.config["limits"] |= {"runs_per_worker": 2, "takeover_seconds": 6}
+        team.env[tripwire.FOLDER] = str(team.folder / "steps")
         try:
-            await _play(team, trial, found)
-        except AssertionError as error:
-            found.violations.append(str(error))
-        found.violations += [*_delivery(team, repo), *_payments(team, trial)]
-        if not await within(TIDY_SECONDS, lambda: not _worktrees(team)):
-            found.violations.append(f"worktree left: {_worktrees(team)}")
-        if not await stop(team):
-            found.violations.append("SIGTERM did not end the bot with status 0")
-        if not await within(TIDY_SECONDS, lambda: not _processes(team)):
-            found.violations.append(f"process left: {_processes(team)}")
-        found.log = team.log.read_text()
-    return found
+            for number in range(len(workers.folders)):
+                await workers.start(number)
+            for trial in trials:
+                found = await _run_trial(workers, repo, trial)
+                if trial is trials[-1] and not all(
+                    await asyncio.gather(*map(workers.stop, workers.processes))
+                ):
+                    found.violations.append("SIGTERM did not end the bot with status 0")
+                found.log = team.log.read_text()
+                yield trial, found
+                if found.violations:
+                    return
+        finally:
+            for number in workers.processes:
+                await workers.stop(number, signal.SIGKILL)
 
 
-async def _play(team, trial, found):
-    steps = team.folder / "steps"
+async def _run_trial(workers, repo, trial):
+    team, scenario, found = workers.team, SCENARIOS[trial.scenario], Findings()
+    [(first_run,)] = query(team, "SELECT coalesce(max(id), 0) + 1 FROM runs")
+    team.model.served, team.model.parts = [], []
+    shutil.rmtree(steps := team.folder / "steps", ignore_errors=True)
     steps.mkdir()
-    team.env["TRIPWIRE_STEPS"] = str(steps)
     if trial.fault in BOUNDARIES:
-        team.env["TRIPWIRE_KILL"] = f"{trial.step}:{BOUNDARIES[trial.fault]}"
-    await team.start()
-    team.say(REQUEST)
-    (steps / INTAKE).touch()
-    if trial.fault:
-        assert await within(PATIENCE, (steps / trial.step).exists, every=0.01), f"{trial.step} never began"
-        await asyncio.sleep(trial.delay)
-        await FAULTS[trial.fault](team, random.Random(trial.seed))
-    await _see_out(team, trial, found)
-    while (
-        trial.fault in BLOCKING and _outcomes(team)[-1:] == ["FailedBlocked"] and found.retries < MAX_RETRIES
-    ):
-        found.retries += 1
-        team.say("retry T1")
-        await _see_out(team, trial, found)
-    began = sorted((path.stat().st_mtime, path.name) for path in steps.iterdir())
+        tripwire.arm(steps, trial.step, BOUNDARIES[trial.fault])
+    if scenario.merges:
+        repo.set_ci(repo.tip(repo.pulls[0].head), "green")
+    for text in scenario.messages:
+        team.say(text, channel=team.results[0].channel_id if scenario.in_thread else None)
+    (steps / INTAKE).symlink_to(str(workers.processes[0].pid))
+    fault = asyncio.create_task(_inject(workers, trial, steps / trial.step))
+    try:
+        await _see_out(workers, trial, fault, found)
+    except AssertionError as error:
+        found.violations.append(str(error))
+    finally:
+        fault.cancel()
+    began = sorted((path.lstat().st_mtime, path.name) for path in steps.iterdir())
     found.seconds = {step: end - start for (start, step), (end, _) in pairwise([*began, (time.time(), "")])}
-
-
-async def _see_out(team, trial, found):
-    ended = await within(PATIENCE, lambda: is_quiet(team) or team.process.returncode is not None)
-    assert ended, f"stuck: still busy {PATIENCE} s after the fault"
-    if team.process.returncode is not None:
-        assert trial.fault == "disk" and not found.exits, f"the bot exited with {team.process.returncode}"
-        found.exits += 1
-        await restart(team)
-        await _see_out(team, trial, found)
-
-
-def _outcomes(team):
-    results = query(team, "SELECT result FROM runs ORDER BY id")
-    return [result and json.loads(result)["outcome"] for (result,) in results]
-
-
-def _delivery(team, repo):
-    outcomes, results, said = _outcomes(team), team.results, [each.text for each in team.octo.sent]
-    if not (
-        repo.pulls and results and results[-1].text.startswith("✅") and repo.pulls[0].url in results[-1].text
-    ):
-        yield f"request lost: the outcomes are {outcomes} and the bot last said {said[-1:]}"
-    elif "min(percent, 50)" not in git(repo.path, "show", f"{repo.pulls[0].head}:shop/cart.py"):
-        yield "request lost: the pull request lacks the change"
-    counts = {"pull requests": len(repo.pulls), "threads": len(team.octo.threads)}
-    counts |= {"branches": len(branches(repo.path)) - 1, "successes": outcomes.count("Succeeded")}
-    yield from (f"doubled: {count} {what}" for what, count in counts.items() if count > 1)
-    if len(results) != (ended := sum(map(bool, outcomes))):
-        yield f"{len(results)} results for {ended} runs"
-
-
-def _payments(team, trial):
-    calls = query(team, "SELECT name, usd, reply FROM calls ORDER BY id")
-    finished = set()
-    for name, usd, reply in calls:
-        if name in finished and usd:
-            yield f"paid twice: {name} had finished"
-        if reply and not json.loads(reply)["problem"]:
-            finished.add(name)
-
-    # The same from the model's side. Only a call that the fault cut short may be answered again.
-    served = team.model.served
-    answers = Counter(stage for stage, final in served if final)
-    cut_short = IN_FLIGHT.get(trial.fault, int(trial.fault == "disk"))
-    went_back = any(STAGES.index(old) > STAGES.index(new) for (old, _), (new, _) in pairwise(served))
-    if went_back or answers.total() - len(answers) > cut_short:
-        yield f"paid twice: the model answered {[stage for stage, final in served if final]}"
-
-    counted = sum(usd for _, usd, _ in calls)
-    missing = round(len(served) - counted / REPLY_USD, 1)
-    if not 0 <= missing <= IN_FLIGHT.get(trial.fault, 0):
-        yield f"spend miscounted: ${len(served) * REPLY_USD:.3f} served, ${counted:.3f} in the ledger"
-
-
-def _worktrees(team):
-    return [path.name for path in team.data.glob("runs/*")]
-
-
-def _processes(team):
-    """Those that name the trial's folder or work in it. A sandbox's first process does."""
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            line = (process / "cmdline").read_text(errors="replace").replace("\0", " ")
-            if str(team.folder) in f"{line} {(process / 'cwd').readlink()}":
-                found.append(f"{process.name} {line[:80]}")
+    await within(TIDY_SECONDS, lambda: not promises.leftovers(workers), every=0.3)
+    found.violations += [
+        *promises.delivery(team, repo, scenario, first_run),
+        *promises.payments(team, trial.fault, scenario, first_run),
+        *promises.leftovers(workers),
+    ]
     return found
+
+
+async def _inject(workers, trial, step):
+    if trial.fault:
+        assert await within(PATIENCE, step.is_symlink, every=0.01), f"{trial.step} never began"
+        pids = [process.pid for process in workers.processes.values()]
+        await asyncio.sleep(trial.delay)
+        await FAULTS[trial.fault](workers, pids.index(int(step.readlink().name)), random.Random(trial.seed))
+
+
+async def _see_out(workers, trial, fault, found):
+    """Do what people would until the fault is over and nothing is left to do: approve, and ask again."""
+    team, scenario, approved = workers.team, SCENARIOS[trial.scenario], False
+
+    def needs_people():
+        if fault.done():
+            return fault.exception() or workers.ended or is_quiet(team)
+        return is_quiet(team) and any(state == "waiting" for _, state, _ in query(team, LAST_RUNS))
+
+    while True:
+        assert await within(2 * PATIENCE, needs_people, every=0.1), f"stuck: {query(team, LAST_RUNS)}"
+        if fault.done():
+            fault.result()
+            for number in workers.ended:
+                assert trial.fault == "disk" and not found.exits, "the bot exited"
+                found.exits += 1
+                await workers.start(number)
+            if not is_quiet(team):
+                continue
+        last = [row for row in query(team, LAST_RUNS) if row[0] in scenario.parts]
+        if waiting := [task for task, state, _ in last if state == "waiting"]:
+            assert trial.scenario == "approval" and not approved, f"T{waiting[0]} waits for no reason"
+            approved = team.say(f"approve T{waiting[0]}")
+            continue
+        blocked = [task for task, _, outcome in last if outcome == "FailedBlocked"]
+        if not (blocked and trial.fault in BLOCKING and found.retries < MAX_RETRIES):
+            assert approved or trial.scenario != "approval", "the change did not wait for approval"
+            return
+        found.retries += 1
+        for task in blocked:
+            team.say(f"{'merge' if scenario.merges else 'retry'} T{task}")

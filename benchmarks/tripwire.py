@@ -1,22 +1,31 @@
 """The tests' launcher with DBOS's step call wrapped, so that the bot itself needs no hook.
 
-Each step that begins leaves an empty file, such as `code-1`, in the folder `TRIPWIRE_STEPS`.
-`TRIPWIRE_KILL=code-1:before` sends SIGKILL when that step has done its work but DBOS has not yet recorded
-it, and `code-1:after` as soon as DBOS has.
+Each step of a run that begins leaves a link to its process id, such as `code-1`, in the folder
+`TRIPWIRE_STEPS`. A link can be made on a full disk too.
 """
 
 import atexit
+import contextlib
 import functools
+import itertools
 import os
 import signal
 import socket
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 from unittest import mock
 
+from dbos import DBOS
+
 from tests import launcher
+
+FOLDER = "TRIPWIRE_STEPS"
+
+
+def arm(folder, step, side):
+    """Have SIGKILL sent when the step has done its work, "before" or "after" DBOS has recorded it."""
+    (folder / f"kill-{side}-{step}").touch()
 
 
 def installed():
@@ -35,32 +44,37 @@ def _parent():
 
 
 def _wrap(run_step):
-    counts = Counter()
+    def begin(folder, name):
+        steps = (folder / f"{name}-{count}" for count in itertools.count(1))
+        while True:
+            with contextlib.suppress(FileExistsError):
+                (step := next(steps)).symlink_to(str(os.getpid()))
+                return step.name
 
-    def reach(point):
-        if os.environ.get("TRIPWIRE_KILL") == point:
+    def reach(wire):
+        with contextlib.suppress(FileNotFoundError):
+            wire.unlink()
             os.kill(os.getpid(), signal.SIGKILL)
 
-    async def wrapped(options, function, *args, **kwargs):
-        counts[options["name"]] += 1
-        step = f"{options['name']}-{counts[options['name']]}"
+    async def wrapped(options, function, *args):
+        if FOLDER not in os.environ or not DBOS.workflow_id.startswith("run-"):
+            return await run_step(options, function, *args)
+        folder, step = Path(os.environ[FOLDER]), None
 
-        async def watched(*args, **kwargs):
-            if folder := os.environ.get("TRIPWIRE_STEPS"):
-                Path(folder, step).touch()
-            value = await function(*args, **kwargs)
-            reach(f"{step}:before")
+        async def watched():
+            nonlocal step
+            step = begin(folder, options["name"])
+            value = await function(*args)
+            reach(folder / f"kill-before-{step}")
             return value
 
-        value = await run_step(options, watched, *args, **kwargs)
-        reach(f"{step}:after")
+        value = await run_step(options, watched)
+        reach(folder / f"kill-after-{step}")
         return value
 
     return wrapped
 
 
 if __name__ == "__main__":
-    from dbos import DBOS
-
     DBOS.run_step_async = _wrap(DBOS.run_step_async)
     launcher._serve()

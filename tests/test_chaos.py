@@ -1,34 +1,48 @@
-"""One trial of each kind of fault. `make chaos` runs many more."""
-
-import pytest
+"""A series of fault trials on each database. `make chaos` runs many more."""
 
 from benchmarks import faults, tripwire
-from benchmarks.chaos import plan_trial
-from benchmarks.trial import Trial, run_trial
-
-TRIALS = [
-    Trial(0, "kill-before-record", "publish-1"),
-    Trial(0, "kill-after-record", "code-1"),
-    Trial(0, "kill", "plan-1"),
-    Trial(0, "kill-twice", "open_worktree-1"),
-    Trial(0, "kill-and-wipe", "check_completion-1"),
-    Trial(0, "sigterm", "code-1"),
-    Trial(0, "octo", "intake"),
-    Trial(0, "forge", "check_completion-1"),
-    Trial(0, "model", "code-1"),
-    Trial(0, "disk", "preflight-1"),
-]
+from benchmarks.chaos import plan_series
+from benchmarks.scenarios import SCENARIOS
+from benchmarks.trial import Trial, run_series
+from tests.servers.postgres import postgres
 
 
-@pytest.mark.parametrize("trial", TRIALS, ids=lambda trial: trial.fault)
-async def test_a_fault_loses_nothing_and_doubles_nothing(trial, sandboxed):
+async def violations_in(*trials, database_url=None):
     with tripwire.installed():
-        assert (await run_trial(trial)).violations == []
+        done = [found async for _, found in run_series(trials, database_url)]
+    return [found.violations for found in done]
 
 
-def test_enough_seeds_reach_every_fault_and_both_sides_of_every_step():
-    steps = {"intake": 0.1, "plan-1": 1, "code-1": 1, "finish-1": 0.1}
-    trials = [plan_trial(seed, {False: steps, True: steps}) for seed in range(3 * len(faults.FAULTS))]
-    assert {trial.fault for trial in trials} == {trial.fault for trial in TRIALS}
-    for fault in faults.BOUNDARIES:
-        assert [trial.step for trial in trials if trial.fault == fault] == ["plan-1", "code-1", "finish-1"]
+async def test_faults_on_sqlite_lose_nothing_and_double_nothing(sandboxed):
+    assert (
+        await violations_in(
+            Trial("request", "kill-before-record", "publish-1"),
+            Trial("follow-up", "model", "code-1"),
+            Trial("merge", "forge", "merge-1"),
+            Trial("approval", "disk", "preflight-1"),
+            Trial("several", "kill-twice", "open_worktree-1"),
+        )
+        == [[]] * 5
+    )
+
+
+async def test_faults_on_postgres_lose_nothing_and_double_nothing(sandboxed):
+    with postgres() as url:
+        assert (
+            await violations_in(
+                Trial("request", "kill-and-wipe", "check_completion-1"),
+                Trial("follow-up", "octo"),
+                Trial("merge", "kill-before-record", "merge-1"),
+                database_url=url,
+            )
+            == [[]] * 3
+        )
+
+
+def test_enough_seeds_bring_every_fault_to_every_scenario_on_each_database():
+    rehearsal = {name: {"intake": 0.1, "plan-1": 1, "finish-1": 0.1} for name in SCENARIOS}
+    seeds = range(2 * len(faults.FAULTS))
+    planned = {
+        (seed % 2, each.scenario, each.fault) for seed in seeds for each in plan_series(seed, rehearsal)
+    }
+    assert len(planned) == len(SCENARIOS) * (2 * len(faults.FAULTS) - len(faults.ONLY_ON_POSTGRES))

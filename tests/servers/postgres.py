@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
 import pytest
 
 
@@ -17,6 +18,13 @@ def postgres_bin():
     if not found:
         pytest.skip("PostgreSQL is not installed")
     return Path(found).resolve().parent
+
+
+def new_database(server_url, name):
+    """Make another database on this server, and give its URL."""
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server_url.rpartition('/')[0]}/{name}"
 
 
 @contextlib.contextmanager
