@@ -43,7 +43,10 @@ def step(
 
         async def attempt() -> dict[str, Any]:
             try:
+                is_first = current.fence is None
                 run = await active_run(run_id, current)
+                if is_first and run.fence > 1:
+                    await _update_mirror(run, required=interruptible)
                 value = await _watch(run, function(run, *args, **kwargs), interruptible)
                 return {"value": values.dump_python(value, mode="json")}
             except Superseded:
@@ -61,6 +64,16 @@ def step(
         return values.validate_python(stored["value"])
 
     return durable
+
+
+async def _update_mirror(run: ActiveRun, *, required: bool) -> None:
+    """Fetch the repo after a recovery, since the steps that fetched it may have run on another disk."""
+    try:
+        if run.task.base and (run.db.shared or not run.mirror.folder.exists()):
+            await run.mirror.fetch(await run.forge.git_config())
+    except (Stop, ForgeError):
+        if required:
+            raise
 
 
 async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bool) -> R:

@@ -79,6 +79,7 @@ async def launch_server(worker: Worker, schedules: Mapping[Job, str]) -> AsyncIt
         system_database_engine=worker.db.engine, serializer=DBOSPortableJSONSerializer(), application_name=APP
     )
     await client.register_queue_async(QUEUE, worker_concurrency=worker.config.limits.runs_per_worker)
+    _jobs.clear()
     _jobs.update({job.__name__: job for job in schedules})
     async with _launched():
         worker.enqueue = functools.partial(_enqueue, client)

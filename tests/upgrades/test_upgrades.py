@@ -5,18 +5,60 @@ import gzip
 import sqlite3
 
 import pytest
+import sqlalchemy as sa
+from alembic import command, config
 
+from bot.store.database import MIGRATIONS
 from tests.repos import changed
 from tests.scripts import ALREADY_SO, DONE, HONEST, MEND
+from tests.servers.postgres import postgres
 from tests.upgrades.record import FOLDER, add_shop
 
 
-@pytest.mark.parametrize("dump", sorted(FOLDER.glob("*.sql.gz")), ids=lambda path: path.name)
-async def test_runs_that_waited_or_were_under_way_go_on(team, dump):
-    remote = add_shop(team)
-    team.data.mkdir()
-    with contextlib.closing(sqlite3.connect(team.data / "octo-code.db")) as database:
+def load(dump, path):
+    with contextlib.closing(sqlite3.connect(path)) as database:
         database.executescript(gzip.decompress(dump.read_bytes()).decode())
+
+
+def copy_to_postgres(path, url):
+    """Make the tables as that release did on PostgreSQL, and fill them with its records."""
+    source, target = (sa.create_engine(each, poolclass=sa.NullPool) for each in (f"sqlite:///{path}", url))
+    with source.connect() as reading, target.begin() as writing:
+        settings = config.Config(attributes={"connection": writing})
+        settings.set_main_option("script_location", str(MIGRATIONS))
+        command.upgrade(settings, reading.scalar(sa.text("SELECT version_num FROM alembic_version")))
+        tables = sa.MetaData()
+        tables.reflect(writing, only=lambda name, _: name != "alembic_version")
+        for table in tables.sorted_tables:
+            for row in reading.execute(table.select()).mappings():
+                writing.execute(
+                    table.insert(), {key: value for key, value in row.items() if value is not None}
+                )
+            if table.autoincrement_column is not None:
+                serial = sa.func.pg_get_serial_sequence(table.name, table.autoincrement_column.name)
+                writing.execute(sa.select(sa.func.setval(serial, sa.func.max(table.autoincrement_column))))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+async def restore(request, team):
+    """Gives the team the database of a dump."""
+
+    def restore(dump):
+        team.data.mkdir()
+        load(dump, path := (team.folder if url else team.data) / "octo-code.db")
+        if url:
+            copy_to_postgres(path, url.replace("://", "+psycopg://"))
+            team.config["database_url"] = url
+
+    with postgres() if request.param == "postgres" else contextlib.nullcontext() as url:
+        yield restore
+        await team.stop()
+
+
+@pytest.mark.parametrize("dump", sorted(FOLDER.glob("*.sql.gz")), ids=lambda path: path.name)
+async def test_runs_that_waited_or_were_under_way_go_on(team, restore, dump):
+    remote = add_shop(team)
+    restore(dump)
     # The stand-in counts message ids from the start again, and the bot has seen the first ones.
     for _ in range(100):
         team.dm("", uid="u_bob", queue=False)
