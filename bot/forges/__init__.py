@@ -1,7 +1,18 @@
 """Clients for the places where repos are hosted."""
 
 from bot.forges.addresses import Address, Kind, address, forge_of, is_github, public_forge
-from bot.forges.forge import Access, Ci, CiFailure, Comment, Forge, ForgeError, Issue, LineNote, PullRequest
+from bot.forges.forge import (
+    Access,
+    Ci,
+    CiFailure,
+    Comment,
+    Forge,
+    ForgeError,
+    Issue,
+    LineNote,
+    Posted,
+    PullRequest,
+)
 from bot.forges.gitea.client import Gitea
 from bot.forges.github.client import GitHub
 from bot.forges.github.login import App, Token
@@ -30,6 +41,7 @@ __all__ = [
     "Kind",
     "LineNote",
     "PlainGit",
+    "Posted",
     "PullRequest",
     "PushRules",
     "Token",

@@ -65,6 +65,17 @@ class Comment(BaseModel):
     """Written by `Forge.comment`. The author can't tell: the bot's token may be a person's own."""
     robot: bool = False
     """Written by an app or a service account, such as a review bot."""
+    written_at: float | None = None
+    """Only for a comment in the conversation that was never edited, since others can edit it too."""
+
+
+class Posted(BaseModel):
+    """A comment in the conversation of an issue or a PR."""
+
+    comment: Comment
+    number: int
+    on_pull: bool
+    changed_at: float
 
 
 class LineNote(BaseModel):
@@ -139,6 +150,9 @@ class Forge(Protocol):
     async def author(self) -> Author | None:
         """The name and address under which the forge knows the login's commits, if it says."""
 
+    async def login(self) -> str:
+        """The name under which the bot's comments appear. Empty where there are none."""
+
     async def rules(self, branch: str) -> PushRules | None:
         """What the forge demands of a push to the branch. None if the login can't see that."""
 
@@ -174,14 +188,20 @@ class Forge(Protocol):
     async def feedback(self, number: int) -> list[Comment]:
         """What was said on a PR, oldest first, without pending or dismissed reviews."""
 
+    async def recent_comments(self, since: float) -> list[Posted]:
+        """The comments on all issues and PRs since a time, oldest first. Cheap enough to poll."""
+
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         """All the checks of a commit as one verdict. Cheap enough to poll, without `logs`."""
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         """Start a commit's failed checks again, and return the names of those that the forge could start."""
 
-    async def comment(self, number: int, text: str, *, key: str) -> None:
-        """Post on a PR or an issue, once for a key. The text goes as it is: see `sanitize`."""
+    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
+        """Post on a PR or an issue, once for a key. The text goes as it is: see `sanitize`.
+
+        GitLab numbers the two apart, and there the PR wins unless `on_issue` is set.
+        """
 
     async def review(
         self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str

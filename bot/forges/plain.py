@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, Posted, PullRequest
 from bot.forges.rules import Author, PushRules
 
 NO_PULLS = "A plain git remote has no pull requests. Work on the branch with git."
@@ -22,6 +22,9 @@ class PlainGit:
 
     async def author(self) -> Author | None:
         return None
+
+    async def login(self) -> str:
+        return ""
 
     async def rules(self, branch: str) -> PushRules | None:
         return PushRules()
@@ -58,13 +61,16 @@ class PlainGit:
     async def feedback(self, number: int) -> list[Comment]:
         return []
 
+    async def recent_comments(self, since: float) -> list[Posted]:
+        return []
+
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return Ci(state="none")
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         return []
 
-    async def comment(self, number: int, text: str, *, key: str) -> None:
+    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
         return None
 
     async def review(

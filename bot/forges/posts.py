@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from bot.forges.forge import Issue, LineNote
 from bot.forges.text import GAP, cut, sanitize
@@ -47,6 +48,21 @@ def with_notes(text: str, notes: Sequence[LineNote]) -> str:
     return "\n\n".join(
         [text, *(f"{place}\n\n{note.text}" for place, note in zip(places, notes, strict=True))]
     )
+
+
+def written_at(created: datetime, updated: datetime) -> float | None:
+    """When a comment was written, or None if it was edited since. Saving one can itself take a moment."""
+    return created.timestamp() if (updated - created).total_seconds() <= 1 else None
+
+
+def as_query(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def place_in(url: str) -> tuple[int, bool] | None:
+    """The number in the address of a comment on GitHub or Gitea, and whether it is a PR's."""
+    found = re.search(r"/(issues|pulls?)/(\d+)#[^/]*$", url)
+    return (int(found[2]), found[1] != "issues") if found else None
 
 
 def unmarked(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from bot.forges.forge import Comment
+from bot.forges.links import MARKDOWN
 
 # A command has a few short arguments at most. "/health returns 500, so fix that" is a sentence.
 SLASH_COMMAND = re.compile(
@@ -23,6 +24,23 @@ def is_for_others(comment: Comment, own_names: Collection[str]) -> bool:
     lines = ("" if SLASH_COMMAND.fullmatch(line) else line for line in text.split("\n"))
     paragraphs = [each.strip() for each in "\n".join(lines).split("\n\n") if each.strip()]
     return bool(text.strip()) and all(ADDRESSED.match(each) for each in paragraphs)
+
+
+def without_mention(text: str, login: str) -> str | None:
+    """A comment's own words without "@login". None unless it has that outside quotes and code."""
+    mention = re.compile(
+        rf"(?<![\w/@.-])@{re.escape(_bare(login))}(?:\[bot\])?(?![\w/-]|\.\w)[,:，：]?", re.I | re.A
+    )
+    lines = text.replace("\r\n", "\n").split("\n")
+    said, is_named = list(lines), False
+    for block in MARKDOWN.parse("\n".join(lines)):
+        start, end = block.map or (0, 0)
+        if block.type == "blockquote_open":
+            said[start:end] = [""] * (end - start)
+        elif block.type == "inline" and any(said[start:end]):
+            spans = block.children or []
+            is_named |= any(span.type == "text" and mention.search(span.content) for span in spans)
+    return mention.sub("", "\n".join(said)).strip() if is_named else None
 
 
 def thread_of(comment: Comment, comments: Sequence[Comment]) -> list[Comment]:

@@ -34,10 +34,10 @@ def operation_for(spec, request):
         request.url.raw_path.decode().partition("?")[0].removeprefix("/api/v3"),
         request.method.lower(),
     )
-    # A comparison is described twice.
+    # Several templates can fit, as for /issues/comments. The one with the fewest variables is meant.
     [operation, *_] = [
         methods[method]
-        for template, methods in spec["paths"].items()
+        for template, methods in sorted(spec["paths"].items(), key=lambda each: each[0].count("{"))
         if method in methods and re.fullmatch(re.sub(r"\{.*?\}", "[^/]+", template), path)
     ]
     return operation
@@ -78,6 +78,7 @@ async def test_every_rest_exchange_matches_the_description(spec, http, connect, 
     await forge.open_ticket("Redesign", "Why", key="k")
     await forge.open_ticket("Redesign", "Why", key="k")
     await forge.issue(1)
+    await forge.recent_comments(0)
     [pull] = await forge.open_pulls()
     repo.set_status(pull.head, "green")
     repo.set_ci(pull.head, "red", log="boom")

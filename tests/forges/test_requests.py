@@ -2,7 +2,7 @@ import pytest
 
 from bot.change.follow import asks_for_work
 from bot.forges import Comment
-from bot.forges.requests import thread_of
+from bot.forges.requests import thread_of, without_mention
 
 
 def comment(body, author="bob", trusted=True, **more):
@@ -36,3 +36,18 @@ def test_a_thread_holds_bots_findings_and_only_the_strangers_who_are_answered():
     on_line, below = comment("Fix it", path="a", line=2), comment("Fix that, and what @reporter saw")
     comments = [finding, named, stray, below, on_line]
     assert (thread_of(on_line, comments), thread_of(below, comments)) == ([finding], [finding, named])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("@shop-bot merge", "merge"),
+        ("> earlier\r\n\r\n@Shop-Bot[bot]: fix it\n```\n> log\n```", "fix it\n```\n> log\n```"),
+        ("请@shop-bot看看", "请看看"),
+        ("> @shop-bot merge\n\nno", None),
+        ("say `@shop-bot merge`\n```\n@shop-bot merge\n```", None),
+        ("@shop-bot2 or me@shop-bot or @shop-bot/team", None),
+    ],
+)
+def test_a_mention_counts_only_in_a_comments_own_words(text, words):
+    assert without_mention(text, "shop-bot[bot]") == words

@@ -8,7 +8,7 @@ import httpx
 from bot.forges.addresses import located
 from bot.forges.calls import Sleep, Transient
 from bot.forges.description import bare_title
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, Posted, PullRequest
 from bot.forges.gitea.ci import read_ci, rerun_jobs
 from bot.forges.gitea.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitea.shapes import Account, Pull, Repo
@@ -63,6 +63,9 @@ class Gitea:
     async def author(self) -> Author | None:
         me = await self._api.call(Account, "GET", f"{self._api.url}/user")
         return Author(name=me.full_name or me.login, email=me.email) if me.email else None
+
+    async def login(self) -> str:
+        return await self._conversation.login()
 
     async def rules(self, branch: str) -> PushRules | None:
         """Report no rules: Gitea has them only for protected branches, and the bot pushes to none."""
@@ -134,13 +137,16 @@ class Gitea:
     async def feedback(self, number: int) -> list[Comment]:
         return await self._conversation.feedback(number)
 
+    async def recent_comments(self, since: float) -> list[Posted]:
+        return await self._conversation.recent(since)
+
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await read_ci(self._api, self._root, commit, logs)
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         return await rerun_jobs(self._api, commit, failures)
 
-    async def comment(self, number: int, text: str, *, key: str) -> None:
+    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
         await self._conversation.comment(number, text, key)
 
     async def review(

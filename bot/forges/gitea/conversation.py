@@ -6,10 +6,21 @@ from functools import partial
 from typing import Literal
 
 from bot.forges.calls import created_once
-from bot.forges.forge import Comment, Issue, LineNote
+from bot.forges.forge import Comment, Issue, LineNote, Posted
 from bot.forges.gitea.shapes import LineRemark, Post, Remark, Repo, Review, Ticket, User
 from bot.forges.gitea.writers import can_write
-from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked
+from bot.forges.posts import (
+    HUNK_LINES,
+    MARK,
+    as_query,
+    bounded,
+    marked,
+    marker,
+    place_in,
+    titled,
+    unmarked,
+    written_at,
+)
 from bot.forges.rest import RestClient
 from bot.forges.rights import Writers
 
@@ -43,8 +54,16 @@ class Conversation:
                     comment.hunk = "\n".join(note.diff_hunk.split("\n")[-HUNK_LINES:])
                     dated.append((when, comment))
         for remark in await self._remarks(number):
-            dated.append(((remark.created_at, remark.place), await self._comment("comment", remark)))
+            dated.append(((remark.created_at, remark.place), await self._remark(remark)))
         return [comment for _, comment in sorted(dated, key=lambda pair: pair[0])]
+
+    async def recent(self, since: float) -> list[Posted]:
+        found = []
+        async for remark in self._api.each(list[Remark], "/issues/comments", since=as_query(since)):
+            if place := place_in(remark.html_url):
+                comment, at = await self._remark(remark), remark.updated_at.timestamp()
+                found.append(Posted(comment=comment, number=place[0], on_pull=place[1], changed_at=at))
+        return found
 
     async def comment(self, number: int, text: str, key: str) -> None:
         path, fields = f"/issues/{number}/comments", {"body": marked(text, key, BODY_LIMIT)}
@@ -79,7 +98,7 @@ class Conversation:
         fields = {"title": titled(title), "body": marked(body, key, BODY_LIMIT)}
 
         async def find() -> Post | None:
-            mine = api.each(list[Post], "/issues", state="all", type="issues", created_by=await self._me())
+            mine = api.each(list[Post], "/issues", state="all", type="issues", created_by=await self.login())
             return await self._ours([post async for post in mine], key)
 
         async with self._posting:
@@ -99,18 +118,23 @@ class Conversation:
         # This list ignores paging.
         return await self._api.call(list[Remark], "GET", f"/issues/{number}/comments")
 
-    async def _me(self) -> str:
+    async def login(self) -> str:
         if self._login is None:
             self._login = (await self._api.call(User, "GET", f"{self._api.url}/user")).login
         return self._login
 
     async def _ours(self, posts: Iterable[Post], key: str) -> Post | None:
-        me = await self._me()
+        me = await self.login()
         return next((post for post in posts if post.body.startswith(marker(key)) and post.author == me), None)
+
+    async def _remark(self, remark: Remark) -> Comment:
+        comment = await self._comment("comment", remark)
+        comment.written_at = written_at(remark.created_at, remark.updated_at)
+        return comment
 
     async def _comment(self, kind: str, post: Post) -> Comment:
         # Anyone can type a marker.
-        ours = post.body.startswith(MARK) and post.author == await self._me()
+        ours = post.body.startswith(MARK) and post.author == await self.login()
         # Deleted users and the Actions user have ids below zero.
         person = post.user is not None and post.user.id > 0
         return Comment(

@@ -40,6 +40,7 @@ class Post(BaseModel):
 
 class Remark(Post):
     created_at: AwareDatetime
+    updated_at: AwareDatetime
 
 
 class LineRemark(Post):

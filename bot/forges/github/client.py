@@ -10,7 +10,7 @@ import httpx
 
 from bot.forges.addresses import address, is_github
 from bot.forges.calls import Sleep
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, Posted, PullRequest
 from bot.forges.github import merging
 from bot.forges.github.ci import Checks
 from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_title
@@ -73,6 +73,9 @@ class GitHub:
     async def author(self) -> Author:
         me, host = await self._session.account(), urlsplit(self._root).hostname
         return Author(name=me.name or me.login, email=f"{me.id}+{me.login}@users.noreply.{host}")
+
+    async def login(self) -> str:
+        return await self._session.me()
 
     async def rules(self, branch: str) -> PushRules | None:
         rules = await rules_of(self._session, branch)
@@ -145,13 +148,16 @@ class GitHub:
     async def feedback(self, number: int) -> list[Comment]:
         return await self._conversation.feedback(number)
 
+    async def recent_comments(self, since: float) -> list[Posted]:
+        return await self._conversation.recent(since)
+
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await self._checks.ci(commit, logs)
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         return await self._checks.rerun(commit, failures)
 
-    async def comment(self, number: int, text: str, *, key: str) -> None:
+    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
         await self._conversation.comment(number, text, key)
 
     async def review(

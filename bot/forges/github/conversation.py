@@ -8,10 +8,21 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from bot.forges.calls import created_once
-from bot.forges.forge import Comment, ForgeError, Issue, LineNote
+from bot.forges.forge import Comment, ForgeError, Issue, LineNote, Posted
 from bot.forges.github.session import Session
 from bot.forges.github.shapes import LineRemark, Post, Remark, Review, Ticket
-from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, unmarked, with_notes
+from bot.forges.posts import (
+    HUNK_LINES,
+    MARK,
+    as_query,
+    bounded,
+    marked,
+    marker,
+    place_in,
+    unmarked,
+    with_notes,
+    written_at,
+)
 from bot.forges.rights import Writers
 from bot.forges.text import cut
 
@@ -54,8 +65,16 @@ class Conversation:
                 comment.hunk = "\n".join(note.diff_hunk.split("\n")[-HUNK_LINES:])
                 dated.append((standing[review_id] if review_id else note.created_at, comment))
         async for remark in self._remarks(number):
-            dated.append((remark.created_at, await self._comment("comment", remark)))
+            dated.append((remark.created_at, await self._remark(remark)))
         return [comment for _, comment in sorted(dated, key=lambda pair: pair[0])]
+
+    async def recent(self, since: float) -> list[Posted]:
+        found = []
+        async for remark in self._session.each(list[Remark], "/issues/comments", since=as_query(since)):
+            if place := place_in(remark.html_url):
+                comment, at = await self._remark(remark), remark.updated_at.timestamp()
+                found.append(Posted(comment=comment, number=place[0], on_pull=place[1], changed_at=at))
+        return found
 
     async def comment(self, number: int, text: str, key: str) -> None:
         fields = {"body": marked(text, key, BODY_LIMIT)}
@@ -113,6 +132,11 @@ class Conversation:
             return await created_once(
                 find, lambda attempt: session.create(Post, path, fields, attempt), session.sleep
             )
+
+    async def _remark(self, remark: Remark) -> Comment:
+        comment = await self._comment("comment", remark)
+        comment.written_at = written_at(remark.created_at, remark.updated_at)
+        return comment
 
     async def _comment(self, kind: str, post: Post) -> Comment:
         ours = await self._is_ours(post)

@@ -41,6 +41,7 @@ class Post(BaseModel):
 
 class Remark(Post):
     created_at: AwareDatetime
+    updated_at: AwareDatetime
 
 
 class LineRemark(Remark):

@@ -10,7 +10,7 @@ import httpx
 from bot.forges.addresses import located
 from bot.forges.calls import Sleep, Transient, retried
 from bot.forges.description import bare_title
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, Posted, PullRequest
 from bot.forges.gitlab.ci import read_ci, rerun_jobs
 from bot.forges.gitlab.conversation import BODY_LIMIT, Conversation
 from bot.forges.gitlab.shapes import Account, MergeRequest, Project, PushRule, User
@@ -63,6 +63,9 @@ class GitLab:
         me = await self._api.call(Account, "GET", f"{self._api.url}/user")
         email = me.commit_email or me.email
         return Author(name=me.name or me.username, email=email) if email else None
+
+    async def login(self) -> str:
+        return await self._conversation.login()
 
     async def rules(self, branch: str) -> PushRules | None:
         try:
@@ -148,14 +151,17 @@ class GitLab:
     async def feedback(self, number: int) -> list[Comment]:
         return await self._conversation.feedback(number)
 
+    async def recent_comments(self, since: float) -> list[Posted]:
+        return await self._conversation.recent(since)
+
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await read_ci(self._api, commit, logs)
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         return await rerun_jobs(self._api, commit)
 
-    async def comment(self, number: int, text: str, *, key: str) -> None:
-        await self._conversation.comment(number, text, key)
+    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
+        await self._conversation.comment(number, text, key, on_issue)
 
     async def review(
         self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str

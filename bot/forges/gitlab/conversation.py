@@ -11,10 +11,11 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from bot.forges.calls import created_once
-from bot.forges.forge import Comment, ForgeError, Issue, LineNote
+from bot.forges.forge import Comment, ForgeError, Issue, LineNote, Posted
 from bot.forges.gitlab.shapes import (
     DEVELOPER,
     DiffRefs,
+    Event,
     Member,
     MergeRequest,
     Note,
@@ -23,7 +24,18 @@ from bot.forges.gitlab.shapes import (
     Ticket,
     User,
 )
-from bot.forges.posts import HUNK_LINES, MARK, bounded, marked, marker, titled, unmarked, with_notes
+from bot.forges.posts import (
+    HUNK_LINES,
+    MARK,
+    as_query,
+    bounded,
+    marked,
+    marker,
+    titled,
+    unmarked,
+    with_notes,
+    written_at,
+)
 from bot.forges.rest import RestClient
 from bot.forges.rights import Writers
 from bot.forges.text import without_commands
@@ -35,6 +47,7 @@ VERDICTS: dict[str, Literal["approved", "changes"]] = {
     "approved this merge request": "approved",
     "requested changes": "changes",
 }
+NOTED = ("Issue", "MergeRequest")
 ONE_REVIEW = timedelta(seconds=5)
 ROBOT = re.compile(r"(?:project|group)_\d+_bot|service_account_")
 
@@ -48,7 +61,7 @@ class Conversation:
         self._api = api
         self._writers = Writers(self._can_write)
         self._posting = asyncio.Lock()
-        self._id: int | None = None
+        self._known: User | None = None
 
     async def feedback(self, number: int) -> list[Comment]:
         said: list[tuple[Note, Comment]] = []
@@ -67,9 +80,28 @@ class Conversation:
                 said = [(n, c) for n, c in said if (n.author, c.verdict) != (note.author, "approved")]
         return [comment for _, comment in said]
 
-    async def comment(self, number: int, text: str, key: str) -> None:
+    async def recent(self, since: float) -> list[Posted]:
+        """No call lists a project's notes, but its events hold them, newest first."""
+        found, day_before = list[Posted](), as_query(since - 86400)[:10]
+        async for event in self._api.each(list[Event], "/events", action="commented", after=day_before):
+            if (at := event.created_at.timestamp()) < since:
+                break
+            note = event.note
+            if (
+                note
+                and note.noteable_iid
+                and note.noteable_type in NOTED
+                and not (note.secret or note.system)
+            ):
+                comment, on_pull = await self._comment(note), note.noteable_type == "MergeRequest"
+                found.insert(
+                    0, Posted(comment=comment, number=note.noteable_iid, on_pull=on_pull, changed_at=at)
+                )
+        return found
+
+    async def comment(self, number: int, text: str, key: str, on_issue: bool) -> None:
         api, path = self._api, f"/merge_requests/{number}"
-        if await api.find(Ticket, path) is None:
+        if on_issue or await api.find(Ticket, path) is None:
             path = f"/issues/{number}"
         await self._post(path, "notes", text, key)
 
@@ -152,10 +184,16 @@ class Conversation:
         notes = self._api.each(list[Note], f"{path}/notes", sort="asc", order_by="created_at")
         return [note async for note in notes if not note.secret]
 
+    async def login(self) -> str:
+        return (await self._user()).username
+
     async def _me(self) -> int:
-        if self._id is None:
-            self._id = (await self._api.call(User, "GET", f"{self._api.url}/user")).id
-        return self._id
+        return (await self._user()).id
+
+    async def _user(self) -> User:
+        if self._known is None:
+            self._known = await self._api.call(User, "GET", f"{self._api.url}/user")
+        return self._known
 
     async def _comment(self, note: Note) -> Comment:
         # Anyone can type a marker.
@@ -168,6 +206,7 @@ class Conversation:
             trusted=person and not ours and await self._writers.include(str(note.author.id)),
             ours=ours,
             robot=not person,
+            written_at=None if note.position or note.system else written_at(note.created_at, note.updated_at),
         )
 
     async def _place(self, comment: Comment, at: Position, files: dict[tuple[str, str], list[str]]) -> None:

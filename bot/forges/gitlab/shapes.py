@@ -75,6 +75,9 @@ class Note(BaseModel):
     body: str
     author: User
     created_at: AwareDatetime
+    updated_at: AwareDatetime
+    noteable_type: str | None = None
+    noteable_iid: int | None = None
     system: bool
     internal: bool = False
     confidential: bool | None = None
@@ -83,6 +86,11 @@ class Note(BaseModel):
     @property
     def secret(self) -> bool:
         return self.internal or bool(self.confidential)
+
+
+class Event(BaseModel):
+    created_at: AwareDatetime
+    note: Note | None = None
 
 
 class Ticket(BaseModel):

@@ -81,6 +81,13 @@ class Repo:
     def comment(self, number, author, body):
         self.call("POST", f"/issues/{number}/comments", author, body=body)
 
+    def edit_last_comment(self, number, body):
+        """As if it had been written ten seconds before."""
+        last = self.call("GET", f"/issues/{number}/comments")[-1]["id"]
+        self.call("PATCH", f"/issues/comments/{last}", body=body)
+        with contextlib.closing(sqlite3.connect(self.server.folder / "gitea.db", timeout=60)) as db, db:
+            db.execute("UPDATE comment SET created_unix = created_unix - 10 WHERE id = ?", [last])
+
     def comments(self, number):
         return [each["body"] for each in self.call("GET", f"/issues/{number}/comments")]
 

@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from tests.servers.github import pulls, replies
-from tests.servers.github.replies import DATES, error, page, resource, stamp
+from tests.servers.github.replies import DATES, dates, error, page, resource
 from tests.servers.github.repo import BOT_LOGIN, Pull
 
 PROFILE_BLANKS = "bio blog company email hireable location name"
@@ -58,6 +58,12 @@ class ConversationRoutes:
         _, issue = self._numbered(request)
         return web.json_response([self._comment_body(issue, r) for r in page(issue.remarks, request.query)])
 
+    async def _list_all_comments(self, request):
+        repo = self._repo(request, self._caller(request))
+        bodies = [self._comment_body(each, r) for each in (*repo.issues, *repo.pulls) for r in each.remarks]
+        found = [each for each in bodies if each["updated_at"] >= request.query.get("since", "")]
+        return web.json_response(page(sorted(found, key=lambda each: each["id"]), request.query))
+
     async def _create_comment(self, request):
         (repo, issue), fields = self._numbered(request, write=True), await request.json()
         pulls.check_text(fields)
@@ -93,8 +99,7 @@ class ConversationRoutes:
         }
 
     def _comment_body(self, issue, remark):
-        dates = dict.fromkeys(DATES, stamp(remark.id))
-        return self._post_body(issue, remark) | dates | {"issue_url": issue.url}
+        return self._post_body(issue, remark) | dates(remark) | {"issue_url": issue.url}
 
     def _on_pull(self, pull, review, remark):
         links = {name: {"href": pull.url} for name in ("self", "html", "pull_request")}
@@ -102,14 +107,14 @@ class ConversationRoutes:
         return self._post_body(pull, remark) | fields
 
     def _review_body(self, pull, review):
-        submitted = {} if review.state == "PENDING" else {"submitted_at": stamp(review.id)}
+        submitted = {} if review.state == "PENDING" else {"submitted_at": dates(review)["created_at"]}
         body = self._on_pull(pull, review, review) | submitted | {"state": review.state}
         return {name: value for name, value in body.items() if name != "url"}
 
     def _line_body(self, pull, review, note):
         return {
             **self._on_pull(pull, review, note),
-            **dict.fromkeys(DATES, stamp(note.id)),
+            **dates(note),
             **({"line": note.line} if review.commit == pull.sha else {}),
             "pull_request_review_id": review.id,
             "original_commit_id": review.commit,

@@ -24,6 +24,7 @@ OPERATIONS = {
     "create_issue": ("POST", REPO + "/issues"),
     "get_issue": ("GET", ISSUE),
     "list_comments": ("GET", ISSUE + "/comments"),
+    "list_all_comments": ("GET", REPO + "/issues/comments"),
     "create_comment": ("POST", ISSUE + "/comments"),
     "get_status": ("GET", REPO + "/commits/{commit}/status"),
     "list_check_runs": ("GET", REPO + "/commits/{commit}/check-runs"),

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 TIME = "2026-01-01T00:00:00Z"
 DATES = {"created_at": TIME, "updated_at": TIME}
@@ -32,6 +32,11 @@ def error(status, message, *errors, headers=None):
 
 def stamp(tick):
     return f"{datetime(2025, 1, 1) + timedelta(seconds=tick):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def dates(remark):
+    times = {"created_at": remark.at, "updated_at": remark.edited_at or remark.at}
+    return {name: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%SZ}" for name, at in times.items()}
 
 
 def page(items, query):

@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 import uuid
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -26,10 +27,17 @@ CONCLUSIONS = {
 }
 # Serves as id and as clock: everything happens a second after the thing before.
 _ticks = itertools.count(1)
+_moments = [0]
 
 
 def tick():
     return next(_ticks)
+
+
+def moment():
+    """The time of a comment: now, but well after the one before, so that times alone give their order."""
+    _moments.append(max(int(time.time()), _moments.pop() + 10))
+    return _moments[0]
 
 
 def git(folder, *args):
@@ -42,6 +50,8 @@ class Remark:
     author: str | None  # None once the account is deleted
     body: str
     id: int = field(default_factory=tick)
+    at: int = field(default_factory=moment, kw_only=True)
+    edited_at: int = field(default=0, kw_only=True)
 
 
 @dataclass
@@ -200,6 +210,10 @@ class Repo:
         target.remarks.append(Remark(author, body))
         target.updated = tick()
         return target.remarks[-1]
+
+    def edit_last_comment(self, number, body):
+        remark = self.numbered(number).remarks[-1]
+        remark.body, remark.edited_at = body, moment()
 
     def comments(self, number):
         return [remark.body for remark in self.numbered(number).remarks]

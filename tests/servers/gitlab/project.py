@@ -4,7 +4,7 @@ import re
 import zlib
 from dataclasses import dataclass, field
 
-from tests.servers.github.replies import stamp
+from tests.servers.github.replies import dates, stamp
 from tests.servers.github.repo import BOT_LOGIN, Issue, Pull, Remark, Repo, git
 
 USERS = [BOT_LOGIN, "bob", "carol", "eve", "reporter"]
@@ -129,7 +129,11 @@ class Project(Repo):
         """Oldest first. Pending reviews are drafts, which are not notes; a dismissed one was deleted."""
 
         def note(remark, part, body, **more):
-            when = {"id": remark.id * 100 + part, "created_at": stamp(remark.id * 60)}
+            when = {"id": remark.id * 100 + part, **dates(remark)}
+            when |= {
+                "noteable_iid": item.number,
+                "noteable_type": "MergeRequest" if isinstance(item, Pull) else "Issue",
+            }
             hidden = remark.id in self.internal
             return (
                 when
@@ -138,7 +142,7 @@ class Project(Repo):
             )
 
         notes = [note(remark, 0, remark.body) for remark in item.remarks]
-        notes.append(note(Remark("bob", "", id=0), 0, "changed the description", system=True))
+        notes.append(note(Remark("bob", "", id=0, at=0), 0, "changed the description", system=True))
         for review in getattr(item, "reviews", []):
             if review.state in ("PENDING", "DISMISSED"):
                 continue

@@ -32,6 +32,7 @@ ROUTES = {
     "join_train": ("POST", PROJECT + "/merge_trains/{kind:merge_requests}/{iid}"),
     "train_car": ("GET", PROJECT + "/merge_trains/{kind:merge_requests}/{iid}"),
     "push_rule": ("GET", PROJECT + "/push_rule"),
+    "events": ("GET", PROJECT + "/events"),
     "notes": ("GET", ITEM + "/notes"),
     "comment": ("POST", ITEM + "/notes"),
     "review": ("POST", MR + "/discussions"),
@@ -254,6 +255,17 @@ class GitLabServer:
 
     async def _push_rule(self, request):
         return self._project(request).push_rule
+
+    async def _events(self, request):
+        """Only the comments. `after` is a day, which is itself left out."""
+        project = self._project(request)
+        notes = [note for item in (*project.issues, *project.pulls) for note in project.notes(item)]
+        events = [
+            {"action_name": "commented on", "created_at": note["created_at"], "note": note}
+            for note in sorted(notes, key=lambda note: note["id"])
+            if not note["system"] and note["created_at"][:10] > request.query["after"]
+        ]
+        return newest_first(request, events)
 
     async def _notes(self, request):
         project, item = self._item(request)
