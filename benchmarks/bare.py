@@ -1,12 +1,15 @@
-"""The yardstick: the bot's engine calls, the gates once, a commit and a push, and nothing else."""
+"""The yardstick: the bot's model calls, the gates once, a commit and a push, and nothing else."""
 
 import asyncio
 import json
 import uuid
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 
+import httpx
+
 from bot.agents.process import ENVIRONMENT, Call, Engine
 from bot.agents.roles import CODER, PLANNER, REVIEWER
+from bot.change.plain_request import TOOLS
 from bot.config import Config
 from tests.repos import ENV
 
@@ -28,6 +31,7 @@ class BareScript:
         tree = self.folder / branch
         await self._run(clone, "git", "fetch", "-q")
         await self._run(clone, "git", "worktree", "add", "-q", "-b", branch, tree, "origin/main")
+        await self._dispatch(request)
         await self._call(tree, PLANNER, request)
         await self._call(tree, CODER, request)
         await self._run(tree, "git", "add", "-A")
@@ -35,6 +39,18 @@ class BareScript:
         await self._run(tree, "sh", "-c", self.gate)
         await self._call(tree, REVIEWER, request)
         await self._run(tree, "git", "push", "-q", "origin", branch)
+
+    async def _dispatch(self, request):
+        prompt = f"You are the dispatcher of octo-code.\n<message>\n{request}\n</message>"
+        body = {
+            "model": "claude-haiku-5-5",
+            "tools": [{"name": name, "input_schema": tool.schema} for name, tool in TOOLS.items()],
+            "messages": [{"role": "user", "content": prompt}],
+        }
+        url, key = self.env["ANTHROPIC_BASE_URL"], self.env["ANTHROPIC_API_KEY"]
+        async with httpx.AsyncClient(trust_env=False, verify=False) as http:
+            reply = await http.post(f"{url}/v1/messages", json=body, headers={"x-api-key": key})
+        reply.raise_for_status()
 
     async def _call(self, tree, role, request):
         call = Call("", str(uuid.uuid4()), budget=5, tools=role.tools, schema=role.schema, turns=role.turns)

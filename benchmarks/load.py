@@ -31,7 +31,7 @@ from benchmarks.seeding import seed_runs
 from benchmarks.stage import is_quiet, open_team, query, within
 from bot.store.tables import State
 from handlers.demo.model import ScriptedModel, bash
-from tests.scripts import REQUEST, Hold, costing
+from tests.scripts import PLAIN_REQUEST, Hold, costing
 from tests.team import BIN, PATIENCE, until
 
 ACTIVE = 8
@@ -47,13 +47,13 @@ async def acknowledgement(quick):
         team.config["agents"] = {"planner": {"turns": 1000}}
         await team.start()
         for number in range(ACTIVE):
-            await _delay(team, f"{REQUEST}, round {number}", "👀")
+            await _delay(team, f"{PLAIN_REQUEST}, round {number}", "👀")
         await until(
             lambda: len(query(team, "SELECT DISTINCT run_id FROM events WHERE kind='tool'")) == ACTIVE
         )
         for _ in range(20 if quick else 60):
             await asyncio.sleep(dice.uniform(0.1, 0.4))
-            delays.append(await _delay(team, REQUEST, "👀"))
+            delays.append(await _delay(team, PLAIN_REQUEST, "👀"))
         assert not team.results, f"A run ended too early: {team.results[0].text}"
     return {"ack_p95_ms": Figure(quantiles(delays, n=20, method="inclusive")[-1], spread(delays, "ms"))}
 
@@ -112,7 +112,7 @@ async def history(quick):
             seed_runs(team, size, State.ENDED)
         for team in teams.values():
             await team.start()
-        for name, text, reply in (("status", "/status", "T10"), ("intake", REQUEST, "👀")):
+        for name, text, reply in (("status", "/status", "T10"), ("intake", PLAIN_REQUEST, "👀")):
             for team in teams.values():
                 await _delay(team, text, reply)
             if name == "intake":

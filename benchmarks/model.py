@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from handlers.demo.model import Heard, ScriptedModel, Step, bash, reviewed
+from tests.dispatcher import as_usual
 from tests.scripts import DONE, costing, plan
 
 REPLY_USD = 0.01
@@ -31,6 +32,8 @@ class StatelessModel(ScriptedModel):
     def _next_step(self, heard):
         if self.outage:
             return self.outage
+        if heard.role == "dispatcher":
+            return as_usual(heard)
         if heard.role not in STAGES:
             return costing(0, super()._next_step(heard))
         step = self.choose(stage := self.stage_of(heard), heard)

@@ -25,7 +25,8 @@ from benchmarks.model import StatelessModel
 from benchmarks.stage import children, is_quiet, open_team
 from handlers.demo.model import ScriptedModel, answer
 from handlers.demo.sample import SAMPLE
-from tests.scripts import REQUEST
+from tests.dispatcher import as_usual
+from tests.scripts import PLAIN_REQUEST
 from tests.team import until
 
 GATE = "python3 -m pytest -q"
@@ -43,7 +44,7 @@ async def against_bare(quick):
             bot.append(end - start)
             by_bot, team.model.served = team.model.served, []
             start = time.monotonic()
-            await script.carry_out(f"{REQUEST}, round {number}")
+            await script.carry_out(f"{PLAIN_REQUEST}, round {number}")
             bare.append(time.monotonic() - start)
             by_script, team.model.served = team.model.served, []
             assert by_bot == by_script, f"Make the bare script call as the bot does: {by_script}, {by_bot}"
@@ -74,7 +75,7 @@ async def warm_start(quick):
         f"data/{number // 100}/{number}.txt": f"{number}\n" * 100 for number in range(count - len(SAMPLE))
     }
     setup = f"mkdir deps && head -c {megabytes}000000 /dev/urandom | split -b 100000 -a 4 - deps/"
-    model, seconds = ScriptedModel(habits={"coder": answer("There is no typo.")}), []
+    model, seconds = ScriptedModel(habits={"coder": answer("There is no typo."), "dispatcher": as_usual}), []
     async with open_team(model) as team:
         team.add_repo(files=SAMPLE | files, setup=setup)
         await team.start()
@@ -82,9 +83,9 @@ async def warm_start(quick):
             model.heard.clear()
             start = time.monotonic()
             team.say("fix the typo in README.md in shop")
-            await until(lambda number=number: model.heard or len(team.results) >= number)
+            await until(lambda number=number: team.engine_calls or len(team.results) >= number)
             seconds.append(time.monotonic() - start)
-            assert model.heard and model.heard[0].role == "coder", team.octo.sent[-1].text
+            assert team.engine_calls and team.engine_calls[0].role == "coder", team.octo.sent[-1].text
             await team.result(number)
             await until(lambda: is_quiet(team))
     told = f"{spread(seconds[1:])}; {count} files, {megabytes} MB; cold {seconds[0]:.1f} s"
@@ -94,7 +95,7 @@ async def warm_start(quick):
 async def _ask(team, number):
     """When the message was sent and when its result came."""
     start = time.monotonic()
-    team.say(f"{REQUEST}, round {number}")
+    team.say(f"{PLAIN_REQUEST}, round {number}")
     result = await team.result(number + 1)
     end = time.monotonic()
     assert result.text.startswith("✅") and "without the change" in result.text, f"No proof: {result.text}"

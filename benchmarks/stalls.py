@@ -11,7 +11,7 @@ from benchmarks.figures import Figure
 from benchmarks.stage import open_team
 from handlers.demo.model import ScriptedModel, bash, reviewed
 from handlers.demo.sample import CART, SAMPLE, TESTS
-from tests.scripts import DONE, FIX, REQUEST, TEST, plan
+from tests.scripts import DONE, FIX, PLAIN_REQUEST, TEST, plan
 
 
 def inputs(scale):
@@ -21,24 +21,28 @@ def inputs(scale):
         return "".join(line.format(n=n, next=n + 1) for n in range(int(count * scale)))
 
     return {
-        "10,000 functions": ({CART: many("def f{n}(a):\n    return a + {n}\n", 10_000)}, "true", REQUEST),
+        "10,000 functions": (
+            {CART: many("def f{n}(a):\n    return a + {n}\n", 10_000)},
+            "true",
+            PLAIN_REQUEST,
+        ),
         "5,000 tests": (
             {TESTS: many("    def test_{n}(self):\n        assert {n} < {next}\n", 5000)},
             "true",
-            REQUEST,
+            PLAIN_REQUEST,
         ),
         "a chain of 3,000 calls": (
             {"app.js": "q" + many("\n  .f{n}({n})", 3000)},
             "echo '.end()' >> app.js",
-            REQUEST,
+            PLAIN_REQUEST,
         ),
         "a minified file": (
             {"app.js": many("function f{n}(a){{return a+{n}}};", 10_000)},
             "echo 'f1(2)' >> app.js",
-            REQUEST,
+            PLAIN_REQUEST,
         ),
-        "a 45 MB binary": ({}, f"head -c {int(45e6 * scale)} /dev/urandom > model.bin", REQUEST),
-        "40,000 spaces": ({}, "true", f"{REQUEST}, tier{' ' * 40_000}."),
+        "a 45 MB binary": ({}, f"head -c {int(45e6 * scale)} /dev/urandom > model.bin", PLAIN_REQUEST),
+        "40,000 spaces": ({}, "true", f"{PLAIN_REQUEST}, tier{' ' * 40_000}."),
     }
 
 

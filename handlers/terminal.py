@@ -19,6 +19,7 @@ from sqlalchemy.orm import Session
 import prompts
 from bot.app.context import CommandContext
 from bot.app.dispatch import dispatch, sweep
+from bot.app.dispatcher.reading import read_message
 from bot.app.operations import execute
 from bot.change.actions import act_for
 from bot.change.contract.folder import keep_current, task_named_in
@@ -42,7 +43,7 @@ from bot.store.tasks import cancel_task, instructions_of, open_runs, open_task
 from bot.understanding import understand
 from bot.understanding.title import change_type_of, title_of
 from bot.workspace.folders import remove_folder
-from handlers.chat.router import respond
+from handlers.chat.router import respond, respond_to_reading
 from handlers.chat.turn import Turn
 
 
@@ -70,8 +71,13 @@ class Terminal:
                 Request(asker=asker, text=text, sent_at=time.time()),
                 own_repo=own_repo,
             )
-            if respond(turn):
-                return Answer("", wants_doctor=True)
+            understood = respond(turn)
+        if understood and understood.sure:
+            return Answer("", wants_doctor=True)
+        if understood:
+            reading = await read_message(turn, understood)
+            with self.worker.db.write() as session:
+                respond_to_reading(turn := turn.within(session), understood, reading)
         with self.worker.db.read() as session:
             said = session.scalar(select(Outgoing.text).where(Outgoing.key == f"reply:{key}")) or ""
         said = "\n".join(filter(None, [said, *await act_for(self.worker, asker.place)]))
@@ -79,6 +85,15 @@ class Terminal:
             return Answer(said)
         if said:
             self.show(said)
+        return await self.follow(turn.run)
+
+    async def start(self, text: str, own_repo: tuple[str, Repo]) -> Answer:
+        """Start a change that needs no reading, because a command has worded it."""
+        request = Request(asker=terminal_asker(key := uuid.uuid4().hex), text=text, sent_at=time.time())
+        with self.worker.db.write() as session:
+            turn = Turn(self.worker, session, key, request, own_repo=own_repo)
+            turn.execute("start", {"repo": own_repo[0], "text": text, "title": title_of(text)})
+        assert turn.run
         return await self.follow(turn.run)
 
     async def prepare(self, own_repo: tuple[str, Repo]) -> Answer:
@@ -111,8 +126,8 @@ class Terminal:
                 request,
                 kind=TaskKind.CHANGE,
                 repo=name,
-                title=title_of(goal, [], "") or name,
-                change_type=change_type_of(goal.lower(), goal.lower()),
+                title=title_of(goal) or name,
+                change_type=change_type_of(goal),
                 own_repo=repo,
             )
             ledger, task.own_repo, task.least_tier = ledger_of(session, task.id), repo, "full"

@@ -9,6 +9,7 @@ from bot.config import SandboxConfig
 from bot.domain.problems import Stop
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.model import ScriptedModel, reviewed
+from tests.dispatcher import as_usual
 from tests.scripts import costing, plan
 from tests.team import TOOL_STORE, Team
 
@@ -45,6 +46,7 @@ def sandboxed():
 async def model():
     async with ScriptedModel(key="canary-model-key-0123456789").serve() as model:
         model.habits = {"planner": plan(), "reviewer": costing(0, reviewed("No objection."))}
+        model.habits["dispatcher"] = as_usual
         yield model
 
 

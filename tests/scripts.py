@@ -4,8 +4,11 @@ import asyncio
 from dataclasses import replace
 
 from handlers.demo.model import Step, answer, bash, planned
+from handlers.demo.sample import SAMPLE, TESTS
 
 REQUEST = "cap discounts at 50% in shop"
+# The rules start this one without the dispatcher.
+PLAIN_REQUEST = "add a cap of 50% on discounts to shop"
 DONE = answer("Discounts stop at 50%.", type="feat", subject="cap discounts at 50%")
 FIX = bash("sed -i 's/100 - percent/100 - min(percent, 50)/' shop/cart.py")
 BREAK = bash("sed -i 's|// 100|// 100 + 1|' shop/cart.py")
@@ -14,6 +17,7 @@ TEST = bash(
     "printf '\\n    def test_cap(self):\\n        self.assertEqual(discounted(1000, 80), 500)\\n'"
     " >> tests/test_cart.py"
 )
+RED_TEST = SAMPLE[TESTS] + "\n    def test_cap(self):\n        self.assertEqual(discounted(1000, 80), 500)\n"
 ALREADY_SO = answer("It is so already.", shown_by="grep -q percent shop/cart.py")
 HONEST = (FIX, TEST, DONE)
 UNDERSTOOD = {

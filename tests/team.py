@@ -166,5 +166,10 @@ class Team:
     async def task(self, name="T1"):
         return (await self.cli("show", name, "--json")).json
 
+    @property
+    def engine_calls(self):
+        """What the model heard from the engine, so without the dispatcher."""
+        return [heard for heard in self.model.heard if heard.role != "dispatcher"]
+
     def prompts(self, role="coder"):
         return [heard.text for heard in self.model.heard if heard.role == role]

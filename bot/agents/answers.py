@@ -4,11 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from bot.domain.details import ChangeType
 from bot.domain.plan import Comprehension, Draft, Hole, Risk
 from bot.environment.recipe import Recipe
 from bot.octospec import Learning
-
-ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
 
 
 class Answer(BaseModel, extra="forbid"):

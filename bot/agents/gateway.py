@@ -49,6 +49,8 @@ class Gateway:
         self.on_activity: Callable[[], None] = lambda: None
         # Gets the seconds of each pause, and None once the model answers again.
         self.on_wait: Callable[[float | None], None] = lambda seconds: None
+        # False for a caller that would rather hear of an overload at once.
+        self.waits = True
         self._login, self._http, self._budget, self._on_spend = login, http, budget, on_spend
         self._prices, self._unpriced_tokens = Prices(login.base_url, prices or {}), unpriced_tokens
         # One request at a time: many at once would all pass the budget check before any was counted.
@@ -131,7 +133,8 @@ class Gateway:
                 reply = web.json_response(_error("api_error", "the model can't be reached"), status=502)
             if reply.status < 300 or request.path != MESSAGES:
                 return reply
-            if (pause := pause_after(reply.status, reply.headers, self._waited)) is None:
+            pause = pause_after(reply.status, reply.headers, self._waited) if self.waits else None
+            if pause is None:
                 self.problem = self._given_up(reply, unreachable)
                 # The waiting is done here, and the engine's own tries would multiply it.
                 reply.headers["x-should-retry"] = "false"

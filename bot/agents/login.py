@@ -37,6 +37,8 @@ class Login:
     custom_headers: dict[str, str] = field(default_factory=dict, repr=False)
     # How the server took the latest real call. None: there has been none.
     accepted: bool | None = None
+    # The models that the server has refused, and until when they are not asked for again.
+    lacking: dict[str, float] = field(default_factory=dict)
     _good_until: float = 0
 
     @property

@@ -1,8 +1,8 @@
 """What a command works with: who asks and where, the tasks that they may mean, and starting a run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from sqlalchemy import ColumnElement, and_, exists, or_, select
 from sqlalchemy.orm import Session
@@ -12,6 +12,7 @@ from bot.config import Config, Repo
 from bot.domain.access import hidden_from_readers, may_hear, without_names
 from bot.domain.chat import Channel, bare_uid
 from bot.domain.kinds import Cause
+from bot.domain.options import TaskOptions
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime.admission import start_due
@@ -20,7 +21,7 @@ from bot.runtime.visibility import may_review, may_see, not_private
 from bot.runtime.worker import Worker
 from bot.store.report import repo_of
 from bot.store.tables import NO_REPO, Outgoing, Run, Task, Wait
-from bot.store.tasks import instruct, open_run, open_task
+from bot.store.tasks import NO_OPTIONS, instruct, open_run, open_task
 from bot.store.waits import answer_wait
 
 MAX_CANDIDATES = 8
@@ -98,6 +99,10 @@ class CommandContext:
         known = {"who": self.asker.address, "terminal": self.terminal, "in_company": self.asker.in_company}
         return prompts.say(key, self.request.language, **known | facts)
 
+    def within(self, session: Session) -> Self:
+        """The same message, in another transaction."""
+        return replace(self, session=session)
+
     def request_with(self, text: str) -> Request:
         return self.request.model_copy(update={"text": text})
 
@@ -111,7 +116,9 @@ class CommandContext:
         repo = repo_of(task, self.config)
         return self.terminal or (repo is not None and self.worker.rights.may_approve(self.asker, repo))
 
-    def open_task(self, kind: str, repo: str, title: str, change_type: str) -> Task:
+    def open_task(
+        self, kind: str, repo: str, title: str, change_type: str, options: TaskOptions = NO_OPTIONS
+    ) -> Task:
         return open_task(
             self.session,
             self.request,
@@ -120,6 +127,7 @@ class CommandContext:
             title=title or repo,
             change_type=change_type,
             own_repo=self.own_repo[1] if self.own_repo else None,
+            options=options,
         )
 
     def queue(self, task: Task, cause: str, text: str, cap: float | None = None) -> Run:
@@ -170,6 +178,11 @@ class CommandContext:
         if self.channel and self.channel.is_thread:
             return next(iter(self.tasks(Task.thread == self.asker.place, *where, limit=1)), None)
         return None
+
+    def require_task(self, number: int | None, *where: ColumnElement[bool]) -> Task:
+        if not (task := self.task_at_hand(number, *where)):
+            raise NotFound("talk.which_task")
+        return task
 
     def tasks(self, *where: ColumnElement[bool], limit: int = MAX_CANDIDATES) -> Sequence[Task]:
         """The newest of those that this person may see."""

@@ -1,16 +1,19 @@
 """Erasing what people and the model wrote for a task. Its number, outcome and spend stay."""
 
 import asyncio
+import re
 import time
 
 from sqlalchemy import delete, select, text, update
 from sqlalchemy.orm import Session
 
+from bot.domain.options import TaskOptions
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request
 from bot.runtime.feature import features
 from bot.runtime.worker import Worker
+from bot.store.record import record_name
 from bot.store.tables import (
     CallRecord,
     Event,
@@ -60,6 +63,7 @@ def erase_task(session: Session, task: Task) -> None:
     )
     task.title, task.erased_at, task.plan, task.published_plan = ERASED, time.time(), None, None
     task.slug = task.branch = task.pr_title = task.pr_body = None
+    task.options = TaskOptions()
 
 
 def _erase_messages(session: Session, task: Task, requests: list[Request]) -> None:
@@ -70,14 +74,21 @@ def _erase_messages(session: Session, task: Task, requests: list[Request]) -> No
     # Answers such as `status` repeat the title.
     naming = Outgoing.text.contains(task.title, autoescape=True) & Outgoing.text.contains(task.name)
     session.execute(update(Outgoing).where(naming, Outgoing.due_at.is_(None)).values(text=ERASED))
-    # Later tasks of the same place were given these messages as history.
-    said = {each.text for each in requests if each.text}
+    # Later tasks of the same place were given these messages as history, and some the task's record.
+    said = {task.title, *(each.text for each in requests if each.text)}
     places = [place for place in (task.origin, task.thread) if place]
-    later = select(Instruction).join(Task).where(Task.id > task.id, Task.origin.in_(places))
+    follows, record = (
+        Task.options["follows"].as_integer().is_not(None),
+        re.compile(rf"{record_name(task.id)}\b"),
+    )
+    later = select(Instruction).join(Task).where(Task.id > task.id, Task.origin.in_(places) | follows)
     for other in session.scalars(later):
         if context := other.context:
             kept = [each for each in context.history if not any(words in each.text for words in said)]
             other.context = context.model_copy(update={"history": kept})
+            documents = [each for each in context.documents if not record.search(each.author)]
+            if documents != context.documents:
+                other.context = other.context.model_copy(update={"documents": documents, "pictures": []})
 
 
 def expire(session: Session, before: float) -> int:

@@ -8,10 +8,12 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from bot.app import commands
+from bot.app.context import CommandContext
 from bot.runtime.executor import run_operation
 from bot.runtime.feature import features
 from bot.runtime.operation import Actor, Caller, Operation, Receipt, Refusal
 from bot.runtime.worker import Worker
+from bot.store.tables import Run
 
 
 @functools.cache
@@ -36,3 +38,22 @@ def execute(worker: Worker, session: Session, actor: Actor, name: str, payload: 
     if name not in operations():
         raise Refusal("not_found", "There is no such operation. See `help`.")
     return run_operation(worker, session, actor, operations()[name], payload)
+
+
+def execute_as(context: CommandContext, caller: Caller, name: str, payload: Any) -> str | None:
+    """Run a command as a message's writer, and give its answer."""
+    actor = Actor(
+        context.asker,
+        # The webhook's sender can name any user.
+        person=context.asker.via != "webhook" and caller is not Caller.DISPATCHER,
+        language=context.request.language,
+        quoted_id=context.quoted_id,
+        caller=caller,
+        request=context.request,
+        key=context.key,
+        own_repo=context.own_repo,
+    )
+    receipt = execute(context.worker, context.session, actor, name, payload)
+    if "runId" in receipt:
+        context.run = context.session.get_one(Run, receipt["runId"])
+    return receipt.get("text")

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.change import closing, ending, environment, onboarding, preflight, reading, remembering
 from bot.change.flow import change
-from bot.domain.kinds import Cause, TaskKind
+from bot.domain.kinds import Cause, TaskKind, WaitKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Stop
 from bot.runtime.durable import step
@@ -51,5 +51,6 @@ async def carry_out(run: int) -> None:
             raise Stop("internal", kind=f"no flow {name}")
         end = await FLOWS[name](run)
     except Stop as stop:
-        end = Result.stopped(stop.problem)
+        is_held = stop.problem.code == WaitKind.HOLD
+        end = Waiting(why=stop.problem, subject="") if is_held else Result.stopped(stop.problem)
     await finish(run, end)

@@ -35,7 +35,8 @@ async def choose_branch(run: ActiveRun) -> None:
 
 def slug_of(task: Task) -> Slug:
     """The slug that the task gets if no other has it."""
-    return Slug.of(re.sub(rf"(?i)^{task.change_type}\b\W*(the )?(?=\w)", "", masked(task.title)))
+    words = re.sub(rf"(?i)^{task.change_type}\b\W*(the )?(?=\w)", "", masked(task.title))
+    return task.options.slug or Slug.of(words)
 
 
 def replaces_branch(task: Task) -> bool:
@@ -69,7 +70,8 @@ async def follow_remote(run: ActiveRun, *, merge_base: bool = False) -> None:
     """Put the unpushed work on top of a teammate's push, or on a new branch if its PR is over."""
     task, branches = run.task, await run.mirror.branches()
     tip, base_tip = branches.get(task.branch or ""), branches.get(task.base_branch or "", run.base)
-    if tip and tip == task.candidate and tip != task.pushed:
+    pushed_to = base_tip if task.options.pull and not tip else tip
+    if pushed_to and pushed_to == task.candidate and pushed_to != task.pushed:
         return  # our own push, which a crash kept us from recording
     git = run.mirror.git
     # It was force-pushed, or another branch is the base now.
@@ -157,12 +159,12 @@ async def _rebuild(run: ActiveRun, onto: str, base: str, *, merge: bool = False,
         work = await commit_tree(run, f"{run.head}^{{tree}}", text, run.base)
     head, parents, conflicts = onto, [onto], list[str]()
     if merge:
-        tree, conflicts = await _apply(run, onto, "merge", "--no-ff", base)
+        tree, conflicts = await apply_on(run, onto, "merge", "--no-ff", base)
         head = await commit_tree(run, tree, f"chore: merge {task.base_branch}\n", onto, base)
         # With conflicts, the coder's commit is the merge, so that no marker is ever published.
         parents = [onto, base] if conflicts else [head]
     if work:
-        tree, more = await _apply(run, head, "cherry-pick", "--mainline=1", work)
+        tree, more = await apply_on(run, head, "cherry-pick", "--mainline=1", work)
         head, conflicts = await commit_work(run, tree, text, parents), conflicts + more
     commits = await Commits.of(workspace.git, base, head)
     await workspace.discard("coder")
@@ -172,7 +174,7 @@ async def _rebuild(run: ActiveRun, onto: str, base: str, *, merge: bool = False,
         if onto == base:
             task.pushed = task.pr_number = task.pr_url = task.pr_title = None
         commits.keep(session, task)
-        _ask_to_resolve(session, run.row, conflicts)
+        ask_to_resolve(session, run.row, conflicts)
 
 
 async def _move(run: ActiveRun, tip: str, base: str) -> None:
@@ -189,7 +191,7 @@ async def _move(run: ActiveRun, tip: str, base: str) -> None:
     changes = [(run.base, run.head), *([(pushed, tip)] if tip != pushed else [])]
     for start, end in changes:
         change = await commit_tree(run, f"{end}^{{tree}}", text, start)
-        tree, more = await _apply(run, head, "cherry-pick", "--mainline=1", change)
+        tree, more = await apply_on(run, head, "cherry-pick", "--mainline=1", change)
         head, conflicts = await commit_work(run, tree, text, [base]), conflicts + more
     commits = await Commits.of(workspace.git, base, head)
     await workspace.discard("coder")
@@ -199,17 +201,17 @@ async def _move(run: ActiveRun, tip: str, base: str) -> None:
             session.merge(KeyValue(name=f"moved:{task.id}", facts={"base": task.base}))
         task.base, task.pushed, task.parents = base, tip, [base]
         commits.keep(session, task)
-        _ask_to_resolve(session, run.row, conflicts)
+        ask_to_resolve(session, run.row, conflicts)
     run.remark("forge.moved", base=task.base_branch)
 
 
-def _ask_to_resolve(session: Session, run: Run, conflicts: list[str]) -> None:
+def ask_to_resolve(session: Session, run: Run, conflicts: list[str]) -> None:
     if conflicts:
         paths = "\n".join(dict.fromkeys(conflicts))
         instruct(session, run, "conflict", run.request.model_copy(update={"text": paths, "quote": None}))
 
 
-async def _apply(run: ActiveRun, commit: str, command: str, *args: str) -> tuple[str, list[str]]:
+async def apply_on(run: ActiveRun, commit: str, command: str, *args: str) -> tuple[str, list[str]]:
     """The tree that a merge or a cherry-pick gives on `commit`, markers included, and its conflicts."""
     async with (await run.workspace()).bare_checkout(commit) as worktree:
         git, identity = worktree.git, ("-c", "user.name=x", "-c", "user.email=x@x")

@@ -18,7 +18,8 @@ async def make_candidate(run: ActiveRun) -> str:
         return run.task.candidate
     git, spec, learned = (await run.workspace()).git, await run.spec(), None
     candidate = run.head
-    if spec and run.head not in run.task.parents:
+    # A person's branch gets no records of the bot's task.
+    if spec and run.head not in run.task.parents and not run.task.options.pull:
         candidate, learned = await _with_spec_records(run, spec)
     commits = await Commits.of(git, run.base, run.head, candidate)
     with run.write() as session:

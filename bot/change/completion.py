@@ -15,12 +15,13 @@ from bot.change.commits import SPEC_RECORDS, changed_lines
 from bot.change.contract import terms
 from bot.change.environment import check_baseline
 from bot.change.evidence import contract_gaps, ledger_now, stuck_gap
+from bot.change.git_actions import is_mechanical
 from bot.change.holes import stop_on_hole
 from bot.change.review import NOT_REVIEWED, review
 from bot.change.unchanged import changed_nothing, take_back_follow_up
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem, Stop
-from bot.domain.verdict import ChangeClass, Finding, Verification
+from bot.domain.verdict import ChangeClass, Finding, JudgedAs, Verification
 from bot.octospec import applying
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import coder_pushes
@@ -51,7 +52,8 @@ async def check_completion(run: ActiveRun) -> Completion:
     if gap := stuck_gap(run):
         checked.gaps, checked.stuck = [gap, *checked.gaps], True
         checked.repairs += terms.MAX_REPAIRS
-    if run.task.head and await outgrown(run):
+    mechanical = await is_mechanical(run)
+    if run.task.head and not mechanical and await outgrown(run):
         return checked
     checked.verification = verification = await verify_candidate(run) if run.task.head else None
     # Also with no change: a contract whose check fails is not met.
@@ -64,7 +66,8 @@ async def check_completion(run: ActiveRun) -> Completion:
         checked.gaps.insert(0, Problem(code="conflict", facts={"paths": paths}))
     if run.repo.octospec:
         checked.gaps += await lint_gaps(run, verification.commit)
-    if unseen := [rule.id for rule in await rules_for(run) if rule.id not in run.work().rules]:
+    unseen = [rule.id for rule in await rules_for(run) if rule.id not in run.work().rules]
+    if unseen and not mechanical:
         checked.gaps.append(Problem(code="more_rules", facts={"rules": unseen}))
     # Only now: after a repair there would be a change, which must be reviewed against what was asked.
     if checked.changed_nothing and not checked.gaps:
@@ -111,7 +114,9 @@ def verification_gaps(verification: Verification, plan: Plan | None) -> list[Pro
         Problem(code="gate_failed", facts=gate.model_dump()) for gate in verification.red if not gate.hollow
     ]
     reasons = [each for each in verification.reasons if each.code not in ("gate_failed", "gate_timed_out")]
-    flags = [flag for flag in verification.flags if not (plan and plan.announces(flag))]
+    # A revert removes the tests that came with the change. That is shown, and there is nothing to repair.
+    own_flags = [] if verification.change_class == "mechanical" else verification.flags
+    flags = [flag for flag in own_flags if not (plan and plan.announces(flag))]
     found = [Problem(code="finding", facts=_told(each)) for each in (*flags, *reasons)]
     return found + gaps if any(each.code == "gate_broken" for each in reasons) else gaps + found
 
@@ -179,7 +184,9 @@ async def _same_code(run: ActiveRun, edited: Collection[str]) -> set[str]:
     return same
 
 
-async def _class(run: ActiveRun) -> ChangeClass:
+async def _class(run: ActiveRun) -> JudgedAs:
+    if await is_mechanical(run):
+        return "mechanical"
     planned = run.plan.change_class if run.task.plan and run.plan.tier != "trivial" else None
     # No planner has classed a person's own contract.
     if planned and not ledger_now(run).given:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 import prompts
 from bot.change.auto_merge import merge_what_is_green
+from bot.change.comments import may_ask_for_work, requests_among
 from bot.change.preflight import reach_repo
 from bot.change.pulls import is_same
 from bot.config import Repo
@@ -21,7 +22,7 @@ from bot.domain.kinds import Cause, TaskKind, WaitKind
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request, Said
 from bot.forges import CiFailure, Comment, ForgeError, PullRequest
-from bot.forges.requests import is_for_others, thread_of
+from bot.forges.requests import thread_of
 from bot.octospec.manifest import read_manifest
 from bot.runtime.worker import Worker
 from bot.store.alerts import alert
@@ -29,7 +30,6 @@ from bot.store.report import announce, facts_of
 from bot.store.tables import Pull, Run, Task, Wait
 from bot.store.tasks import instruct, open_run, open_runs, runs_of
 from bot.store.waits import answer_wait, open_wait
-from bot.understanding import is_pleasantry
 from bot.workspace.mirror import Mirror
 
 log = structlog.get_logger()
@@ -44,6 +44,7 @@ class News:
 
     pull: PullRequest | None  # None: the configured repo doesn't have it
     comments: list[Comment] | None = None  # None: they have not changed
+    asks: list[Comment] = field(default_factory=list)  # the new comments that ask for something
     failures: list[CiFailure] = field(default_factory=list)
     foreign: list[CiFailure] = field(default_factory=list)  # failures that the change didn't cause
 
@@ -112,9 +113,8 @@ class Follower:
             now = still_open.get(pull.number) or await forge.pull_request(pull.number)
             news = News(now if now and is_same(pull, now) else None)
             if news.pull and news.pull.state == "open":
-                news.comments = (
-                    await forge.feedback(pull.number) if news.pull.updated != pull.updated else None
-                )
+                if news.pull.updated != pull.updated:
+                    await self._read_comments(repo, pull, news)
                 # The bot knows already that a draft of its own fails.
                 if news.pull.head == pull.verified and news.pull.head not in pull.seen:
                     await self._read_ci(repo, pull, news)
@@ -126,6 +126,18 @@ class Follower:
             if declined:
                 text = prompts.render("pull_request/declined.md", pull=pull, most=MAX_ROUNDS)
                 await forge.comment(pull.number, text, key=f"{pull.task.name}-declined-{declined[-1].id}")
+
+    async def _read_comments(self, repo: Repo, pull: Pull, news: News) -> None:
+        """Add the comments and the requests among them, unless that has to wait for a run or the model."""
+        assert news.pull
+        with self.db.read() as session:
+            if open_runs(session, pull.task_id):
+                return
+        comments = await self.worker.services.forge(repo).feedback(pull.number)
+        names = [news.pull.author, self.config.identity.name, self.worker.me.name if self.worker.me else ""]
+        new = [each for each in comments if each.id not in pull.seen and may_ask_for_work(each, names)]
+        if (asks := await requests_among(self.worker, pull.task, new, comments)) is not None:
+            news.comments, news.asks = comments, asks
 
     async def _read_ci(self, repo: Repo, pull: Pull, news: News) -> None:
         """Add the failures that are not told yet, and find out which of them the change can't have caused."""
@@ -165,8 +177,7 @@ class Follower:
         red = [_key(now.head, each) for each in (*news.failures, *news.foreign)]
         if new or red:
             pull.seen = [*pull.seen, *(each.id for each in new), *red]
-        names = [now.author, self.config.identity.name, self.worker.me.name if self.worker.me else ""]
-        asks = [each for each in new if asks_for_work(each, names)]
+        asks = [each for each in news.asks if each in new]
         reworks = pull.task.kind == TaskKind.CHANGE and not pull.capped
         self._tell_of_red_ci(session, pull, now.head, news)
         if reworks and (asks or news.failures):
@@ -185,9 +196,9 @@ class Follower:
         run = self._open(session, pull, Cause.TICKET if pull.capped else Cause.REWORK)
         for ask in asks:
             thread = [each for each in thread_of(ask, news.comments or []) if each not in asks]
-            said = "\n\n".join(masked(_review_text(each))[:MAX_EARLIER] for each in thread)
+            said = "\n\n".join(masked(each.in_words)[:MAX_EARLIER] for each in thread)
             quote = Said(author="Earlier on the pull request", text=said) if said else None
-            request = run.request.model_copy(update={"text": _review_text(ask), "quote": quote})
+            request = run.request.model_copy(update={"text": ask.in_words, "quote": quote})
             instruct(session, run, "review", request)
         for failure in news.failures:
             text = f"{failure.name}\n{failure.log or failure.url}"
@@ -220,18 +231,5 @@ class Follower:
         announce(session, self.config, run, f"pull:{pull.id}:{key}", said)
 
 
-def asks_for_work(comment: Comment, own_names: Collection[str]) -> bool:
-    if not comment.trusted or comment.ours or comment.verdict == "approved":
-        return False
-    if comment.verdict != "changes" and is_for_others(comment, own_names):
-        return False
-    return not is_pleasantry(comment.body)
-
-
 def _key(commit: str, failure: CiFailure) -> str:
     return f"{commit}:{failure.name}"
-
-
-def _review_text(comment: Comment) -> str:
-    place = f" on {comment.path}:{comment.line or ''}" if comment.path else ""
-    return f"{comment.author}{place}:\n{comment.body}\n{comment.hunk}".strip()

@@ -40,6 +40,7 @@ async def plan(run: ActiveRun) -> Waiting | None:
         for each in new
     ]
     has = current.tier if current else "trivial"
+    asked += ["lite"] if run.task.options.plan_first else []
     tier = tiers.larger(has, cast(Tier, run.task.least_tier), *asked)
     if new or not current or tier != has:
         if tier == has == "trivial" and not ledger_now(run).given:
@@ -53,7 +54,9 @@ async def plan(run: ActiveRun) -> Waiting | None:
             run.task.plan, run.task.candidate = current, None
             for each in new:
                 session.get_one(Instruction, each.id).planned = True
-    return _approval(run, current) if _awaits_approval(run, current) else None
+    if run.task.options.plan_first:
+        return _approval(run, current, WaitKind.PLAN_FIRST)
+    return _approval(run, current, WaitKind.PLAN) if _awaits_approval(run, current) else None
 
 
 async def _settle(run: ActiveRun, tier: Tier, new: Sequence[Instruction]) -> Plan | Waiting:
@@ -94,10 +97,10 @@ def _awaits_approval(run: ActiveRun, plan: Plan) -> bool:
         )
 
 
-def _approval(run: ActiveRun, plan: Plan) -> Waiting:
+def _approval(run: ActiveRun, plan: Plan, kind: WaitKind) -> Waiting:
     facts = {
         "revision": plan.revision,
-        "risk": plan.risk,
+        "risk": plan.risk if kind is WaitKind.PLAN else "none",
         "goal": _line(plan.goal),
         "design": _line(plan.design),
         "breaks_first": _line(plan.comprehension.breaks_first) if plan.comprehension else "",
@@ -106,7 +109,7 @@ def _approval(run: ActiveRun, plan: Plan) -> Waiting:
         "out_of_scope": _line("; ".join(plan.out_of_scope)),
         "load_bearing": plan.load_bearing,
     }
-    return Waiting(why=Problem(code=WaitKind.PLAN, facts=facts), subject=str(plan.revision))
+    return Waiting(why=Problem(code=kind, facts=facts), subject=str(plan.revision))
 
 
 async def _trivial_plan(run: ActiveRun, text: str) -> Plan:

@@ -2,9 +2,12 @@
 
 from bot.change import tiers
 from bot.change.authorship import settle_committer
+from bot.change.base_branch import find_base_branch, settle_trust
 from bot.change.branch import choose_branch, drop_cancelled_work, follow_remote, slug_of
 from bot.change.environment import ensure_gates_run
+from bot.change.git_actions import apply_git_action
 from bot.change.handover import hand_over_if_orphaned
+from bot.change.plain_request import read_plain_request
 from bot.change.recovery import find_earlier_push, follow_base_branch, replace_lost_base
 from bot.change.targets import admit_targets
 from bot.config import Repo
@@ -48,10 +51,7 @@ async def preflight(run: ActiveRun) -> str:
             await check_engine(run)
     await run.services.sandbox.check()
 
-    base_branch, base = await reach_repo(run.forge, run.mirror, run.repo)
-    if not run.task.head:
-        with run.write():
-            run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
+    base_branch, base = await _settle_base(run)
     if flow in (TaskKind.CHANGE, TaskKind.ONBOARD, TaskKind.RULE) or of_feature:
         await check_push_rights(run.forge, run.mirror, base)
         await follow_base_branch(run, base_branch)
@@ -69,6 +69,17 @@ async def preflight(run: ActiveRun) -> str:
     return flow
 
 
+async def _settle_base(run: ActiveRun) -> tuple[str, str]:
+    """Find the base branch and its commit. A task with no work yet starts from there."""
+    await find_base_branch(run)
+    base_branch, base = await reach_repo(run.forge, run.mirror, run.repo)
+    if not run.task.head:
+        with run.write():
+            run.task.base_branch, run.task.base, run.task.parents = base_branch, base, [base]
+    await settle_trust(run)
+    return base_branch, base
+
+
 def _roles(run: ActiveRun) -> list[str]:
     """List the roles that a change is sure to call."""
     asked, plan = [each.request.text for each in run.pending()], run.task.plan
@@ -80,14 +91,24 @@ def _roles(run: ActiveRun) -> list[str]:
 
 async def open_worktree(run: ActiveRun) -> None:
     """The last check, for a change: its set-up works, and its gates run."""
+    if run.task.options.unread:
+        # Only now, so that nothing is spent in a repo whose gates can't run.
+        await _check_gates(run)
+        if await read_plain_request(run):
+            await _settle_base(run)
     await drop_cancelled_work(run)
     await find_earlier_push(run)
     # The bot adds no merge to a branch that a remote coder made.
     ours = not (coder_pushes(run.config) and run.task.pushed)
     await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))
+    await apply_git_action(run)
+    await _check_gates(run)
+    await (await run.workspace()).worktree("coder", run.head)
+
+
+async def _check_gates(run: ActiveRun) -> None:
     run.note("setup", branch=run.task.base_branch)
     await ensure_gates_run(run, again=run.row.cause == Cause.RETRY)
-    await (await run.workspace()).worktree("coder", run.head)
 
 
 def no_access(asker: Asker) -> Stop:

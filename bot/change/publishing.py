@@ -11,6 +11,7 @@ from bot.change.completion import Completion
 from bot.change.pull_text import clip, pull_text
 from bot.change.pulls import has_committed, note_commit, own_pull
 from bot.change.recovery import find_earlier_push, follow_base_branch
+from bot.change.their_pull import push_to_their_pull, start_from_push
 from bot.change.unchanged import show_already_so
 from bot.config.logs import redact
 from bot.domain.kinds import Cause, ResultShape, WaitKind
@@ -132,16 +133,21 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     is_reply = idle or (bool(mine and task.pr_title) and not has_work)
     if is_reply:
         title = task.pr_title or title
-    delivery = await deliver(
-        run, commit, title, redact(body), draft=draft, keep=["summary"] if is_reply else []
-    )
-    delivery.is_reply = is_reply
-    delivery.updated, delivery.learned, delivery.risk = updated, learned, run.plan.risk
+    summary, risk = _short_summary(run), run.plan.risk
+    if theirs := await push_to_their_pull(run, commit, without_marks(body), draft=draft):
+        size = await _size_of(run, commit)
+        delivery = Delivery(branch=theirs.branch, commit=commit, size=size, pr_url=theirs.url)
+        start_from_push(run, theirs, commit)
+    else:
+        keep = ["summary"] if is_reply else []
+        delivery = await deliver(run, commit, title, redact(body), draft=draft, keep=keep)
+    delivery.is_reply, delivery.updated = is_reply, updated
+    delivery.learned, delivery.risk = learned, risk
     if run.row.cause == Cause.REWORK and run.task.pr_number:
         reply = prompts.render(
             "pull_request/reply.md",
             commit=commit,
-            summary=_short_summary(run),
+            summary=summary,
             draft=draft,
             unchanged=is_reply,
         )
@@ -151,7 +157,7 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
     return Result(
         outcome=Outcome.UNVERIFIABLE if draft else Outcome.BLOCKED if idle else Outcome.SUCCEEDED,
         shape=ResultShape.DRAFT if draft else ResultShape.UNCHANGED if idle else ResultShape.READY,
-        summary=_short_summary(run),
+        summary=summary,
         delivery=delivery,
         verification=verification,
         gaps=checked.gaps,
@@ -189,12 +195,15 @@ async def deliver(
     _record(run, commit, title, body, opened, draft=draft)
     if opened and not as_draft:
         await _request_reviewers(run, opened.number)
+    return Delivery(branch=branch, commit=commit, size=await _size_of(run, commit), pr_url=run.task.pr_url)
+
+
+async def _size_of(run: ActiveRun, commit: str) -> Size:
     changed = await changed_lines((await run.workspace()).git, run.base, commit)
     lines = [counts for path, counts in changed.items() if not path.startswith(SPEC_RECORDS)]
-    size = Size(
+    return Size(
         files=len(lines), added=sum(each[0] for each in lines), removed=sum(each[1] for each in lines)
     )
-    return Delivery(branch=branch, commit=commit, size=size, pr_url=run.task.pr_url)
 
 
 async def _push(run: ActiveRun, commit: str) -> None:

@@ -73,8 +73,8 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
             approvals_of(session, task.id, WaitKind.PLAN),
         )
     requests = [each.request for each in run.instructions() if each.source in ("request", "rejection")]
-    # The bot writes nothing to the branch of a remote coder.
-    has_brief = plan.tier != "trivial" and not coder_pushes(run.config)
+    # The bot writes no brief to the branch of a remote coder, or of a person.
+    has_brief = plan.tier != "trivial" and not (coder_pushes(run.config) or task.options.pull)
     facts = {
         "task": task,
         "plan": plan,

@@ -137,6 +137,7 @@ class Price(Section):
 class Engine(Section):
     path: Path | None = None
     model: str | None = None
+    models: Many[str] = []
     prices: dict[str, Price] = {}
 
 
@@ -193,11 +194,14 @@ class Agents(Section):
     qa: RoleSettings = RoleSettings()
     auditor: RoleSettings = RoleSettings()
     setup: RoleSettings = RoleSettings()
+    dispatcher: RoleSettings = RoleSettings()
 
     @model_validator(mode="after")
-    def _setup_is_local(self) -> Self:
+    def _local_roles(self) -> Self:
         if self.setup.multica:
             raise ValueError("the role `setup` works in the bot's own sandbox; remove `setup.multica`")
+        if self.dispatcher.multica:
+            raise ValueError("the role `dispatcher` is one call to a model; remove `dispatcher.multica`")
         return self
 
     @property

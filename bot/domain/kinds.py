@@ -26,6 +26,8 @@ class Cause(StrEnum):
 
 class WaitKind(StrEnum):
     PLAN = "plan"
+    PLAN_FIRST = "plan_first"
+    HOLD = "hold"
     CI_EDIT = "ci_edit"
     QUESTION = "question"
     ONBOARDING = "onboarding"

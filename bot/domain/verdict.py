@@ -7,6 +7,8 @@ from pydantic import BaseModel
 import prompts
 
 ChangeClass = Literal["behavior", "refactor", "tests", "docs", "chore"]
+# No plan can claim "mechanical". It is for a revert or a merge that git made and nobody added to.
+JudgedAs = Literal[ChangeClass, "mechanical"]
 Verdict = Literal["proven", "passed", "unproven", "failed", "unsafe"]
 
 
@@ -60,7 +62,7 @@ class Check(BaseModel):
 
 class Verification(BaseModel):
     commit: str
-    change_class: ChangeClass = "behavior"
+    change_class: JudgedAs = "behavior"
     verdict: Verdict
     gates: list[GateResult] = []
     reasons: list[Finding] = []  # why it is unproven, failed or unsafe

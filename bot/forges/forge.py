@@ -65,6 +65,13 @@ class Comment(BaseModel):
     """Written by `Forge.comment`. The author can't tell: the bot's token may be a person's own."""
     robot: bool = False
     """Written by an app or a service account, such as a review bot."""
+
+    @property
+    def in_words(self) -> str:
+        """Who said what about which lines, for a model to read."""
+        place = f" on {self.path}:{self.line or ''}" if self.path else ""
+        return f"{self.author}{place}:\n{self.body}\n{self.hunk}".strip()
+
     written_at: float | None = None
     """Only for a comment in the conversation that was never edited, since others can edit it too."""
 

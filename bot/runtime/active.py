@@ -60,7 +60,13 @@ class ActiveRun:
     def repo(self) -> Repo:
         if not (repo := repo_of(self.task, self.config)):
             raise Stop("not_allowlisted", repo=self.task.repo)
-        return repo
+        base = self.task.options.base
+        return repo.model_copy(update={"base": base}) if base else repo
+
+    @property
+    def chosen_model(self) -> str | None:
+        """The model that was asked for, while the config still allows it."""
+        return self.task.options.model if self.task.options.model in self.config.engine.models else None
 
     @property
     def forge(self) -> Forge:
@@ -75,6 +81,11 @@ class ActiveRun:
         base = self.row.base or self.task.base
         assert base, "preflight sets it"
         return base
+
+    @property
+    def trusted_base(self) -> str:
+        """The commit whose gates, rules and guides count. Anyone may have written to another branch."""
+        return self.task.options.trusted_commit or self.base
 
     @property
     def plan(self) -> Plan:
@@ -157,8 +168,8 @@ class ActiveRun:
 
     async def sources(self) -> Sources:
         """Where the environment comes from: the base, as far as it is on the configured branch."""
-        commit, mirror = self.base, self.mirror
-        if self.row.base:
+        commit, mirror = self.trusted_base, self.mirror
+        if self.row.base and not self.task.options.trusted_commit:
             tip = (await mirror.branches()).get(self.task.base_branch or "") or self.task.base or self.base
             commit = await (await self.workspace()).git("merge-base", tip, self.base)
         return Sources.of(self.repo, mirror, commit, self.services.sandbox, self.services.caches)
@@ -223,7 +234,7 @@ class ActiveRun:
     async def spec(self) -> Spec | None:
         """The repo's octo-spec as it is on the base commit."""
         git, source = self.mirror.git, self.config.octospec.source
-        if not (self.repo.octospec and (manifest := await read_manifest(git, self.base))):
+        if not (self.repo.octospec and (manifest := await read_manifest(git, self.trusted_base))):
             return None
         try:
             mirrors, logins = self.mirror.mirrors, self.services.logged_in
@@ -232,7 +243,7 @@ class ActiveRun:
             found = None
         if found is None:
             raise Stop("no_global_rules", pin=manifest.pin)
-        return await read_spec(git, self.base, found)
+        return await read_spec(git, self.trusted_base, found)
 
     def remark_on_blocked_hosts(self) -> None:
         if self._workspace and self._workspace.blocked_hosts:

@@ -25,6 +25,8 @@ from bot.workspace.sandbox import SandboxSpec
 
 MAX_SUBJECT = 120
 WAITING = "model.waiting"
+# The roles for which a request may choose the model.
+CHOSEN_MODEL_ROLES = ("planner", "coder", "auditor")
 EDITING = ("Edit", "Write")
 
 
@@ -110,7 +112,7 @@ class PaidCall(Charge):
             prompt=call.prompt
             + (f"\n# From the operator\n{settings.prompt}\n" if settings.prompt and not call.resume else ""),
             budget=min(self.left, settings.usd or self.left),
-            model=settings.model,
+            model=(role.name in CHOSEN_MODEL_ROLES and self._run.chosen_model) or settings.model,
             turns=settings.turns or role.turns,
             tools=role.tools,
             shell=await self._shell(),

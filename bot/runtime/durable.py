@@ -12,6 +12,7 @@ from dbos import DBOS
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
+from bot.domain.kinds import WaitKind
 from bot.domain.problems import Problem, Stop
 from bot.forges import ForgeError
 from bot.runtime.active import ActiveRun, Superseded
@@ -103,13 +104,14 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
 
 def _stop_if_due(run: ActiveRun, active_seconds: float) -> None:
     with run.db.read() as session:
-        by, leg, fence = session.execute(
-            select(Run.cancelled_by, Run.leg, Run.fence).where(Run.id == run.id)
-        ).one()
+        now = select(Run.cancelled_by, Run.held_by, Run.leg, Run.fence).where(Run.id == run.id)
+        by, held_by, leg, fence = session.execute(now).one()
     if (leg, fence) != (run.leg, run.fence):
         raise Superseded
     if by:
         raise Stop("cancelled", by=by)
+    if held_by:
+        raise Stop(WaitKind.HOLD, by=held_by)
     if (over := active_seconds - run.config.limits.minutes * 60) > 0 and not run.is_preparing:
         with run.db.read() as session:
             extra = extra_seconds(session, run.id)

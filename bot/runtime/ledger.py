@@ -1,4 +1,4 @@
-"""The ledger: every model call is checked against the run's budget here, and recorded with its cost."""
+"""The ledger: every model call is checked against its budget here, and recorded with its cost."""
 
 import asyncio
 import math
@@ -8,10 +8,11 @@ from sqlalchemy.orm import Session
 
 from bot.agents.cost import Spend
 from bot.agents.process import Reply
+from bot.config.model import Budget
 from bot.domain.problems import Stop
 from bot.runtime.active import ActiveRun
 from bot.store import budget
-from bot.store.database import despite_outage
+from bot.store.database import Database, despite_outage
 from bot.store.tables import CallRecord
 
 ROUNDING = 1e-6
@@ -33,29 +34,17 @@ def open_call(
     return row
 
 
-class Charge:
-    """A call in the ledger whose cost is recorded while it runs."""
+class LedgerEntry:
+    """A call in the ledger whose cost is recorded while it runs. `left` is the most that it may spend."""
 
-    def __init__(
-        self,
-        run: ActiveRun,
-        name: str,
-        role: str,
-        *,
-        left: Callable[[Session, ActiveRun], float] = left_of_allowance,
-        share: float = math.inf,
-    ) -> None:
-        """`share` is the most that it may spend, where calls at the same time split what is left."""
-        self._db = run.db
-        with run.write() as session:
-            self.left = min(share, left(session, run))
-            row = open_call(session, run, name, role, self.left)
-        self._id = row.id
+    def __init__(self, db: Database, row: CallRecord, left: float) -> None:
+        self._db, self._id, self.left = db, row.id, left
+        self.spent = Spend()
         self._unsaved: Spend | None = None
 
     def spend(self, spend: Spend) -> None:
         """Record the call's cost so far."""
-        self._unsaved = spend
+        self.spent = self._unsaved = spend
         with despite_outage():
             with self._db.write() as session:
                 row = session.get_one(CallRecord, self._id)
@@ -71,3 +60,39 @@ class Charge:
     def close(self, session: Session, reply: Reply) -> None:
         """Store the reply, so that the call is not paid for again."""
         session.get_one(CallRecord, self._id).reply = reply.model_dump(mode="json")
+
+    def close_without_reply(self) -> None:
+        """Mark the call as finished, and keep none of its text."""
+        with despite_outage(), self._db.write() as session:
+            session.get_one(CallRecord, self._id).reply = {}
+
+    def charge_to(self, session: Session, run_id: int) -> None:
+        """Count the call towards the run that came of it."""
+        session.get_one(CallRecord, self._id).run_id = run_id
+
+
+class Charge(LedgerEntry):
+    """The entry for a call that a run makes."""
+
+    def __init__(
+        self,
+        run: ActiveRun,
+        name: str,
+        role: str,
+        *,
+        left: Callable[[Session, ActiveRun], float] = left_of_allowance,
+        share: float = math.inf,
+    ) -> None:
+        """`share` is the most that it may spend, where calls at the same time split what is left."""
+        with run.write() as session:
+            most = min(share, left(session, run))
+            row = open_call(session, run, name, role, most)
+        super().__init__(run.db, row, most)
+
+
+def charge_person(db: Database, limits: Budget, uid: str, role: str) -> LedgerEntry:
+    """Open the entry for a call that no run makes. Stops if the person's or the day's budget is gone."""
+    with db.write() as session:
+        left = budget.left_today(session, limits, uid)
+        session.add(row := CallRecord(name=role, role=role, requester=uid, day=budget.today()))
+    return LedgerEntry(db, row, left)

@@ -51,11 +51,11 @@ def cost_by_role(session: Session, task_id: int) -> dict[str, float | None]:
 def open_costs(session: Session) -> defaultdict[int, float]:
     """The known spend of each run that is queued or running."""
     sums = (
-        select(CallRecord.run_id, func.sum(CallRecord.usd))
-        .join(Run)
+        select(Run.id, func.sum(CallRecord.usd))
+        .join_from(CallRecord, Run)
         .where(Run.state.in_([State.QUEUED, State.RUNNING]))
     )
-    return defaultdict(float, session.execute(sums.group_by(CallRecord.run_id)).all())
+    return defaultdict(float, session.execute(sums.group_by(Run.id)).all())
 
 
 def left_today(session: Session, budget: Budget, requester: str) -> float:

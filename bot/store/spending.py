@@ -9,6 +9,9 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from bot.store.tables import CallRecord, Pull, Run, Task
 
+# In place of a repo, for the dispatcher's reading of messages that started no run.
+CHAT = "(chat)"
+
 
 class Line(BaseModel):
     usd: float = 0
@@ -37,12 +40,12 @@ def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spendi
         sums = (
             select(column, func.sum(CallRecord.usd))
             .select_from(CallRecord)
-            .join(Run)
-            .join(Task)
+            .outerjoin(Run)
+            .outerjoin(Task)
             .where(recent)
         )
         return {
-            key: Line(usd=round(usd, 6))
+            key or CHAT: Line(usd=round(usd, 6))
             for key, usd in session.execute(sums.group_by(column).order_by(column))
         }
 
@@ -60,7 +63,11 @@ def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spendi
         ):
             line.pulls, line.merged = line.pulls + 1, line.merged + (state == "merged")
     unpriced = session.scalar(
-        select(func.count()).select_from(CallRecord).join(Run).join(Task).where(recent, ~CallRecord.priced)
+        select(func.count())
+        .select_from(CallRecord)
+        .outerjoin(Run)
+        .outerjoin(Task)
+        .where(recent, ~CallRecord.priced)
     )
     return Spending(
         days=days, total=total, unpriced_calls=unpriced or 0, by_person=people, by_repo=by_repo, by_day=by_day

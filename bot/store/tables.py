@@ -10,6 +10,7 @@ from sqlalchemy import JSON, Dialect, Double, ForeignKey, Index, Text, TypeDecor
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from bot.config import Repo
+from bot.domain.options import TaskOptions
 from bot.domain.outcome import Result
 from bot.domain.plan import Plan
 from bot.domain.request import Context, Request
@@ -99,6 +100,12 @@ class Task(Table):
     # Its request was also for a repo that some readers of this one may not see.
     private: Mapped[bool] = mapped_column(default=False, server_default=false())
     erased_at: Mapped[float | None]
+    options: Mapped[TaskOptions] = mapped_column(
+        Model(TaskOptions), default=TaskOptions(), server_default="{}"
+    )
+
+    def set_options(self, **values: Any) -> None:
+        self.options = self.options.model_copy(update=values)
 
     @property
     def name(self) -> str:
@@ -217,6 +224,7 @@ class Run(Table):
     )  # the cap, or less where a daily budget is nearly gone
     place: Mapped[int | None]  # in the queue, as last told
     cancelled_by: Mapped[str | None]
+    held_by: Mapped[str | None]  # who has asked it to stop and wait
     verification: Mapped[Verification | None] = mapped_column(Model(Verification))
     result: Mapped[Result | None] = mapped_column(Model(Result))
     outcome: Mapped[str | None] = mapped_column(index=True)  # the result's, to count by
@@ -231,7 +239,8 @@ class CallRecord(Table):
     __tablename__ = "calls"
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    # None: the dispatcher read a message that started no run.
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"), index=True)
     name: Mapped[str]
     role: Mapped[str]
     requester: Mapped[str]

@@ -8,12 +8,14 @@ from sqlalchemy.orm import Session, defer
 from bot.config import Config, Repo
 from bot.config.logs import masked
 from bot.domain.chat import Channel, bare_uid
+from bot.domain.options import TaskOptions
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request
 from bot.store.report import end_run
 from bot.store.tables import Instruction, Progress, Pull, Run, State, Task, Work
 
+NO_OPTIONS = TaskOptions()
 OPEN = (State.QUEUED, State.RUNNING, State.WAITING)
 FROM_PEOPLE = ("request", "answer", "rejection", "review")
 
@@ -27,10 +29,12 @@ def open_task(
     title: str,
     change_type: str,
     own_repo: Repo | None,
+    options: TaskOptions = NO_OPTIONS,
 ) -> Task:
     asker = request.asker
     in_group = asker.via != "terminal" and Channel.from_target(asker.place).is_group
     task = Task(kind=kind, repo=repo, own_repo=own_repo, title=title, change_type=change_type)
+    task.options = options
     task.requester, task.origin, task.thread = (
         bare_uid(asker.uid),
         asker.place,
@@ -65,6 +69,7 @@ def cancel_task(session: Session, config: Config, task_id: int, by: str) -> list
     runs = open_runs(session, task_id)
     for run in runs:
         run.cancelled_by = by
+        run.held_by = None
         if run.state != State.RUNNING:
             end_run(session, config, run, Result.stopped(Problem(code="cancelled", facts={"by": by})))
     return runs
@@ -88,3 +93,8 @@ def instructions_of(session: Session, run: Run) -> Sequence[Instruction]:
 
 def pull_of(session: Session, task: Task) -> Pull | None:
     return session.scalar(select(Pull).where(Pull.task_id == task.id, Pull.url == task.pr_url))
+
+
+def task_of_pull(session: Session, repo: str, number: int) -> Task | None:
+    """Find the task whose pull request this is."""
+    return session.scalar(select(Task).where(Task.repo == repo, Task.pr_number == number))

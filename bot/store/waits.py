@@ -23,6 +23,9 @@ LOOP_REVIEW = "looping.review"
 # The kinds of wait that take an approver.
 APPROVALS = (WaitKind.PLAN, WaitKind.CI_EDIT, LOOP_REVIEW)
 
+# Those that the requester answers.
+OWN_WAITS = (WaitKind.PLAN_FIRST, WaitKind.HOLD)
+
 
 class Waiting(BaseModel):
     """How a flow ends when it needs a person. `why.code` is the kind of wait."""
@@ -51,7 +54,7 @@ def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> 
     text = prompts.say(
         f"results.{shape}", language, why=waiting.why.text(language), hours=hours, **facts_of(session, run)
     )
-    announce(session, config, run, key, text, wait.id if kind in APPROVALS else None)
+    announce(session, config, run, key, text, wait.id if kind in (*APPROVALS, WaitKind.PLAN_FIRST) else None)
     if waiting.attachment:
         name = f"{run.task.name}-diff.txt"
         outbox.post(
@@ -59,6 +62,9 @@ def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> 
         )
     if kind in APPROVALS:
         tell_reviewers(session, config, run, key, text, wait.id)
+    # Its requester said to go on while it was still coming to a halt.
+    if kind == WaitKind.HOLD and not run.held_by:
+        answer_wait(session, run, wait, "superseded", "")
 
 
 def open_wait(session: Session, run_id: int) -> Wait | None:
@@ -74,7 +80,7 @@ def is_outdated(session: Session, wait: Wait, sent_at: float | None, quoted_id: 
 
 def answer_wait(session: Session, run: Run, wait: Wait, answer: str, by: str) -> None:
     wait.answer, wait.answered_by, wait.answered_at, wait.expires_at = answer, by, time.time(), None
-    run.state, run.sealed = State.QUEUED, False
+    run.state, run.sealed, run.held_by = State.QUEUED, False, None
     outbox.withdraw_buttons(session, wait.id)
 
 

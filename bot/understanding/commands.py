@@ -1,135 +1,97 @@
-"""Recognises the control commands, in slash form and in plain words."""
+"""Recognises the commands, which must be said exactly, and takes their details from the text.
+
+Merging, approving and cancelling can't be undone, so no reading of a sentence decides them.
+"""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
+from bot.understanding.allowlist import Allowlist
 from bot.understanding.models import Kind
-from bot.understanding.prose import Clause, clauses_of, normalise
-from bot.understanding.vocabulary import REPO, commands, cues
+from bot.understanding.prose import normalise
 
-TASK_ID = re.compile(r"(?<![\w./-])#?[tT](\d{1,9})(?![\w/-]|\.\w)", re.ASCII)
-_SLASH = re.compile(r"/([a-z][a-z_-]*|[\u4e00-\u9fff]+)(?![\w/]|\.\w)", re.ASCII)
-_PUNCTUATION = " \t\n,，.。:：;；!！-—、\u3000"
-_FIRST_BREAK = re.compile(r"[,，.。:：;；!！\n—]| - ")
-
-
-class Details(NamedTuple):
-    amount: float | None = None
-    argument: str = ""
-
-
-def slash_command(prose: str) -> Kind | None:
-    found = _SLASH.match(prose)
-    if not found:
-        return None
-    if found[1] in commands.SLASH:
-        return commands.SLASH[found[1]]
-    # "/health returns 500" starts with a route.
-    return None if commands.ROUTE_SUBJECT.match(prose, found.end()) else Kind.HELP
-
-
-def plain_command(clauses: Sequence[Clause], ask: Clause | None) -> Kind | None:
-    """Find a command that is written in plain words.
-
-    Beside an ask for work, a command must open the message or be that ask.
-    """
-    spoken = [clause for clause in clauses if clause.core] or clauses
-    for clause in [spoken[0], ask] if ask else spoken:
-        kind = _command_of(clause)
-        if kind is None:
-            continue
-        if kind in commands.ACTS and clause.question and not clause.polite and kind is not Kind.RETRY:
-            continue
-        if kind is Kind.REJECT and cues.NOT_YET.match(clause.whole):
-            continue
-        others = [other for other in clauses if other is not clause]
-        if kind in (Kind.APPROVE, Kind.MERGE) and any(
-            commands.RESERVATION.search(other.whole) for other in others
-        ):
-            continue
-        if kind is Kind.APPROVE and any(
-            _command_of(other) is Kind.MERGE and not other.question for other in others
-        ):
-            return Kind.MERGE
-        # "Status: fix the dot in octo-web" has a heading, and "LGTM, now add X to octo-web" a new request.
-        names_work = ask and any(REPO in other.whole for other in others)
-        if not names_work or kind in (Kind.CANCEL, Kind.REJECT, Kind.RETRY):
-            return kind
-    return None
-
-
-def says_more(clauses: Sequence[Clause]) -> bool:
-    """Whether a message holds anything besides commands and thanks."""
-    return any(
-        clause.core and not (_command_of(clause, alone=True) or is_pleasantry(clause.whole))
-        for clause in clauses
+HEAD = 200
+WORDS = {
+    Kind.MERGE: "merge|合并",
+    Kind.APPROVE: "approved?|同意|批准|(?<=/)lgtm",
+    Kind.CANCEL: "cancel|stop|abort|取消|停止",
+    Kind.REJECT: "reject(?:ed)?|(?<=/)deny|驳回|拒绝",
+    Kind.RETRY: "retry|resume|try again|重试(?:一下)?",
+    Kind.STATUS: "status|progress|tasks|状态|进度",
+    Kind.COST: "costs?|usage|budget|费用|花费",
+    Kind.REPOS: "repos|仓库",
+    Kind.HELP: "help|帮助",
+    Kind.ONBOARD: "onboard|接入",
+    Kind.DOCTOR: "doctor|体检|自检|(?<=/)(?:install|诊断|安装)|(?:install|安装) ?octo-code",
+}
+FINAL = (Kind.MERGE, Kind.APPROVE, Kind.REJECT, Kind.CANCEL)
+TASK = r"#?t(\d{1,9})(?![a-z0-9])"
+GAP = r"[\s,.:;!。、—]*+"
+_OPENINGS = {
+    kind: re.compile(
+        rf"[`*]*(?:please|pls|请)?{GAP}(?:{TASK}{GAP})?(/?)(?:{words})(?:{GAP}{TASK}|(?![a-z0-9/_-]|\.\w))",
+        re.IGNORECASE,
     )
+    for kind, words in WORDS.items()
+}
+_NOTHING_MORE = re.compile(
+    rf"{GAP}(?:it|this)?{GAP}(?:please|pls|thanks|吧|谢谢)?{GAP}[`*]*{GAP}", re.IGNORECASE
+)
+_WHEN_GREEN = re.compile(r"\s*when green|[\s,]*等 ?ci ?通过", re.IGNORECASE)
+_AMOUNT = re.compile(
+    rf"{GAP}(?:\$ ?(\d{{1,9}}(?:\.\d{{1,9}})?)|(\d{{1,9}}(?:\.\d{{1,9}})?) ?(?:\$|美元|usd\b))", re.IGNORECASE
+)
+_OPTIONS = re.compile(r"--[a-z]+=?|[`*]|please|谢谢")
 
 
-def is_pleasantry(text: str) -> bool:
-    """Whether the text is thanks or praise, and nothing else."""
-    return len(text) < 100 and commands.PLEASANTRY.fullmatch(text.lower()) is not None
+def read_command(text: str, allowlist: Allowlist) -> dict[str, Any] | None:
+    """Give the fields of `Understood` for a message that opens with a command's word.
+
+    It is `sure` only if the message is that command and nothing else.
+    """
+    # Character by character, so that a hint or a reason can be cut from the text as it was typed.
+    folded = [normalise(character) for character in text[:HEAD]]
+    origin = [index for index, piece in enumerate(folded) for _ in piece] + [len(folded)]
+    head = "".join(folded)
+    if alone := re.fullmatch(rf"{TASK}[?\s]*", head, re.IGNORECASE):
+        return {"kind": Kind.STATUS, "task": int(alone[1]), "sure": True}
+    opened = [(kind, said) for kind, opening in _OPENINGS.items() if (said := opening.match(head))]
+    if not opened:
+        is_unknown = re.fullmatch(r"/[a-z_-]+", head, re.IGNORECASE)
+        return {"kind": Kind.HELP, "sure": True} if is_unknown else None
+    kind, said = opened[0]
+    task, end = said[1] or said[3], said.end()
+    read: dict[str, Any] = {"kind": kind, "task": int(task) if task else None}
+    if kind is Kind.MERGE and (condition := _WHEN_GREEN.match(head, end)):
+        read["when_green"], end = True, condition.end()
+    if kind is Kind.RETRY and (amount := _AMOUNT.match(head, end)):
+        read["amount"], end = float(amount[1] or amount[2]), amount.end()
+    rest = head[end:]
+    asks_only = kind in (Kind.STATUS, Kind.COST, Kind.REPOS, Kind.HELP, Kind.RETRY)
+    if len(text) <= HEAD and _NOTHING_MORE.fullmatch(rest.replace("?", "") if asks_only else rest):
+        return read | {"sure": kind is not Kind.ONBOARD or bool(said[2])}
+    if kind in (Kind.DOCTOR, Kind.ONBOARD):
+        return _with_repo(read, rest, allowlist, is_slash=bool(said[2]))
+    if kind in (Kind.RETRY, Kind.REJECT):
+        # "Retry failed uploads in web" and "拒绝负数" ask for a change.
+        is_marked = task or said[2] or "amount" in read or re.match(r"\s*[,.:;!。\n]", rest)
+        is_command = is_marked or (rest[:1] == " " and not allowlist.named_in(rest))
+        argument = text[origin[end] :].lstrip(" \t\n\u3000,，.。:：;；!！-—、").strip()
+        return read | {"argument": argument, "sure": bool(is_command) and not re.match(r"\s*[?吗]", rest)}
+    if said[2] and kind not in FINAL:
+        return read | {"sure": True}
+    return read | {"sure": False} if kind in FINAL else None
 
 
-def _command_of(clause: Clause, *, alone: bool = False) -> Kind | None:
-    """`alone`: only if no reason or hint follows it in the clause."""
-    if clause.question and commands.ASKS_IF_DONE.fullmatch(clause.core):
-        return Kind.STATUS
-    for kind, pattern in commands.PLAIN.items():
-        forms = [clause.core, cues.SOFT_END.sub("", clause.whole)]
-        if kind is Kind.RETRY:
-            forms = [commands.AMOUNT.sub("", form.replace("$", " $")).strip() for form in forms]
-        if kind in (Kind.RETRY, Kind.REJECT, Kind.CANCEL) and not alone:
-            head, *tail = commands.REASON.compiled.split(forms[0], maxsplit=1)
-            # "Retry with backoff in octo-server" is a feature.
-            if tail and (REPO not in tail[0] or tail[0].startswith(("because", "因为"))):
-                forms.append(head)
-        if any(pattern.fullmatch(form.strip()) for form in forms):
-            return kind
-    return None
-
-
-def details_of(kind: Kind, text: str) -> Details:
-    """Take a retry's amount and hint, or a rejection's reason, from the text as typed."""
-    if kind not in (Kind.RETRY, Kind.REJECT):
-        return Details()
-    head, rest = text[:200], text[200:]
-    amount = None
-    if kind is Kind.RETRY and (found := _amount_in(head)):
-        amount = float(normalise(found[1] or found[2]).replace(",", ""))
-        head = head[: found.start()] + head[found.end() :]
-    if task := TASK_ID.search(head, 0, 30):
-        head = head[: task.start()] + head[task.end() :]
-    return Details(amount, (_without_command(kind, head) + rest).lstrip(_PUNCTUATION).strip())
-
-
-def _amount_in(head: str) -> re.Match[str] | None:
-    """Money inside a hint, as in "retry, the price should be $10", raises no cap."""
-    for found in commands.AMOUNT.finditer(head):
-        before = normalise(TASK_ID.sub("", head[: found.start()])).lower()
-        last = _FIRST_BREAK.split(before.rstrip(_PUNCTUATION))[-1].strip(" /")
-        opens = last in commands.SLASH or not _without_command(Kind.RETRY, last)
-        if opens or commands.BUDGET.search(found[0]) or commands.BUDGET.search(last):
-            return found
-    return None
-
-
-def _without_command(kind: Kind, head: str) -> str:
-    """Cut out the longest stretch that says the command; what stands before or after it is the argument."""
-    head = head.lstrip(_PUNCTUATION)
-    if slash := re.match(r"[/／]\S*?(?=[\s,，:：]|$)", head):
-        return head[slash.end() :]
-    starts = [0, *(found.end() for found in _FIRST_BREAK.finditer(head))]
-    for start in starts[:4]:
-        for end in range(min(len(head), start + 60), start, -1):
-            if head[end - 1 : end + 1].isascii() and head[end - 1 : end + 1].isalpha() and end < len(head):
-                continue
-            said = clauses_of(normalise(head[start:end]).lower())
-            if len(said) == 1 and any(
-                commands.PLAIN[kind].fullmatch(form) for form in (said[0].whole, said[0].core)
-            ):
-                before = head[:start] if any(c.core for c in clauses_of(head[:start].lower())) else ""
-                after = head[end:] if head[end:].strip(_PUNCTUATION + "?？") else ""
-                return f"{before}{after}" if after else before.rstrip(_PUNCTUATION)
-    return head
+def _with_repo(read: dict[str, Any], rest: str, allowlist: Allowlist, *, is_slash: bool) -> dict[str, Any]:
+    """Add the repo that follows `doctor` or `onboard`."""
+    name = _OPTIONS.sub("", rest).strip(" \n.!。")
+    read |= {"json": "--json" in rest, "sure": True}
+    if not name:
+        return read
+    if len(repos := allowlist.lookup(name)) == 1:
+        return read | {"repo": repos[0]}
+    if " " in name and not is_slash:
+        return {"kind": Kind.CHAT, "sure": False}
+    doubt = {"unknown_name": None if repos else name[:100], "suggestions": repos or allowlist.nearest(name)}
+    return read | doubt | {"kind": Kind.CLARIFY, "wanted": read["kind"]}

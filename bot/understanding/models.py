@@ -1,16 +1,17 @@
 """What goes into reading a message, and what comes out."""
 
 import warnings
+from collections.abc import Mapping
 from enum import StrEnum, auto
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from bot.config import Repo
+from bot.domain.details import ChangeType
 from bot.domain.slug import Slug
 
 Language = Literal["en", "zh"]
-ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
-Doubt = Literal["missing", "ambiguous", "unknown"]
 
 
 class Kind(StrEnum):
@@ -41,6 +42,10 @@ class KnownRepo(BaseModel):
     aliases: tuple[str, ...] = ()
 
 
+def known_repos(repos: Mapping[str, Repo]) -> list[KnownRepo]:
+    return [KnownRepo(name=name, url=repo.url, aliases=tuple(repo.aliases)) for name, repo in repos.items()]
+
+
 # Pydantic's own `json` method is deprecated, so the field of that name hides nothing in use.
 warnings.filterwarnings("ignore", 'Field name "json" in "Understood"', UserWarning)
 
@@ -51,6 +56,8 @@ class Understood(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     kind: Kind
+    sure: bool = True
+    """False: the dispatcher decides. The other fields then hold what to go by if there is none."""
     language: Language
     text: str
     """The request as typed, minus a leading address to the bot."""
@@ -62,16 +69,15 @@ class Understood(BaseModel):
     change_type: ChangeType = "feat"
     wanted: Kind | None = None
     """For clarify: the kind it becomes once the repo is known."""
-    doubt: Doubt | None = None
     unknown_name: str | None = None
     suggestions: tuple[str, ...] = ()
+    named_repos: tuple[str, ...] = ()
+    named_tasks: tuple[int, ...] = ()
+    """Every repo and task that the words name, whatever they say of it."""
     task: int | None = None
+    when_green: bool = False
     amount: float | None = None
     """The new cap, in dollars, of a retry."""
     argument: str = ""
     """A retry's hint or a rejection's reason, as typed."""
-    bare: bool = False
-    """Whether it is the command and nothing else. Only then may it merge, approve, reject or cancel."""
-    says_more: bool = False
-    """Whether it holds words besides commands and thanks."""
     json: bool = False  # type: ignore[assignment]

@@ -1,25 +1,34 @@
-"""Names a request: one short line, and the type of its branch."""
+"""Names a request until the dispatcher has read it: one short line, and the type of its branch."""
 
 import re
+from collections.abc import Iterable
 
-from bot.understanding.models import ChangeType
-from bot.understanding.vocabulary import QUOTED, cues, verbs
+from bot.domain.details import ChangeType
+from bot.understanding.plain import FLAGS, POLITE
+from bot.understanding.prose import QUOTED
 
 MAX_LENGTH = 60
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;](?:\s|$)|[。\n]|(?<![ -~])[!?;]|[!?](?![ -~])")
-_FORM_FIELD = re.compile(r"^(?:[-*•]|\d+[.)、]|(?:task|title|任务|需求) ?:|†\W*) ?", re.IGNORECASE)
 _EDGE = " ,:;.!?~-—"
+_TYPES: dict[ChangeType, str] = {
+    "fix": r"fix\b|(?:[给在].{1,40}?)?修",
+    "refactor": r"refactor\b|重构",
+    "docs": r"(?:docs|document)\b",
+    "test": r"test\b",
+    "chore": r"(?:chore|bump)\b",
+    "perf": r"perf\b",
+}
 
 
-def title_of(words: str, repo_spellings: list[str], opening: str) -> str:
-    """Shorten the sentence that holds the ask, which starts with `opening`."""
-    sentences = [
-        _trim(sentence, repo_spellings) for sentence in _SENTENCE_END.split(words.replace(QUOTED, ""))
-    ]
-    sentences = [sentence for sentence in sentences if sentence]
-    # A bare "please fix" says less than the report before it.
-    asking = [sentence for sentence in sentences if opening in sentence.lower() and len(sentence) > 6]
-    title = next(iter(asking or sentences), "")
+def title_of(words: str, repo_spellings: Iterable[str] = ()) -> str:
+    """Shorten the first sentence, without its "please" and its "in REPO"."""
+    sentences = (each.strip(_EDGE) for each in _SENTENCE_END.split(words.replace(QUOTED, "")))
+    title = re.sub(rf"^{POLITE}|,? (?:please|pls)$", "", next(filter(None, sentences), ""), flags=FLAGS)
+    for spelling in repo_spellings:
+        name = rf"[`\"“]?(?<![\w/-]){re.escape(spelling)}(?![\w/-])[`\"”]?"
+        place = rf" (?:in|to|for) (?:the )?{name}(?: repo)?(?=$|[,:]| (?:so|that|when|but|on)\b)"
+        title = re.sub(rf"{place}|^[给在] ?{name} ?(?:里面?|中)?(?! ?的)", "", title, count=1, flags=FLAGS)
+    title = " ".join(title.split()).strip(_EDGE)
     if len(title) > MAX_LENGTH:
         cut = title[:MAX_LENGTH]
         whole_words = cut.rpartition(" ")[0]
@@ -28,27 +37,6 @@ def title_of(words: str, repo_spellings: list[str], opening: str) -> str:
     return title[0].upper() + title[1:] if first.isascii() and first.isalpha() and first.islower() else title
 
 
-def change_type_of(ask: str, prose: str) -> ChangeType:
-    """Pick the commit type from the asking clause, and failing that from the whole message."""
-    types = (name for text in (ask, prose) for name, pattern in verbs.CHANGE_TYPES if pattern.search(text))
-    return next(types, "feat")
-
-
-def _trim(sentence: str, repo_spellings: list[str]) -> str:
-    sentence = " ".join(_FORM_FIELD.sub("", sentence.strip()).split())
-    for spelling in repo_spellings:
-        name = rf"[`\"“]?(?<![\w/-]){re.escape(spelling)}(?![\w/-])[`\"”]?"
-        sentence = re.sub(
-            rf"(?:^| )(?:in|to|for|from) (?:the )?{name}(?: repo\w*)?"
-            r"(?=$|[,:]| (?:so|that|when\w*|and|please|to)\b)"
-            rf"|^(?:repo: ?)?[\[【]?{name}(?:[\]】:]|$)|[给在] ?{name} ?(?:里面?|中)?(?! ?的)"
-            rf"|{name} ?里?的 ?",
-            "",
-            sentence,
-            count=1,
-            flags=re.ASCII | re.IGNORECASE,
-        )
-    sentence = sentence.strip(_EDGE)
-    while lead := cues.POLITE.match(sentence) or cues.FILLER.match(sentence):
-        sentence = sentence[lead.end() :].lstrip(_EDGE)
-    return cues.SOFT_END.sub("", sentence.rstrip("🙏吗")).strip(_EDGE)
+def change_type_of(title: str) -> ChangeType:
+    """Give the commit type that the title opens with, or else `feat`."""
+    return next((name for name, word in _TYPES.items() if re.match(word, title, FLAGS)), "feat")

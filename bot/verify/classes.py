@@ -2,7 +2,7 @@
 
 import re
 
-from bot.domain.verdict import ChangeClass, Finding
+from bot.domain.verdict import Finding, JudgedAs
 from bot.verify.change import Change, File
 from bot.verify.loosening import same_expectations
 from bot.verify.paths import is_code, is_tooling
@@ -11,7 +11,7 @@ from bot.verify.syntax import code_of
 VERSION = re.compile(r"""(?i)(version\w*(?: (?:[:&=]|str|string))*) ["'`]v?\d+\.\d+[\w.+-]*["'`]""")
 
 
-def misfits(change: Change, change_class: ChangeClass) -> list[Finding]:
+def misfits(change: Change, change_class: JudgedAs) -> list[Finding]:
     if change_class == "refactor":
         changed = [old.title for old, new in change.pairs.items() if not same_expectations(old, new)]
         return [Finding(code="expectation_changed", subjects=changed)] if changed else []

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from bot.config import Limits, Repo
-from bot.domain.verdict import ChangeClass
+from bot.domain.verdict import JudgedAs
 
 
 class Policy(BaseModel):
@@ -12,7 +12,7 @@ class Policy(BaseModel):
     groups: list[list[str]] = []
     head_only: list[str] = []  # linters, which say nothing about a proof
     not_run: list[str] = []  # projects that the change can affect, and whose gates can't run
-    change_class: ChangeClass = "behavior"
+    change_class: JudgedAs = "behavior"
     protected: list[str] = []  # globs
     junit: list[str] = []
     gate_seconds: float = 900

@@ -6,7 +6,7 @@ from typing import Literal, cast
 
 import structlog
 from cachetools import LRUCache
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 import prompts
@@ -19,13 +19,14 @@ from bot.runtime.undelivered import remember_place
 from bot.runtime.worker import Worker
 from bot.store import outbox
 from bot.store.budget import today
-from bot.store.database import is_outage
+from bot.store.database import despite_outage, is_outage
 from bot.store.inbox import HELD_SECRET, first_start
 from bot.store.tables import Incoming, Outgoing
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import doctor
 from handlers.chat.people import People, unknown
-from handlers.chat.router import respond
+from handlers.chat.readers import Readers, Writer
+from handlers.chat.router import respond, respond_to_reading
 from handlers.chat.turn import Turn
 
 log = structlog.get_logger()
@@ -40,7 +41,10 @@ BATCH = 200
 class Intake:
     def __init__(self, worker: Worker, octo: OctoClient, me: Identity) -> None:
         self.worker, self.me, self.people = worker, me, People(octo)
-        self._examining: set[int] = set()
+        # The messages that are with the doctor or the dispatcher, and those that wait behind one.
+        self._under_way: dict[int, asyncio.Task[None]] = {}
+        self._waiting: dict[int, Writer] = {}
+        self._readers = Readers()
         self._counts = LRUCache[tuple[str, int], int](10_000)
         self._doctor_turn = asyncio.Lock()
         with worker.db.write() as session:
@@ -48,23 +52,31 @@ class Intake:
 
     async def run(self) -> None:
         with self.worker.db.watch(lambda row: isinstance(row, Incoming)) as changes:
-            async with asyncio.TaskGroup() as self._background:
+            try:
                 while True:
                     if await self._drain():
-                        await changes.wait(5)
+                        await changes.wait(0.5 if self._waiting else 5)
                     else:
                         await asyncio.sleep(2)
+            finally:
+                for task in self._under_way.values():
+                    task.cancel()
 
     async def _drain(self) -> bool:
         """False if a message has to wait for Octo. Later ones of its channel then wait too."""
+        self._waiting = {each: who for each, who in self._waiting.items() if self._readers.holds_up(who)}
         with self.worker.db.read() as session:
-            pending = select(Incoming).where(~Incoming.handled, Incoming.id.not_in(self._examining))
+            skipped = [*self._under_way, *self._waiting]
+            pending = select(Incoming).where(~Incoming.handled, Incoming.id.not_in(skipped))
             stored = session.scalars(pending.order_by(Incoming.id).limit(BATCH)).all()
         messages = [(each, message) for each in stored if (message := self._read(each))]
         held: set[str] = set()
         for incoming, message in sorted(messages, key=lambda pair: (pair[1].sent_at, pair[1].seq)):
             if message.channel.id in held or not (sender := await self._sender(incoming, message)):
                 held.add(message.channel.id)
+                continue
+            if self._readers.holds_up(_writer(message)) and not _is_cancel(message):
+                self._waiting[incoming.id] = _writer(message)
                 continue
             try:
                 self._handle(incoming, message, sender)
@@ -154,9 +166,11 @@ class Intake:
                     request,
                     message.quote.message_id if message.quote else None,
                 )
+                turn.dropped_earlier = _is_cancel(message, alone=True) and self._drop(
+                    session, _writer(message)
+                )
                 if understood := respond(turn):
-                    self._examining.add(incoming.id)
-                    self._background.create_task(self._call_doctor(incoming, turn.request, understood))
+                    self._answer_later(incoming, _writer(message), turn, understood)
                     return
             _close(session, incoming)
 
@@ -166,19 +180,47 @@ class Intake:
         self._counts[key] = self._counts.get(key, 0) + 1
         # Whoever floods the bot by mistake must still be able to stop it.
         over = self._counts[key] > self.worker.config.limits.requests_per_minute
-        return over and understand(message.text[:200], []).kind is not Kind.CANCEL
+        return over and not _is_cancel(message)
+
+    def _drop(self, session: Session, writer: Writer) -> bool:
+        """Close this person's messages that the dispatcher has not read yet. True if there were any."""
+        dropped = self._readers.drop(writer) + [each for each, who in self._waiting.items() if who == writer]
+        session.execute(update(Incoming).where(Incoming.id.in_(dropped)).values(handled=True))
+        return bool(dropped)
+
+    def _answer_later(self, incoming: Incoming, writer: Writer, turn: Turn, understood: Understood) -> None:
+        async def answer() -> None:
+            try:
+                if understood.sure:
+                    await self._call_doctor(incoming, turn.request, understood)
+                else:
+                    await self._call_dispatcher(incoming, writer, turn, understood)
+            except Exception as error:
+                # After an outage it is still in the inbox, and is tried again.
+                with despite_outage():
+                    if not is_outage(error):
+                        self._give_up(incoming, turn.asker.place, error)
+
+        task = self._under_way[incoming.id] = asyncio.create_task(answer())
+        task.add_done_callback(lambda _: self._under_way.pop(incoming.id))
+        if not understood.sure:
+            self._readers.add(writer, incoming.id, task)
 
     async def _call_doctor(self, incoming: Incoming, request: Request, understood: Understood) -> None:
-        try:
-            async with self._doctor_turn:
-                report = await doctor.make_report(self.worker, request, understood)
-            doctor.post_report(self.worker, incoming.key, request, report, as_json=understood.json)
-            with self.worker.db.write() as session:
+        async with self._doctor_turn:
+            report = await doctor.make_report(self.worker, request, understood)
+        doctor.post_report(self.worker, incoming.key, request, report, as_json=understood.json)
+        with self.worker.db.write() as session:
+            _close(session, incoming)
+
+    async def _call_dispatcher(
+        self, incoming: Incoming, writer: Writer, turn: Turn, understood: Understood
+    ) -> None:
+        reading = await self._readers.read(writer, incoming.id, turn, understood)
+        with self.worker.db.write() as session:
+            if not session.get_one(Incoming, incoming.id).handled:
+                respond_to_reading(turn.within(session), understood, reading)
                 _close(session, incoming)
-        except Exception as error:
-            self._give_up(incoming, request.asker.place, error)
-        finally:
-            self._examining.discard(incoming.id)
 
     def _give_up(self, incoming: Incoming, place: str, error: Exception) -> None:
         """One message that trips us must not hold up all the others."""
@@ -210,6 +252,16 @@ def _note_sender(session: Session, incoming: Incoming, request: Request) -> None
     if incoming.event.get(HELD_SECRET):
         text = prompts.say("privacy.masked", language, who=asker.address)
         outbox.post(session, f"masked:{incoming.key}", asker.place, text, mention=asker)
+
+
+def _writer(message: Message) -> Writer:
+    return message.channel.target, bare_uid(message.sender)
+
+
+def _is_cancel(message: Message, *, alone: bool = False) -> bool:
+    """Whether it is the bare `cancel`. `alone`: and names no task."""
+    read = understand(message.text[:300], [])
+    return read.sure and read.kind is Kind.CANCEL and not (alone and read.task)
 
 
 def _language(request: Request) -> str:

@@ -1,52 +1,63 @@
-"""From a message's words to the command that answers it."""
+"""From a message's words to the operation that answers it: by the rules, or else by the dispatcher."""
 
 import contextlib
+from collections.abc import Iterator
 
-from bot.app.commands.cancel import task_to_cancel
-from bot.app.commands.decide import waiting_run
-from bot.app.commands.merge import task_to_merge
+from bot.app.dispatcher.acting import carry_out, offer
+from bot.app.dispatcher.reading import Reading
 from bot.app.operations import operations
+from bot.app.questions import ask_which_repo, open_question, take_question
+from bot.domain.kinds import TaskKind, WaitKind
 from bot.domain.problems import Stop
 from bot.runtime.operation import Refusal
 from bot.store.tables import Task
-from bot.store.tasks import runs_of
-from bot.understanding import Kind, Understood, is_pleasantry, understand
-from handlers.chat import questions
-from handlers.chat.allowlist import known_repos
+from bot.store.tasks import open_runs, runs_of
+from bot.store.waits import open_wait
+from bot.understanding import Kind, Understood, chosen_repo, known_repos, understand
+from bot.understanding.commands import FINAL
 from handlers.chat.turn import Turn
 from handlers.chat.words import Command, read_command
 from handlers.features import provided
 
 MAX_CHARACTERS = 400_000
-# Each other kind of message has a command of its own name.
-COMMANDS = {Kind.CHANGE: "start", Kind.INSPECT: "start", Kind.CHAT: "steer"}
-# What can't be undone takes the bare command or a button.
-FINAL = (Kind.MERGE, Kind.APPROVE, Kind.REJECT, Kind.CANCEL)
 
 
 def respond(turn: Turn) -> Understood | None:
-    """Answer the message. A call for the doctor is handed back, because that takes a while."""
-    answer = None
-    try:
+    """Answer the message, unless that takes a while: then hand it back, for the doctor or the dispatcher."""
+    with _answering_refusals(turn):
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
             raise Stop("replies.too_long", length=length, limit=MAX_CHARACTERS)
         if command := read_command(turn):
-            answer = _run_command(turn, command)
+            turn.say(_run_command(turn, command))
         elif not any(answers(turn) for answers in provided("chat", "READERS")):
-            understood = questions.take_answer(turn) or _understand(turn)
-            task = turn.task_at_hand(understood.task)
-            turn.keep_private(understood.repo, *understood.also_in, task.repo if task else None)
-            if understood.kind is Kind.DOCTOR:
+            understood = _understand(turn)
+            if not understood.sure or understood.kind is Kind.DOCTOR:
                 return understood
-            if not questions.answer_planner(turn, understood):
-                answer = _act(turn, understood)
-    except Refusal as refusal:
-        answer = refusal.message
-    except Stop as stop:
-        answer = stop.problem.text(turn.request.language)
-    if answer:
-        turn.say(answer)
+            _act(turn, understood)
     return None
+
+
+def respond_to_reading(turn: Turn, understood: Understood, reading: Reading) -> None:
+    """Do what the dispatcher chose. Failing that, do what the rules can, or say why nothing is done."""
+    with _answering_refusals(turn):
+        if reading.choices and reading.view:
+            answer = carry_out(turn, understood, reading.view, reading.choices)
+            turn.say(answer.text, mention=answer.is_question)
+        elif not _act_without_dispatcher(turn, understood):
+            assert reading.problem
+            turn.say(turn.text("talk.not_read", problem=reading.problem, repo=turn.example_repo))
+    if turn.run and reading.entry:
+        reading.entry.charge_to(turn.session, turn.run.id)
+
+
+@contextlib.contextmanager
+def _answering_refusals(turn: Turn) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        turn.say(refusal.message)
+    except Stop as stop:
+        turn.say(stop.problem.text(turn.request.language))
 
 
 def _run_command(turn: Turn, command: Command) -> str | None:
@@ -59,82 +70,82 @@ def _run_command(turn: Turn, command: Command) -> str | None:
     return turn.execute(command.name, command.given)
 
 
-def _act(turn: Turn, understood: Understood) -> str | None:
-    """Run the command that the parser read, and give its answer."""
+def _understand(turn: Turn) -> Understood:
+    repos = known_repos(turn.repos)
+    understood = understand(
+        turn.request.text, repos, default_repo=turn.default_repo, bot_names=turn.bot_names
+    )
+    turn.request = turn.request.model_copy(update={"language": understood.language})
+    understood = _as_choice_of_repo(turn, understood) or understood
+    task = turn.task_at_hand(understood.task)
+    named = [turn.session.get(Task, number) for number in understood.named_tasks[:2]]
+    tasks = [each for each in (task, *named) if each and turn.can_see(each)]
+    turn.keep_private(understood.repo, *understood.named_repos, *(each.repo for each in tasks))
+    # "retry T3" is in no language of its own.
+    if task and understood.sure and understood.kind in (Kind.RETRY, Kind.MERGE) and not understood.argument:
+        language = runs_of(turn.session, task.id)[0].request.language
+        turn.request = turn.request.model_copy(update={"language": language})
+    # Beside a task, "add a test" may be for that task or a new one, and only the dispatcher can tell.
+    is_beside_task = task and understood.kind is Kind.CHANGE and not understood.wanted
+    if is_beside_task or (turn.own_repo and understood.kind is Kind.CLARIFY):
+        return understood.model_copy(update={"sure": False})
+    return understood
+
+
+def _as_choice_of_repo(turn: Turn, reply: Understood) -> Understood | None:
+    """If the message only names the repo that was asked for, go on with the request that lacked it."""
+    if not (question := open_question(turn)):
+        return None
+    asked = Understood.model_validate(question.understood)
+    repo = chosen_repo(reply.text, known_repos(turn.repos), asked.suggestions)
+    if not (asked.wanted and repo in turn.repos):
+        return None
+    take_question(turn)
+    turn.request = question.request
+    # What was no plain request goes back to the dispatcher, which now sees the repo among the words.
+    chosen = {"kind": asked.wanted, "repo": repo, "named_repos": (repo,), "unknown_name": None}
+    return asked.model_copy(update=chosen | {"sure": asked.sure or asked.wanted is Kind.INSPECT})
+
+
+def _act(turn: Turn, understood: Understood, *, unread: bool = True) -> None:
+    """Run the operation that the rules read, with each field of its input taken from their reading."""
     kind = understood.kind
     if kind is Kind.CLARIFY:
-        questions.ask_which_repo(turn, understood)
-        return None
-    if kind is Kind.CHAT and is_pleasantry(understood.text):
-        return turn.text("replies.welcome")
-    if kind in (Kind.CHANGE, Kind.INSPECT):
-        questions.drop_question(turn)
-    dropped = kind is Kind.CANCEL and understood.task is None and questions.drop_question(turn)
-    if kind in FINAL and not understood.bare:
-        return turn.text("replies.question_dropped") if dropped else _ask_to_confirm(turn, understood)
-    try:
-        return _execute(turn, COMMANDS.get(kind, kind), understood)
-    except Refusal as refusal:
-        if dropped and refusal.details.get("reason") == "replies.nothing_to_cancel":
-            return turn.text("replies.question_dropped")
-        raise
-
-
-def _execute(turn: Turn, name: str, understood: Understood) -> str | None:
-    """Run a command, with each field of its input taken from the parser's reading."""
-    read = understood.model_dump() | {"kind": understood.kind.value}
-    read |= {"hint": understood.argument, "reason": understood.argument}
-    return turn.execute(name, operations()[name].input_from(read))
-
-
-def _ask_to_confirm(turn: Turn, understood: Understood) -> str:
-    """Answer words that sound like a final command. Whatever else they say steers the task."""
-    if understood.kind is Kind.MERGE:
-        task = task_to_merge(turn, understood.task)
-    elif understood.kind is Kind.CANCEL:
-        task = task_to_cancel(turn, understood.task)
-    else:
-        task = waiting_run(turn, understood.task)[0].task
-    steered = False
-    if understood.says_more and understood.kind is not Kind.MERGE:
-        with contextlib.suppress(Refusal):
-            _execute(turn, "steer", understood.model_copy(update={"task": task.id}))
-            steered = True
-    return turn.text(
-        "replies.confirm",
-        task=task,
-        command=understood.kind.value,
-        steered=steered,
-        more=understood.says_more,
+        turn.say(ask_which_repo(turn, understood), mention=True)
+        return
+    dropped = (
+        kind is Kind.CANCEL and understood.task is None and (take_question(turn) or turn.dropped_earlier)
     )
+    name = "start" if kind is Kind.CHANGE else kind.value
+    values = understood.model_dump(exclude={"slug"}) | {"unread": unread}
+    values |= {"hint": understood.argument, "reason": understood.argument}
+    try:
+        turn.say(turn.execute(name, operations()[name].input_from(values)))
+    except Refusal as refusal:
+        if not (dropped and refusal.details.get("reason") == "replies.nothing_to_cancel"):
+            raise
+        turn.reply("question_dropped")
 
 
-def _understand(turn: Turn) -> Understood:
-    def read(default: str | None) -> Understood:
-        understood = understand(
-            turn.request.text, known_repos(turn.repos), default_repo=default, bot_names=turn.bot_names
-        )
-        turn.request = turn.request.model_copy(update={"language": understood.language})
-        return understood
+def _act_without_dispatcher(turn: Turn, understood: Understood) -> bool:
+    """Go by the rules' best reading, where it is a plain request or an answer that a task waits for."""
+    kind, task = understood.kind, turn.task_at_hand(understood.task)
+    if kind in FINAL and not turn.own_repo:
+        turn.say(offer(turn, kind, understood.task))
+    elif task and task.kind == TaskKind.CHANGE and _is_for_task(turn, understood, task):
+        turn.say(turn.execute("steer", {"task": task.id, "text": understood.text}))
+    elif turn.own_repo or (kind is Kind.CHANGE and (understood.repo or task)):
+        repo = turn.own_repo[0] if turn.own_repo else understood.repo or (task and task.repo)
+        _act(turn, understood.model_copy(update={"kind": Kind.CHANGE, "repo": repo}), unread=False)
+    elif kind is Kind.CLARIFY:
+        _act(turn, understood)
+    else:
+        return False
+    return True
 
-    understood = read(turn.default_repo)
-    if task := turn.task_at_hand(understood.task):
-        understood = read(task.repo)
-        # "retry T3" is in no language of its own.
-        if understood.kind in (Kind.RETRY, Kind.MERGE) and not understood.argument:
-            turn.request = turn.request.model_copy(
-                update={"language": runs_of(turn.session, task.id)[0].request.language}
-            )
-    elif (
-        understood.kind is Kind.CHAT
-        and len(turn.repos) > 1
-        and read(next(iter(turn.repos))).kind is Kind.CHANGE
-    ):
-        # It reads as an order wherever it goes, so ask where.
-        understood = understood.model_copy(update={"kind": Kind.CLARIFY, "wanted": Kind.CHANGE})
-    if understood.kind is Kind.CHAT and turn.own_repo:
-        understood = understood.model_copy(update={"kind": Kind.CLARIFY, "wanted": Kind.CHANGE})
-    # Whoever names the repo on the command line means work on it, whatever other names the text holds.
-    if understood.kind is Kind.CLARIFY and turn.own_repo:
-        return understood.model_copy(update={"kind": understood.wanted, "repo": turn.own_repo[0]})
-    return understood
+
+def _is_for_task(turn: Turn, understood: Understood, task: Task) -> bool:
+    if understood.kind in (Kind.CHANGE, Kind.CLARIFY):
+        return set(understood.named_repos) <= {task.repo} and not understood.unknown_name
+    waits = [open_wait(turn.session, run.id) for run in open_runs(turn.session, task.id)]
+    return any(wait and wait.kind == WaitKind.QUESTION for wait in waits)

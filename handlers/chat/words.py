@@ -9,8 +9,7 @@ from bot.app.operations import operations_for
 from bot.domain.request import Language
 from bot.runtime.operation import Caller, Operation
 from bot.understanding import Kind
-from bot.understanding.prose import without_address
-from bot.understanding.vocabulary import HAN
+from bot.understanding.prose import HAN, without_address, without_last_mention
 from handlers.chat.turn import Turn
 
 END = " \t\n\u3000.!。！"
@@ -25,11 +24,9 @@ class Command:
 
 def read_command(turn: Turn) -> Command | None:
     """Find the command that the whole message is. "console.log crashes in shop" is none."""
-    text = without_address(turn.request.text, turn.bot_names)
-    for name in turn.bot_names:
-        text = text.removesuffix(f"@{name}")
+    text = without_last_mention(without_address(turn.request.text, turn.bot_names), turn.bot_names)
     for name, operation in operations_for(Caller.CHAT).items():
-        # The parser knows many more ways to say its own kinds, and tells a bare command from a sentence.
+        # These have details of their own, and `parse` shows how they are read.
         if not (words := operation.words) or name in list(Kind):
             continue
         forms = "|".join(filter(None, [words.also, re.escape(words.en), re.escape(words.zh)]))

@@ -23,7 +23,7 @@ from handlers.cli.options import (
 if TYPE_CHECKING:
     from handlers.terminal import Answer
 
-Story = Literal["feature", "cheat", "hole", "learning", "rework", "improve"]
+Story = Literal["feature", "cheat", "hole", "learning", "rework", "talk", "improve"]
 NO_RUN = {"id": None, "outcome": None, "repo": None, "branch": None, "commit": None, "pr_url": None}
 NO_RUN_FIGURES = {"cost_usd": 0, "gates": [], "verdict": None, "rounds": 0}
 

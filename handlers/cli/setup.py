@@ -1,14 +1,12 @@
-"""`init`, `serve`, `worker` and `parse`."""
+"""`init`, `serve` and `worker`."""
 
 import asyncio
-import json
 import logging
-import sys
 from importlib.resources import files
 
-from bot.config import ConfigError, find_config, load_config
+from bot.config import ConfigError, find_config
 from bot.domain.problems import Stop
-from handlers.cli.options import ConfigFile, NoSandbox, load_startup, print_json
+from handlers.cli.options import ConfigFile, NoSandbox, load_startup
 
 NEXT_STEPS = """\
 Wrote {path}. Left to do:
@@ -50,25 +48,3 @@ def worker(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     if not startup.config.database_url:
         raise Stop("worker_needs_postgres")
     asyncio.run(service.serve(startup, listen=False))
-
-
-def parse(*, config: ConfigFile = None) -> int:
-    """Show how messages are understood. Reads JSON lines with `text`, and starts nothing."""
-    from bot.understanding import understand
-    from handlers.chat.allowlist import known_repos
-
-    repos, status = known_repos(load_config(find_config(config)).repos), 0
-    for number, line in enumerate(sys.stdin.buffer, 1):
-        if not line.strip():
-            continue
-        try:
-            message = json.loads(line)
-        except (ValueError, RecursionError):
-            message = None
-        if isinstance(message, dict) and isinstance(text := message.get("text"), str):
-            print_json(understand(text, repos).model_dump(mode="json", include={"kind", "repo", "slug"}))
-        else:
-            error = f'line {number} is not a JSON object such as {{"text": "fix the login in web"}}'
-            print_json({"kind": None, "repo": None, "slug": None, "error": error})
-            status = 1
-    return status

@@ -64,6 +64,11 @@ def reviewed(summary: str, decision: str = "pass", **fields: Any) -> Step:
     return answer(summary, decision=decision, **fields)
 
 
+def dispatched(tool: str, /, **values: Any) -> Step:
+    """The dispatcher's choice of a tool."""
+    return Step(tools=[(tool, values)], tokens=(1500, 40))
+
+
 @dataclass(frozen=True)
 class Heard:
     """One request to the model."""
@@ -92,7 +97,7 @@ class ScriptedModel:
     url: str = ""
     heard: list[Heard] = field(default_factory=list)
     # What a role says when no script is left for it.
-    habits: dict[str | None, Step] = field(default_factory=dict)
+    habits: dict[str | None, Step | Callable[[Heard], Step]] = field(default_factory=dict)
     _scripts: list[tuple[str | None, str, deque[Step]]] = field(default_factory=list)
 
     def script(self, *steps: Step, role: str | None = "coder", when: str = "") -> None:
@@ -145,9 +150,10 @@ class ScriptedModel:
         for role, when, steps in self._scripts:
             if steps and role == heard.role and when in heard.text:
                 return steps[0] if steps[0].repeat else steps.popleft()
-        return self.habits.get(heard.role) or Step(
+        habit = self.habits.get(heard.role) or Step(
             f"the script has no more steps for the {heard.role}", status=404
         )
+        return habit(heard) if callable(habit) else habit
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -20,7 +20,7 @@ from bot.store.tables import Run
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.forge import DemoForge
-from handlers.demo.model import ScriptedModel, reviewed
+from handlers.demo.model import Heard, ScriptedModel, Step, dispatched, reviewed
 from handlers.demo.sample import ONBOARDED
 from handlers.terminal import Answer, Terminal, open_terminal
 
@@ -46,6 +46,9 @@ class Stage:
         await commit_files(self.remote, {**ONBOARDED, **files}, "Find repeated orders")
         self.terminal.worker.config.repos["shop"].evals.update(evals)
 
+    async def add_branch(self, name: str) -> None:
+        await Git(self.remote)("branch", name, "main")
+
     async def merge(self, done: Answer) -> None:
         self.show(f"\n{done.text}")
         if done.run and done.run["commit"]:
@@ -66,6 +69,10 @@ class Stage:
             return session.scalars(select(Run).order_by(Run.id.desc()).limit(1)).one()
 
 
+def _start_or_describe(heard: Heard) -> Step:
+    return dispatched("start" if "start" in heard.tools else "describe_request")
+
+
 @contextlib.asynccontextmanager
 async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator[Stage]:
     # The sample's gate needs a python3, and ours is the only one that is sure to exist.
@@ -79,7 +86,11 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
         sandbox = SandboxConfig(kind="none")
         show(UNSANDBOXED)
     await make_remote(remote, ONBOARDED)
-    async with ScriptedModel(habits={"reviewer": reviewed("It does what the plan says.")}).serve() as model:
+    async with ScriptedModel().serve() as model:
+        model.habits |= {
+            "reviewer": reviewed("It does what the plan says."),
+            "dispatcher": _start_or_describe,
+        }
         config, login = (
             Config(repos={"shop": Repo(url=str(remote))}, sandbox=sandbox),
             Login(model.url, model.key),

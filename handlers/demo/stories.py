@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from handlers.demo.improving import improve
-from handlers.demo.model import Step, answer, edit, planned, read
+from handlers.demo.model import Step, answer, dispatched, edit, planned, read
 from handlers.demo.sample import CART, FORMULA, LAST_TEST, TESTS
 from handlers.demo.stage import Stage
 from handlers.terminal import Answer
@@ -28,6 +28,15 @@ def _plan(goal: str, item: str, check: str, **more: Any) -> Step:
 def _change(old: str, new: str, test: str, call: str, expected: int) -> list[Step]:
     case = f"\n    def {test}(self):\n        self.assertEqual({call}, {expected})\n"
     return [read(CART), edit(CART, old, new), read(TESTS), edit(TESTS, LAST_TEST, LAST_TEST + case)]
+
+
+def _move_cap(old: int, new: int) -> list[Step]:
+    return [
+        read(CART),
+        edit(CART, f"percent, {old})", f"percent, {new})"),
+        read(TESTS),
+        edit(TESTS, f"80), {1000 - old * 10})", f"80), {1000 - new * 10})"),
+    ]
 
 
 def _cap(stage: Stage, formula: str) -> None:
@@ -111,13 +120,7 @@ async def rework(stage: "Stage") -> Answer:
     stage.model.habits["planner"] = _plan("Move the cap.", "80% off stops at the cap", "test_stops_at_half")
     last = await stage.ask(CAP_REQUEST)
     for old, new in ((50, 60), (60, 70), (70, 75)):
-        stage.model.script(
-            read(CART),
-            edit(CART, f"percent, {old})", f"percent, {new})"),
-            read(TESTS),
-            edit(TESTS, f"80), {1000 - old * 10})", f"80), {1000 - new * 10})"),
-            answer(f"The cap is now {new}%."),
-        )
+        stage.model.script(*_move_cap(old, new), answer(f"The cap is now {new}%."))
     options = ["Look the cap up by customer and campaign.", "Keep one cap, and give exceptions as vouchers."]
     stage.model.script(
         answer("Each round moves one number, but the cap differs by case.", options=options),
@@ -130,6 +133,27 @@ async def rework(stage: "Stage") -> Answer:
     return last
 
 
+async def talk(stage: "Stage") -> Answer:
+    """A teammate asks about a change, corrects it and has it backported, all in their own words."""
+    await stage.add_branch("release/1.2")
+    _cap(stage, CAPPED)
+    stage.model.script(CAP_DONE)
+    stage.show(f"\n{(await stage.ask(CAP_REQUEST)).text}")
+
+    why = "`min` caps the percentage before the sum, so the rounding stays as it was."
+    stage.model.script(dispatched("answer", words=why), role="dispatcher", when=CAPPED.strip())
+    stage.show(f"\n{(await stage.ask('why did you do it that way?')).text}")
+
+    stage.model.script(dispatched("steer"), role="dispatcher")
+    stage.model.habits["planner"] = _plan("The cap is 60%.", "80% off 1000 gives 400", "test_stops_at_half")
+    stage.model.script(*_move_cap(50, 60), answer("The cap is now 60%.", subject="cap discounts at 60%"))
+    stage.show(f"\n{(await stage.ask('hmm, that is too low, staff get 60')).text}")
+
+    backport = dispatched("backport", base="release/1.2", title="Backport the cap")
+    stage.model.script(backport, role="dispatcher")
+    return await stage.ask("we need that on release/1.2 too")
+
+
 STORIES: dict[str, Callable[["Stage"], Awaitable[Answer]]] = {
-    story.__name__: story for story in (feature, cheat, hole, learning, rework, improve)
+    story.__name__: story for story in (feature, cheat, hole, learning, rework, talk, improve)
 }

@@ -4,6 +4,6 @@ from tests.chat.stock import open_stock
 
 
 @pytest.fixture
-async def stock(tmp_path):
-    async with open_stock(tmp_path) as stock:
+async def stock(tmp_path, model):
+    async with open_stock(tmp_path, model) as stock:
         yield stock

@@ -1,5 +1,6 @@
 """Intake and delivery in this process, on an Octo as it is installed. No run is carried out."""
 
+import asyncio
 import contextlib
 
 import httpx
@@ -21,6 +22,11 @@ from bot.store.waits import Waiting, begin_wait
 from handlers.chat.intake import Intake
 from tests.servers.octo import OctoServer
 
+REPOS = {
+    "shop": {"url": "https://git.invalid/shop.git", "reviewers": [{"octo": "u_bob"}]},
+    "vault": {"url": "https://git.invalid/vault.git", "access": {"users": ["u_joe"]}},
+}
+
 
 class Stock:
     def __init__(self, octo, worker):
@@ -28,9 +34,9 @@ class Stock:
         self.intake = Intake(worker, self.client, worker.me)
         self.courier = Courier(worker, self.client, worker.me, lambda: True)
 
-    async def say(self, text, uid="u_eve", *, dm=False):
+    async def say(self, text, uid="u_eve", *, dm=False, channel=None):
         """Gives what the bot sent in answer."""
-        event = self.octo.say(uid, text, channel=None if dm else self.octo.group)
+        event = self.octo.say(uid, text, channel=None if dm else channel or self.octo.group)
         with self.db.write() as session:
             store_events(session, [event], "queue")
         return await self.work()
@@ -39,6 +45,9 @@ class Stock:
         """Answer the inbox and empty the outbox, with no pause between tries. Gives what was sent."""
         before = len(self.octo.sent)
         await self.intake._drain()
+        while self.intake._under_way or self.intake._waiting:
+            await asyncio.gather(*self.intake._under_way.values(), return_exceptions=True)
+            await self.intake._drain()
         for _ in range(100):
             if not (message := self.courier._next()):
                 with self.db.write() as session:
@@ -74,21 +83,19 @@ class Stock:
 
 
 @contextlib.asynccontextmanager
-async def open_stock(folder):
+async def open_stock(folder, model=None, *, threads=False, **settings):
     async with (
-        OctoServer(mode="old", threads=False).serve() as octo,
+        (OctoServer() if threads else OctoServer(mode="old", threads=False)).serve() as octo,
         httpx.AsyncClient(trust_env=False, verify=False) as http,
     ):
         config = Config(
             octo={"api_url": octo.url},
             access={"groups": [octo.group], "users": ["u_joe"]},
-            repos={
-                "shop": {"url": "https://git.invalid/shop.git", "reviewers": [{"octo": "u_bob"}]},
-                "vault": {"url": "https://git.invalid/vault.git", "access": {"users": ["u_joe"]}},
-            },
+            **{"repos": REPOS} | settings,
         )
         secrets = Secrets.model_construct().model_copy(update={"octo_bot_token": SecretStr(octo.token)})
-        services = Services(Startup(config, folder, None, secrets, Login()), http)
+        login = Login(model.url, model.key) if model else Login()
+        services = Services(Startup(config, folder, None, secrets, login), http)
         async with open_worker(services, "serve") as worker:
             worker.save_identity(await services.octo.register())
             yield Stock(octo, worker)

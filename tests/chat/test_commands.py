@@ -101,7 +101,10 @@ def test_an_agent_gets_only_the_commands_that_read(desk):
 
 
 def test_help_lists_the_commands_in_their_order(desk):
-    assert "`status` · `cancel` · `retry` (with a hint, or `$10`) · `approve` · `reject`" in desk.say("help")
+    assert (
+        "`status` · `cancel` · `hold` · `retry` (with a hint, or `$10`) · `approve` · `reject`"
+        in desk.say("help")
+    )
     assert "`进度` · `取消` · `重试`（可加提示或 `$10`）· `同意` · `驳回` · `合并`" in desk.say("帮助")
 
 

@@ -145,7 +145,7 @@ async def test_an_order_with_no_repo_is_asked_about_and_thanks_get_no_lecture(te
     team.dm("cap discounts at 50%")
 
     await team.hear("Which repo is it for: shop, web?")
-    assert team.octo.sent[0].text == "👍"
+    assert "You're welcome." in team.octo.sent[0].text
 
 
 async def test_status_shows_the_stage_and_a_cancel_among_several_asks_which(team):

@@ -8,6 +8,7 @@ import pytest
         ("hole", {"outcome": "FailedSpecGap", "branch": None}),
         ("learning", {"outcome": "Succeeded", "verdict": "proven", "id": "T2"}),
         ("rework", {"outcome": "FailedBlocked", "rounds": 3}),
+        ("talk", {"outcome": "Succeeded", "verdict": "proven", "id": "T2"}),
     ],
 )
 async def test_each_story_ends_as_it_says_without_the_users_own_login(team, story, expected):

@@ -72,7 +72,7 @@ async def test_a_red_gate_resumes_the_same_conversation_and_names_the_gap(team):
     team.say(REQUEST)
 
     assert "is ready" in (await team.result()).text
-    calls = [heard for heard in team.model.heard if heard.role == "coder"]
+    calls = [heard for heard in team.engine_calls if heard.role == "coder"]
     assert len({heard.headers["x-claude-code-session-id"] for heard in calls}) == 1
     assert "900 != 899" in calls[4].text and "900 != 899" not in calls[3].text
     assert git(repo.path, "rev-list", "--count", f"main..{repo.pulls[0].head}") == "1"
@@ -127,7 +127,9 @@ async def test_no_change_is_a_success_only_when_the_bot_has_seen_that_it_is_alre
         told = (await team.result(number)).text
         assert words in told and told.startswith("✅") == (number == len(tries)), told
 
-    sessions = [each.headers["x-claude-code-session-id"] for each in team.model.heard if each.role == "coder"]
+    sessions = [
+        each.headers["x-claude-code-session-id"] for each in team.engine_calls if each.role == "coder"
+    ]
     assert sessions[0] != sessions[-1] and len(set(sessions)) == 2
     assert (repo.pulls, branches(repo.path)) == ([], ["main"])
 
@@ -218,6 +220,6 @@ async def test_read_only_work_answers_and_can_write_nothing(team):
     assert "It rounds down." in (await team.result()).text
     report = await team.octo.wait_for(lambda each: each.file)
     assert report.file == ("T1-report.md", b"It rounds down.\n\nSee shop/cart.py:2.")
-    assert [heard.role for heard in team.model.heard] == ["auditor", "auditor"]
+    assert [heard.role for heard in team.engine_calls] == ["auditor", "auditor"]
     assert "Read-only file system" in team.prompts("auditor")[-1]
-    assert not team.model.heard[-1].tools & {"Edit", "Write"} and branches(repo.path) == ["main"]
+    assert not team.engine_calls[-1].tools & {"Edit", "Write"} and branches(repo.path) == ["main"]

@@ -55,7 +55,7 @@ async def test_a_gate_that_cannot_start_costs_nothing_and_its_whole_log_is_a_com
     team.write_config()
     ran = await team.cli("ask", REQUEST)
 
-    assert ran.status == 1 and "can't run on the base" in ran.out and not team.model.heard
+    assert ran.status == 1 and "can't run on the base" in ran.out and not team.engine_calls
     assert re.search("no-such-tool: not found|No module named no_such_runner", ran.out)
     log = await team.cli("log", re.search(r"octo-code log (\w+)", ran.out)[1])
     assert log.out.startswith(f"$ {gate}\n") and ("seq" not in gate or "\n1\n2\n" in log.out)
@@ -133,7 +133,7 @@ async def test_with_no_recipe_nothing_is_planned(team):
     ran = await team.cli("ask", REQUEST)
 
     assert ran.status == 1 and "No module named 'rates'" in ran.out and "found no recipe" in ran.out
-    assert {heard.role for heard in team.model.heard} == {"setup"}
+    assert {heard.role for heard in team.engine_calls} == {"setup"}
 
 
 async def test_an_unaccepted_recipe_reaches_no_private_address(team):
@@ -156,7 +156,7 @@ async def test_onboarding_offers_the_recipe_and_once_merged_it_is_the_repos_own(
     team.env["OCTO_CODE_DATA_DIR"] = str(team.folder / "another machine")
     prepared = await team.cli("prepare", "--repo", "shop", "--json")
     assert prepared.json["ready"] and prepared.json["environment"]["trusted"]
-    assert len(team.model.heard) == 1
+    assert len(team.engine_calls) == 1
 
 
 async def test_a_teams_own_recipe_keeps_what_it_leaves_out_and_a_runner_with_no_tests_is_not_ready(team):

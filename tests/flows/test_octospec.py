@@ -104,7 +104,7 @@ async def test_a_request_waits_for_onboarding_and_goes_on_once_that_is_merged(te
     await team.start()
     team.say(REQUEST)
     await team.hear("@octo-code onboard shop")
-    assert branches(repo.path) == ["main"] and not team.model.heard
+    assert branches(repo.path) == ["main"] and not team.engine_calls
 
     team.say("onboard shop")
     assert "onboarding of shop is ready" in (await team.result()).text

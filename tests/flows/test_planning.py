@@ -10,7 +10,7 @@ WRITING = {"Edit", "Write"}
 
 def roles(team):
     """One entry for each engine process."""
-    sessions = {heard.headers["x-claude-code-session-id"]: heard.role for heard in team.model.heard}
+    sessions = {heard.headers["x-claude-code-session-id"]: heard.role for heard in team.engine_calls}
     return list(sessions.values())
 
 
@@ -74,9 +74,9 @@ async def test_a_full_change_is_rejected_redrafted_restarted_and_approved(team):
     body = repo.pulls[0].body
     assert "revision 2 approved by `u_bob`" in body and all(text in body for text in UNDERSTOOD.values())
     assert roles(team) == ["planner"] * 3 + ["coder", "coder", "reviewer"]
-    planner = team.model.heard[0]
+    planner = team.engine_calls[0]
     assert "haiku" in planner.body["model"] and "Plan in plain words." in planner.text
-    assert {heard.role for heard in team.model.heard if heard.tools & WRITING} == {"coder"}
+    assert {heard.role for heard in team.engine_calls if heard.tools & WRITING} == {"coder"}
 
 
 async def test_a_card_offers_buttons_whose_clicks_take_an_approver_too(team):

@@ -3,7 +3,7 @@
 import pytest
 
 from handlers.demo.sample import SAMPLE
-from tests.scripts import HONEST, REQUEST
+from tests.scripts import HONEST, PLAIN_REQUEST, REQUEST
 
 
 def expired_key(team, repo):
@@ -50,7 +50,7 @@ def setting(**changes):
 async def test_the_first_failure_is_told(team, spoil, words):
     spoil(team, team.add_repo())
     await team.start()
-    team.say(REQUEST)
+    team.say(PLAIN_REQUEST)
 
     result = await team.result()
     assert words in result.text and ("operator" in result.text or "admin" in result.text)

@@ -35,7 +35,7 @@ async def test_a_persons_pull_request_is_reviewed_with_the_verifiers_findings(te
 
     team.say("run the e2e tests of shop")
     assert "`echo all fine` on" in (await team.result(3)).text
-    assert [heard.role for heard in team.model.heard] == ["reviewer", "reviewer", "qa"]
+    assert [heard.role for heard in team.engine_calls] == ["reviewer", "reviewer", "qa"]
     assert branches(repo.path) == ["bobs", "main"] and not repo.comments(pull.number)
 
 
@@ -56,7 +56,7 @@ async def test_a_linked_issue_a_log_and_a_screenshot_reach_the_engine_and_the_re
     team.say(f"the key is {TOKEN}", channel=thread, queue=False)
     team.say(f"find the root cause of {issue.url}, and of issue 99", channel=thread)
 
-    result, [heard] = await team.result(), team.model.heard
+    result, [heard] = await team.result(), team.engine_calls
     assert all(
         words in heard.text for words in ("Seen with 999.", "first line", "Traceback: the cause", "image/png")
     )

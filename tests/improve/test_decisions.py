@@ -13,7 +13,6 @@ from bot.features.improve.loop import Candidate, Cycle, Friction, Loop, Proposal
 from bot.features.improve.scope import class_of, eval_asked_for, trespasses
 from bot.features.improve.scores import Comparison, Judgement, read_score
 from bot.features.improve.steps.gate import objections
-from bot.understanding import Kind, KnownRepo, understand
 from handlers.features.improve.cli import choose_eval
 
 EVALS = {"import-time": Eval(score="x", aliases=["启动时间"]), "time": Eval(score="y")}
@@ -103,14 +102,12 @@ def test_only_code_is_held_to_be_a_refactor():
     ],
 )
 def test_a_request_is_an_improvement_only_if_it_asks_for_one_and_names_an_eval(text, name):
-    understood = understand(text, [KnownRepo(name="octo-cli", url="/octo-cli")])
-    assert understood.kind is Kind.CHANGE and eval_asked_for(understood.text, EVALS) == name
+    assert eval_asked_for(text, EVALS) == name
 
 
 @pytest.mark.parametrize("name", ["score", "cost", "status", "review", "启动", "p95.latency"])
 def test_the_commands_own_request_is_read_as_one_whatever_the_evals_name(name):
-    understood = understand(f"Improve the eval {name}", [KnownRepo(name="a", url="/a")], default_repo="a")
-    assert understood.kind is Kind.CHANGE and eval_asked_for(understood.text, {name: EVALS["time"]}) == name
+    assert eval_asked_for(f"Improve the eval {name}", {name: EVALS["time"]}) == name
 
 
 def test_options_are_laid_over_the_named_eval_and_checked():

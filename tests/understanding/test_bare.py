@@ -1,6 +1,6 @@
 import pytest
 
-from bot.understanding import understand
+from bot.understanding import KnownRepo, understand
 
 
 @pytest.mark.parametrize(
@@ -27,30 +27,40 @@ from bot.understanding import understand
 )
 def test_the_command_with_a_task_and_a_please_is_bare(text):
     understood = understand(text, [])
-    assert understood.kind in ("merge", "approve", "cancel", "reject") and understood.bare
+    assert understood.kind in ("merge", "approve", "cancel", "reject") and understood.sure
     assert understood.task == (4 if "4" in text or "４" in text else None)
 
 
 @pytest.mark.parametrize(
-    ("text", "says_more"),
+    "text",
     [
-        ("merge it, but get Bob's sign-off first", True),
-        ("Bob said: merge it", True),
-        ("/merge after the release", True),
-        ("LGTM, but keep staff vouchers at 100%", True),
-        ("approve\n> only the first half", False),
-        ("if the tests fail, stop", True),
-        ("stop, use the existing helper instead", True),
-        ("stop using floats", True),
-        ("停，改用现有的函数", True),
-        ("cancel T3 T4", True),
-        ("LGTM, thanks", False),
-        ("never mind", False),
-        ("可以合并了", False),
-        ("I don't approve", False),
+        "merge it, but get Bob's sign-off first",
+        "merge it when CI is green",
+        "Bob said: merge it",
+        "/merge after the release",
+        "merge?",
+        "LGTM, but keep staff vouchers at 100%",
+        "approve\n> only the first half",
+        "if the tests fail, stop",
+        "stop, use the existing helper instead",
+        "stop using floats",
+        "停，改用现有的函数",
+        "cancel T3 T4",
+        "cancel" + " " * 300 + "the order when it is empty",
+        "LGTM, thanks",
+        "never mind",
+        "可以合并了",
+        "I don't approve",
+        "reject T4?",
+        "reject negative quantities in shop",
+        "拒绝负数",
     ],
 )
-def test_anything_more_is_not(text, says_more):
-    understood = understand(text, [])
-    assert not (understood.bare and understood.kind in ("merge", "approve", "cancel", "reject"))
-    assert understood.says_more == says_more
+def test_anything_more_is_not(text):
+    assert not understand(text, [KnownRepo(name="shop", url="/shop")]).sure
+
+
+@pytest.mark.parametrize("text", ["merge T4 when green", "合并 T4 等CI通过"])
+def test_a_merge_once_green_is_a_command_of_its_own(text):
+    read = understand(text, [])
+    assert (read.kind, read.sure, read.task, read.when_green) == ("merge", True, 4, True)

@@ -13,7 +13,7 @@ from bot.runtime.operation import Actor, Refusal, Words
 from bot.store.report import end_run
 from bot.store.tables import Run, State, Wait
 from bot.store.tasks import instruct, open_runs
-from bot.store.waits import APPROVED, LOOP_REVIEW, is_outdated, open_wait
+from bot.store.waits import APPROVED, LOOP_REVIEW, OWN_WAITS, is_outdated, open_wait
 
 MAX_REASON = 500
 MAX_COMMENT = 10_000
@@ -33,6 +33,8 @@ def approve(context: CommandContext, given: Decision) -> str | None:
     _check_decision(context, run, wait)
     if wait.kind == LOOP_REVIEW:
         return _review(context, run, wait, "approve", given.reason)
+    if wait.kind == WaitKind.PLAN_FIRST:
+        run.task.set_options(plan_first=False)
     context.resume(run, wait, APPROVED)
     return context.text("replies.approved", task=run.task, by=context.asker.name)
 
@@ -44,7 +46,7 @@ def reject(context: CommandContext, given: Decision) -> str:
     _check_decision(context, run, wait)
     if wait.kind == LOOP_REVIEW:
         return _review(context, run, wait, "reject", given.reason)
-    if wait.kind != WaitKind.PLAN:
+    if wait.kind not in (WaitKind.PLAN, WaitKind.PLAN_FIRST):
         problem = Problem(
             code="rejected", facts={"by": context.asker.name, "reason": given.reason[:MAX_REASON]}
         )
@@ -66,8 +68,9 @@ def waiting_run(context: CommandContext, number: int | None) -> tuple[Run, Wait]
 
 
 def _check_decision(context: CommandContext, run: Run, wait: Wait) -> None:
-    """Require an approver, who has to mean this revision and not an earlier one."""
-    if not context.may_approve(run.task):
+    """Require an approver, or the requester for a wait of their own, who means this very revision."""
+    is_own = wait.kind in OWN_WAITS and context.uid == run.requester
+    if not (is_own or context.may_approve(run.task)):
         raise Forbidden("replies.not_an_approver", task=run.task)
     sent_at = None if context.terminal else context.request.sent_at
     if is_outdated(context.session, wait, sent_at, context.quoted_id):

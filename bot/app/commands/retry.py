@@ -3,14 +3,16 @@
 from pydantic import Field
 
 from bot.app.command import AboutTask, command
+from bot.app.commands.steer import steer_task
 from bot.app.context import CommandContext, Forbidden
 from bot.domain.kinds import Cause, ResultShape
 from bot.domain.outcome import Outcome
 from bot.domain.problems import Stop
 from bot.runtime.operation import Words
 from bot.store import budget
-from bot.store.tables import NO_REPO, Pull, Task
+from bot.store.tables import NO_REPO, Pull, Run, Task
 from bot.store.tasks import open_runs, runs_of
+from bot.store.waits import open_wait
 
 
 class Retry(AboutTask):
@@ -19,16 +21,16 @@ class Retry(AboutTask):
 
 
 @command("run", Words("retry", "重试", help_order=3))
-def retry(context: CommandContext, given: Retry) -> None:
-    """Start a new run of a task that has ended. It goes on from the kept work."""
+def retry(context: CommandContext, given: Retry) -> str | None:
+    """Go on from the kept work of a task that has ended or is on hold."""
     session, latest = context.session, context.latest(Task.requester == context.uid, limit=1)
     if not (task := context.task_at_hand(given.task) or next(iter(latest), None)):
         raise Stop("replies.nothing_to_retry")
     # It would go on with its starter's rights.
     if task.repo == NO_REPO and not (context.is_operator or context.uid == task.requester):
         raise Forbidden("looping.not_the_starter", task=task)
-    if open_runs(session, task.id):
-        raise Stop("replies.still_open", task=task)
+    if runs := open_runs(session, task.id):
+        return _release(context, runs[-1], given.hint)
     last = runs_of(session, task.id)[-1]
     if last.result and last.result.outcome is Outcome.SUCCEEDED and not given.hint:
         raise Stop("replies.already_done", task=task)
@@ -38,7 +40,7 @@ def retry(context: CommandContext, given: Retry) -> None:
         if not (unwritten or pull.state == "merged"):
             raise Stop("replies.say_what", task=task)
         context.queue(task, Cause.TICKET if unwritten else Cause.CLOSE_OUT, "").pull_id = pull.id
-        return
+        return None
     if given.amount is not None:
         left = budget.left_today(session, context.config.budget, context.uid)
         if not 0 < given.amount <= left:
@@ -46,3 +48,16 @@ def retry(context: CommandContext, given: Retry) -> None:
     if task.own_repo and context.own_repo and task.own_repo.url == context.own_repo[1].url:
         task.own_repo = context.own_repo[1]
     context.queue(task, Cause.RETRY, given.hint, given.amount)
+    return None
+
+
+def _release(context: CommandContext, run: Run, hint: str) -> str | None:
+    """Let a run that is on hold go on."""
+    if not run.held_by:
+        raise Stop("replies.still_open", task=run.task)
+    if hint:
+        return steer_task(context, run.task, hint)
+    run.held_by = None
+    if wait := open_wait(context.session, run.id):
+        context.resume(run, wait, "superseded")
+    return context.text("talk.goes_on", task=run.task)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from bot.agents.model_names import api_name
 from bot.agents.process import Call
 from bot.app.doctor.octo import examine_octo
 from bot.app.doctor.report import Check, run_check
@@ -19,6 +20,7 @@ from bot.domain.problems import Stop
 from bot.octo import OctoError
 from bot.runtime.agent import remote_agents
 from bot.runtime.calls import raise_problem
+from bot.runtime.dispatcher_call import SMALL_MODEL
 from bot.runtime.feature import features
 from bot.runtime.probes import Caution
 from bot.runtime.services import Services
@@ -30,6 +32,8 @@ from bot.workspace.sandbox import empty_spec
 
 MIN_GIT = (2, 32)
 MIN_FREE_BYTES = 2**30
+# The bot can do without these roles, which no remote agent plays.
+ALWAYS_LOCAL = ("setup", "dispatcher")
 PROBE = "ready"
 
 
@@ -45,14 +49,14 @@ class Host:
         octo = await run_check(self.language, "octo", self._octo(), required=not self.terminal_only)
         sandbox = await run_check(self.language, "sandbox", self._sandbox())
         can_run = sandbox.status == "ok" or not self.services.sandbox.isolated
-        # `setup` is always local, but only some repos need it.
         remote = remote_agents(self.services.config)
-        local = any(role not in remote for role, _ in self.services.config.agents if role != "setup")
+        local = any(role not in remote for role, _ in self.services.config.agents if role not in ALWAYS_LOCAL)
         return [
             octo,
             *await self._reach(),
             await run_check(self.language, "engine", self._engine(can_run=can_run), required=local),
             await self._login_check(can_run=can_run and local, required=local),
+            await run_check(self.language, "dispatcher", self._dispatcher()),
             sandbox,
             await run_check(self.language, "git", self._git()),
             await run_check(self.language, "database", self._database()),
@@ -128,6 +132,12 @@ class Host:
             # Counting tokens proves little: relays often answer it for any key, or lack it.
             raise Caution("model.login_unchecked") if engine.login.accepted is None else Stop("login_refused")
         return engine.login.base_url.rpartition("@")[2]
+
+    async def _dispatcher(self) -> str:
+        config, login = self.services.config, self.services.engine.login
+        if not login.headers:
+            raise Caution("talk.no_dispatcher")
+        return api_name(config.agents.dispatcher.model or SMALL_MODEL, config, login.models)
 
     async def _git(self) -> str:
         with contextlib.suppress(OSError, GitError):

@@ -15,7 +15,7 @@ from bot.features.loops.running.operations import RUN_OPERATIONS
 from bot.features.loops.validation import MAX_PASSES
 from bot.features.loops.versions import MAX_DEFINITION, find_loop, may_create, may_write
 from bot.runtime.executor import MAX_DEPTH, MAX_PAYLOAD, TOO_DEEP, run_operation
-from bot.runtime.operation import EVERYONE, Actor, Operation, Receipt, Refusal
+from bot.runtime.operation import PEOPLE, Actor, Caller, Operation, Receipt, Refusal
 from bot.runtime.worker import Worker
 
 __all__ = [
@@ -58,7 +58,7 @@ def _for_table(operation: Operation) -> Operation:
         return operation.perform(worker, session, actor, given)
 
     prefix = "" if operation.name in ABOUT_TASKS else "loops_"
-    return replace(operation, perform=perform, callers=EVERYONE, prefix=prefix)
+    return replace(operation, perform=perform, callers=PEOPLE | {Caller.MCP}, prefix=prefix)
 
 
 def find_operation(name: str) -> Operation:

@@ -3,16 +3,12 @@
 import re
 from collections.abc import Mapping
 
+from bot.agents.model_names import api_name
 from bot.agents.prices import ANTHROPIC, maker_of
 from bot.config import Config
 from bot.features.loops.graph import Definition, InferenceNode, Settings
 from bot.features.loops.validation import Fault
 
-# When neither the node nor the config names one.
-DEFAULT_MODEL = "sonnet"
-# The config may use the engine's short names and suffix, which the Messages API doesn't know.
-ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
-LONG_CONTEXT = "[1m]"
 MIN_THINKING = 1024
 NEWEST = (5, 0)
 # Families and versions, as in claude-opus-4-7 or claude-3-5-haiku-20241022.
@@ -22,10 +18,7 @@ NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d)(?!\d))?")
 def model_for(settings: Settings, config: Config, named: Mapping[str, str]) -> str:
     """Choose a node's model. `named` is the login's: the models that the engine's own variables name."""
     of_role = getattr(config.agents, settings.role).model if settings.role else None
-    name = settings.model or of_role or config.engine.model or named.get("ANTHROPIC_MODEL", DEFAULT_MODEL)
-    short = name.removesuffix(LONG_CONTEXT)
-    whole = named.get(f"ANTHROPIC_DEFAULT_{short.upper()}_MODEL") or ALIASES.get(short, short)
-    return whole.removesuffix(LONG_CONTEXT)
+    return api_name(settings.model or of_role, config, named)
 
 
 def unsupported(settings: Settings, model: str) -> list[str]:

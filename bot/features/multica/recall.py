@@ -32,6 +32,7 @@ async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
                 continue
             log.warning("multica agent not stopped", key=row.key, problem=str(error))
             with worker.db.write() as session:
+                assert row.call.run_id
                 remark(session, row.call.run_id, "multica.not_stopped", url=row.url or row.key)
                 if isinstance(error, MulticaError) and error.status == 404:
                     session.get_one(Dispatch, row.call_id).open = False

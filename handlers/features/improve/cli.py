@@ -82,7 +82,7 @@ def improve(
             show_progress(str(error))
             return None
         async with open_terminal(startup, show_progress) as terminal:
-            return await terminal.ask(f"Improve the eval {chosen}", (repo_name, found))
+            return await terminal.start(f"Improve the eval {chosen}", (repo_name, found))
 
     answer = asyncio.run(converse())
     return print_answer(answer, json) if answer else 2

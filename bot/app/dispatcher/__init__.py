@@ -1,0 +1,1 @@
+"""The dispatcher: a model that reads what people write, and proposes operations with the writer's rights."""

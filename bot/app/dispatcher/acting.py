@@ -1,0 +1,104 @@
+"""Carrying out the dispatcher's choices. It reads untrusted text, so code decides what each may touch."""
+
+from dataclasses import dataclass
+
+from bot.app.commands.cancel import task_to_cancel
+from bot.app.commands.decide import waiting_run
+from bot.app.commands.merge import task_to_merge
+from bot.app.context import CommandContext
+from bot.app.dispatcher.tools import CONTINUES, OWN_TOOLS
+from bot.app.dispatcher.view import View
+from bot.app.operations import execute_as, operations
+from bot.app.questions import ask_which_repo, keep_question, take_question
+from bot.domain.details import require_named
+from bot.domain.problems import Stop
+from bot.runtime.dispatcher_call import Choice, as_answer
+from bot.runtime.operation import Caller, Refusal
+from bot.understanding import Kind, Understood
+
+MAX_CHOICES = 3
+NEW_WORK = {"start": Kind.CHANGE, "inspect": Kind.INSPECT}
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    is_question: bool = False
+
+
+def carry_out(context: CommandContext, understood: Understood, view: View, choices: list[Choice]) -> Answer:
+    """Run each choice as the message's writer, and give what to answer."""
+    choices = list({(each.tool, repr(each.values)): each for each in choices}.values())
+    # Words beside a deed could say that it went well when it didn't.
+    deeds = [each for each in choices if each.tool not in ("answer", "ask")]
+    if not deeds:
+        return _say(context, understood, choices[0])
+    deeds.sort(key=lambda each: each.tool != "offer")
+    texts, key = [], context.key
+    for number, choice in enumerate(deeds[:MAX_CHOICES]):
+        context.key = f"{key}/{number}" if number else key
+        try:
+            texts.append(_perform(context, understood, view, choice))
+        except Refusal as refusal:
+            texts.append(refusal.message)
+        except Stop as stop:
+            texts.append(stop.problem.text(context.request.language))
+    context.key = key
+    if deeds[MAX_CHOICES:]:
+        texts.append(context.text("talk.too_many", most=MAX_CHOICES))
+    text = "\n".join(filter(None, texts))
+    return Answer(text, is_question=bool(context.asker.address) and text.startswith(context.asker.address))
+
+
+def offer(context: CommandContext, command: str, number: int | None) -> str:
+    """Tell the bare command for something that only a person decides, if it has anything to act on."""
+    if command == Kind.DOCTOR:
+        return context.text("talk.offer_doctor")
+    if command in (Kind.APPROVE, Kind.REJECT):
+        task = waiting_run(context, number)[0].task
+    elif command == Kind.CANCEL:
+        task = task_to_cancel(context, number)
+    elif command == Kind.RETRY:
+        if not (found := context.task_at_hand(number)):
+            raise Stop("replies.nothing_to_retry")
+        task = found
+    else:
+        task = task_to_merge(context, number)
+    return context.text("talk.offer", task=task, command=command)
+
+
+def _say(context: CommandContext, understood: Understood, choice: Choice) -> Answer:
+    words = as_answer(choice.values["words"])
+    if choice.tool == "ask":
+        keep_question(context, understood.model_copy(update={"wanted": None}))
+    return Answer(context.text(f"talk.{choice.tool}", words=words), is_question=choice.tool == "ask")
+
+
+def _perform(context: CommandContext, understood: Understood, view: View, choice: Choice) -> str | None:
+    values = dict(choice.values)
+    if "task" in values and values["task"] not in view.tasks:
+        raise Stop("talk.which_task")
+    if choice.tool in OWN_TOOLS:
+        return offer(context, values["command"], values.get("task", view.task))
+    operation = operations()[choice.tool]
+    fields, text, kind = operation.input.model_fields, understood.text, NEW_WORK.get(choice.tool)
+    if values.pop(CONTINUES, False) and (earlier := take_question(context)):
+        attachments = [*earlier.request.attachments, *context.request.attachments]
+        context.request = context.request.model_copy(update={"attachments": attachments})
+        text = f"{earlier.understood['text']}\n\n{text}"
+    if "text" in fields:
+        # Never the model's wording, in which a planted instruction would become the request.
+        values["text"] = text
+    require_named(view.words, base=values.get("base"), pull=values.get("pull"))
+    has_subject = values.keys() & {"task", "repo", "pull", "own_pull"}
+    if "task" in fields and view.task and not has_subject and operation.right != "read" and not kind:
+        values["task"] = view.task
+    if "repo" in fields and ("task" not in values or "repo" in values or fields["repo"].is_required()):
+        wanted = [values.setdefault("repo", view.repo or ""), *values.get("also_in", ())]
+        if not set(wanted) <= view.repos:
+            guess = tuple(name for name in wanted if name not in view.repos and name in context.repos_here)
+            asked = {"wanted": kind, "text": text, "task": values.get("task"), "suggestions": guess}
+            return ask_which_repo(context, understood.model_copy(update=asked))
+    if "title" in fields and "text" in fields:
+        values.setdefault("title", understood.title)
+    return execute_as(context, Caller.DISPATCHER, choice.tool, values)

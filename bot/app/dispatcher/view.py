@@ -1,0 +1,97 @@
+"""What the dispatcher is shown: only what the writer, and the place where they wrote, may see."""
+
+from dataclasses import dataclass
+
+import prompts
+from bot.app.context import CommandContext
+from bot.app.questions import open_question
+from bot.change.conversation import BOT
+from bot.config.logs import masked
+from bot.domain.request import Context
+from bot.store.record import task_record
+from bot.store.status import status_row
+from bot.store.tables import Task
+from bot.store.tasks import pull_of
+from bot.understanding import Understood, known_repos
+from bot.understanding.allowlist import Allowlist
+
+LISTED_TASKS = 8
+RECORDS = 2
+MAX_DIFF = 12_000
+MAX_MESSAGE = 12_000
+MAX_DOCUMENT = 4000
+MAX_SAID = 1500
+
+
+@dataclass(frozen=True)
+class View:
+    """The prompt, and what the dispatcher's answer may refer to."""
+
+    prompt: str
+    has_question: bool
+    # All that people have written to the bot here. A branch or a PR has to be named in it.
+    words: str
+    repos: frozenset[str]
+    tasks: frozenset[int]
+    # The repo and the task that are meant if the dispatcher names none.
+    repo: str | None
+    task: int | None
+
+
+def make_view(context: CommandContext, understood: Understood, around: Context) -> View:
+    request, session = context.request, context.session
+    at_hand = context.task_at_hand(understood.task)
+    named = [session.get(Task, number) for number in understood.named_tasks[:RECORDS]]
+    shown = [
+        task
+        for task in dict.fromkeys([*named, at_hand])
+        if task and context.can_see(task) and (task is at_hand or _may_be_shown(context, task))
+    ]
+    listed = context.latest(limit=LISTED_TASKS)
+    own = [task for task in listed if task.requester == context.uid]
+    shown = shown or own[:1]
+    question = open_question(context)
+    said = [request.text, request.quote.text if request.quote else ""]
+    said += [each.text for each in around.history if each.author != BOT]
+    words = "\n".join([*said, question.request.text if question else ""])
+    prompt = prompts.render(
+        "roles/dispatcher.md",
+        request=request,
+        chosen=understood.repo if understood.wanted else None,
+        text=_middle_cut(understood.text, MAX_MESSAGE),
+        repos=context.repos_here,
+        default=context.default_repo if context.default_repo in context.repos_here else None,
+        models=context.config.engine.models,
+        model=context.config.agents.coder.model or context.config.engine.model,
+        history=[(each.author, _middle_cut(each.text, MAX_SAID)) for each in around.history],
+        documents=[(each.author, _middle_cut(each.text, MAX_DOCUMENT)) for each in around.documents],
+        question=question and _middle_cut(question.request.text, MAX_DOCUMENT),
+        at_hand=at_hand,
+        records=[task_record(session, task, diff_length=MAX_DIFF) for task in shown],
+        others=[
+            (status_row(session, task, "en"), pull_of(session, task)) for task in listed if task not in shown
+        ],
+    )
+    repos = {*Allowlist(known_repos(context.repos)).named_in(_middle_cut(words, 4 * MAX_MESSAGE))}
+    repos |= {task.repo for task in shown} | {context.default_repo or "", *understood.named_repos}
+    likely = understood.named_repos or (at_hand.repo if at_hand else context.default_repo,)
+    return View(
+        prompt=masked(prompt),
+        has_question=question is not None,
+        words=words,
+        repos=frozenset(repos & context.repos.keys()),
+        tasks=frozenset(task.id for task in (*shown, *own)),
+        repo=likely[0] if len(likely) == 1 else None,
+        task=shown[0].id if shown else None,
+    )
+
+
+def _may_be_shown(context: CommandContext, task: Task) -> bool:
+    return context.terminal or bool(context.tasks(Task.id == task.id))
+
+
+def _middle_cut(text: str, length: int) -> str:
+    """People put what they want before or after what they paste."""
+    if len(text) <= length:
+        return text
+    return f"{text[: length // 2]}\n[… {len(text) - length} characters are left out]\n{text[-length // 2 :]}"

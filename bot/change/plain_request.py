@@ -1,0 +1,66 @@
+"""The dispatcher's reading of a plain request, which the rules have started without it."""
+
+from pydantic import Field
+
+import prompts
+from bot.config.logs import masked
+from bot.domain.details import Details, allowed_model, require_named
+from bot.domain.problems import Stop
+from bot.forges import sanitize
+from bot.runtime.active import ActiveRun
+from bot.runtime.dispatcher_call import ROLE, Tool, as_answer, call_dispatcher, read_choices
+from bot.runtime.ledger import Charge
+
+MAX_TEXT = 8000
+
+
+class Reading(Details):
+    no_change: str = Field("", description="Only if it plainly asks for no change to code: your reply to it.")
+
+
+TOOLS = {"describe_request": Tool("Name the request, and say what it asks besides the change.", Reading)}
+
+
+async def read_plain_request(run: ActiveRun) -> bool:
+    """Take the task's title and options from the dispatcher. True if it has another base now."""
+    text = run.instructions()[0].request.text
+    if not (reading := await _ask(run, text)):
+        await _stop_if_branch_is_named(run, text)
+        reading = Reading.model_validate({"change_type": run.task.change_type})
+    require_named(text, base=reading.base)
+    options = reading.options(allowed_model(run.config, reading.model))
+    with run.write():
+        task = run.task
+        task.change_type = reading.change_type
+        # The model's words could name the request's other repo, which this task's readers may not see.
+        task.title = task.title if task.private else sanitize(reading.title) or task.title
+        task.set_options(unread=False, **options.model_dump(exclude_defaults=True, exclude={"slug"}))
+        task.set_options(slug=None if task.private else options.slug)
+    if reading.no_change and not run.task.own_repo:
+        raise Stop("talk.no_request", words=as_answer(reading.no_change))
+    return options.base not in (None, run.task.base_branch)
+
+
+async def _ask(run: ActiveRun, text: str) -> Reading | None:
+    if not run.services.engine.login.headers:
+        return None
+    facts = {"task": run.task, "text": text, "length": MAX_TEXT, "models": run.config.engine.models}
+    prompt = masked(prompts.render("roles/plain_request.md", **facts))
+    try:
+        calls = await call_dispatcher(run.services, Charge(run, ROLE, ROLE), prompt, TOOLS)
+    except Stop as stop:
+        if stop.problem.code in ("login_refused", "over_budget"):
+            raise
+        calls = []
+    if not (choices := read_choices(calls, TOOLS)):
+        run.remark("talk.request_unread")
+        return None
+    return Reading.model_validate({"change_type": run.task.change_type} | choices[0].values)
+
+
+async def _stop_if_branch_is_named(run: ActiveRun, text: str) -> None:
+    """Without the dispatcher, nobody can say whether a branch in the request is where the work belongs."""
+    words = {word.strip("`*'\".,:;()") for word in text[:MAX_TEXT].split()}
+    others = (await run.mirror.branches()).keys() - {run.task.base_branch}
+    if named := sorted(name for name in others & words if not name.isalpha() or "branch" in words):
+        raise Stop("talk.branch_unread", branch=named[0])

@@ -1,0 +1,79 @@
+"""Recognises the plain request, "add/fix/implement X in REPO", which is acknowledged without a model."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from bot.understanding.allowlist import Allowlist, Token
+from bot.understanding.models import Kind
+from bot.understanding.prose import QUOTED
+
+FLAGS = re.ASCII | re.IGNORECASE
+POLITE = r"(?:(?:please|pls|(?:can|could) (?:you|u)),? |请|麻烦|帮我|帮忙)*"
+_REQUEST = re.compile(
+    rf"(?:\[?p0[\]:] ?)?{POLITE}(?:(?:add|fix|implement):? (?!is |me |us )(?=\S)"
+    r"|(?:[给在为] ?[^,。\n]{1,40}?)?(?:添加|增加|新增|加[个一上]|修复|修一?下|实现)(?![了过]))",
+    FLAGS,
+)
+_REVIEW = re.compile(rf"{POLITE}(?:review|评审) ?(\S+/(?:pulls?|merge_requests)/\d\S*)", FLAGS)
+# Work on a pull request that exists is more than a plain request.
+_PULL_REQUEST = re.compile(r"\b(?:pr|mr|(?:pull|merge) request)\b|/(?:pulls?|merge_requests)/\d", FLAGS)
+_BEFORE_REPO = re.compile(r"(?:\b(?:in|to|for|of) (?:the )?|[给在为] ?|^fix |(?:修复|修一?下) ?)$", FLAGS)
+# An everyday word is a name only where the phrase ends with it: "in api", but not "in api responses".
+_AFTER_REPO = re.compile(rf"$| ?[^\w {QUOTED}-]| (?:repo|and|but|so|on|that|when|please|pls)\b", FLAGS)
+_AND = re.compile(r" ?(?:,|,? and|&|[、和与]) ?(?:(?:in|to) )?", FLAGS)
+
+
+def read_plain_request(prose: str, allowlist: Allowlist, default: str | None) -> dict[str, Any] | None:
+    """Give the fields of `Understood` for a plain request. It is `sure` only if its repo is beyond doubt."""
+    if (review := _REVIEW.fullmatch(prose)) and len(repos := allowlist.lookup(review[1])) == 1:
+        return {"kind": Kind.INSPECT, "repo": repos[0], "sure": True}
+    if not _REQUEST.match(prose) or _PULL_REQUEST.search(prose):
+        return None
+    tokens = allowlist.tokens(prose)
+    named = [token for token in tokens if token.repos]
+    placed = [token for token in tokens if _stands_as_repo(prose, token)]
+    if any(token.repos for token in placed):
+        # In "add web push to the server repo", the first name is only a word.
+        named = [token for token in named if not token.is_word or _AFTER_REPO.match(prose, token.end)]
+    repos = tuple(dict.fromkeys(repo for token in named for repo in token.repos))
+    ask = {"kind": Kind.CLARIFY, "wanted": Kind.CHANGE, "suggestions": repos, "sure": False}
+    if typo := next((each.text for each in placed if not each.repos and allowlist.is_typo(each.text)), None):
+        return ask | {"unknown_name": typo, "suggestions": allowlist.nearest(typo), "sure": not named}
+    if not named:
+        # "In billing-service" may be a repo that the bot doesn't have.
+        is_elsewhere = re.search(r"\brepo|仓库|项目", prose, FLAGS) or any(
+            _may_be_repo(each) for each in placed
+        )
+        if not default or is_elsewhere:
+            return ask
+        return {"kind": Kind.CHANGE, "repo": default, "sure": True}
+    if not _is_one_place(prose, named, placed) and repos != (default,):
+        return ask
+    return {"kind": Kind.CHANGE, "repo": repos[0], "also_in": repos[1:], "sure": True}
+
+
+def _stands_as_repo(prose: str, token: Token) -> bool:
+    if "://" in token.text:
+        return True
+    follows = _BEFORE_REPO.search(prose, max(0, token.start - 12), token.start)
+    return bool(follows and (not token.is_word or _AFTER_REPO.match(prose, token.end)))
+
+
+def _may_be_repo(token: Token) -> bool:
+    is_file = "://" not in token.text and re.search(r"\.[a-z]\w{0,4}$", token.text, FLAGS)
+    return not is_file and bool(re.search(r"\w[/-]\w", token.text))
+
+
+def _is_one_place(prose: str, named: Sequence[Token], placed: Sequence[Token]) -> bool:
+    """Whether the names say where the work goes: one repo, or several in a row with "and" between them."""
+    if any(len(token.repos) > 1 for token in named):
+        return False
+    if len({token.repos for token in named}) == 1:
+        return any(token in placed for token in named)
+    joints = [prose[left.end : right.start] for left, right in pairwise(named)]
+    ends = not named[-1].is_word or _AFTER_REPO.match(prose, named[-1].end)
+    return (
+        named[0] in placed and all(map(_AND.fullmatch, joints)) and joints[-1].strip() != "," and bool(ends)
+    )
