@@ -21,6 +21,7 @@ from bot.change.follow import Follower
 from bot.domain.problems import Stop
 from bot.runtime import workflows
 from bot.runtime.delivery import Courier
+from bot.runtime.forge_delivery import keep_commenting
 from bot.runtime.presence import SERVER
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import Worker, open_worker
@@ -119,6 +120,7 @@ class Service:
             Intake(worker, poller.octo, me).run,
             Courier(worker, poller.octo, me, partial(worker.presence.leads, worker.name)).run,
             partial(keep_acting, worker),
+            partial(keep_commenting, worker),
             poller.run,
             poller.beat,
             partial(poller.catch_up.run, me),

@@ -17,7 +17,7 @@ from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime.admission import start_due
 from bot.runtime.presence import SERVER, pool_of
-from bot.runtime.visibility import may_review, may_see, not_private
+from bot.runtime.visibility import at_place, may_review, may_see, not_private
 from bot.runtime.worker import Worker
 from bot.store.report import repo_of
 from bot.store.tables import NO_REPO, Outgoing, Run, Task, Wait
@@ -175,6 +175,8 @@ class CommandContext:
             quoted = select(Task).join(Outgoing).where(Outgoing.message_id == self.quoted_id)
             if (task := self.session.scalar(quoted.limit(1))) and self.can_see(task):
                 return task
+        if self.asker.on_forge:
+            return next(iter(self.tasks(*where, limit=1)), None)
         if self.channel and self.channel.is_thread:
             return next(iter(self.tasks(Task.thread == self.asker.place, *where, limit=1)), None)
         return None
@@ -195,12 +197,16 @@ class CommandContext:
             if self.terminal
             else [known, Task.own_repo.is_(None), not_private(self.worker.rights, self.asker)]
         )
+        if self.asker.on_forge:
+            visible.append(at_place(self.asker.on_forge))
         return self.session.scalars(
             select(Task).where(*visible, *where).order_by(Task.id.desc()).limit(limit)
         ).all()
 
     def here(self) -> ColumnElement[bool]:
         """The tasks that a command without an id may mean: those that this place has heard of."""
+        if self.asker.on_forge:
+            return at_place(self.asker.on_forge)
         if not self.channel or self.channel.is_dm:
             # The concat keeps the database to the task's few messages, not the person's many.
             told = exists().where(Outgoing.task_id == Task.id, Outgoing.target.concat("") == self.asker.place)

@@ -76,9 +76,14 @@ class _Gatherer(Conversation):
             return
         with run.db.read() as session:
             earlier = session.get_one(Task, run.task.options.follows)
-            record = task_record(session, earlier, diff_length=MAX_EARLIER_DIFF)
+            for_forge = bool(self.request.asker.on_forge)
+            record = task_record(session, earlier, diff_length=MAX_EARLIER_DIFF, for_forge=for_forge)
             asks = instructions_of(session, runs_of(session, earlier.id)[-1])
-            contexts = [each.context for each in asks if each.context]
+            contexts = [
+                each.context
+                for each in asks
+                if each.context and (each.request.asker.on_forge or not for_forge)
+            ]
         repo = repo_of(earlier, run.config)
         is_elsewhere = earlier.repo != run.task.repo
         if earlier.private or (

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 import prompts
 from bot.change.auto_merge import merge_what_is_green
 from bot.change.comments import may_ask_for_work, requests_among
+from bot.change.mentions import read_mentions, without_mentions
 from bot.change.preflight import reach_repo
 from bot.change.pulls import is_same
 from bot.config import Repo
@@ -67,6 +68,7 @@ class Follower:
                 await asyncio.sleep(min(2, self.config.limits.poll_seconds))
 
     async def look(self) -> None:
+        await read_mentions(self.worker)
         pulls, waiting = defaultdict[str, list[Pull]](list), defaultdict[str, list[int]](list)
         # A closed one may be opened again, for as long as it is its task's latest.
         reopenable = (Pull.state == "closed") & Pull.url.in_(
@@ -136,6 +138,7 @@ class Follower:
         comments = await self.worker.services.forge(repo).feedback(pull.number)
         names = [news.pull.author, self.config.identity.name, self.worker.me.name if self.worker.me else ""]
         new = [each for each in comments if each.id not in pull.seen and may_ask_for_work(each, names)]
+        new = await without_mentions(self.worker, pull, new)
         if (asks := await requests_among(self.worker, pull.task, new, comments)) is not None:
             news.comments, news.asks = comments, asks
 

@@ -27,6 +27,8 @@ async def issue_links(run: ActiveRun) -> dict[int, bool]:
             and bare_uid(request.asker.uid) == run.task.requester
         ):
             found = linked(request.text, run.forge.url, hosting(run.repo, run.config)[0])
+            if (place := request.asker.on_forge) and not place.is_pull and not found:
+                found = [("issue", place.number)]
             closes = len(found) == 1 and is_only_a_link(request.text, names)
             links |= {number: closes for kind, number in found if kind != "pull"}
     return {number: links[number] for number in list(links)[:MAX_ISSUES] if await _is_issue(run, number)}

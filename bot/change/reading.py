@@ -35,7 +35,13 @@ CLASS_OF_TYPE: dict[str, ChangeClass] = {"refactor": "refactor", "perf": "refact
 async def read(run: ActiveRun) -> Result:
     await gather_context(run)
     text = "\n".join(each.request.text for each in run.instructions())
-    for kind, number in linked(text, run.forge.url, hosting(run.repo, run.config)[0])[:1]:
+    links, place = (
+        linked(text, run.forge.url, hosting(run.repo, run.config)[0]),
+        run.row.request.asker.on_forge,
+    )
+    if place and place.is_pull:
+        links.append(("pull", place.number))
+    for kind, number in links[:1]:
         if kind != "issue" and (pull := await run.forge.pull_request(number)):
             return await _review_pull(run, pull)
         if kind == "pull":
@@ -107,6 +113,8 @@ async def _review_pull(run: ActiveRun, pull: PullRequest) -> Result:
     if await post_review(run, pull, head, found, checks):
         posted = prompts.say("pulls.review_posted", run.row.request.language, url=pull.url)
         result.summary = f"{result.summary}\n{posted}"
+        if (place := run.row.request.asker.on_forge) and (place.number, place.is_pull) == (pull.number, True):
+            result.report = ""
     return result
 
 

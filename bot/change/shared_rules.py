@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from sqlalchemy.orm import Session
+
 import prompts
 from bot.change.authorship import check_rules, choose_committer, signing_options
 from bot.change.commits import tree_with
 from bot.change.preflight import reach_repo
 from bot.config import Repo
+from bot.domain.chat import ForgePlace
 from bot.domain.problems import Stop
 from bot.domain.slug import Slug
 from bot.forges import Access, Forge, ForgeError, PushRules, address, fenced
@@ -34,7 +37,7 @@ class Lesson:
 
 
 async def share_lessons(run: ActiveRun) -> None:
-    """After a merge that added a rule, look for its like in the other repos. A failure is only a remark."""
+    """After a merge that added a rule, look for its like in the other repos. A failure is only told."""
     with run.db.read() as session:
         source, diff = run.config.octospec.source, session.get_one(Work, run.task.id).diff or ""
     if not (source and run.task.repo in run.config.repos and f"\n+++ b/{RULES}/" in diff):
@@ -50,7 +53,8 @@ async def share_lessons(run: ActiveRun) -> None:
                     await _propose(run, source, [own, *twins])
     except (Stop, ForgeError, GitError) as error:
         why = error.problem.text(run.row.request.language) if isinstance(error, Stop) else str(error)
-        run.remark("rules.not_shared", why=why)
+        with run.write() as session:
+            _tell(session, run, "not_shared", why=why)
 
 
 def may_share(repo: Repo, origin: Access, source: Access) -> bool:
@@ -98,8 +102,15 @@ async def _propose(run: ActiveRun, url: str, lessons: list[Lesson]) -> None:
         for each in lessons:
             session.merge(KeyValue(name=each.mark))
         if opened:
-            text = prompts.say("rules.shared", run.row.request.language, task=run.task, url=opened)
-            outbox.post(session, lessons[0].mark, outbox.place_of(run.row), text, task=run.task)
+            _tell(session, run, "shared", url=opened)
+
+
+def _tell(session: Session, run: ActiveRun, text: str, **facts: str) -> None:
+    """Never on the forge, whose readers may not know of the source or the other repo."""
+    request, place = run.row.request, outbox.place_of(run.row)
+    said = prompts.say(f"rules.{text}", request.language, task=run.task, **facts)
+    target = f"dm:{request.asker.uid}" if ForgePlace.of(place) else place
+    outbox.post(session, f"{text}:{run.row.id}:{facts.get('url', '')}", target, said, task=run.task)
 
 
 async def _open_pull(run: ActiveRun, source: Repo, forge: Forge, rule: Rule) -> str | None:

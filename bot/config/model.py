@@ -291,6 +291,7 @@ class Repo(Section):
     access: Audience | None = None
     reviewers: Many[Reviewer] = []
     people: Many[Reviewer] = []
+    mentions: bool | None = None
     tools: dict[ToolName, ToolVersion] = {}
     setup: Many[str] | None = None
     gates: Many[str] = []

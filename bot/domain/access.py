@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.config import Config, Repo
 from bot.config.model import Audience
-from bot.domain.chat import Channel, bare_uid
+from bot.domain.chat import Channel, ForgePlace, bare_uid
 from bot.domain.request import Asker
 
 
@@ -41,7 +41,7 @@ class Rights:
         )
 
     def may_use(self, asker: Asker, repo: Repo) -> bool:
-        if not self.may_talk(asker):
+        if not self.may_talk(asker) or (asker.on_forge and not may_hear(self.config, asker.place, repo)):
             return False
         if self.is_operator(asker) or _reviews(asker, repo):
             return True
@@ -64,6 +64,8 @@ class Rights:
 
 def may_hear(config: Config, target: str, repo: Repo) -> bool:
     """Whether a repo that narrows its access lets its news go to this target."""
+    if place := ForgePlace.of(target):
+        return config.repos.get(place.repo) == repo
     channel, audience = Channel.from_target(target), repo.access
     if audience is None:
         return True

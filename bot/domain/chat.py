@@ -1,11 +1,14 @@
 """Who and where, in Octo's terms."""
 
 import re
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel
 
 DM, GROUP, THREAD = 1, 2, 5
+# No type of Octo's: the comments on an issue or a pull request.
+FORGE = 0
+FORGE_PREFIX = "forge:"
 THREAD_SEPARATOR = "____"
 # Safe as one segment of a URL path.
 PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")
@@ -18,8 +21,25 @@ def bare_uid(uid: str) -> str:
     return _SPACE_PREFIX.sub("", uid)
 
 
+class ForgePlace(NamedTuple):
+    """An issue or a pull request, as a place where people write to the bot. It is as public as its repo."""
+
+    repo: str
+    number: int
+    is_pull: bool
+
+    @property
+    def target(self) -> str:
+        return f"{FORGE_PREFIX}{self.repo}:{'pull' if self.is_pull else 'issue'}:{self.number}"
+
+    @classmethod
+    def of(cls, target: str | None) -> Self | None:
+        found = re.fullmatch(rf"{FORGE_PREFIX}([\w./-]+):(issue|pull):([0-9]{{1,9}})", target or "")
+        return cls(found[1], int(found[3]), found[2] == "pull") if found else None
+
+
 class Channel(BaseModel, frozen=True):
-    """A DM (the id is the person's uid), a group or a thread."""
+    """A DM (the id is the person's uid), a group, a thread, or a `ForgePlace` (the id is its target)."""
 
     id: str
     type: int
@@ -39,15 +59,19 @@ class Channel(BaseModel, frozen=True):
     @property
     def group(self) -> str | None:
         """The group's number; for a thread, its parent's."""
-        return None if self.is_dm else self.id.partition(THREAD_SEPARATOR)[0]
+        return None if self.type in (DM, FORGE) else self.id.partition(THREAD_SEPARATOR)[0]
 
     @property
     def target(self) -> str:
+        if self.type == FORGE:
+            return self.id
         return f"dm:{self.id}" if self.is_dm else f"thread:{self.id}"
 
     @classmethod
     def from_target(cls, target: str) -> Self:
         kind, _, name = target.partition(":")
+        if ForgePlace.of(target):
+            return cls(id=target, type=FORGE)
         if kind == "dm" and UID.fullmatch(name):
             return cls(id=name, type=DM)
         if kind == "thread" and PLAIN_ID.fullmatch(name):

@@ -25,3 +25,11 @@ def people_named(repo: Repo, name: str, name_of: Callable[[str], str]) -> list[R
 
     wanted = " ".join(name.split()).removeprefix("@").casefold()
     return [person for person in people_of(repo) if wanted in names(person)]
+
+
+def uid_of(repo: Repo, login: str) -> str | None:
+    """The Octo user who has this login on the repo's forge. None if the config names nobody, or several."""
+    uids = {
+        each.octo for each in people_of(repo) if each.octo and (each.forge or "").lower() == login.lower()
+    }
+    return uids.pop() if len(uids) == 1 else None

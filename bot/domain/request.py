@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bot.domain.chat import Attachment, Channel
+from bot.domain.chat import Attachment, Channel, ForgePlace
 
 Language = Literal["en", "zh"]
 
@@ -12,13 +12,17 @@ Language = Literal["en", "zh"]
 class Asker(BaseModel, frozen=True):
     uid: str
     name: str
-    place: str  # a notify target, or "terminal:<worker>"
-    via: Literal["queue", "webhook", "terminal"]
+    place: str  # a notify target, a `ForgePlace`, or "terminal:<worker>"
+    via: Literal["queue", "webhook", "terminal", "forge"]
     came_from: str | None = None  # the place whose access counts, if the answer goes elsewhere
 
     @property
     def in_company(self) -> bool:
-        return self.place.startswith("thread:")
+        return self.place.startswith("thread:") or self.on_forge is not None
+
+    @property
+    def on_forge(self) -> ForgePlace | None:
+        return ForgePlace.of(self.place)
 
     @property
     def group(self) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import structlog
 from sqlalchemy import Text, cast, func, select, update
 
-from bot.domain.chat import Button, Channel, Identity, Person
+from bot.domain.chat import FORGE_PREFIX, Button, Channel, Identity, Person
 from bot.octo import OctoClient, OctoError
 from bot.runtime.recipients import may_receive
 from bot.runtime.undelivered import Undelivered
@@ -53,7 +53,9 @@ class Courier:
         aside = Outgoing.file_name.is_not(None) & Outgoing.error.is_not(None) & Outgoing.target.is_not(None)
         firsts = select(func.min(Outgoing.id)).where(pending, unsent, ~aside).group_by(place)
         due = select(Outgoing).where(
-            Outgoing.due_at <= time.time(), ~unsent | aside | Outgoing.id.in_(firsts)
+            Outgoing.due_at <= time.time(),
+            ~unsent | aside | Outgoing.id.in_(firsts),
+            ~place.startswith(FORGE_PREFIX),
         )
         with self.db.read() as session:
             return session.scalar(due.order_by(~unsent, Outgoing.id).limit(1))

@@ -18,6 +18,8 @@ from bot.store.tables import Run
 MAX_PAYLOAD = 2_000_000
 MAX_DEPTH = 32
 MAX_ERRORS = 20
+# An issue or a PR is as public as its repo, and hears nothing of the rest of the bot.
+FORGE_RIGHTS, NOT_ON_FORGE = ("read", "run", "person"), ("cost", "console")
 TOO_DEEP = f"The JSON is nested over {MAX_DEPTH} deep. Flatten it."
 
 
@@ -57,6 +59,8 @@ def _authorise(worker: Worker, actor: Actor, operation: Operation) -> None:
     if actor.caller not in operation.callers:
         callers = ", ".join(sorted(operation.callers))
         raise Refusal("forbidden", f"`{name}` can't be called from here. Use one of these: {callers}.")
+    if actor.asker.on_forge and (right not in FORGE_RIGHTS or operation.prefix or name in NOT_ON_FORGE):
+        raise Refusal("forbidden", prompts.say("pulls.only_in_chat", actor.language))
     if right == "person" and not actor.person:
         raise Refusal("forbidden", f"Only a signed-in person can `{name}`, in chat or in the console.")
     if right in ("create", "write") and actor.asker.via == "webhook":

@@ -5,7 +5,7 @@ import re
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.domain.chat import Channel, bare_uid
+from bot.domain.chat import Channel, ForgePlace, bare_uid
 from bot.domain.request import Asker, Request
 from bot.runtime.worker import Worker
 from bot.store import outbox, passes
@@ -20,7 +20,7 @@ LAST_WROTE = "last wrote:"
 
 def remember_place(session: Session, asker: Asker, language: str) -> None:
     """Where someone who takes no DM can be told so."""
-    if asker.in_company:
+    if asker.in_company and not asker.on_forge:
         facts = {"asker": asker.model_dump(), "text": "", "language": language}
         session.merge(KeyValue(name=LAST_WROTE + bare_uid(asker.uid), facts=facts))
 
@@ -116,7 +116,9 @@ class Undelivered:
         return None
 
     def _tell_requester(self, code: str, /, **facts: str) -> None:
-        if self.run and (place := outbox.place_of(self.run)) != self.channel.target:
+        place = outbox.place_of(self.run) if self.run else None
+        # The notice names Octo's users and groups.
+        if self.run and place != self.channel.target and not ForgePlace.of(place):
             text = prompts.say(f"reach.{code}", self.run.request.language, **facts)
             key = f"{NOTICE}{self.run.id}:{self.channel.target}"
             outbox.post(self.session, key, place, text, task=self.task)

@@ -6,6 +6,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from bot.config.logs import redact
+from bot.domain.chat import ForgePlace
 from bot.domain.request import Asker
 from bot.octo import split_text
 from bot.store.tables import Outgoing, Run, Task
@@ -16,6 +17,10 @@ AFTER = ":arrived"
 
 def is_terminal(target: str | None) -> bool:
     return target is not None and target.startswith("terminal:")
+
+
+def is_in_octo(target: str | None) -> bool:
+    return not (is_terminal(target) or ForgePlace.of(target))
 
 
 def place_of(run: Run) -> str | None:
@@ -40,7 +45,7 @@ def post(
     if find(session, key):
         return
     text = redact(text)
-    for number, part in enumerate([text] if is_terminal(target) or file_name else split_text(text)):
+    for number, part in enumerate(split_text(text) if is_in_octo(target) and not file_name else [text]):
         message = Outgoing(key=f"{key}+{number}" if number else key, target=target, text=part)
         message.task_id, message.file_name, message.wait_id = task.id if task else None, file_name, wait_id
         message.due_at = None if is_terminal(target) else time.time()

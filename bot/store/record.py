@@ -17,11 +17,13 @@ def record_name(task_id: int) -> str:
     return f"The earlier task T{task_id}"
 
 
-def task_record(session: Session, task: Task, *, diff_length: int) -> str:
+def task_record(session: Session, task: Task, *, diff_length: int, for_forge: bool = False) -> str:
+    """`for_forge` leaves out what people asked in chat."""
     runs, work = runs_of(session, task.id), session.get_one(Work, task.id)
     ended = next((run for run in reversed(runs) if run.result and run.result.verification), None)
     latest = next((run for run in reversed(runs) if run.result), None)
     asks = [each.request for each in instructions_of(session, runs[-1]) if each.source in FROM_PEOPLE]
+    asks = [each for each in asks if each.asker.on_forge or not for_forge]
     row = status_row(session, task, "en")
     return prompts.render(
         "roles/task_record.md",

@@ -83,7 +83,7 @@ def result_text(session: Session, run: Run) -> str:
 def targets_of(config: Config, run: Run) -> list[str]:
     """The run's notify targets in Octo."""
     targets = [outbox.place_of(run), *_other_targets(config, run)]
-    return [target for target in targets if target and not outbox.is_terminal(target)]
+    return [target for target in targets if target and outbox.is_in_octo(target)]
 
 
 def _other_targets(config: Config, run: Run) -> list[str | None]:

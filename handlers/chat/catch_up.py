@@ -11,6 +11,7 @@ from bot.domain.chat import Channel, Identity
 from bot.octo import OctoClient, OctoError
 from bot.runtime.worker import Worker
 from bot.store.inbox import first_start, store_events
+from bot.store.outbox import is_in_octo
 from bot.store.tables import KeyValue, Outgoing
 
 log = structlog.get_logger()
@@ -88,7 +89,7 @@ class CatchUp:
         people += [uid for repo in config.repos.values() for uid in rights.approvers(repo)]
         with self.worker.db.read() as session:
             latest = select(Outgoing.target).order_by(Outgoing.id.desc()).limit(RECENT_MESSAGES)
-            recent = list(session.scalars(latest))
+            recent = list(filter(is_in_octo, session.scalars(latest)))
         targets = [*(f"thread:{each}" for each in self.worker.roster.groups), *recent]
         channels = []
         for target in dict.fromkeys([*targets, *(f"dm:{uid}" for uid in people)]):

@@ -10,6 +10,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 import prompts
+from bot.change.mentions import VIA, Mention
 from bot.change.preflight import no_access
 from bot.domain.chat import Channel, Click, Identity, Member, Message, Quote, bare_uid
 from bot.domain.problems import Problem
@@ -88,6 +89,8 @@ class Intake:
         return not held
 
     def _read(self, incoming: Incoming) -> Message | None:
+        if mention := _mention(incoming):
+            return mention.message
         try:
             click = read_click(incoming.event)
             message = self._as_message(incoming, click) if click else read_message(incoming.event, self.me)
@@ -119,6 +122,8 @@ class Intake:
         )
 
     async def _sender(self, incoming: Incoming, message: Message) -> Member | None:
+        if mention := _mention(incoming):
+            return Member(uid=mention.asker.uid, name=mention.asker.name, is_bot=False)
         try:
             return await self.people.sender_of(message)
         except OctoError as error:
@@ -131,6 +136,8 @@ class Intake:
 
     def _handle(self, incoming: Incoming, message: Message, sender: Member) -> None:
         request = _request(message, sender, cast(Literal["queue", "webhook"], incoming.via))
+        if mention := _mention(incoming):
+            request = request.model_copy(update={"asker": mention.asker})
         asker = request.asker
         if asker.via == "queue":
             self.worker.roster.saw(asker.group, asker.uid, asker.name)
@@ -142,7 +149,7 @@ class Intake:
             if sender.is_bot:
                 log.info("ignored a bot", uid=message.sender)
             elif not self.worker.rights.may_talk(asker):
-                if message.sent_at >= self._stale_before:
+                if message.sent_at >= self._stale_before and not mention:
                     text = no_access(asker).problem.text(_language(request))
                     outbox.post(session, f"refused:{asker.place}:{asker.uid}:{today()}", asker.place, text)
             elif self._too_fast(message):
@@ -244,6 +251,10 @@ def _request(message: Message, sender: Member, via: Literal["queue", "webhook"])
         quote_id=quote.message_id if quote else None,
         unread=message.unread,
     )
+
+
+def _mention(incoming: Incoming) -> Mention | None:
+    return Mention.model_validate(incoming.event) if incoming.via == VIA and incoming.event else None
 
 
 def _note_sender(session: Session, incoming: Incoming, request: Request) -> None:

@@ -29,8 +29,10 @@ def respond(turn: Turn) -> Understood | None:
             raise Stop("replies.too_long", length=length, limit=MAX_CHARACTERS)
         if command := read_command(turn):
             turn.say(_run_command(turn, command))
-        elif not any(answers(turn) for answers in provided("chat", "READERS")):
+        elif turn.asker.on_forge or not any(answers(turn) for answers in provided("chat", "READERS")):
             understood = _understand(turn)
+            if understood.kind is Kind.DOCTOR and turn.asker.on_forge:
+                raise Stop("pulls.only_in_chat")
             if not understood.sure or understood.kind is Kind.DOCTOR:
                 return understood
             _act(turn, understood)

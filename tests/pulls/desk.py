@@ -11,6 +11,7 @@ from bot.agents.login import Login
 from bot.app.operations import execute
 from bot.change.actions import due_actions, perform
 from bot.config import Config, Secrets
+from bot.domain.chat import Identity
 from bot.domain.outcome import Outcome, Result
 from bot.domain.request import Asker, Request
 from bot.forges import GitHub, Token
@@ -53,7 +54,11 @@ class Desk:
                 pull.title,
             )
             run = open_run(session, task, request, cause="request", cap=1, worker=self.worker.name)
-            run.state, run.result, run.ended_at = State.ENDED, Result(outcome=Outcome.SUCCEEDED), time.time()
+            run.state, run.result, run.ended_at = (
+                State.ENDED,
+                Result(outcome=Outcome.SUCCEEDED, shape="answered"),
+                time.time(),
+            )
             session.add(
                 Pull(task=task, number=pull.number, url=pull.url, verified=pull.sha, checked=pull.sha)
             )
@@ -137,6 +142,8 @@ async def open_desk(folder):
         for repo in repos.values():
             services.forges[repo.url] = GitHub(repo.url, Token(github.token), http, sleep=no_pause)
         async with open_worker(services, "serve") as worker:
+            worker.draining = True  # so that runs stay in the queue
+            worker.save_identity(Identity(uid="helper_bot", name="Helper", owner="u_ann"))
             desk = Desk(worker, github, repos)
             desk.open_pull()
             yield desk

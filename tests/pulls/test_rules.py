@@ -6,7 +6,7 @@ import pytest
 
 from bot.change.remembering import guide_with
 from bot.change.shared_rules import share_lessons
-from bot.domain.problems import Problem, Stop
+from bot.domain.problems import Stop
 from bot.runtime.operation import Refusal
 from bot.store.tables import Work
 from bot.workspace.git import Git
@@ -75,8 +75,8 @@ async def test_a_rule_becomes_a_pr_with_no_model_and_in_a_second_repo_a_shared_o
 
 
 async def merge_rule(desk, name, rule_id, text):
-    """Put a rule on the repo's main, and close out as its task would. Gives the remarks."""
-    repo, path, remarks = desk.repos[name], f".octospec/rules/{rule_id}.md", []
+    """Put a rule on the repo's main, and close out as its task would. Gives what is told."""
+    repo, path = desk.repos[name], f".octospec/rules/{rule_id}.md"
     push_to(repo.path, "main", MANIFEST | {path: f"---\ntype: Rule\n---\n{text}\n"})
     worker, row = desk.worker, desk.runs[0]
     forge = worker.services.forge(worker.config.repos[name])
@@ -89,10 +89,9 @@ async def merge_rule(desk, name, rule_id, text):
         mirror=mirror,
         task=SimpleNamespace(id=1, name="T1", repo=name),
         write=worker.db.write,
-        remark=lambda code, **facts: remarks.append(Problem(code=code, facts=facts).text()),
     )
     await share_lessons(run)
-    return remarks
+    return desk.news().get("dm:u_eve", [])
 
 
 async def test_a_lesson_is_proposed_once_even_if_that_was_declined(desk):

@@ -67,7 +67,10 @@ def make_view(context: CommandContext, understood: Understood, around: Context) 
         documents=[(each.author, _middle_cut(each.text, MAX_DOCUMENT)) for each in around.documents],
         question=question and _middle_cut(question.request.text, MAX_DOCUMENT),
         at_hand=at_hand,
-        records=[task_record(session, task, diff_length=MAX_DIFF) for task in shown],
+        records=[
+            task_record(session, task, diff_length=MAX_DIFF, for_forge=bool(context.asker.on_forge))
+            for task in shown
+        ],
         others=[
             (status_row(session, task, "en"), pull_of(session, task)) for task in listed if task not in shown
         ],
