@@ -11,6 +11,8 @@ CAUSE = re.compile(
 NOISE = re.compile(
     r"(?i)^\W*(?:at |warn|\[warn)|re-run|full stack trace|complete log|help \d|^\W*\w*error\W*$"
 )
+# What Gradle ends every failure with.
+ADVICE = re.compile(r"\* Try:|[>*]? ?(?:Run with --|Get more help at)")
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 SEARCHED_LINES = 2000
 
@@ -18,7 +20,7 @@ SEARCHED_LINES = 2000
 def cause_of(output: str, lines: int = 6) -> str:
     """The first lines that name an error, and then the last ones, in their own order."""
     said = [COLOUR.sub("", line[:400]).rstrip() for line in output.splitlines()[-SEARCHED_LINES:]]
-    said = list(dict.fromkeys(filter(None, said)))
+    said = list(dict.fromkeys(line for line in said if line and not ADVICE.match(line)))
     errors = [index for index, line in enumerate(said) if CAUSE.search(line) and not NOISE.search(line)]
     chosen = dict.fromkeys([*errors[: lines - 2], *reversed(range(len(said)))])
     return "\n".join(said[index] for index in sorted(list(chosen)[:lines]))

@@ -18,6 +18,7 @@ from tests.environment.shapes import (
 )
 
 PIP = PYTHON | {"pyproject.toml": PYPROJECT}
+WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
 
 
 def found(files):
@@ -162,11 +163,11 @@ def test_services_that_a_step_starts_with_docker_are_found(step):
         (GO, "go", (">=1.21", "")),
         ({"Cargo.toml": "", "rust-toolchain.toml": '[toolchain]\nchannel = "1.85"'}, "rust", ("", "1.85")),
         ({"pom.xml": POM, ".tool-versions": "java temurin-21.0.2+13\n"}, "jdk", (">=11", "21")),
-        (
-            {"build.gradle": BUILD_GRADLE, "gradle/wrapper/gradle-wrapper.properties": "gradle-7.6-bin.zip"},
-            "jdk",
-            (">=8,<18", ""),
-        ),
+        ({"build.gradle": BUILD_GRADLE, WRAPPER: "gradle-7.6-bin.zip"}, "jdk", (">=8,<18", "")),
+        ({"build.gradle": "", WRAPPER: "gradle-4.10.2-bin.zip"}, "gradle", ("<6", "4.10.2")),
+        ({"build.gradle": "", WRAPPER: "gradle-8.5-bin.zip"}, "gradle", ("<9", "8.5")),
+        ({"pom.xml": POM.replace(">11<", ">1.7<")}, "jdk", (">=8", "8")),
+        ({"pom.xml": POM.replace(">11<", ">1.7<"), ".java-version": "11"}, "jdk", (">=8", "11")),
     ],
 )
 def test_pins_name_the_toolchain(files, name, wanted):
@@ -245,3 +246,8 @@ def test_the_cause_of_a_failure_is_found_far_from_its_end():
     advice = [f"[INFO] line {number}" for number in range(200)]
     output = "\n".join(["fetching", "\x1b[31mERR_PNPM_FETCH_404 left-pad\x1b[0m", *advice, "Done"])
     assert cause_of(output, 3) == "ERR_PNPM_FETCH_404 left-pad\n[INFO] line 199\nDone"
+
+
+def test_gradles_advice_does_not_push_out_the_cause():
+    said = "> There is no feature named A\n\n* Try:\n> Run with --info\n> Get more help at x\n\nBUILD FAILED"
+    assert cause_of(said, 2) == "> There is no feature named A\nBUILD FAILED"

@@ -13,6 +13,11 @@ from bot.workspace.tools import Tool
 TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)")
 # The first Gradle that runs on each JDK.
 NEWEST_JDK = {(9, 1): 25, (8, 5): 21, (7, 3): 17, (5, 0): 11, (0, 0): 8}
+OLDEST_INSTALLED = 5  # conda-forge has no earlier major version
+# As properties, since a Gradle before 6.6 refuses the option.
+NO_CONFIGURATION_CACHE = (
+    "-Dorg.gradle.configuration-cache=false -Dorg.gradle.unsafe.configuration-cache=false"
+)
 TEST = "gradle test --continue"
 # Downloads what the tests need at run time, which compiling them doesn't.
 RESOLVE_ALL = (
@@ -44,9 +49,11 @@ class Gradle(Ecosystem):
             "".join(self.files.text(join(folder, name)) for name in self.markers)
         ):
             jdk = jdk.model_copy(update={"prefer": toolchain[1]})
-        # Gradle 9 runs on no JDK before 17, which an older build may need.
-        allowed = "" if release >= (9, 0) else "<9"
-        warm_up = "gradle -q --no-configuration-cache --continue -I $TMPDIR/all.gradle resolveAll testClasses"
+        # Each major version drops what the one before deprecated, and 9 runs on no JDK before 17.
+        allowed = "" if release >= (9, 0) else f"<{min(max(release[0] + 1, OLDEST_INSTALLED) + 1, 9)}"
+        warm_up = (
+            f"gradle -q {NO_CONFIGURATION_CACHE} --continue -I $TMPDIR/all.gradle resolveAll testClasses"
+        )
         return Project(
             folder=folder,
             ecosystem=self.name,

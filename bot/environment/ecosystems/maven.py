@@ -36,11 +36,15 @@ class Maven(Ecosystem):
             f"mvn -B -q -fn test -Dtest={','.join(sorted({*samples.values()})) or 'None'}"
             " -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dmaven.test.failure.ignore"
         )
+        jdk = wanted_tool("jdk", self.files, folder, jobs, needed := f">={max(level, 8)}")
+        if level < 8 and jdk == Tool(name="jdk", version=needed):
+            # Newer JDKs refuse to compile for it, and break the mocking libraries of its time.
+            jdk = Tool(name="jdk", version=needed, prefer="8")
         return Project(
             folder=folder,
             ecosystem=self.name,
             tools=[
-                wanted_tool("jdk", self.files, folder, jobs, f">={max(level, 8)}"),
+                jdk,
                 # It builds what older ones did, and many a parent POM demands it.
                 Tool(name="maven", version=">=3.9,<4"),
             ],
