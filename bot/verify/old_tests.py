@@ -27,6 +27,7 @@ DECLARATIONS = (
     "method_",
 )
 OLD_SIGNATURE = re.compile(r"^TypeError: .*missing \d+ required")
+NUMBERED_ROW = re.compile(r"(.+\.(?:java|kt)::[^\[]+\[)\d+\]")  # as JUnit names them
 RUNS_UNASKED = {"autouse", "TestMain", "init", "setup_module", "setUpModule", "setUp", "setup_method"}
 RUNS_UNASKED |= {
     when + what for when in ("Before", "After") for what in ("", "Each", "All", "Class", "Method", "Test")
@@ -89,6 +90,14 @@ def red_gates(base: Trial, old: Trial) -> list[str]:
     return [command for command in silent if base.green(command) and not old.green(command)]
 
 
+def _rows_in_place_of(test: TestResult, head: Trial) -> list[TestResult]:
+    """The test itself, or all rows of its table if they are known only by a position, which edits shift."""
+    numbered = NUMBERED_ROW.fullmatch(test.id)
+    if not numbered:
+        return [test]
+    return [each for each in head.having(Status.PASSED) if each.id.startswith(numbered[1])]
+
+
 def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial) -> Comparison:
     """Sort the old tests that fail on the new code into hidden and replaced ones.
 
@@ -102,7 +111,7 @@ def compare(change: Change, base: Trial, old: Trial, head: Trial, without: Trial
         if head.status_of(test) is Status.FAILED:
             continue
         if head.status_of(test) is Status.PASSED:
-            successors = [test]
+            successors = _rows_in_place_of(test, head)
         elif before:
             successors = [each for each in fresh if after and change.new_index.code_for(each) is after]
         else:

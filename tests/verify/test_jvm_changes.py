@@ -5,11 +5,15 @@ import pytest
 from bot.verify.emptying import emptied, idle_parameters, new_names
 from bot.verify.gate_edits import definition
 from bot.verify.languages.interface import Strength
+from bot.verify.old_tests import compare
 from bot.verify.paths import is_test
+from bot.verify.runners.results import Case, Report, gate_run
 from bot.verify.suite import read_suite
+from bot.verify.trial import Trial
 from bot.verify.trial_pool import TrialPool
 from bot.verify.verifier import Policy, verify
 from bot.verify.weakening import weakened_in_text
+from bot.workspace.sandbox import Finished
 from tests.verify.changes import change_of, edited, notes, outcome
 from tests.verify.jvm import CART, CART_TEST, SAMPLE, TAX, TAX_TEST, jvm_env
 
@@ -144,6 +148,24 @@ def test_how_much_an_assertion_pins_down(suffix, statement, strength):
 )
 def test_weakening(edit, code):
     assert [each.code for each in weakened_in_text(change_of(SAMPLE, edit))] == ([code] if code else [])
+
+
+@pytest.mark.parametrize(("on_base", "sorted_as"), [("failed", (1, 0)), ("passed", (0, 1))])
+def test_a_row_with_a_new_expectation_may_have_moved_in_its_table(on_base, sorted_as):
+    def trial(*statuses):
+        names = {f"CartTest.counts[{row}]": status for row, status in enumerate(statuses, 1)}
+        cases = [Case(name=name, status=status, file=CART_TEST) for name, status in names.items()]
+        finished = Finished(status=0, output="", seconds=0)
+        return Trial(runs={"mvn": gate_run("mvn", finished, [Report(runner="maven", cases=cases)], [])})
+
+    found = compare(
+        change_of(SAMPLE, (CART_TEST, "{1, 2}", "{0, 1, 2}")),
+        base=trial("passed", "passed"),
+        old=trial("passed", "failed"),
+        head=trial("passed", "passed", "passed"),
+        without=trial("passed", "passed", on_base),
+    )
+    assert (len(found.replaced), len(found.hidden)) == sorted_as
 
 
 def surefire(settings):
