@@ -92,6 +92,13 @@ def test_a_script_that_checks_the_format_is_a_linter_whatever_its_name(script):
     assert found(files).projects[0].optional == [f"npm run {script}"]
 
 
+def test_mavens_integration_tests_are_a_gate_that_does_not_repeat_the_unit_tests():
+    files = {"pom.xml": POM} | workflow("run: mvn verify")
+    (gate,) = found(files | {"src/test/java/CapIT.java": ""}).projects[0].optional
+    assert {"verify", "-Dtest=None", "-Dmaven.javadoc.skip"} < {*gate.split()}
+    assert (first_gates(files), found(files).projects[0].optional) == ([["mvn -B -fae test"]], [])
+
+
 def test_a_matrix_gives_versions_and_its_first_ordinary_combination_gives_the_rest():
     matrix = (
         "    strategy: {matrix: {os: [windows-latest, ubuntu-latest], py: ['3.14t', '3.10', '3.11']}}\n"

@@ -15,6 +15,12 @@ from bot.workspace.tools import Tool
 JAVA_LEVEL = re.compile(r"<(?:maven\.compiler\.)?(?:release|source|java\.version)>(?:1\.)?(\d+)<")
 TEST_CLASS = re.compile(r"(.*?)src/test/(?:java|kotlin)/(?:.*/)?(\w+Tests?|Test\w+)\.(?:java|kt)")
 TEST = "mvn -B -fae test"
+MAY_MATCH_NONE = "-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false"
+# `verify` would also run the unit tests again, document, sign, and compare with earlier releases.
+INTEGRATION_TESTS = (
+    f"mvn -B -fae verify -Dtest=None {MAY_MATCH_NONE}"
+    " -Djacoco.skip -Dmaven.javadoc.skip -Dgpg.skip -Djapicmp.skip"
+)
 
 
 class Maven(Ecosystem):
@@ -34,7 +40,7 @@ class Maven(Ecosystem):
         }
         warm_up = (
             f"mvn -B -q -fn test -Dtest={','.join(sorted({*samples.values()})) or 'None'}"
-            " -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dmaven.test.failure.ignore"
+            f" {MAY_MATCH_NONE} -Dmaven.test.failure.ignore"
         )
         jdk = wanted_tool("jdk", self.files, folder, jobs, needed := f">={max(level, 8)}")
         if level < 8 and jdk == Tool(name="jdk", version=needed):
@@ -50,7 +56,7 @@ class Maven(Ecosystem):
             ],
             setup=[within(folder, warm_up), within(folder, "mvn -B -q clean")],
             candidates=[[within(folder, TEST)]],
-            optional=[within(folder, "mvn -B -fae verify")] if self._runs_failsafe(folder, jobs) else [],
+            optional=[within(folder, INTEGRATION_TESTS)] if self._runs_failsafe(folder, jobs) else [],
         )
 
     def _runs_failsafe(self, folder: str, jobs: Sequence[Job]) -> bool:
