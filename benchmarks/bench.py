@@ -14,8 +14,7 @@ from benchmarks.stage import run_quietly, show
 
 # Those of one batch run at the same time.
 BATCHES = [
-    {runs.against_bare: ["vs_bare"]},
-    {runs.own_time: ["own_seconds"]},
+    {runs.against_bare: ["vs_bare", "own_share"]},
     {load.acknowledgement: ["ack_p95_ms"]},
     {runs.warm_start: ["warm_start_seconds"]},
     {load.burst: ["burst_lost"], load.idle: ["idle_cpu_percent", "idle_rss_mb"]},

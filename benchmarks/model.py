@@ -34,8 +34,6 @@ class StatelessModel(ScriptedModel):
             return self.outage
         if heard.role == "dispatcher":
             return as_usual(heard)
-        if heard.role not in STAGES:
-            return costing(0, super()._next_step(heard))
         step = self.choose(stage := self.stage_of(heard), heard)
         self.served.append((stage, step.tools[0][0] == "StructuredOutput"))
         return costing(REPLY_USD, step)

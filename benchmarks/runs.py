@@ -2,12 +2,13 @@
 
 `vs_bare`: a one-line fix with its test in the sample repo, with pytest as the gate. The bot is timed from the
 message to its result, with its default checks. The bare script fetches, adds a worktree, makes the same
-planner, coder and reviewer calls with the same command line and replies but with short prompts and no
-sandbox, runs the gate once, commits and pushes. After one warm-up each, the two take turns. Every round has a
-new change on the same base commit. The figure is the ratio of the medians.
+dispatcher, planner, coder and reviewer calls with the same command line and replies but with short prompts
+and no sandbox, runs the gate once, commits and pushes. After one warm-up each, the two take turns. Every
+round has a new change on the same base commit. The figure is the median of the ratios of 15 pairs.
 
-`own_seconds`: for the same request, the time between message and result in which the bot has no child
-process, sampled from /proc every 2 ms. It has rounds of its own, since sampling costs time. The median.
+`own_share`: for the same request, the time between message and result in which the bot has no child process,
+sampled from /proc every 2 ms. It has rounds of its own, since sampling costs time. Their median, as a share
+of the bare script's median.
 
 `warm_start_seconds`: a repo of 20,000 files whose set-up makes 300 MB in 3,000 files. A first request fills
 the cache. Later ones are too small for a planner, so their first engine is the coder, who needs the whole
@@ -17,6 +18,7 @@ worktree. Timed from the message until the model hears the coder, so with the en
 import asyncio
 import threading
 import time
+from operator import truediv
 from statistics import median
 
 from benchmarks.bare import BareScript
@@ -30,43 +32,49 @@ from tests.scripts import PLAIN_REQUEST
 from tests.team import until
 
 GATE = "python3 -m pytest -q"
+PAIRS = 15
 SAMPLE_SECONDS = 0.002
 
 
 async def against_bare(quick):
-    bot, bare = [], []
+    bot, bare, own = [], [], []
     async with open_team(StatelessModel()) as team:
         script = BareScript(team, team.add_repo(gates=[GATE]), GATE)
         await script.clone()
         await team.start()
-        for number in range(1 + (3 if quick else 7)):
+        for number in range(1 + (3 if quick else PAIRS)):
             start, end = await _ask(team, number)
             bot.append(end - start)
-            by_bot, team.model.served = team.model.served, []
+            by_bot = _take_calls(team.model)
             start = time.monotonic()
             await script.carry_out(f"{PLAIN_REQUEST}, round {number}")
             bare.append(time.monotonic() - start)
-            by_script, team.model.served = team.model.served, []
+            by_script = _take_calls(team.model)
             assert by_bot == by_script, f"Make the bare script call as the bot does: {by_script}, {by_bot}"
+        for _ in range(2 if quick else 5):
+            own.append(await _own_seconds(team, len(team.results)))
     bot, bare = bot[1:], bare[1:]
-    return {"vs_bare": Figure(median(bot) / median(bare), f"bot {spread(bot)}, bare {spread(bare)}")}
+    return {
+        "vs_bare": Figure(median(map(truediv, bot, bare)), f"bot {spread(bot)}, bare {spread(bare)}"),
+        "own_share": Figure(median(own) / median(bare), spread(own)),
+    }
 
 
-async def own_time(quick):
-    seconds = []
-    async with open_team(StatelessModel()) as team:
-        team.add_repo(gates=[GATE])
-        await team.start()
-        await _ask(team, 0)
-        for number in range(1, 3 if quick else 4):
-            done = threading.Event()
-            sampling = asyncio.create_task(asyncio.to_thread(_childless, team.process.pid, done))
-            try:
-                start, end = await _ask(team, number)
-            finally:
-                done.set()
-            seconds.append(sum(max(0, min(to, end) - max(since, start)) for since, to in await sampling))
-    return {"own_seconds": Figure(median(seconds), spread(seconds))}
+def _take_calls(model):
+    """List the roles that have called the model since the last time."""
+    roles = [heard.role for heard in model.heard]
+    model.heard.clear()
+    return roles
+
+
+async def _own_seconds(team, number):
+    done = threading.Event()
+    sampling = asyncio.create_task(asyncio.to_thread(_childless, team.process.pid, done))
+    try:
+        start, end = await _ask(team, number)
+    finally:
+        done.set()
+    return sum(max(0, min(to, end) - max(since, start)) for since, to in await sampling)
 
 
 async def warm_start(quick):

@@ -1,6 +1,7 @@
 """Roles: a prompt, a tool set, caps and an answer schema each. Only the coder's edits are kept."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
@@ -39,7 +40,7 @@ class Role(Generic[A]):
     def tools(self) -> tuple[str, ...]:
         return (*READING, "Edit", "Write") if self.writes else READING
 
-    @property
+    @cached_property
     def schema(self) -> dict[str, Any]:
         schema = self.answer.model_json_schema()
         return schema | {"required": ["summary", *schema.get("required", [])]}

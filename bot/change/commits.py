@@ -1,5 +1,6 @@
 """Making a task's commits, and storing them so that any worktree can be rebuilt."""
 
+import asyncio
 import os
 import re
 from collections.abc import Mapping
@@ -32,8 +33,10 @@ class Commits:
     @classmethod
     async def of(cls, git: Git, base: str, head: str, candidate: str | None = None) -> "Commits":
         wanted = f"{head}\n{candidate or head}\n^{base}\n"
-        pack = await git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=wanted.encode())
-        diff = await git("diff", base, candidate or head)
+        pack, diff = await asyncio.gather(
+            git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=wanted.encode()),
+            git("diff", base, candidate or head),
+        )
         return cls(head, candidate, pack, diff[:MAX_DIFF])
 
     def keep(self, session: Session, task: Task) -> None:

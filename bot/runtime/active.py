@@ -159,7 +159,7 @@ class ActiveRun:
             await mirror.fetch(login)
         await workspace.open()
         latest = self.task.candidate or self.task.head
-        if latest and not await workspace.git.succeeds("cat-file", "-e", latest):
+        if latest and not await workspace.git.has(latest):
             with self.db.read() as session:
                 commits = session.get_one(Work, self.task.id).commits
             await workspace.git("unpack-objects", "-q", stdin=commits or b"")

@@ -1,10 +1,11 @@
 """Which queued runs may start. A slot and a share of the budget are taken together, or not at all."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import exists, func, select
+from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from bot.config import Config
@@ -62,7 +63,7 @@ def admit(
 
 def start_due(session: Session, worker: Worker) -> None:
     """Admit the queued runs of this worker's pool that fit, and tell the others their place."""
-    config, queued = worker.config, _front_of_queue(session)
+    config, queued = worker.config, session.scalars(_front_of_queue()).all()
     if not queued:
         return
     others = runs_in(session, State.RUNNING)
@@ -131,15 +132,16 @@ def _free_slots(worker: Worker, running: Sequence[Run]) -> int:
     return workers * limits.runs_per_worker - sum(pool_of(run.worker) == worker.pool for run in running)
 
 
-def _front_of_queue(session: Session) -> Sequence[Run]:
-    """List each repo's first queued runs, and those that have not been told their place."""
+@functools.cache
+def _front_of_queue() -> Select[Run]:
+    """Select each repo's first queued runs, and those that have not been told their place."""
     rank = func.row_number().over(partition_by=Task.repo, order_by=Run.id).label("rank")
     other = aliased(Run)
     held = exists().where(other.task_id == Run.task_id, other.state == State.WAITING)
     due = (Run.state == State.QUEUED, ~held | Run.place.is_(None))
     ranked = select(Run.id, Run.place, rank).join(Task).where(*due).subquery()
     front = select(ranked.c.id).where((ranked.c.rank <= TOLD_PLACES + 1) | ranked.c.place.is_(None))
-    return session.scalars(select(Run).where(Run.id.in_(front)).order_by(Run.id)).all()
+    return select(Run).where(Run.id.in_(front)).order_by(Run.id)
 
 
 def is_paused(session: Session) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import structlog
 from dbos import DBOS
 from pydantic import TypeAdapter
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot.domain.kinds import WaitKind
 from bot.domain.problems import Problem, Stop
@@ -27,7 +27,9 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 WATCH_SECONDS = 0.25
-CLOCK_SECONDS = 5
+# A run's active time is stored this often during a step, and at a step's end if this much is unstored.
+CLOCK_SECONDS, LEAST_SECONDS = 5, 0.5
+STANDING = select(Run.cancelled_by, Run.held_by, Run.leg, Run.fence).where(Run.id == bindparam("run"))
 
 
 def step(
@@ -79,8 +81,9 @@ async def _update_mirror(run: ActiveRun, *, required: bool) -> None:
 
 async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bool) -> R:
     """Do `work` while counting the run's active time and looking out for a reason to stop it."""
-    before, started = run.row.active_seconds, time.monotonic()
-    task, saved = asyncio.create_task(work), before
+    current, saved = execution.get(), run.row.active_seconds
+    before, started = max(saved, current.active_seconds), time.monotonic()
+    task = asyncio.create_task(work)
     try:
         while not task.done():
             active = before + time.monotonic() - started
@@ -97,15 +100,16 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
             task.cancel()
             # It settles its cost and stores its work on the way out.
             await asyncio.gather(asyncio.shield(task), return_exceptions=True)
+        current.active_seconds = before + time.monotonic() - started
         with contextlib.suppress(Superseded), despite_outage():
-            _save_time(run, before + time.monotonic() - started)
+            if current.active_seconds - saved > LEAST_SECONDS:
+                _save_time(run, current.active_seconds)
             run.remark_on_blocked_hosts()
 
 
 def _stop_if_due(run: ActiveRun, active_seconds: float) -> None:
     with run.db.read() as session:
-        now = select(Run.cancelled_by, Run.held_by, Run.leg, Run.fence).where(Run.id == run.id)
-        by, held_by, leg, fence = session.execute(now).one()
+        by, held_by, leg, fence = session.connection().execute(STANDING, {"run": run.id}).one()
     if (leg, fence) != (run.leg, run.fence):
         raise Superseded
     if by:

@@ -37,6 +37,7 @@ class Execution:
 
     leg: int
     fence: int | None = None  # None until it has claimed the run
+    active_seconds: float = 0
 
 
 _worker: Worker

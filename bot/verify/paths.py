@@ -1,5 +1,7 @@
 """What a path is for."""
 
+import functools
+
 from wcmatch import glob
 
 from bot.verify.languages.jvm import layout
@@ -28,7 +30,12 @@ LOCK_FILES = "**/*.{lock,lockb,sum} **/*-lock.{json,yaml} **/npm-shrinkwrap.json
 
 
 def matches(path: str, patterns: list[str]) -> bool:
-    return glob.globmatch(path, patterns, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE)
+    return _compiled(*patterns).match(path)
+
+
+@functools.lru_cache
+def _compiled(*patterns: str) -> "glob.WcMatcher[str]":
+    return glob.compile(patterns, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE)
 
 
 def is_ci(path: str) -> bool:

@@ -20,11 +20,16 @@ async def find_unsafe(git: Git, base: str, since: str, head: str, protected: lis
     for commit in (await git("rev-list", "--reverse", head, f"^{since}", f"^{base}")).split():
         # Of a merge, only what none of its parents had.
         show = ("show", "--format=", "--diff-merges=combined", "--no-ext-diff", "--no-textconv")
-        touched |= set(await git.paths(*show, "--name-only", "--no-renames", commit))
-        if kinds := find_secrets(await git("log", "-1", "--format=%B", commit)):
+        paths, message, patch, binary_paths = await asyncio.gather(
+            git.paths(*show, "--name-only", "--no-renames", commit),
+            git("log", "-1", "--format=%B", commit),
+            git(*show, "--patch", "--unified=0", "--find-renames", commit),
+            _binaries(git, commit),
+        )
+        touched.update(paths)
+        if kinds := find_secrets(message):
             findings.append(Finding(code="secret_in_message", facts={"kind": kinds[0], "commit": commit}))
-        patch = await git(*show, "--patch", "--unified=0", "--find-renames", commit)
-        binaries = [(path, await _printable(git, commit, path)) for path in await _binaries(git, commit)]
+        binaries = [(path, await _printable(git, commit, path)) for path in binary_paths]
         for path, text in await asyncio.to_thread(_suspects, chain(_additions(patch), binaries)):
             known = {line.strip() for _, line in await grep(git, base, *_long_words(text))}
             if kinds := _secrets(

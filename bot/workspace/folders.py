@@ -13,11 +13,11 @@ async def copy_folder(source: Path, target: Path) -> None:
     )
 
 
-async def remove_folder(folder: Path) -> None:
-    """Remove as much of a folder as can be: one stubborn folder must not stop other work."""
-    if folder.exists():
+async def remove_folder(*folders: Path) -> None:
+    """Remove as much of each folder as can be: one stubborn folder must not stop other work."""
+    if found := [folder for folder in folders if folder.exists()]:
         # Installed dependencies can be 100,000s of files, which would keep a Python thread busy for minutes.
-        await asyncio.to_thread(_remove_with_rm, folder)
+        await asyncio.to_thread(_remove_with_rm, *found)
 
 
 def read_inside(root: Path, path: Path, limit: int) -> bytes | None:
@@ -42,8 +42,8 @@ def remove_now(folder: Path) -> None:
         _remove_with_rm(folder)
 
 
-def _remove_with_rm(folder: Path) -> None:
-    if subprocess.run(["rm", "-rf", "--", folder], capture_output=True).returncode:
+def _remove_with_rm(*folders: Path) -> None:
+    if subprocess.run(["rm", "-rf", "--", *folders], capture_output=True).returncode:
         # Go's module cache is read-only.
-        subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True)
-        subprocess.run(["rm", "-rf", "--", folder], capture_output=True)
+        subprocess.run(["chmod", "-R", "u+rwx", *folders], capture_output=True)
+        subprocess.run(["rm", "-rf", "--", *folders], capture_output=True)

@@ -59,6 +59,11 @@ class Git:
             return False
         return True
 
+    async def has(self, commit: str) -> bool:
+        """Whether the repo holds this commit. One that was made here lately is found with no process."""
+        is_loose = self.folder and (self.folder / "objects" / commit[:2] / commit[2:]).is_file()
+        return bool(is_loose) or await self.succeeds("cat-file", "-e", commit)
+
     async def read(self, commit: str, path: str) -> bytes | None:
         """A file of a commit. Links are followed inside the commit only."""
         if "\n" in path:

@@ -115,8 +115,7 @@ class Workspace:
                 yield clone
 
     async def discard(self, name: str) -> None:
-        await remove_folder(self.folder / name)
-        await remove_folder(self.folder / "repo.git/worktrees" / name)
+        await remove_folder(self.folder / name, self.folder / "repo.git/worktrees" / name)
 
     async def snapshot(self, worktree: Worktree) -> str:
         """Record the worktree's files as a git tree.

@@ -58,7 +58,8 @@ class Worktree:
                 else:
                     marker.unlink()
         # Not `git add`, which runs git inside submodule folders, under their config.
-        await self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(await self._gone()))
+        if gone := await self._gone():
+            await self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(gone))
         present = await self._present()
         stored_with_crlf = await self._stored_with_crlf(present)
         await self.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=_listed(present))

@@ -6,7 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from croniter import CroniterBadDateError, croniter
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session, aliased
 
 import prompts
@@ -24,20 +24,19 @@ from bot.store.tables import KeyValue, Run, State
 from bot.store.tasks import OPEN, cancel_task, open_runs
 
 _CHILD = aliased(Run)
-_WAITING = (
+_OVER = (Run.state == State.WAITING) & ((Step.due_at <= bindparam("now")) | (_CHILD.state == State.ENDED))
+_ORPHANED = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
+_DUE = (
     select(Step, Run, _CHILD.task_id)
     .join(Run, Run.id == Step.run_id)
     .outerjoin(_CHILD, _CHILD.id == Step.child_id)
-    .where(Step.state == StepState.WAITING)
+    .where(Step.state == StepState.WAITING, _OVER | _ORPHANED)
 )
 
 
 def tend_loops(worker: Worker, session: Session) -> None:
     """Wake the loops whose wait is over, and cancel the tasks of loops that have failed."""
-    now = time.time()
-    over = (Run.state == State.WAITING) & ((Step.due_at <= now) | (_CHILD.state == State.ENDED))
-    orphaned = (Run.state == State.ENDED) & (_CHILD.state != State.ENDED)
-    for step, run, child_task in session.execute(_WAITING.where(over | orphaned)).all():
+    for step, run, child_task in session.execute(_DUE, {"now": time.time()}).all():
         if run.state == State.WAITING and (worker.is_server or run.worker == worker.name):
             wake_run(run, worker.name)
         elif run.result and run.result.problem and not open_runs(session, run.task_id):
