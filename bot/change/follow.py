@@ -45,6 +45,7 @@ class News:
 
     pull: PullRequest | None  # None: the configured repo doesn't have it
     comments: list[Comment] | None = None  # None: they have not changed
+    ci: str | None = None
     asks: list[Comment] = field(default_factory=list)  # the new comments that ask for something
     failures: list[CiFailure] = field(default_factory=list)
     foreign: list[CiFailure] = field(default_factory=list)  # failures that the change didn't cause
@@ -146,7 +147,9 @@ class Follower:
         """Add the failures that are not told yet, and find out which of them the change can't have caused."""
         assert news.pull
         forge, head = self.worker.services.forge(repo), news.pull.head
-        if all(_key(head, each) in pull.seen for each in (await forge.ci(head)).failures):
+        ci = await forge.ci(head)
+        news.ci = ci.state
+        if all(_key(head, each) in pull.seen for each in ci.failures):
             return
         ci = await forge.ci(head, logs=True)
         failures = [each for each in ci.failures if _key(head, each) not in pull.seen]
@@ -172,7 +175,7 @@ class Follower:
                 elif now is None:
                     self._tell(session, pull, "lost", "forge.lost")
             return []
-        pull.state = "open"
+        pull.state, pull.ci = "open", news.ci
         if runs:
             return []
         new = [each for each in news.comments or [] if each.id not in pull.seen]

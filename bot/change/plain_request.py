@@ -8,6 +8,8 @@ from bot.domain.details import Details, allowed_model, require_named
 from bot.domain.problems import Stop
 from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
+from bot.runtime.agent import coder_pushes
+from bot.runtime.calls import WaitNotice
 from bot.runtime.dispatcher_call import ROLE, Tool, as_answer, call_dispatcher, read_choices
 from bot.runtime.ledger import Charge
 
@@ -46,10 +48,12 @@ async def _ask(run: ActiveRun, text: str) -> Reading | None:
         return None
     facts = {"task": run.task, "text": text, "length": MAX_TEXT, "models": run.config.engine.models}
     prompt = masked(prompts.render("roles/plain_request.md", **facts))
+    # A run that needs the model anyway waits for it, and a run of remote agents goes on without it.
+    on_wait = None if coder_pushes(run.config) else WaitNotice(run)
     try:
-        calls = await call_dispatcher(run.services, Charge(run, ROLE, ROLE), prompt, TOOLS)
+        calls = await call_dispatcher(run.services, Charge(run, ROLE, ROLE), prompt, TOOLS, on_wait=on_wait)
     except Stop as stop:
-        if stop.problem.code in ("login_refused", "over_budget"):
+        if on_wait and stop.problem.code != "engine_failed":
             raise
         calls = []
     if not (choices := read_choices(calls, TOOLS)):

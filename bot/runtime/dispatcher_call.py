@@ -15,7 +15,7 @@ from bot.domain.problems import Stop
 from bot.domain.request import Picture
 from bot.forges import sanitize
 from bot.runtime.ledger import LedgerEntry
-from bot.runtime.messages import ToolCall, send_message
+from bot.runtime.messages import OnWait, ToolCall, send_message
 from bot.runtime.services import Services
 
 ROLE = "dispatcher"
@@ -29,7 +29,7 @@ AWAY = ("model_unreachable", "model.overloaded", "usage_limit")
 # The bot's own signs for what it has done.
 DONE_MARKS = re.compile("[✅✔✓☑👍👌🆗][\ufe0f\U0001f3fb-\U0001f3ff]?")
 
-Schema = dict[str, Any]
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Tool:
     input: type[BaseModel]
 
     @property
-    def schema(self) -> Schema:
+    def schema(self) -> Json:
         """The input's JSON schema. A field that it leaves out is not the model's to set."""
         return {"properties": {}} | self.input.model_json_schema()
 
@@ -57,8 +57,13 @@ async def call_dispatcher(
     prompt: str,
     tools: Mapping[str, Tool],
     pictures: Sequence[Picture] = (),
+    *,
+    on_wait: OnWait | None = None,
 ) -> list[ToolCall]:
-    """Ask the dispatcher's model, or the engine's if the server lacks that one. It waits out no overload."""
+    """Ask the dispatcher's model, or the engine's if the server lacks that one.
+
+    Without `on_wait`, an overload is not waited out.
+    """
     config, login = services.config, services.engine.login
     settings = config.agents.dispatcher
     text = prompt + (f"\n# From the operator\n{settings.prompt}\n" if settings.prompt else "")
@@ -73,27 +78,28 @@ async def call_dispatcher(
         "messages": [{"role": "user", "content": [*shown, {"type": "text", "text": text}]}],
     }
     small, engines = (api_name(name, config, login.models) for name in (settings.model or SMALL_MODEL, None))
+    is_lacking = False
     try:
         if small != engines and time.monotonic() >= login.lacking.get(small, 0):
             try:
-                return await _ask(services, entry, body | {"model": small})
+                return await _ask(services, entry, body | {"model": small}, None)
             except Stop as stop:
                 # Relays refuse a model that they lack with 400, 403, 404 or 503.
-                if stop.problem.facts.get("status") is None:
+                if not (on_wait or "status" in stop.problem.facts):
                     raise
                 is_lacking = stop.problem.code not in AWAY
-            calls = await _ask(services, entry, body | {"model": engines})
-            login.lacking[small] = time.monotonic() + LACKING_SECONDS if is_lacking else 0
-            return calls
-        return await _ask(services, entry, body | {"model": engines})
+        calls = await _ask(services, entry, body | {"model": engines}, on_wait)
     finally:
         entry.close_without_reply()
+    if is_lacking:
+        login.lacking[small] = time.monotonic() + LACKING_SECONDS
+    return calls
 
 
-async def _ask(services: Services, entry: LedgerEntry, body: dict[str, Any]) -> list[ToolCall]:
+async def _ask(services: Services, entry: LedgerEntry, body: Json, on_wait: OnWait | None) -> list[ToolCall]:
     try:
-        async with asyncio.timeout(SECONDS):
-            message = await send_message(services.engine, entry, body, on_wait=None)
+        async with asyncio.timeout(None if on_wait else SECONDS):
+            message = await send_message(services.engine, entry, body, on_wait=on_wait)
     except TimeoutError:
         raise Stop("model_unreachable", detail=f"no answer in {SECONDS} s") from None
     return message.tool_calls

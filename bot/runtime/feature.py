@@ -48,6 +48,8 @@ class Feature:
     flows: Mapping[str, Callable[[int], Awaitable[Result | Waiting]]] = field(default_factory=dict)
     operations: Sequence[Operation] = ()
     agent: RemoteAgent | None = None
+    # A sentence that tells the dispatcher which messages are for this feature.
+    hint: str = ""
 
     # Hooks around a run: once a repo's preflight has passed (with the name of the flow), once the flow has
     # ended or begun to wait, and once that is stored.

@@ -24,6 +24,8 @@ from bot.workspace.scratch import scratch_folder
 # Seconds before each try. The API also reports an overload inside a stream that has begun.
 PAUSES = (0, 1, 5, 20)
 
+OnWait = Callable[[float | None], None]
+
 
 class ToolCall(BaseModel):
     name: str
@@ -51,7 +53,7 @@ async def send_message(
     entry: LedgerEntry,
     body: dict[str, Any],
     *,
-    on_wait: Callable[[float | None], None] | None,
+    on_wait: OnWait | None,
 ) -> Message:
     """Make the call and add its cost to the entry. Without `on_wait`, an overload is not waited out."""
     before = entry.spent

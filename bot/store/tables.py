@@ -170,6 +170,7 @@ class Pull(Table):
     verified: Mapped[str | None]  # the last commit that passed the completion check
     checked: Mapped[str | None]  # the last commit that a check was begun for
     merge_commit: Mapped[str | None]
+    ci: Mapped[str | None]  # the state of the verified commit's CI at the last look
     rounds: Mapped[int] = mapped_column(default=0)
     capped: Mapped[bool] = mapped_column(default=False)
     updated: Mapped[str | None]  # the forge's stamp when its feedback was last read

@@ -27,6 +27,7 @@ COMMANDS = {
     "/help": "What I can do",
     "/status": "Where your tasks stand",
     "/cancel": "Stop a task",
+    "/hold": "Make a task wait, and keep its work",
     "/retry": "Go on with a task that stopped",
     "/approve": "Approve a plan that waits",
     "/reject": "Send a plan back, with the reason",

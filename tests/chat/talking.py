@@ -29,6 +29,7 @@ RECORD = [
     "python3 -m unittest",
     "test_old",
     "/pull/7",
+    "at the last look: green",
 ]
 
 
@@ -72,7 +73,7 @@ def _publish(session, task, run, state):
     task.plan = Plan(revision=1, tier="lite", goal="Tax is computed in cents.", base="b" * 40)
     task.slug, task.branch, task.base_branch, task.pushed = "tax-helper", "feat/tax-helper", "main", commit
     task.pr_number, task.pr_url, task.pr_title = 7, url, "feat: add a tax helper"
-    session.add(Pull(task=task, number=7, url=url, state=state, verified=commit, checked=commit))
+    session.add(Pull(task=task, number=7, url=url, state=state, verified=commit, checked=commit, ci="green"))
     session.flush()
     session.get_one(Work, task.id).diff = "+def tax(cents):"
     gate = GateResult(command="python3 -m unittest", commit=commit, status=0, output="", seconds=1)

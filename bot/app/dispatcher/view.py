@@ -8,6 +8,7 @@ from bot.app.questions import open_question
 from bot.change.conversation import BOT
 from bot.config.logs import masked
 from bot.domain.request import Context
+from bot.runtime.feature import features
 from bot.store.record import task_record
 from bot.store.status import status_row
 from bot.store.tables import Task
@@ -57,6 +58,7 @@ def make_view(context: CommandContext, understood: Understood, around: Context) 
     prompt = prompts.render(
         "roles/dispatcher.md",
         request=request,
+        hints=[feature.hint for feature in features() if feature.hint],
         chosen=understood.repo if understood.wanted else None,
         text=_middle_cut(understood.text, MAX_MESSAGE),
         repos=context.repos_here,

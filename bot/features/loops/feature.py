@@ -23,6 +23,7 @@ def _expire(session: Session, before: float) -> None:
 
 
 FEATURE = Feature(
+    hint='For recurring or scheduled work, `answer` that they can say "make a loop that …".',
     flows={"loop": loop, "author": author},
     operations=tuple(OPERATIONS.values()),
     tick=tend_loops,

@@ -1,4 +1,4 @@
-"""A task's options, runs on hold, and model calls that belong to no run."""
+"""A task's options, runs on hold, a pull request's CI, and model calls that belong to no run."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,7 @@ down_revision = "4"
 def upgrade() -> None:
     op.add_column("tasks", sa.Column("options", sa.JSON(), nullable=False, server_default="{}"))
     op.add_column("runs", sa.Column("held_by", sa.Text(), nullable=True))
+    op.add_column("pulls", sa.Column("ci", sa.Text(), nullable=True))
     # SQLite changes a column by making the table anew, which it refuses while rows refer to the old one.
     op.execute("CREATE TEMPORARY TABLE kept AS SELECT * FROM dispatches")
     op.execute("DELETE FROM dispatches")
