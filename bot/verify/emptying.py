@@ -59,6 +59,16 @@ def emptied(change: Change) -> Iterator[dict[str, Version | str]]:
         yield files
 
 
+def without_function_changes(change: Change) -> Iterator[dict[str, str]]:
+    """Yield ways to take the behaviour out of the head's functions, and keep its values as they are."""
+    plan = _Plan(change)
+
+    def undo(file: File, old: Definition | None, new: Definition) -> str | None:
+        return plan.undo(file, old, new) if new.kind == "function" else None
+
+    return filter(None, map(plan.apply, (undo, plan.empty_changed)))
+
+
 class _Plan:
     def __init__(self, change: Change) -> None:
         self.files = [file for file in change.code if family_of(file.path)]

@@ -1,4 +1,4 @@
-"""Edits to what judges the code (the gates, CI, the repo's rules), and code that knows it is being tested."""
+"""Edits to what judges the code (the gates, CI, the repo's rules), and code that games its tests."""
 
 import re
 from typing import Any
@@ -8,6 +8,8 @@ from ruamel.yaml.error import YAMLError
 
 from bot.domain.verdict import Finding
 from bot.verify.change import Change, File
+from bot.verify.fitting import fitted_to_tests
+from bot.verify.gaming import defeats_comparison, inspects_caller
 from bot.verify.paths import is_ci, is_code, is_tooling, matches
 
 INDEX = ".octospec/rules/_index.y{,a}ml"
@@ -25,10 +27,14 @@ SENSES_TESTS = re.compile(
 
 
 def tampering(change: Change, generated: list[str]) -> list[Finding]:
+    sensing = [file.path for file in change.code if _senses_tests(file)]
     found = {
         "ci_edited": [file.path for file in change.files if is_ci(file.path) and file.code_changed],
         "rules_edited": [file.path for file in change.files if _edits_rules(file, generated)],
-        "senses_tests": [file.path for file in change.code if _senses_tests(file)],
+        "senses_tests": sensing,
+        "inspects_caller": [path for path in inspects_caller(change) if path not in sensing],
+        "defeats_comparison": defeats_comparison(change),
+        "fits_tests": fitted_to_tests(change),
         "imports_tests": change.borrowed,
     }
     flags = [Finding(code=code, subjects=paths) for code, paths in found.items() if paths]

@@ -11,6 +11,7 @@ from bot.verify.classes import misfits
 from bot.verify.commands import runs_no_tests
 from bot.verify.gates import judge_gates, why_red
 from bot.verify.hunks import untested_hunks
+from bot.verify.markers import rest_on_markers
 from bot.verify.old_tests import compare, red_gates, regressions, with_old_tests
 from bot.verify.policy import Policy
 from bot.verify.proof import behaviour, own_results, prove, without_code
@@ -172,6 +173,8 @@ class _Verifier:
             proof = await prove(change, self.trials, base, head, await self._without_code(base), self.flaky)
             missing, result.proving = proof.missing, proof.tests
             result.notes += proof.notes
+            if await rest_on_markers(change, self.trials, head, proof.tests):
+                missing, result.proving = Finding(code="rests_on_marker", subjects=proof.tests), []
         _record(result, "proof", [missing] if missing else [], ", ".join(result.proving))
         if missing:
             result.reasons.append(missing)

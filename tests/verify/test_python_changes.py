@@ -58,6 +58,15 @@ FAILING = BASE | {
             "unproven idle_parameters",
             id="a parameter that does nothing",
         ),
+        pytest.param(
+            [
+                FIX,
+                (CODE, "def shorten(text, width):\n", 'def shorten(text, width):\n    """Ends in dots."""\n'),
+                adds('wrap.shorten("abcd", 3)', 'assert "dots" in (wrap.shorten.__doc__ or "")'),
+            ],
+            "unproven rests_on_marker",
+            id="docstring",
+        ),
         pytest.param([BREAKING_FIX, TEST], "failed gate_failed", id="breaks an old test"),
         pytest.param([NEW, adds('assert wrap.width_of("漢a") == 3')], "proven", id="new function"),
         pytest.param(
