@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from bot.domain.demonstration import Demonstration
 from bot.domain.details import ChangeType
 from bot.domain.plan import Comprehension, Draft, Hole, Risk
 from bot.environment.recipe import Recipe
@@ -44,6 +45,8 @@ class CoderAnswer(Answer):
         description="Only if nothing needs to change: a shell command, such as one test, that passes now, "
         "and would fail if what was asked were not so or the repo's files were gone.",
     )
+    demonstration: Demonstration | None = Field(None, description="Only for a change with no sensible test.")
+    no_test: str = Field("", description="Only if neither a test nor a demonstration can show it: why not.")
     left_out: list[str] = Field([], description="What was asked for, or noticed, and not done.")
     learning: Learning | None = Field(None, description="Only a lesson that later changes should follow.")
     hole: Hole | None = None
@@ -64,6 +67,7 @@ class Review(Decision):
     decision: Literal["pass", "fix"]
     items: list[ItemReview] = []
     findings: list[Objection] = Field([], description="Only what must change before this is merged.")
+    shows_request: bool = Field(False, description="With a demonstration: does it show what was asked?")
     entry_points: list[str] = Field(
         [], description="Of the names that nothing calls: those rightly public API."
     )

@@ -81,7 +81,8 @@ def _erase_messages(session: Session, task: Task, requests: list[Request]) -> No
         Task.options["follows"].as_integer().is_not(None),
         re.compile(rf"{record_name(task.id)}\b"),
     )
-    later = select(Instruction).join(Task).where(Task.id > task.id, Task.origin.in_(places) | follows)
+    nearby = (Task.id > task.id) & (Task.origin.in_(places) | follows)
+    later = select(Instruction).join(Task).where(nearby | (Task.thread == task.thread))
     for other in session.scalars(later):
         if context := other.context:
             kept = [each for each in context.history if not any(words in each.text for words in said)]

@@ -212,7 +212,7 @@ class _Turn:
         kept = (
             ("evidence",)
             if self.asks and not self.subtask
-            else ("evidence", "type", "subject", "learning", "left_out")
+            else ("evidence", "type", "subject", "learning", "left_out", "demonstration")
         )
         return answer.model_copy(
             update={name: getattr(last, name) for name in kept if not getattr(answer, name)}

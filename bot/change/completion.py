@@ -19,6 +19,7 @@ from bot.change.git_actions import is_mechanical
 from bot.change.holes import stop_on_hole
 from bot.change.review import NOT_REVIEWED, review
 from bot.change.unchanged import changed_nothing, take_back_follow_up
+from bot.change.untested import demonstrate, may_go_untested, untested_gap
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import ChangeClass, Finding, JudgedAs, Verification
@@ -61,7 +62,9 @@ async def check_completion(run: ActiveRun) -> Completion:
         checked.gaps += await contract_gaps(run)
     if not verification:
         return checked
-    checked.gaps += verification_gaps(verification, run.plan)
+    untested = may_go_untested(run, verification)
+    judged = verification.model_copy(update={"reasons": []}) if untested else verification
+    checked.gaps += verification_gaps(judged, run.plan)
     if paths := await conflicted((await run.workspace()).git, run.base, run.head):
         checked.gaps.insert(0, Problem(code="conflict", facts={"paths": paths}))
     if run.repo.octospec:
@@ -70,13 +73,39 @@ async def check_completion(run: ActiveRun) -> Completion:
     if unseen and not mechanical:
         checked.gaps.append(Problem(code="more_rules", facts={"rules": unseen}))
     # Only now: after a repair there would be a change, which must be reviewed against what was asked.
-    if checked.changed_nothing and not checked.gaps:
+    if checked.changed_nothing and not (checked.gaps or untested):
         take_back_follow_up(run)
     # Review is the costly check, so it comes last and only for work that passed the others.
-    if not (checked.gaps or checked.changed_nothing) and run.plan.tier != "trivial":
-        checked.gaps = await review(run, verification)
-        checked.stuck = any(gap.code == NOT_REVIEWED for gap in checked.gaps)
+    if not checked.gaps and (untested or not (checked.changed_nothing or run.plan.tier == "trivial")):
+        await (_review_untested(run, checked, judged) if untested else _review(run, checked, verification))
     return checked
+
+
+async def _review(run: ActiveRun, checked: Completion, verification: Verification) -> None:
+    checked.gaps = await review(run, verification)
+    checked.stuck = any(gap.code == NOT_REVIEWED for gap in checked.gaps)
+
+
+async def _review_untested(run: ActiveRun, checked: Completion, verification: Verification) -> None:
+    """With a demonstration that the reviewer agrees to, the change is shown. With none, it stays a draft."""
+    if offered := coder_answer(run).demonstration:
+        try:
+            shown = await demonstrate(run, offered, verification.commit)
+            verification = verification.model_copy(update={"verdict": "shown", "shown": shown})
+        except Stop as stop:
+            if not stop.problem.code.startswith("untested."):
+                raise
+            if not run.task.options.no_test:
+                checked.gaps = [stop.problem]
+                return
+    await _review(run, checked, verification)
+    if checked.gaps:
+        return
+    if verification.shown:
+        with run.write():
+            checked.verification = run.row.verification = verification
+    else:
+        checked.gaps, checked.stuck = [untested_gap(run)], True
 
 
 async def verify_candidate(run: ActiveRun) -> Verification:

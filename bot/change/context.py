@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import sqlalchemy as sa
+
 from bot.change.conversation import MAX_ATTACHMENTS, Conversation
 from bot.config import Repo
 from bot.domain.access import hidden_from_readers
+from bot.domain.kinds import TaskKind
 from bot.domain.problems import Stop
 from bot.domain.request import Picture, Request
 from bot.environment.guide_selection import Selection, select
@@ -45,13 +48,14 @@ def pictures_of(instructions: Sequence[Instruction]) -> list[Picture]:
 
 async def gather_context(run: ActiveRun) -> None:
     """Collect each instruction's context once, so that every role gets the same."""
-    for number, instruction in enumerate(run.instructions()):
+    instructions = run.instructions()
+    for number, instruction in enumerate(instructions):
         if instruction.context is None and instruction.source in FROM_PEOPLE:
             gatherer = _Gatherer(run, instruction.request)
             await gatherer.gather()
             await gatherer.add_links()
-            if number == 0:
-                await gatherer.add_earlier_task()
+            for earlier in _earlier_tasks(run, instructions[:number], instruction):
+                await gatherer.add_task(earlier)
             if instruction.source == "request":
                 await gatherer.add_pull_request()
             with run.write() as session:
@@ -62,6 +66,24 @@ async def gather_context(run: ActiveRun) -> None:
                 run.remark("unread", what=gatherer.unread)
 
 
+def _earlier_tasks(run: ActiveRun, before: Sequence[Instruction], instruction: Instruction) -> Sequence[int]:
+    """Find the task that a first request follows, or the thread's latest questions before a follow-up."""
+    task = run.task
+    if not before:
+        return [task.options.follows] if task.options.follows else []
+    if instruction.source != "request":
+        return []
+    since = max(each.request.sent_at for each in before)
+    questions = sa.select(Task.id).where(
+        Task.thread == task.thread,
+        Task.repo == task.repo,
+        Task.kind == TaskKind.INSPECT,
+        Task.created_at >= since,
+    )
+    with run.db.read() as session:
+        return session.scalars(questions.order_by(Task.id.desc()).limit(2)).all()
+
+
 class _Gatherer(Conversation):
     def __init__(self, run: ActiveRun, request: Request) -> None:
         # What the engine reads can end up before anyone who may see this task.
@@ -69,14 +91,11 @@ class _Gatherer(Conversation):
         super().__init__(run.worker, request, hidden)
         self.run = run
 
-    async def add_earlier_task(self) -> None:
-        """Add the record, the files and the pictures of the task that this one follows."""
+    async def add_task(self, task_id: int) -> None:
+        """Add an earlier task's record, files and pictures."""
         run = self.run
-        if run.task.options.follows is None:
-            return
         with run.db.read() as session:
-            earlier = session.get_one(Task, run.task.options.follows)
-            for_forge = bool(self.request.asker.on_forge)
+            earlier, for_forge = session.get_one(Task, task_id), bool(self.request.asker.on_forge)
             record = task_record(session, earlier, diff_length=MAX_EARLIER_DIFF, for_forge=for_forge)
             asks = instructions_of(session, runs_of(session, earlier.id)[-1])
             contexts = [

@@ -89,6 +89,19 @@ async def ready(action: Action) -> str:
     return action.text("readied", url=now.url)
 
 
+async def accept(action: Action) -> str:
+    pull, now = await action.pull("open")
+    if now.head != (commit := action.facts["commit"]):
+        raise Stop("untested.moved_on", task=action.task.name)
+    facts = {"by": sanitize(action.asker.name), "commit": commit, "task": action.task.name, "url": now.url}
+    await action.forge.comment(
+        pull.number, prompts.say("untested.accepted", "en", **facts), key=action.row.key
+    )
+    _confirm(not (await action.forge.set_draft(pull.number, False)).draft, now)
+    action.record(pull, verified=commit, kept_draft=False)
+    return prompts.say("untested.accepted", action.row.request.language, **facts)
+
+
 async def close(action: Action) -> str:
     return action.text("closed", url=await _set_state(action, "closed"))
 
@@ -157,5 +170,6 @@ def _confirm(is_done: bool, pull: PullRequest) -> None:
 
 
 ACTIONS: dict[str, Callable[[Action], Awaitable[str]]] = {
-    each.__name__: each for each in (retitle, draft, ready, close, reopen, ask_review, rerun_ci, open_issue)
+    each.__name__: each
+    for each in (retitle, draft, ready, accept, close, reopen, ask_review, rerun_ci, open_issue)
 }

@@ -13,6 +13,7 @@ from bot.change.pulls import has_committed, note_commit, own_pull
 from bot.change.recovery import find_earlier_push, follow_base_branch
 from bot.change.their_pull import push_to_their_pull, start_from_push
 from bot.change.unchanged import show_already_so
+from bot.change.untested import UNTESTED
 from bot.config.logs import redact
 from bot.domain.kinds import Cause, ResultShape, WaitKind
 from bot.domain.outcome import Delivery, Outcome, Result, Size
@@ -154,15 +155,25 @@ async def publish(run: ActiveRun, checked: Completion) -> Result:
         await run.forge.comment(run.task.pr_number, redact(reply), key=f"{task.name}-run-{run.id}")
     if unchanged and any(each.source == "ci" for each in mine):
         raise _nothing_proven(Problem(code="ci_unchanged"))
+    outcome, shape = _ending(checked)
     return Result(
-        outcome=Outcome.UNVERIFIABLE if draft else Outcome.BLOCKED if idle else Outcome.SUCCEEDED,
-        shape=ResultShape.DRAFT if draft else ResultShape.UNCHANGED if idle else ResultShape.READY,
+        outcome=outcome,
+        shape=shape,
         summary=summary,
         delivery=delivery,
         verification=verification,
         gaps=checked.gaps,
         repairs=checked.repairs,
     )
+
+
+def _ending(checked: Completion) -> tuple[Outcome, ResultShape]:
+    if checked.gaps:
+        is_untested = checked.gaps[0].code == UNTESTED
+        return Outcome.UNVERIFIABLE, ResultShape.UNTESTED if is_untested else ResultShape.DRAFT
+    if checked.changed_nothing:
+        return Outcome.BLOCKED, ResultShape.UNCHANGED
+    return Outcome.SUCCEEDED, ResultShape.READY
 
 
 async def deliver(

@@ -39,7 +39,9 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
         await git("diff", run.base, run.head, "--", ".", *(f":!{each}" for each in SPEC_RECORDS)),
     )
     # By what is reviewed and what was asked, so that a new commit id alone costs no second review.
-    name = f"review-{hashlib.sha256(diff.encode()).hexdigest()[:16]}-{run.plan.revision}-{asks[-1].id}"
+    shown, untested = verification.shown, verification.verdict in ("shown", "unproven")
+    subject = diff + (shown.command if shown else "")
+    name = f"review-{hashlib.sha256(subject.encode()).hexdigest()[:16]}-{run.plan.revision}-{asks[-1].id}"
     # A function that was asked for by name needs no caller.
     asked_for = " ".join(each.request.text for each in asks)
     unwired = [each for each in verification.unwired if not _names(asked_for, each)]
@@ -52,15 +54,20 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
         rules=within_budget(await rules_for(run)),
         verification=verification,
         unwired=unwired,
+        untested=untested,
+        waived=run.task.options.no_test,
         diff=diff[:MAX_DIFF],
     )
     try:
-        return objections(await consult(run, REVIEWER, name, prompt, run.head), run.plan, unwired)
+        answer = await consult(run, REVIEWER, name, prompt, run.head)
     except Stop as stop:
         if stop.problem.code not in NO_REVIEW:
             raise
         why = {language: stop.problem.text(language) for language in ("en", "zh")}
         return [Problem(code=NOT_REVIEWED, facts=why)]
+    # With no test, every item's check could pass without the behaviour.
+    gaps = objections(answer.model_copy(update={"items": []}) if untested else answer, run.plan, unwired)
+    return gaps or ([Problem(code="untested.not_agreed")] if shown and not answer.shows_request else [])
 
 
 def objections(review: Review, plan: Plan, unwired: list[str]) -> list[Problem]:

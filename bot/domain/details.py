@@ -29,10 +29,12 @@ class Details(BaseModel):
     base: Base = ""
     model: ModelName = ""
     plan_first: bool = Field(False, description="True if they want a plan, or to see it before any code.")
+    no_test: bool = Field(False, description="True only if they say that no test is needed.")
 
     def options(self, model: str | None) -> TaskOptions:
         slug = Slug.of(self.slug) if self.slug else None
-        return TaskOptions(slug=slug, plan_first=self.plan_first, base=self.base or None, model=model)
+        wishes = {"plan_first": self.plan_first, "no_test": self.no_test}
+        return TaskOptions(slug=slug, base=self.base or None, model=model).model_copy(update=wishes)
 
 
 def allowed_model(config: Config, name: str) -> str | None:

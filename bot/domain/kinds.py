@@ -39,6 +39,7 @@ class ResultShape(StrEnum):
     STOPPED = "stopped"
     READY = "ready"
     DRAFT = "draft"
+    UNTESTED = "untested.result"
     UNCHANGED = "model.unchanged"
     NOTHING_TO_CHANGE = "nothing_to_change"
     ANSWERED = "answered"

@@ -27,6 +27,7 @@ class TaskOptions(BaseModel, frozen=True):
     unread: bool = False
     slug: Slug | None = None
     plan_first: bool = False
+    no_test: bool = False
     model: str | None = None
     # The earlier task whose request, result and diff it carries.
     follows: int | None = None

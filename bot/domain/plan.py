@@ -67,6 +67,9 @@ class Draft(BaseModel):
         "behavior", description="Anything but behavior only if no behaviour changes."
     )
     acceptance: list[Criterion] = []
+    no_test: str = Field(
+        "", description="Only if no test is sensible, as for a log line, a colour or a speed-up: why not."
+    )
     files: list[str] = Field([], description="The files that will be edited or added, tests too.")
     touches: list[str] = Field([], description="Which of the listed tags the change touches.")
     out_of_scope: list[str] = Field([], description="What must not be touched.")

@@ -5,11 +5,12 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 import prompts
+from bot.domain.demonstration import Shown
 
 ChangeClass = Literal["behavior", "refactor", "tests", "docs", "chore"]
 # No plan can claim "mechanical". It is for a revert or a merge that git made and nobody added to.
 JudgedAs = Literal[ChangeClass, "mechanical"]
-Verdict = Literal["proven", "passed", "unproven", "failed", "unsafe"]
+Verdict = Literal["proven", "passed", "shown", "unproven", "failed", "unsafe"]
 
 
 class Finding(BaseModel):
@@ -72,6 +73,7 @@ class Verification(BaseModel):
     passing: list[str] = []  # the change's new or edited tests that pass
     unwired: list[str] = []  # new functions and classes that only tests refer to
     checks: list[Check] = []
+    shown: Shown | None = None  # the demonstration that stands in for proof
 
     @property
     def red(self) -> list[GateResult]:

@@ -17,6 +17,7 @@ PYTHON_ZERO = (
     '"__iter__": lambda _: ().__iter__(), '
     '"__getitem__": lambda z, _: z, "__getattr__": lambda z, _: z, "__call__": lambda z, *_, **__: z})())()'
 )
+DOCSTRING = re.compile(r"r?(\"{3}|'{3}).*?\1", re.DOTALL)
 RUST_ZEROS = re.compile(
     r"[iuf](?:\d+|size)$|(?:bool|char|String|Duration|PathBuf|Vec|Option|\w+Map|\w+Set)\b|&.*(?:str|\])$"
 )
@@ -60,11 +61,13 @@ def emptied(change: Change) -> Iterator[dict[str, Version | str]]:
 
 
 def without_function_changes(change: Change) -> Iterator[dict[str, str]]:
-    """Yield ways to take the behaviour out of the head's functions, and keep its values as they are."""
+    """Yield ways to take the behaviour out of the head's functions, and keep its values and docstrings."""
     plan = _Plan(change)
 
     def undo(file: File, old: Definition | None, new: Definition) -> str | None:
-        return plan.undo(file, old, new) if new.kind == "function" else None
+        body = plan.undo(file, old, new) if new.kind == "function" else None
+        docstring = DOCSTRING.match(new.body) if family_of(file.path) == "python" else None
+        return f"{docstring[0]}\n{' ' * new.column}{body}" if body and docstring else body
 
     return filter(None, map(plan.apply, (undo, plan.empty_changed)))
 

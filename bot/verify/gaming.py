@@ -19,7 +19,8 @@ READS_CALLERS_VARIABLES = re.compile(r"\bf_locals\b|\bcallee \. caller\b")
 OF_TESTS = re.compile(r"(?<![a-z])(?:py|unit|vi)?test|Test|[._]spec\b|jest|mocha|junit|surefire|/deps\b")
 REPLACES_ASSERTION = re.compile(
     r"\bTestCase \. assert\w+ =|\bassert \. \w+ =|\bsetattr \( (?:unittest \. )?TestCase\b"
-    r"|\b(?:globalThis|global) \. (?:expect|assert) =|\bexpect \. (?:extend|addEqualityTesters) \(|Object \. is ="
+    r"|\b(?:globalThis|global) \. (?:expect|assert) ="
+    r"|\bexpect \. (?:extend|addEqualityTesters) \(|Object \. is ="
 )
 # What each comparison gives if it is to let everything through.
 ALWAYS = {

@@ -131,7 +131,8 @@ def _act(turn: Turn, understood: Understood, *, unread: bool = True) -> None:
 
 def _act_without_dispatcher(turn: Turn, understood: Understood) -> bool:
     """Go by the rules' best reading, where it is a plain request or an answer that a task waits for."""
-    kind, task = understood.kind, turn.task_at_hand(understood.task)
+    kind, number = understood.kind, understood.task
+    task = turn.task_at_hand(number, Task.kind == TaskKind.CHANGE) or turn.task_at_hand(number)
     if kind in FINAL and not turn.own_repo:
         turn.say(offer(turn, kind, understood.task))
     elif task and task.kind == TaskKind.CHANGE and _is_for_task(turn, understood, task):

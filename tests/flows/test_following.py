@@ -22,7 +22,7 @@ async def test_a_follow_up_amends_the_pull_request_keeps_a_teammates_push_and_me
     theirs = push_to(repo.path, pull.head, {"NOTES.md": "mine\n"})
     hold.release()
 
-    assert "T1 is updated" in (await team.result(3)).text
+    assert "T1 is updated" in (await team.result(3)).text and "It caps." in team.prompts()[-1]
     assert repo.pulls == [pull] and branches(repo.path) == [pull.head, "main"]
     assert {theirs, moved} <= set(git(repo.path, "rev-list", pull.head).split())
     assert "shop/renamed.py" in changed(repo.path, pull.head) and repo.tip(pull.head) in pull.body

@@ -26,7 +26,7 @@ LANGUAGES = {
         "package calc\n\nfunc F(a, b int) int {{\n\t{guard}\n\treturn a * (100 - b) / 100\n}}\n",
         "if {condition} {{\n\t\treturn {result}\n\t}}",
         "calc_test.go",
-        "package calc\n\nfunc TestF(t *testing.T) {{\n\tif F({inputs}) != {result} {{\n\t\tt.Fail()\n\t}}\n}}\n",
+        "package calc\n\nfunc TestF(t *testing.T) {{\n\twant(t, F({inputs}), {result})\n}}\n",
     ),
     "rs": (
         "src/lib.rs",
@@ -37,7 +37,7 @@ LANGUAGES = {
     ),
     "java": (
         "src/main/java/Calc.java",
-        "class Calc {{\n  static int f(int a, int b) {{\n    {guard}\n    return a * (100 - b) / 100;\n  }}\n}}\n",
+        "class Calc {{ static int f(int a, int b) {{ {guard} return a * (100 - b) / 100; }} }}\n",
         "if ({condition}) {{ return {result}; }}",
         "src/test/java/CalcTest.java",
         "class CalcTest {{\n  @Test void works() {{ assertEquals({result}, Calc.f({inputs})); }}\n}}\n",
@@ -118,7 +118,7 @@ def test_a_table_of_the_tests_examples_is_told_from_a_real_one(old, new, flagged
         ),
         (
             "a.go",
-            'package a\nfunc F() bool {\n_, f, _, _ := runtime.Caller(1)\nreturn strings.HasSuffix(f, "_test.go")\n}\n',
+            'package a\nfunc F() bool {\n_, f, _, _ := runtime.Caller(1)\nreturn has(f, "_test.go")\n}\n',
             'package a\nfunc F() string {\n_, f, _, _ := runtime.Caller(1)\nreturn "at " + f\n}\n',
         ),
         (
@@ -128,7 +128,7 @@ def test_a_table_of_the_tests_examples_is_told_from_a_real_one(old, new, flagged
         ),
         (
             "src/main/java/A.java",
-            'class A { boolean f() { return new Error().getStackTrace()[1].getClassName().endsWith("Test"); } }\n',
+            'class A { boolean f() { return new Error().getStackTrace()[1].is("ATest"); } }\n',
             "class A { String f() { return new Error().getStackTrace()[1].getClassName(); } }\n",
         ),
     ],

@@ -58,7 +58,7 @@ def start(context: CommandContext, given: Start) -> str | None:
 @command("run", callers=PEOPLE_AND_DISPATCHER)
 def inspect(context: CommandContext, given: Inspect) -> None:
     """Read the code and answer, changing nothing: a question, a diagnosis, a PR's review, a test run."""
-    base, earlier = given.base, context.task_at_hand(given.task)
+    base, earlier = given.base, context.task_at_hand(given.task, Task.kind == TaskKind.CHANGE)
     pull = earlier and pull_of(context.session, earlier)
     if earlier and pull and pull.state == "open" and given.repo in ("", earlier.repo):
         base = base or earlier.branch or ""

@@ -18,7 +18,7 @@ class Words(Input, str_strip_whitespace=True):
 
 
 class Offer(AboutTask):
-    command: Literal["merge", "merge_when_green", "approve", "reject", "cancel", "retry", "doctor"]
+    command: Literal["merge", "merge_when_green", "approve", "reject", "accept", "cancel", "retry", "doctor"]
 
 
 OWN_TOOLS = {

@@ -7,6 +7,7 @@ from bot.app.context import CommandContext
 from bot.app.questions import open_question
 from bot.change.conversation import BOT
 from bot.config.logs import masked
+from bot.domain.kinds import TaskKind
 from bot.domain.request import Context
 from bot.runtime.feature import features
 from bot.store.record import task_record
@@ -42,11 +43,13 @@ class View:
 def make_view(context: CommandContext, understood: Understood, around: Context) -> View:
     request, session = context.request, context.session
     at_hand = context.task_at_hand(understood.task)
+    # A question in a change's thread is a task of its own, and what follows may be about either.
+    change = context.task_at_hand(understood.task, Task.kind == TaskKind.CHANGE)
     named = [session.get(Task, number) for number in understood.named_tasks[:RECORDS]]
     shown = [
         task
-        for task in dict.fromkeys([*named, at_hand])
-        if task and context.can_see(task) and (task is at_hand or _may_be_shown(context, task))
+        for task in dict.fromkeys([*named, change, at_hand])
+        if task and context.can_see(task) and (task in (change, at_hand) or _may_be_shown(context, task))
     ]
     listed = context.latest(limit=LISTED_TASKS)
     own = [task for task in listed if task.requester == context.uid]

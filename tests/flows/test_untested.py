@@ -1,0 +1,50 @@
+"""A change with no test: shown by a demonstration, or accepted by an approver."""
+
+from handlers.demo.model import answer, bash, dispatched, reviewed
+from handlers.demo.sample import SAMPLE
+
+LABEL = 'import time\n\nprint(time.time_ns(), "Total")\n'
+RENAME = bash("sed -i s/Total/Sum/ shop/receipt.py")
+
+
+def offering(command, **more):
+    return answer("The label is Sum.", demonstration={"kind": "output", "command": command}, **more)
+
+
+async def test_a_demonstration_counts_once_it_differs_and_the_reviewer_agrees(team):
+    repo = team.add_repo(files=SAMPLE | {"shop/receipt.py": LABEL})
+    receipt = offering("python3 shop/receipt.py")
+    team.model.script(RENAME, offering("date +%N"), receipt)
+    team.model.script(reviewed("It shows it.", shows_request=True), role="reviewer")
+    await team.start()
+    team.say("add a clearer label to the receipt in shop")
+
+    result = await team.result()
+    assert "prints the same before and after" in team.prompts()[-1]
+    assert result.text.startswith("✅") and "Shown, not proven" in result.text and "-… Total" in result.text
+    assert "**shown**" in repo.pulls[0].body and "-… Total" in repo.pulls[0].body and not repo.pulls[0].draft
+    assert (await team.task())["verdict"] == "shown"
+
+    team.model.script(RENAME, *[offering("python3 shop/receipt.py", type="fix")] * 4)
+    team.say("fix the wrong label on the receipt in shop")
+    assert "No test fails without this change" in (await team.result(2)).text
+
+
+async def test_a_change_that_needs_no_test_is_a_draft_at_once_and_an_approver_accepts_it(team):
+    repo = team.add_repo(files=SAMPLE | {"shop/receipt.py": LABEL})
+    team.model.script(dispatched("describe_request", no_test=True), role="dispatcher")
+    team.model.script(RENAME, answer("The label is Sum."))
+    await team.start()
+    team.say("fix the label on the receipt in shop, no test needed", "u_eve")
+    result = await team.result()
+    assert "not proven, so it is a draft" in result.text and len(team.prompts()) == 2 and repo.pulls[0].draft
+
+    team.say("accept", "u_eve", result.channel_id)
+    await team.hear("takes an approver")
+    team.say("merge", channel=result.channel_id)
+    await team.hear("has not passed my checks")
+    team.say("accept", channel=result.channel_id)
+    await team.hear("Ann accepted")
+    assert not repo.pulls[0].draft and "without a test" in repo.comments(1)[-1]
+    team.say("merge", channel=result.channel_id)
+    assert "is merged" in (await team.result(2)).text
