@@ -12,13 +12,13 @@ from bot.change.review import MAX_DIFF
 from bot.domain.kinds import ResultShape
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
-from bot.domain.verdict import ChangeClass, GateResult
+from bot.domain.verdict import GateResult
 from bot.forges import PullRequest, linked, sanitize
 from bot.octospec import applying, within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
 from bot.runtime.services import hosting
-from bot.verify.paths import is_docs, is_test
+from bot.verify.classes import class_of
 from bot.verify.verifier import verify
 
 F = TypeVar("F", bound=Findings)
@@ -29,7 +29,6 @@ KEPT_OUTPUT = 8000
 RUN_E2E = re.compile(
     r"(?:\b(?:re-?)?run\b|execute|跑|运行|执行).{0,30}(?:e2e|end.to.end|端到端)", re.IGNORECASE
 )
-CLASS_OF_TYPE: dict[str, ChangeClass] = {"refactor": "refactor", "perf": "refactor", "chore": "chore"}
 
 
 async def read(run: ActiveRun) -> Result:
@@ -94,7 +93,7 @@ async def _review_pull(run: ActiveRun, pull: PullRequest) -> Result:
         run.row.base = base
     run.note("verifying", commit=head)
     paths, spec = await git.changed(base, head), await run.spec()
-    policy = (await run.policy(paths)).model_copy(update={"change_class": _class_of(pull.title, paths)})
+    policy = (await run.policy(paths)).model_copy(update={"change_class": class_of(pull.title, paths)})
     verification = await verify(await run.workspace(), head, policy)
     with run.write():
         run.row.verification = verification
@@ -116,14 +115,6 @@ async def _review_pull(run: ActiveRun, pull: PullRequest) -> Result:
         if (place := run.row.request.asker.on_forge) and (place.number, place.is_pull) == (pull.number, True):
             result.report = ""
     return result
-
-
-def _class_of(title: str, paths: list[str]) -> ChangeClass:
-    if all(map(is_docs, paths)):
-        return "docs"
-    if all(is_docs(path) or is_test(path) for path in paths):
-        return "tests"
-    return CLASS_OF_TYPE.get(re.split(r"\W", title.lower())[0], "behavior")
 
 
 async def _ask(run: ActiveRun, role: Role[F], template: str, commit: str, **facts: Any) -> F:

@@ -2,13 +2,23 @@
 
 import re
 
-from bot.domain.verdict import Finding, JudgedAs
+from bot.domain.verdict import ChangeClass, Finding, JudgedAs
 from bot.verify.change import Change, File
 from bot.verify.loosening import same_expectations
-from bot.verify.paths import is_code, is_tooling
+from bot.verify.paths import is_code, is_docs, is_test, is_tooling
 from bot.verify.syntax import code_of
 
 VERSION = re.compile(r"""(?i)(version\w*(?: (?:[:&=]|str|string))*) ["'`]v?\d+\.\d+[\w.+-]*["'`]""")
+CLASS_OF_TYPE: dict[str, ChangeClass] = {"refactor": "refactor", "perf": "refactor", "chore": "chore"}
+
+
+def class_of(title: str, paths: list[str]) -> ChangeClass:
+    """Give the class that a person's commit or pull request claims, by its files and its title's type."""
+    if all(map(is_docs, paths)):
+        return "docs"
+    if all(is_docs(path) or is_test(path) for path in paths):
+        return "tests"
+    return CLASS_OF_TYPE.get(re.split(r"\W", title.lower())[0], "behavior")
 
 
 def misfits(change: Change, change_class: JudgedAs) -> list[Finding]:

@@ -10,6 +10,7 @@ from bot.config import ConfigError
 from bot.domain.problems import Stop
 from handlers.cli import (
     ask,
+    backtest,
     commands,
     console,
     contract,
@@ -44,6 +45,7 @@ for command in (
     parse.parse,
     rules.rules,
     verify.verify,
+    backtest.backtest,
     contract.contract,
     records.tasks,
     records.show,

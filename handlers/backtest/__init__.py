@@ -1,0 +1,1 @@
+"""`backtest`: replaying a repo's real commits, to measure the verifier and the engine on them."""
