@@ -22,7 +22,8 @@ async def finish(run: ActiveRun, end: Result | Waiting) -> None:
             if isinstance(end, Result):
                 end_run(session, run.config, run.row, end)
                 if end.problem:
-                    alert(session, run.worker.rights.operators, end.problem)
+                    also = [code for feature in features() for code in feature.alerts]
+                    alert(session, run.worker.rights.operators, end.problem, also)
             elif by := run.row.cancelled_by:
                 end_run(
                     session, run.config, run.row, Result.stopped(Problem(code="cancelled", facts={"by": by}))

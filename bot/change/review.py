@@ -16,6 +16,7 @@ from bot.forges import sanitize
 from bot.octospec import within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
+from bot.runtime.feature import features
 
 MAX_DIFF = 150_000
 MAX_OBJECTION = 1500
@@ -28,7 +29,6 @@ NO_REVIEW = (
     "model.over_tokens",
     "model.refused",
     "model.no_answer",
-    "multica.no_review",
 )
 
 
@@ -61,7 +61,7 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
     try:
         answer = await consult(run, REVIEWER, name, prompt, run.head)
     except Stop as stop:
-        if stop.problem.code not in NO_REVIEW:
+        if stop.problem.code not in (*NO_REVIEW, *(code for each in features() for code in each.no_review)):
             raise
         why = {language: stop.problem.text(language) for language in ("en", "zh")}
         return [Problem(code=NOT_REVIEWED, facts=why)]

@@ -36,7 +36,6 @@ OUTCOME_OF = {
     "model.over_tokens": Outcome.BUDGET,
     "over_turns": Outcome.BUDGET,
     "over_time": Outcome.BUDGET,
-    "looping.timed_out": Outcome.BUDGET,
     "user_budget_gone": Outcome.BUDGET,
     "daily_budget_gone": Outcome.BUDGET,
 }

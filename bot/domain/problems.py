@@ -12,7 +12,7 @@ class Problem(BaseModel, frozen=True):
 
     `code` names a text in `prompts/chat/problems.toml`, which says who can fix it and how.
 
-    A code such as `multica.no_key` names one in another catalogue.
+    A code such as `model.refused` names one in another catalogue.
     """
 
     code: str

@@ -1,11 +1,12 @@
 """Sending the outbox to Octo: in order for each place, once, and no faster than Octo allows."""
 
 import asyncio
+import functools
 import time
 from collections.abc import Callable
 
 import structlog
-from sqlalchemy import Text, cast, func, select, update
+from sqlalchemy import Select, Text, bindparam, cast, func, select, update
 
 from bot.domain.chat import FORGE_PREFIX, Button, Channel, Identity, Person
 from bot.octo import OctoClient, OctoError
@@ -46,19 +47,8 @@ class Courier:
                     await changes.wait(0.5)
 
     def _next(self) -> Outgoing | None:
-        """The oldest new message that nothing is ahead of in its place, or else an edit."""
-        pending, unsent = Outgoing.due_at.is_not(None), Outgoing.message_id.is_(None)
-        place = func.coalesce(Outgoing.target, cast(Outgoing.task_id, Text))
-        # File storage can be down by itself, so nothing waits behind a file that has failed.
-        aside = Outgoing.file_name.is_not(None) & Outgoing.error.is_not(None) & Outgoing.target.is_not(None)
-        firsts = select(func.min(Outgoing.id)).where(pending, unsent, ~aside).group_by(place)
-        due = select(Outgoing).where(
-            Outgoing.due_at <= time.time(),
-            ~unsent | aside | Outgoing.id.in_(firsts),
-            ~place.startswith(FORGE_PREFIX),
-        )
         with self.db.read() as session:
-            return session.scalar(due.order_by(~unsent, Outgoing.id).limit(1))
+            return session.scalar(_next_due(), {"now": time.time()})
 
     def _claim(self, message: Outgoing) -> bool:
         """Count the try first: after a crash, a count above zero says that it may have gone out."""
@@ -203,3 +193,19 @@ class Courier:
         with self.db.write() as session:
             change = update(Outgoing).where(Outgoing.id == message.id).values(**values)
             session.execute(change.execution_options(synchronize_session=False))
+
+
+@functools.cache
+def _next_due() -> Select[Outgoing]:
+    """Select the oldest new message that nothing is ahead of in its place, or else an edit."""
+    pending, unsent = Outgoing.due_at.is_not(None), Outgoing.message_id.is_(None)
+    place = func.coalesce(Outgoing.target, cast(Outgoing.task_id, Text))
+    # File storage can be down by itself, so nothing waits behind a file that has failed.
+    aside = Outgoing.file_name.is_not(None) & Outgoing.error.is_not(None) & Outgoing.target.is_not(None)
+    firsts = select(func.min(Outgoing.id)).where(pending, unsent, ~aside).group_by(place)
+    due = select(Outgoing).where(
+        Outgoing.due_at <= bindparam("now"),
+        ~unsent | aside | Outgoing.id.in_(firsts),
+        ~place.startswith(FORGE_PREFIX),
+    )
+    return due.order_by(~unsent, Outgoing.id).limit(1)

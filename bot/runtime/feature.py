@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from bot.domain.request import Asker
     from bot.runtime.active import ActiveRun
     from bot.runtime.agent import RemoteAgent
-    from bot.runtime.operation import Operation
+    from bot.runtime.operation import Actor, Operation
     from bot.runtime.probes import Probe, Query
     from bot.runtime.services import Services
     from bot.runtime.worker import Worker
-    from bot.store.tables import Run, Task
+    from bot.store.tables import Run, Task, Wait
     from bot.store.waits import Waiting
     from bot.workspace.git import Git
 
@@ -50,6 +50,9 @@ class Feature:
     agent: RemoteAgent | None = None
     # A sentence that tells the dispatcher which messages are for this feature.
     hint: str = ""
+    # The codes of its problems that operators are alerted to, and of those that leave a change unreviewed.
+    alerts: Sequence[str] = ()
+    no_review: Sequence[str] = ()
 
     # Hooks around a run: once a repo's preflight has passed (with the name of the flow), once the flow has
     # ended or begun to wait, and once that is stored.
@@ -77,6 +80,8 @@ class Feature:
     # For a task with no repo of its own: which repos it acted on, and who may decide its waits.
     repos_touched: Callable[[Session, int], list[str]] = lambda session, task_id: []
     may_review: Callable[[Session, Rights, Asker, Task], bool] = lambda session, rights, asker, task: False
+    # Answer a wait of its own kind with "approve" or "reject" and a comment. Gives the reply's text key.
+    decide: Callable[[Worker, Session, Actor, Wait, str, str], str] = lambda *_: "replies.nothing_waits"
     # How often the run has waited by design, which doesn't count towards the limit on restarts.
     count_waits: Callable[[Session, Run], int] = lambda session, run: 0
     # Whether a run that waits or has ended still has work under way that a terminal should stay for.

@@ -15,7 +15,7 @@ from bot.runtime.worker import Worker
 Receipt = dict[str, Any]
 # read and run: anyone with access. create and write: the same, but not through the webhook.
 # person: no agent or token. operator: the bot's operators.
-# Whatever depends on the task or the loop in question is checked by the operation's function.
+# Whatever depends on the task or other thing in question is checked by the operation's function.
 Right = Literal["read", "run", "create", "write", "person", "operator"]
 
 

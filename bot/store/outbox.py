@@ -9,7 +9,7 @@ from bot.config.logs import redact
 from bot.domain.chat import ForgePlace
 from bot.domain.request import Asker
 from bot.octo import split_text
-from bot.store.tables import Outgoing, Run, Task
+from bot.store.tables import NO_REPO, Outgoing, Run, Task
 
 EDIT_SECONDS = 2
 AFTER = ":arrived"
@@ -26,8 +26,8 @@ def is_in_octo(target: str | None) -> bool:
 def place_of(run: Run) -> str | None:
     """Where a run reports: the task's thread (None while that is being opened), unless asked elsewhere."""
     place = run.request.asker.place
-    # A loop's outputs may hold what another place must not hear.
-    return run.task.thread if place == run.task.origin or run.task.kind == "loop" else place
+    # What a task with no repo of its own gives may hold what another place must not hear.
+    return run.task.thread if place == run.task.origin or run.task.repo == NO_REPO else place
 
 
 def post(

@@ -15,8 +15,7 @@ from bot.store.tables import Event, Run
 log = structlog.get_logger()
 
 # In the log, but no stage of the run.
-OF_A_LOOP = ("verdict", "friction", "friction_resolved", "debt", "handoff", "assessment", "close")
-ASIDES = ("remark", "tool", *(f"improve.{kind}" for kind in OF_A_LOOP))
+ASIDES = ("remark", "tool")
 GATES_READY = "environment.ready"
 
 
@@ -32,6 +31,11 @@ def note(session: Session, run: Run, kind: str, /, **facts: Any) -> None:
         "results.progress", language, task=run.task, kind=kind, facts=facts, stage=describe(event, language)
     )
     outbox.revise(session, f"progress:{run.id}", outbox.place_of(run), text, task=run.task)
+
+
+def aside(session: Session, run_id: int, kind: str, /, **facts: Any) -> None:
+    """Add an event to the log that leaves the run's stage as it is."""
+    session.add(Event(run_id=run_id, kind=kind, facts=facts | {"aside": True}))
 
 
 def remark(session: Session, run_id: int, code: str, /, **facts: Any) -> None:
@@ -56,6 +60,7 @@ def extra_seconds(session: Session, run_id: int) -> float:
 
 def stage_of(session: Session, run_id: int) -> Event | None:
     stages = select(Event).where(Event.run_id == run_id, Event.kind.not_in(ASIDES))
+    stages = stages.where(Event.facts["aside"].as_boolean().is_(None))
     return session.scalar(stages.order_by(Event.id.desc()).limit(1))
 
 

@@ -17,7 +17,7 @@ from bot.domain.request import Context, Request
 from bot.domain.verdict import Verification
 from bot.forges.description import without_marks
 
-# In place of a repo, for a task that runs or makes a loop. No repo can have this name.
+# In place of a repo, for a feature's task that has none of its own. No repo can have this name.
 NO_REPO = "(loop)"
 
 

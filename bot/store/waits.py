@@ -19,10 +19,8 @@ from bot.store.tables import Outgoing, Run, State, Wait
 APPROVED = "approved"
 # Octo's clock is not ours, and counts whole seconds.
 CLOCK_SLACK_SECONDS = 2
-LOOP_REVIEW = "looping.review"
-# The kinds of wait that take an approver.
-APPROVALS = (WaitKind.PLAN, WaitKind.CI_EDIT, LOOP_REVIEW)
-
+# The kinds of wait that take an approver. So do those that a feature adds.
+APPROVALS = (WaitKind.PLAN, WaitKind.CI_EDIT)
 # Those that the requester answers.
 OWN_WAITS = (WaitKind.PLAN_FIRST, WaitKind.HOLD)
 
@@ -33,7 +31,7 @@ class Waiting(BaseModel):
     why: Problem
     subject: str
     attachment: str = ""
-    # False: a loop waits for a time or a task, which `why` tells as a stage. There is nothing to answer.
+    # False: it waits for a time or a task, which `why` tells as a stage. There is nothing to answer.
     for_person: bool = True
 
 
@@ -50,21 +48,26 @@ def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> 
     session.add(wait)
     note(session, run, "waiting")
     language, key = run.request.language, f"wait:{run.id}:{run.leg}"
-    shape = "approval_wanted" if kind in APPROVALS else f"{kind}_wanted"
+    is_approval = kind in APPROVALS or is_of_feature(wait)
+    shape = "approval_wanted" if is_approval else f"{kind}_wanted"
     text = prompts.say(
         f"results.{shape}", language, why=waiting.why.text(language), hours=hours, **facts_of(session, run)
     )
-    announce(session, config, run, key, text, wait.id if kind in (*APPROVALS, WaitKind.PLAN_FIRST) else None)
+    announce(session, config, run, key, text, wait.id if is_approval or kind == WaitKind.PLAN_FIRST else None)
     if waiting.attachment:
         name = f"{run.task.name}-diff.txt"
         outbox.post(
             session, f"{key}:file", outbox.place_of(run), waiting.attachment, task=run.task, file_name=name
         )
-    if kind in APPROVALS:
+    if is_approval:
         tell_reviewers(session, config, run, key, text, wait.id)
     # Its requester said to go on while it was still coming to a halt.
     if kind == WaitKind.HOLD and not run.held_by:
         answer_wait(session, run, wait, "superseded", "")
+
+
+def is_of_feature(wait: Wait) -> bool:
+    return wait.kind not in tuple(WaitKind)
 
 
 def open_wait(session: Session, run_id: int) -> Wait | None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -23,7 +23,6 @@ from handlers.cli.options import (
 if TYPE_CHECKING:
     from handlers.terminal import Answer
 
-Story = Literal["feature", "cheat", "hole", "learning", "rework", "talk", "improve"]
 NO_RUN = {"id": None, "outcome": None, "repo": None, "branch": None, "commit": None, "pr_url": None}
 NO_RUN_FIGURES = {"cost_usd": 0, "gates": [], "verdict": None, "rounds": 0}
 
@@ -79,7 +78,9 @@ def ask(
 
 def demo(
     *,
-    story: Annotated[Story, Parameter(help="Which one to play.")] = "feature",
+    story: Annotated[
+        str, Parameter(help="Which one to play. Each ends with a list of the others.")
+    ] = "feature",
     keep: Annotated[
         Path | None, Parameter(help="Work in this new folder and leave it, to look around.")
     ] = None,
@@ -88,7 +89,11 @@ def demo(
     """Go the whole way on a sample repo, with a scripted model. Needs no account."""
     from bot.config.logs import configure_logs
     from handlers.demo.play import play
+    from handlers.demo.stories import STORIES
 
+    if story not in STORIES:
+        show_progress(f"There is no such story. Give --story one of these: {', '.join(STORIES)}.")
+        return 2
     if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):
         show_progress(f"{keep} is in use. Name a new or empty folder.")
         return 2

@@ -35,16 +35,18 @@ STATUSES = {
 
 
 def visible_to(session: Session, rights: Rights, asker: Asker) -> ColumnElement[bool]:
-    """`may_see` as a query. Of others' loops, someone who is no operator is listed those that wait."""
+    """`may_see` as a query. Of others' tasks with no repo, only an operator sees those that don't wait."""
     if asker.via == "terminal":
         return true()
-    loops = Task.repo == NO_REPO
+    without_repo = Task.repo == NO_REPO
     if not rights.is_operator(asker):
-        waiting = session.scalars(select(Task).where(loops, has_run(State.WAITING))).all()
+        waiting = session.scalars(select(Task).where(without_repo, has_run(State.WAITING))).all()
         to_review = [task.id for task in waiting if may_see(session, rights, asker, task)]
-        loops &= (Task.requester == bare_uid(asker.uid)) | Task.id.in_(to_review)
+        without_repo &= (Task.requester == bare_uid(asker.uid)) | Task.id.in_(to_review)
     return and_(
-        loops | Task.repo.in_(rights.repos_for(asker)), Task.own_repo.is_(None), not_private(rights, asker)
+        without_repo | Task.repo.in_(rights.repos_for(asker)),
+        Task.own_repo.is_(None),
+        not_private(rights, asker),
     )
 
 

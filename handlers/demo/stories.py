@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from handlers.demo.improving import improve
 from handlers.demo.model import Step, answer, dispatched, edit, planned, read
 from handlers.demo.sample import CART, FORMULA, LAST_TEST, TESTS
 from handlers.demo.stage import Stage
+from handlers.features import provided
 from handlers.terminal import Answer
 
 CAPPED = FORMULA.replace("percent)", "min(percent, 50))")
@@ -155,5 +155,6 @@ async def talk(stage: "Stage") -> Answer:
 
 
 STORIES: dict[str, Callable[["Stage"], Awaitable[Answer]]] = {
-    story.__name__: story for story in (feature, cheat, hole, learning, rework, talk, improve)
+    story.__name__: story
+    for story in (feature, cheat, hole, learning, rework, talk, *provided("demo", "STORIES"))
 }

@@ -7,11 +7,11 @@ from bot.domain.problems import Problem
 from bot.domain.verdict import GateResult, Verification
 from bot.features.loops.graph import Definition
 from bot.features.loops.running.starting import start_loop
-from bot.features.loops.running.tables import Step
+from bot.features.loops.running.tables import LOOP_REVIEW, Step
 from bot.store.budget import today
 from bot.store.report import end_run
 from bot.store.tables import CallRecord, Outgoing, Pull, Run, State, Wait, Work
-from bot.store.waits import LOOP_REVIEW, Waiting, answer_wait, begin_wait, open_wait
+from bot.store.waits import Waiting, answer_wait, begin_wait, open_wait
 from handlers.console.diff import MAX_LINES, files_of
 from tests.console.desk import person
 

@@ -5,15 +5,15 @@ from pydantic import Field
 from bot.app.command import AboutTask, command
 from bot.app.commands.onboard import begin_onboarding
 from bot.app.context import CommandContext, Forbidden, has_run
-from bot.app.operations import execute
 from bot.domain.kinds import WaitKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem, Stop
+from bot.runtime.feature import feature_of
 from bot.runtime.operation import Actor, Refusal, Words
 from bot.store.report import end_run
 from bot.store.tables import Run, State, Wait
 from bot.store.tasks import instruct, open_runs
-from bot.store.waits import APPROVED, LOOP_REVIEW, OWN_WAITS, is_outdated, open_wait
+from bot.store.waits import APPROVED, OWN_WAITS, is_of_feature, is_outdated, open_wait
 
 MAX_REASON = 500
 MAX_COMMENT = 10_000
@@ -31,7 +31,7 @@ def approve(context: CommandContext, given: Decision) -> str | None:
         begin_onboarding(context, run.task.repo)
         return None
     _check_decision(context, run, wait)
-    if wait.kind == LOOP_REVIEW:
+    if is_of_feature(wait):
         return _review(context, run, wait, "approve", given.reason)
     if wait.kind == WaitKind.PLAN_FIRST:
         run.task.set_options(plan_first=False)
@@ -44,7 +44,7 @@ def reject(context: CommandContext, given: Decision) -> str:
     """Turn down what a run waits with. A plan is redrafted."""
     run, wait = waiting_run(context, given.task)
     _check_decision(context, run, wait)
-    if wait.kind == LOOP_REVIEW:
+    if is_of_feature(wait):
         return _review(context, run, wait, "reject", given.reason)
     if wait.kind not in (WaitKind.PLAN, WaitKind.PLAN_FIRST):
         problem = Problem(
@@ -78,19 +78,14 @@ def _check_decision(context: CommandContext, run: Run, wait: Wait) -> None:
 
 
 def _review(context: CommandContext, run: Run, wait: Wait, decision: str, comment: str) -> str:
-    """Pass the decision to the operation that answers a loop's review node."""
+    """Pass the decision to the feature whose wait it is."""
     actor = Actor(context.asker, person=context.asker.via != "webhook", language=context.request.language)
-    payload = {"run": run.task.name, "step": int(wait.subject), "decision": decision}
     try:
-        execute(
-            context.worker,
-            context.session,
-            actor,
-            "loops_review",
-            payload | {"comment": comment[:MAX_COMMENT]},
+        reply = feature_of(run.task).decide(
+            context.worker, context.session, actor, wait, decision, comment[:MAX_COMMENT]
         )
     except Refusal:
         raise Forbidden("replies.not_an_approver", task=run.task) from None
     if context.terminal and run.worker == context.worker.name:
         context.run = run
-    return context.text(f"looping.{decision}", task=run.task, by=context.asker.name)
+    return context.text(reply, task=run.task, by=context.asker.name)

@@ -28,7 +28,7 @@ def retry(context: CommandContext, given: Retry) -> str | None:
         raise Stop("replies.nothing_to_retry")
     # It would go on with its starter's rights.
     if task.repo == NO_REPO and not (context.is_operator or context.uid == task.requester):
-        raise Forbidden("looping.not_the_starter", task=task)
+        raise Forbidden("replies.not_the_starter", task=task)
     if runs := open_runs(session, task.id):
         return _release(context, runs[-1], given.hint)
     last = runs_of(session, task.id)[-1]

@@ -5,12 +5,14 @@ from sqlalchemy.orm import Session
 
 from bot.features.loops.flow import author, loop
 from bot.features.loops.following import goes_on
-from bot.features.loops.operations import OPERATIONS
+from bot.features.loops.operations import OPERATIONS, execute
 from bot.features.loops.running.records import approves_every_repo, repos_touched, waits_of
 from bot.features.loops.running.tables import LoopRun, Step, Upload
 from bot.features.loops.running.tending import start_scheduled_loops, tend_loops
 from bot.runtime.feature import Feature
-from bot.store.tables import Task
+from bot.runtime.operation import Actor
+from bot.runtime.worker import Worker
+from bot.store.tables import Run, Task, Wait
 
 
 def _erase(session: Session, task: Task) -> None:
@@ -20,6 +22,12 @@ def _erase(session: Session, task: Task) -> None:
 
 def _expire(session: Session, before: float) -> None:
     session.execute(delete(Upload).where(Upload.created_at < before))
+
+
+def _decide(worker: Worker, session: Session, actor: Actor, wait: Wait, decision: str, comment: str) -> str:
+    where = {"run": session.get_one(Run, wait.run_id).task.name, "step": int(wait.subject)}
+    execute(worker, session, actor, "review", where | {"decision": decision, "comment": comment})
+    return f"looping.{decision}"
 
 
 FEATURE = Feature(
@@ -32,6 +40,7 @@ FEATURE = Feature(
     expire=_expire,
     repos_touched=repos_touched,
     may_review=approves_every_repo,
+    decide=_decide,
     count_waits=waits_of,
     goes_on=goes_on,
 )

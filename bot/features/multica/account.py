@@ -10,6 +10,7 @@ from bot.forges import address
 from bot.runtime.services import Services
 
 SHOWN_NAMES = 10
+KEY_REFUSED = "multica.key_refused"
 
 
 async def sign_in(services: Services, uid: str) -> Multica:
@@ -23,7 +24,7 @@ async def sign_in(services: Services, uid: str) -> Multica:
         await client.me()
     except MulticaError as error:
         if error.status == 401:
-            raise Stop("multica.key_refused", variable=variable) from None
+            raise Stop(KEY_REFUSED, variable=variable) from None
         raise
     return replace(client, workspace=choose_workspace(await client.workspaces(), settings.workspace))
 

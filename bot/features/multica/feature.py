@@ -8,6 +8,7 @@ from bot.config import Config
 from bot.domain.kinds import TaskKind
 from bot.domain.outcome import Outcome, Result
 from bot.features.multica import coder, doctor, readiness
+from bot.features.multica.account import KEY_REFUSED
 from bot.features.multica.dispatch import dispatch
 from bot.features.multica.recall import recall, recall_ended
 from bot.features.multica.tracking import note_missed_results, note_result, open_mirror
@@ -48,6 +49,8 @@ async def _after_flow(run: ActiveRun, end: Result | Waiting) -> None:
 
 FEATURE = Feature(
     agent=MulticaAgent(),
+    alerts=[KEY_REFUSED],
+    no_review=["multica.no_review"],
     before_flow=_before_flow,
     after_flow=_after_flow,
     after_report=note_result,

@@ -8,7 +8,7 @@ import prompts
 from bot.config import Repo
 from bot.domain.chat import Channel
 from bot.domain.problems import Problem, Stop
-from bot.features.multica.account import as_problem, check_repo, find_agents, sign_in
+from bot.features.multica.account import KEY_REFUSED, as_problem, check_repo, find_agents, sign_in
 from bot.octo import OctoError
 from bot.octospec.spec import INDEXES
 from bot.runtime.active import ActiveRun
@@ -35,7 +35,7 @@ async def check_ready(run: ActiveRun, roles: Sequence[str]) -> None:
         except Stop as stop:
             gaps.append(stop.problem)
             with run.write() as session:
-                alert(session, run.worker.rights.operators, stop.problem)
+                alert(session, run.worker.rights.operators, stop.problem, [KEY_REFUSED])
     if gaps:
         told = {language: [gap.text(language) for gap in gaps] for language in ("en", "zh")}
         raise Stop("multica.guide", gaps=told)

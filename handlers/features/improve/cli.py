@@ -115,7 +115,8 @@ def _print_events(task_id: str, config: Path | None) -> int:
         for run in runs_of(session, task.id):
             for event in events_of(session, run.id):
                 kind = event.kind.removeprefix("improve.").replace("friction_", "friction.")
-                print_json({**event.facts, "event": kind, "at": event.at, "task": task.name, "run": run.id})
+                facts = {name: value for name, value in event.facts.items() if name != "aside"}
+                print_json({**facts, "event": kind, "at": event.at, "task": task.name, "run": run.id})
     return 0
 
 

@@ -10,9 +10,8 @@ from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, InputNode
 from bot.features.loops.operations import Actor, Receipt, Refusal, execute
 from bot.features.loops.running.receipts import run_receipt
-from bot.features.loops.running.tables import LoopRun, Step
+from bot.features.loops.running.tables import LOOP_REVIEW, LoopRun, Step
 from bot.store.tables import Task, Wait
-from bot.store.waits import LOOP_REVIEW
 from handlers.console.session import FOLDER, asker_of, page, refusal, worker_of
 from handlers.console.sign_in import field, redirect
 

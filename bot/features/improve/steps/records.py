@@ -11,7 +11,8 @@ from bot.features.improve.loop import Loop
 from bot.features.improve.steps.gate import Gate
 from bot.features.improve.tables import Improvement, Memory
 from bot.runtime.active import ActiveRun
-from bot.store.tables import Event, Task
+from bot.store.progress import aside
+from bot.store.tables import Task
 from bot.workspace.git import Git
 
 MAX_RECALLED = 20
@@ -38,7 +39,7 @@ def unpublished(task: Task) -> bool:
 
 
 def log(session: Session, run: ActiveRun, kind: str, /, **facts: Any) -> None:
-    session.add(Event(run_id=run.id, kind=f"improve.{kind}", facts=facts))
+    aside(session, run.id, f"improve.{kind}", **facts)
 
 
 def recall(run: ActiveRun, kind: str) -> Sequence[Memory]:

@@ -11,6 +11,9 @@ from bot.domain.request import Asker
 from bot.features.loops.graph import Definition
 from bot.store.tables import Model, Table
 
+# The kind of wait of a review node.
+LOOP_REVIEW = "looping.review"
+
 
 class LoopRun(Table):
     """One for each task of kind `loop`. Resuming gives the task another run, which goes on from its steps."""

@@ -13,17 +13,18 @@ from bot.features.loops.bindings import BadValue, Scope, as_text, holds, resolve
 from bot.features.loops.paths import back_edges
 from bot.features.loops.running.receipts import value_of
 from bot.features.loops.running.records import latest_steps
-from bot.features.loops.running.tables import LoopRun, Step, StepState
+from bot.features.loops.running.tables import LOOP_REVIEW, LoopRun, Step, StepState
 from bot.features.loops.settings import unsupported
 from bot.features.loops.steps.actions import RESUMED, act
 from bot.features.loops.steps.inference import infer, model_of
 from bot.features.loops.steps.visit import Visit
 from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
-from bot.store.waits import LOOP_REVIEW, Waiting
+from bot.store.waits import Waiting
 
 MAX_SHOWN = 1500
 MAX_REVIEWED = 3000
+TIMED_OUT = "looping.timed_out"
 
 
 async def check_loop(run: ActiveRun) -> None:
@@ -48,7 +49,7 @@ async def advance(run: ActiveRun) -> Result | Waiting | None:
         return _returned(as_text(redacted(value_of(pinned, steps[-1]))))
     limit = pinned.definition.timeout_seconds
     if limit and run.row.active_seconds >= limit:
-        raise Stop("looping.timed_out", seconds=limit)
+        return _stopped(Stop(TIMED_OUT, seconds=limit))
     visit, edge = _arrive(run, pinned, steps)
     node = pinned.definition.node(visit.step.node)
     try:
@@ -57,14 +58,20 @@ async def advance(run: ActiveRun) -> Result | Waiting | None:
     except TimeoutError:
         if not clock.expired():
             raise
-        stop = Stop("looping.timed_out", seconds=limit)
+        stop = Stop(TIMED_OUT, seconds=limit)
     except BadValue as error:
         stop = Stop("looping.bad_value", node=node.id, reason=sanitize(str(error)))
     except Stop as stopped:
         stop = stopped
     with visit.write():
         visit.step.fail(stop.problem.text(run.row.request.language))
-    raise stop
+    return _stopped(stop)
+
+
+def _stopped(stop: Stop) -> Result:
+    if stop.problem.code != TIMED_OUT:
+        raise stop
+    return Result(outcome=Outcome.BUDGET, problem=stop.problem)
 
 
 def _arrive(run: ActiveRun, pinned: LoopRun, steps: Sequence[Step]) -> tuple[Visit, graph.Edge | None]:

@@ -72,3 +72,6 @@ async def improve(stage: Stage) -> Answer:
     for name, steps in scripts.items():
         stage.model.script(*steps, when=f"You are candidate {name}.")
     return await stage.ask("Reduce the comparisons in shop")
+
+
+STORIES = [improve]
