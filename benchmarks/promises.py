@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.faults import IN_FLIGHT
+from benchmarks.faults import BOUNDARIES, IN_FLIGHT
 from benchmarks.model import REPLY_USD, STAGES
 from benchmarks.stage import query
 from tests.repos import branches, git
@@ -54,7 +54,9 @@ def payments(team, fault, scenario, first_run):
             finished.add((task, name))
 
     # The same from the model's side. Only a call that the fault cut short may be answered again.
-    model, cut_short = team.model, IN_FLIGHT.get(fault, int(fault in ("disk", "disconnect")))
+    # One run's step boundary is a random moment for the runs beside it.
+    in_flight = IN_FLIGHT.get(fault, int(fault in BOUNDARIES and len(scenario.parts) > 1))
+    model, cut_short = team.model, in_flight or int(fault in ("disk", "disconnect"))
     for part in set(model.parts):
         served = [reply for reply, of in zip(model.served, model.parts, strict=True) if of == part]
         answers = Counter(stage for stage, final in served if final)
@@ -64,7 +66,7 @@ def payments(team, fault, scenario, first_run):
 
     counted = sum(usd for _, _, usd, _ in calls)
     missing = round(len(model.served) - counted / REPLY_USD, 1)
-    if not 0 <= missing <= IN_FLIGHT.get(fault, 0) * len(scenario.parts):
+    if not 0 <= missing <= in_flight * len(scenario.parts):
         yield f"spend miscounted: ${len(model.served) * REPLY_USD:.3f} served, ${counted:.3f} in the ledger"
 
 

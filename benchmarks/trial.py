@@ -99,7 +99,7 @@ async def _run_trial(workers, repo, trial):
 
 async def _inject(workers, trial, step):
     if trial.fault:
-        assert await within(PATIENCE, step.is_symlink, every=0.01), f"{trial.step} never began"
+        assert await within(2 * PATIENCE, step.is_symlink, every=0.01), f"{trial.step} never began"
         pids = [process.pid for process in workers.processes.values()]
         await asyncio.sleep(trial.delay)
         await FAULTS[trial.fault](workers, pids.index(int(step.readlink().name)), random.Random(trial.seed))

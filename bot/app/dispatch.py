@@ -1,4 +1,4 @@
-"""Each worker's loops: admitting the runs that fit, and seeing to those that nobody else will finish."""
+"""What each worker keeps doing: admitting the runs that fit, and seeing to those that nobody will finish."""
 
 import asyncio
 import shutil

@@ -56,7 +56,7 @@ def step(
                 return {"superseded": True}
             except Exception as error:
                 if is_outage(error):
-                    raise  # The dispatcher starts the run again once the database is back.
+                    raise  # The run is queued again once the database is back.
                 return {"stop": _problem(error, run_id).model_dump(mode="json")}
 
         stored: Any = await DBOS.run_step_async({"name": function.__name__}, attempt)

@@ -63,8 +63,8 @@ async def test_workers_share_the_queue_and_one_takes_over_from_a_leader_that_die
         sorted(branches(repo.path)) == sorted(["main", *(pull.head for pull in repo.pulls)])
         and len(repo.pulls) == 2
     )
-    # It went on from its checkpoints: the dead worker's steps were not run again.
-    assert [each["task"] for each in team.logged("setup")] == ["T1", "T2"]
+    # DBOS recovered T1. A run that is queued again would have started twice.
+    assert team.logged("recovered") and [each["task"] for each in team.logged("started")] == ["T1", "T2"]
     task = await team.task()
     assert task["outcome"] == "Succeeded" and task["cost_usd"] > 0.5
 
