@@ -18,7 +18,18 @@ async def test_a_sound_set_up_is_ready_and_the_doctor_changes_nothing(team):
 
     assert ran.status == 0 and ran.json["ready"]
     statuses = {name: check["status"] for name, check in by_name(ran.json).items()}
-    host = ["config", "octo", "engine", "engine login", "sandbox", "git", "database", "disk", "budget"]
+    host = [
+        "config",
+        "octo",
+        "engine",
+        "engine login",
+        "dispatcher",
+        "sandbox",
+        "git",
+        "database",
+        "disk",
+        "budget",
+    ]
     host += ["octo address", "octo threads", "octo approvers", "octo groups and targets"]
     per_repo = {
         "shop: access": "ok",

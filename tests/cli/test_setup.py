@@ -30,8 +30,24 @@ async def test_parse_prints_a_line_for_each_line(team):
 
     first, bad, last = map(json.loads, ran.out.splitlines())
     assert first == {"kind": "change", "repo": "shop", "slug": "fix-the-login"}
-    assert "line 3" in bad["error"] and last["kind"] == "clarify"
+    assert "line 3" in bad["error"] and last["kind"] == "clarify" and last["sure"] is False
     assert ran.status == 1 and not team.data.exists()
+
+
+async def test_parse_asks_the_dispatcher_where_it_is_not_sure_and_scores_the_labels(team):
+    team.add_repo()
+    team.write_config()
+    labelled = [("fix the login in shop", "change"), ("explain shop", "inspect"), ("shop is great", "chat")]
+    lines = "\n".join(json.dumps({"text": text, "kind": kind}) for text, kind in labelled)
+    ran = await team.cli("parse", "--model", stdin=lines.encode())
+
+    read = [json.loads(line) for line in ran.out.splitlines()]
+    assert [(each["kind"], each["repo"], each["right"]) for each in read] == [
+        ("change", "shop", True),
+        ("inspect", "shop", True),
+        ("change", "shop", False),
+    ]
+    assert "2 of 3" in ran.err and len(team.model.heard) == 2 and (await team.cli("show", "T1")).status == 1
 
 
 async def test_serve_says_so_when_octo_refuses_the_token(team):

@@ -203,7 +203,6 @@ async def test_words_that_only_sound_like_a_command_steer_and_decide_nothing(tea
     thread = (await team.hear("revision 1")).channel_id
 
     team.say("LGTM, but keep staff vouchers at 100%", channel=thread)
-    await team.hear("T1 is not approved")
     await team.hear("revision 2")
     assert "keep staff vouchers" in team.prompts("planner")[-1] and not team.prompts()
     team.say("approve", channel=thread)

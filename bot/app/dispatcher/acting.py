@@ -1,6 +1,7 @@
 """Carrying out the dispatcher's choices. It reads untrusted text, so code decides what each may touch."""
 
-from dataclasses import dataclass
+import contextlib
+from dataclasses import dataclass, replace
 
 from bot.app.commands.cancel import task_to_cancel
 from bot.app.commands.decide import waiting_run
@@ -15,6 +16,7 @@ from bot.domain.problems import Stop
 from bot.runtime.dispatcher_call import Choice, as_answer
 from bot.runtime.operation import Caller, Refusal
 from bot.understanding import Kind, Understood
+from bot.understanding.commands import FINAL
 
 MAX_CHOICES = 3
 NEW_WORK = {"start": Kind.CHANGE, "inspect": Kind.INSPECT}
@@ -31,10 +33,11 @@ def carry_out(context: CommandContext, understood: Understood, view: View, choic
     choices = list({(each.tool, repr(each.values)): each for each in choices}.values())
     # Words beside a deed could say that it went well when it didn't.
     deeds = [each for each in choices if each.tool not in ("answer", "ask")]
+    texts, key = [_unmet_command(context, understood, choices)], context.key
     if not deeds:
-        return _say(context, understood, choices[0])
+        said = _say(context, understood, choices[0])
+        return replace(said, text="\n".join(filter(None, [said.text, *texts])))
     deeds.sort(key=lambda each: each.tool != "offer")
-    texts, key = [], context.key
     for number, choice in enumerate(deeds[:MAX_CHOICES]):
         context.key = f"{key}/{number}" if number else key
         try:
@@ -65,6 +68,15 @@ def offer(context: CommandContext, command: str, number: int | None) -> str:
     else:
         task = task_to_merge(context, number)
     return context.text("talk.offer", task=task, command=command)
+
+
+def _unmet_command(context: CommandContext, understood: Understood, choices: list[Choice]) -> str | None:
+    """Tell someone who began with "stop" or "merge" that this was not done, unless it opened a request."""
+    if understood.kind not in FINAL or any(each.tool in ("offer", "hold", *NEW_WORK) for each in choices):
+        return None
+    with contextlib.suppress(Stop):
+        return offer(context, understood.kind, understood.task)
+    return None
 
 
 def _say(context: CommandContext, understood: Understood, choice: Choice) -> Answer:
