@@ -116,6 +116,10 @@ class CommandContext:
         repo = repo_of(task, self.config)
         return self.terminal or (repo is not None and self.worker.rights.may_approve(self.asker, repo))
 
+    def may_direct(self, task: Task) -> bool:
+        """Whether this is the task's requester or one of its approvers."""
+        return self.uid == task.requester or self.may_approve(task)
+
     def open_task(
         self, kind: str, repo: str, title: str, change_type: str, options: TaskOptions = NO_OPTIONS
     ) -> Task:
@@ -151,6 +155,7 @@ class CommandContext:
             return text
         hidden = {name: unseen[name] for name in links.values()}
         task.private, task.linked = True, [link for link in task.linked if link not in links]
+        task.set_options(slug=None)
         task.title = without_names(task.title, hidden).strip() or task.repo
         return without_names(text, hidden)
 

@@ -22,7 +22,7 @@ def task_with_pull(context: CommandContext, number: int | None, state: str = "op
         raise Stop("privacy.is_erased", task=task.name)
     if not pull_of(context.session, task):
         raise Stop("pulls.has_none", task=task.name)
-    if context.uid != task.requester and not context.may_approve(task):
+    if not context.may_direct(task):
         raise Forbidden("pulls.not_yours", task=task.name)
     return task
 

@@ -89,7 +89,8 @@ class _Gatherer(Conversation):
         # What the engine reads can end up before anyone who may see this task.
         hidden = hidden_from_readers(run.config, run.repo) if run.task.repo in run.config.repos else {}
         super().__init__(run.worker, request, hidden)
-        self.run = run
+        # An answer may tell of a hidden repo without naming it.
+        self.run, self.with_answers = run, not hidden
 
     async def add_task(self, task_id: int) -> None:
         """Add an earlier task's record, files and pictures."""

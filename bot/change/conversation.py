@@ -41,6 +41,7 @@ class Conversation:
         """Messages that name one of the `hidden` repos are left out."""
         self.worker, self.request, self.hidden, self.octo = worker, request, hidden, worker.services.octo
         self.context, self.unread, self.remarks = Context(), list(request.unread), list[Problem]()
+        self.with_answers = True
 
     async def gather(self) -> None:
         recent = await self._history()
@@ -86,7 +87,7 @@ class Conversation:
         ]
         if any(channel.is_thread or (each.attachments and each.sender == asker.uid) for each in aside):
             self.remarks.append(Problem(code="privacy.history_left_out"))
-        answers = self._answers_among(messages)
+        answers = self._answers_among(messages) if self.with_answers else set()
         recent = [
             each
             for each in messages

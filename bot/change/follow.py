@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.change.auto_merge import merge_what_is_green
+from bot.change.auto_merge import merge_what_is_green, withdraw_merge
 from bot.change.comments import may_ask_for_work, requests_among
 from bot.change.mentions import read_mentions, without_mentions
 from bot.change.preflight import reach_repo
@@ -55,6 +55,7 @@ class Follower:
     def __init__(self, worker: Worker) -> None:
         self.worker, self.db, self.config = worker, worker.db, worker.config
         self._nudged = asyncio.Event()
+        self._model_is_away = False
 
     def nudge(self) -> None:
         self._nudged.set()
@@ -69,6 +70,7 @@ class Follower:
                 await asyncio.sleep(min(2, self.config.limits.poll_seconds))
 
     async def look(self) -> None:
+        self._model_is_away = False
         await read_mentions(self.worker)
         pulls, waiting = defaultdict[str, list[Pull]](list), defaultdict[str, list[int]](list)
         # A closed one may be opened again, for as long as it is its task's latest.
@@ -140,7 +142,14 @@ class Follower:
         names = [news.pull.author, self.config.identity.name, self.worker.me.name if self.worker.me else ""]
         new = [each for each in comments if each.id not in pull.seen and may_ask_for_work(each, names)]
         new = await without_mentions(self.worker, pull, new)
-        if (asks := await requests_among(self.worker, pull.task, new, comments)) is not None:
+        # One wait for the model is enough for a look, which other pull requests are waiting for.
+        asks = (
+            None
+            if new and self._model_is_away
+            else await requests_among(self.worker, pull.task, new, comments)
+        )
+        self._model_is_away |= asks is None
+        if asks is not None:
             news.comments, news.asks = comments, asks
 
     async def _read_ci(self, repo: Repo, pull: Pull, news: News) -> None:
@@ -184,6 +193,8 @@ class Follower:
         if new or red:
             pull.seen = [*pull.seen, *(each.id for each in new), *red]
         asks = [each for each in news.asks if each in new]
+        if asks:
+            withdraw_merge(session, pull.task)
         reworks = pull.task.kind == TaskKind.CHANGE and not pull.capped
         self._tell_of_red_ci(session, pull, now.head, news)
         if reworks and (asks or news.failures):

@@ -4,7 +4,7 @@ from pydantic import Field
 
 import prompts
 from bot.config.logs import masked
-from bot.domain.details import Details, allowed_model, require_named
+from bot.domain.details import Details, allowed_model, names_branch, require_named
 from bot.domain.problems import Stop
 from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
@@ -29,6 +29,7 @@ async def read_plain_request(run: ActiveRun) -> bool:
     if not (reading := await _ask(run, text)):
         await _stop_if_branch_is_named(run, text)
         reading = Reading.model_validate({"change_type": run.task.change_type})
+    reading.base = "" if reading.base == run.task.base_branch else reading.base
     require_named(text, base=reading.base)
     options = reading.options(allowed_model(run.config, reading.model))
     with run.write():
@@ -40,7 +41,7 @@ async def read_plain_request(run: ActiveRun) -> bool:
         task.set_options(slug=None if task.private else options.slug)
     if reading.no_change and not run.task.own_repo:
         raise Stop("talk.no_request", words=as_answer(reading.no_change))
-    return options.base not in (None, run.task.base_branch)
+    return options.base is not None
 
 
 async def _ask(run: ActiveRun, text: str) -> Reading | None:
@@ -64,7 +65,10 @@ async def _ask(run: ActiveRun, text: str) -> Reading | None:
 
 async def _stop_if_branch_is_named(run: ActiveRun, text: str) -> None:
     """Without the dispatcher, nobody can say whether a branch in the request is where the work belongs."""
-    words = {word.strip("`*'\".,:;()") for word in text[:MAX_TEXT].split()}
-    others = (await run.mirror.branches()).keys() - {run.task.base_branch}
-    if named := sorted(name for name in others & words if not name.isalpha() or "branch" in words):
+    text, others = text[:MAX_TEXT], (await run.mirror.branches()).keys() - {run.task.base_branch}
+    # A branch called "docs" is also just a word.
+    speaks_of_branch = "branch" in text.lower() or "分支" in text
+    if named := sorted(
+        name for name in others if (speaks_of_branch or not name.isalpha()) and names_branch(text, name)
+    ):
         raise Stop("talk.branch_unread", branch=named[0])

@@ -40,6 +40,8 @@ async def read(run: ActiveRun) -> Result:
     )
     if place and place.is_pull:
         links.append(("pull", place.number))
+    if named := run.task.options.source_pull:
+        links.insert(0, ("pull", named))
     for kind, number in links[:1]:
         if kind != "issue" and (pull := await run.forge.pull_request(number)):
             return await _review_pull(run, pull)

@@ -12,6 +12,7 @@ from bot.domain.problems import Stop
 from bot.domain.slug import Slug
 
 MAX_TITLE = 60
+PULL_REQUEST = re.compile(r"\b(?:pr|mr|(?:pull|merge) request)(?![a-z])|合并请求", re.ASCII | re.IGNORECASE)
 ChangeType = Literal["feat", "fix", "docs", "refactor", "test", "chore", "perf"]
 Title = Annotated[
     str,
@@ -48,7 +49,12 @@ def allowed_model(config: Config, name: str) -> str | None:
 def require_named(words: str, *, base: str | None = None, pull: int | None = None) -> None:
     """Refuse a branch or a pull request that these words don't name."""
     words = unicodedata.normalize("NFKC", words)
-    if base and not re.search(rf"(?<![\w/.-]){re.escape(base)}(?![\w/-]|\.\w)", words, re.ASCII):
+    if base and not names_branch(words, base):
         raise Stop("talk.name_the_branch")
-    if pull and not re.search(rf"(?<![\d.]){pull}(?!\d|\.\d)", words):
+    as_pull = rf"(?:(?:{PULL_REQUEST.pattern}) ?[#!]?|[#!]|/(?:pulls?|merge_requests)/){pull}(?!\d)"
+    if pull and not re.search(rf"{as_pull}|(?<!\d){pull} ?号", words, PULL_REQUEST.flags):
         raise Stop("talk.name_the_pull")
+
+
+def names_branch(words: str, branch: str) -> bool:
+    return re.search(rf"(?<![\w/.-]){re.escape(branch)}(?![\w/-]|\.\w)", words, re.ASCII) is not None

@@ -40,7 +40,7 @@ class TaskOptions(BaseModel, frozen=True):
     pull: int | None = None
     own_pull: bool = False
     action: GitAction | None = None
-    # The PR to backport or revert. Without one, it is the change of the task that it follows.
+    # The PR to review, backport or revert. Without one, git takes the change of the task that it follows.
     source_pull: int | None = None
     applied: Applied | None = None
 

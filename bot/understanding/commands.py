@@ -73,11 +73,14 @@ def read_command(text: str, allowlist: Allowlist) -> dict[str, Any] | None:
     if kind in (Kind.DOCTOR, Kind.ONBOARD):
         return _with_repo(read, rest, allowlist, is_slash=bool(said[2]))
     if kind in (Kind.RETRY, Kind.REJECT):
-        # "Retry failed uploads in web" and "拒绝负数" ask for a change.
+        # "Retry logic is broken" and "拒绝负数" are no commands.
         is_marked = task or said[2] or "amount" in read or re.match(r"\s*[,.:;!。\n]", rest)
-        is_command = is_marked or (rest[:1] == " " and not allowlist.named_in(rest))
+        if re.match(r"\s*[?吗]", rest) or not (
+            is_marked or (rest[:1] == " " and not allowlist.named_in(rest))
+        ):
+            return None
         argument = text[origin[end] :].lstrip(" \t\n\u3000,，.。:：;；!！-—、").strip()
-        return read | {"argument": argument, "sure": bool(is_command) and not re.match(r"\s*[?吗]", rest)}
+        return read | {"argument": argument, "sure": bool(is_marked)}
     if said[2] and kind not in FINAL:
         return read | {"sure": True}
     return read | {"sure": False} if kind in FINAL else None

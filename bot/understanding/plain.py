@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from bot.domain.details import PULL_REQUEST
 from bot.understanding.allowlist import Allowlist, Token
 from bot.understanding.models import Kind
 from bot.understanding.prose import QUOTED
@@ -18,7 +19,9 @@ _REQUEST = re.compile(
 )
 _REVIEW = re.compile(rf"{POLITE}(?:review|评审) ?(\S+/(?:pulls?|merge_requests)/\d\S*)", FLAGS)
 # Work on a pull request that exists is more than a plain request.
-_PULL_REQUEST = re.compile(r"\b(?:pr|mr|(?:pull|merge) request)\b|/(?:pulls?|merge_requests)/\d", FLAGS)
+_NAMES_PULL = re.compile(
+    rf"{PULL_REQUEST.pattern}|(?<!issue )(?<!issue)[#!]\d|/(?:pulls?|merge_requests)/\d", FLAGS
+)
 _BEFORE_REPO = re.compile(r"(?:\b(?:in|to|for|of) (?:the )?|[给在为] ?|^fix |(?:修复|修一?下) ?)$", FLAGS)
 # An everyday word is a name only where the phrase ends with it: "in api", but not "in api responses".
 _AFTER_REPO = re.compile(rf"$| ?[^\w {QUOTED}-]| (?:repo|and|but|so|on|that|when|please|pls)\b", FLAGS)
@@ -29,7 +32,7 @@ def read_plain_request(prose: str, allowlist: Allowlist, default: str | None) ->
     """Give the fields of `Understood` for a plain request. It is `sure` only if its repo is beyond doubt."""
     if (review := _REVIEW.fullmatch(prose)) and len(repos := allowlist.lookup(review[1])) == 1:
         return {"kind": Kind.INSPECT, "repo": repos[0], "sure": True}
-    if not _REQUEST.match(prose) or _PULL_REQUEST.search(prose):
+    if not _REQUEST.match(prose) or _NAMES_PULL.search(prose):
         return None
     tokens = allowlist.tokens(prose)
     named = [token for token in tokens if token.repos]

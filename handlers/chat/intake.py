@@ -76,8 +76,11 @@ class Intake:
             if message.channel.id in held or not (sender := await self._sender(incoming, message)):
                 held.add(message.channel.id)
                 continue
-            if self._readers.holds_up(_writer(message)) and not _is_cancel(message):
-                self._waiting[incoming.id] = _writer(message)
+            writer = _writer(message)
+            if (self._readers.holds_up(writer) or writer in self._waiting.values()) and not _is_cancel(
+                message
+            ):
+                self._waiting[incoming.id] = writer
                 continue
             try:
                 self._handle(incoming, message, sender)
@@ -223,7 +226,7 @@ class Intake:
     async def _call_dispatcher(
         self, incoming: Incoming, writer: Writer, turn: Turn, understood: Understood
     ) -> None:
-        reading = await self._readers.read(writer, incoming.id, turn, understood)
+        reading = await self._readers.read(writer, incoming, turn, understood)
         with self.worker.db.write() as session:
             if not session.get_one(Incoming, incoming.id).handled:
                 respond_to_reading(turn.within(session), understood, reading)

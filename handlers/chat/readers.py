@@ -2,17 +2,20 @@
 
 import asyncio
 import itertools
+import time
 from dataclasses import dataclass
 
 import prompts
 from bot.app.dispatcher.reading import Reading, read_message
 from bot.store import outbox
+from bot.store.tables import Incoming
 from bot.understanding import Understood
 from handlers.chat.turn import Turn
 
 AT_ONCE = 8
-# Seconds between tries. After an hour, acting on a message would surprise its writer.
-PAUSES = (2, 5, 15, 30, *[60] * 59)
+# After that, acting on a message would surprise its writer.
+KEPT_SECONDS = 3600
+FIRST_PAUSE, LONGEST_PAUSE = 2.0, 60.0
 
 Writer = tuple[str, str]
 
@@ -51,20 +54,20 @@ class Readers:
         """Stop reading this person's messages, and list them."""
         return [message for message, each in self._pending.get(writer, {}).items() if each.task.cancel()]
 
-    async def read(self, writer: Writer, message: int, turn: Turn, understood: Understood) -> Reading:
+    async def read(self, writer: Writer, message: Incoming, turn: Turn, understood: Understood) -> Reading:
         """Read the message once the writer's earlier ones are done, and try again while the model is away."""
-        own = self._pending[writer][message]
+        own, pause = self._pending[writer][message.id], FIRST_PAUSE
         if earlier := list(itertools.takewhile(lambda each: each is not own, self._pending[writer].values())):
             _tell_kept(turn, own)
             await asyncio.wait([each.task for each in earlier])
-        for pause in (*PAUSES, None):
+        while True:
             async with self._room:
                 reading = await read_message(turn, understood)
-            if not reading.is_away or pause is None:
-                break
+            if not reading.is_away or time.time() - message.received_at > KEPT_SECONDS:
+                return reading
             _tell_kept(turn, own)
             await asyncio.sleep(pause)
-        return reading
+            pause = min(2 * pause, LONGEST_PAUSE)
 
 
 def _tell_kept(turn: Turn, pending: Pending) -> None:

@@ -1,6 +1,7 @@
 """From a message's words to the operation that answers it: by the rules, or else by the dispatcher."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 
 from bot.app.dispatcher.acting import carry_out, offer
@@ -10,6 +11,7 @@ from bot.app.questions import ask_which_repo, open_question, take_question
 from bot.domain.kinds import TaskKind, WaitKind
 from bot.domain.problems import Stop
 from bot.runtime.operation import Refusal
+from bot.store.alerts import alert
 from bot.store.tables import Task
 from bot.store.tasks import open_runs, runs_of
 from bot.store.waits import open_wait
@@ -20,6 +22,7 @@ from handlers.chat.words import Command, read_command
 from handlers.features import provided
 
 MAX_CHARACTERS = 400_000
+RECENT_SECONDS = 86_400
 
 
 def respond(turn: Turn) -> Understood | None:
@@ -35,12 +38,16 @@ def respond(turn: Turn) -> Understood | None:
                 raise Stop("pulls.only_in_chat")
             if not understood.sure or understood.kind is Kind.DOCTOR:
                 return understood
+            _close_answered_question(turn, understood)
             _act(turn, understood)
     return None
 
 
 def respond_to_reading(turn: Turn, understood: Understood, reading: Reading) -> None:
     """Do what the dispatcher chose. Failing that, do what the rules can, or say why nothing is done."""
+    _close_answered_question(turn, understood)
+    if reading.problem:
+        alert(turn.session, turn.worker.rights.operators, reading.problem)
     with _answering_refusals(turn):
         if reading.choices and reading.view:
             answer = carry_out(turn, understood, reading.view, reading.choices)
@@ -50,6 +57,12 @@ def respond_to_reading(turn: Turn, understood: Understood, reading: Reading) -> 
             turn.say(turn.text("talk.not_read", problem=reading.problem, repo=turn.example_repo))
     if turn.run and reading.entry:
         reading.entry.charge_to(turn.session, turn.run.id)
+
+
+def _close_answered_question(turn: Turn, understood: Understood) -> None:
+    """Only now that its request is acted on, so that a restart in between doesn't lose that."""
+    if understood.wanted and understood.repo:
+        take_question(turn)
 
 
 @contextlib.contextmanager
@@ -88,10 +101,23 @@ def _understand(turn: Turn) -> Understood:
         language = runs_of(turn.session, task.id)[0].request.language
         turn.request = turn.request.model_copy(update={"language": language})
     # Beside a task, "add a test" may be for that task or a new one, and only the dispatcher can tell.
-    is_beside_task = task and understood.kind is Kind.CHANGE and not understood.wanted
-    if is_beside_task or (turn.own_repo and understood.kind is Kind.CLARIFY):
+    is_plain = understood.sure and understood.kind is Kind.CHANGE and not understood.wanted
+    is_beside = is_plain and (task or _may_refer_back(turn, understood))
+    if is_beside or (turn.own_repo and understood.kind is Kind.CLARIFY):
         return understood.model_copy(update={"sure": False})
     return understood
+
+
+def _may_refer_back(turn: Turn, understood: Understood) -> bool:
+    """Whether "fix it" may mean the pull request that it was written on, or the writer's latest task."""
+    if place := turn.asker.on_forge:
+        return place.is_pull
+    if understood.named_repos or turn.terminal:
+        return False
+    return any(
+        task.created_at > time.time() - RECENT_SECONDS
+        for task in turn.latest(Task.requester == turn.uid, limit=1)
+    )
 
 
 def _as_choice_of_repo(turn: Turn, reply: Understood) -> Understood | None:
@@ -102,24 +128,24 @@ def _as_choice_of_repo(turn: Turn, reply: Understood) -> Understood | None:
     repo = chosen_repo(reply.text, known_repos(turn.repos), asked.suggestions)
     if not (asked.wanted and repo in turn.repos):
         return None
-    take_question(turn)
     turn.request = question.request
     # What was no plain request goes back to the dispatcher, which now sees the repo among the words.
     chosen = {"kind": asked.wanted, "repo": repo, "named_repos": (repo,), "unknown_name": None}
-    return asked.model_copy(update=chosen | {"sure": asked.sure or asked.wanted is Kind.INSPECT})
+    return asked.model_copy(update=chosen)
 
 
-def _act(turn: Turn, understood: Understood, *, unread: bool = True) -> None:
+def _act(turn: Turn, understood: Understood) -> None:
     """Run the operation that the rules read, with each field of its input taken from their reading."""
     kind = understood.kind
     if kind is Kind.CLARIFY:
         turn.say(ask_which_repo(turn, understood), mention=True)
         return
-    dropped = (
-        kind is Kind.CANCEL and understood.task is None and (take_question(turn) or turn.dropped_earlier)
-    )
+    if turn.dropped_earlier:
+        turn.say(turn.text("talk.dropped"))
+        return
+    dropped = kind is Kind.CANCEL and understood.task is None and take_question(turn)
     name = "start" if kind is Kind.CHANGE else kind.value
-    values = understood.model_dump(exclude={"slug"}) | {"unread": unread}
+    values = understood.model_dump(exclude={"slug"}) | {"unread": True}
     values |= {"hint": understood.argument, "reason": understood.argument}
     try:
         turn.say(turn.execute(name, operations()[name].input_from(values)))
@@ -133,14 +159,16 @@ def _act_without_dispatcher(turn: Turn, understood: Understood) -> bool:
     """Go by the rules' best reading, where it is a plain request or an answer that a task waits for."""
     kind, number = understood.kind, understood.task
     task = turn.task_at_hand(number, Task.kind == TaskKind.CHANGE) or turn.task_at_hand(number)
-    if kind in FINAL and not turn.own_repo:
+    if understood.argument and (task or not turn.own_repo):
+        _act(turn, understood)  # `retry` or `reject`, with no comma before the reason
+    elif kind in FINAL and not turn.own_repo:
         turn.say(offer(turn, kind, understood.task))
     elif task and task.kind == TaskKind.CHANGE and _is_for_task(turn, understood, task):
         turn.say(turn.execute("steer", {"task": task.id, "text": understood.text}))
     elif turn.own_repo or (kind is Kind.CHANGE and (understood.repo or task)):
         repo = turn.own_repo[0] if turn.own_repo else understood.repo or (task and task.repo)
-        _act(turn, understood.model_copy(update={"kind": Kind.CHANGE, "repo": repo}), unread=False)
-    elif kind is Kind.CLARIFY:
+        _act(turn, understood.model_copy(update={"kind": Kind.CHANGE, "repo": repo}))
+    elif kind in (Kind.CLARIFY, Kind.INSPECT) and understood.wanted:
         _act(turn, understood)
     else:
         return False

@@ -6,7 +6,7 @@ from sqlalchemy import update
 from bot.app.dispatcher.tools import tools
 from bot.store.inbox import store_events
 from bot.store.spending import spending
-from bot.store.tables import CallRecord, Instruction, Pull, Task
+from bot.store.tables import CallRecord, ForgeAction, Instruction, Pull, Task
 from handlers.chat import readers
 from handlers.demo.model import Step, dispatched
 from tests.chat.stock import open_stock
@@ -57,7 +57,9 @@ def test_nothing_that_takes_a_persons_decision_is_a_tool():
         (dispatched("start", repo="shop", also_in=["web"]), "Do you mean web?"),
         (dispatched("start", repo="vault"), "Which repo is it for: shop, web?"),
         (dispatched("start", repo="shop", base="production"), "which branch"),
-        (dispatched("start", repo="shop", pull=12), "which pull request"),
+        (dispatched("start", repo="shop", pull=2), "which pull request"),
+        (dispatched("start", repo="shop", own_pull=True), "which pull request"),
+        (dispatched("start", task=1, also_in=["web"]), "Do you mean web?"),
         (dispatched("start", repo="shop", model="mythos"), "Choose from: opus"),
         (dispatched("backport", base="production"), "which branch"),
         (dispatched("revert"), "isn't merged"),
@@ -68,7 +70,7 @@ def test_nothing_that_takes_a_persons_decision_is_a_tool():
 )
 async def test_a_malformed_or_overreaching_answer_does_nothing(chat, model, step, said):
     add_task(chat, "running", repo="web", uid="u_eve")
-    answer = await talk(chat, model, "hm, what about the rest?", step, channel=chat.thread)
+    answer = await talk(chat, model, "hm, what about 2 decimals?", step, channel=chat.thread)
     assert said in answer and not any(mark in answer for mark in ("✅", "👍", "@all", "vault"))
     assert len(rows(chat)) == len(rows(chat, Instruction)) == 2 and rows(chat, Pull)[0].state == "open"
 
@@ -102,6 +104,24 @@ async def test_a_group_is_not_shown_a_task_of_a_repo_that_it_may_not_hear_of(cha
     await talk(chat, model, "what is in T2?", dispatched("answer", words="No idea."), uid="u_eve")
     await talk(chat, model, "anything new?", dispatched("answer", words="No."), uid="u_joe")
     assert len(model.heard) == 2 and not any("vault" in heard.text for heard in model.heard)
+
+
+async def test_the_models_words_do_not_carry_a_hidden_task_into_a_more_public_repo(chat, model):
+    chat.octo.friends.add("u_joe")
+    add_task(chat, repo="vault", uid="u_joe")
+    issue = dispatched("open_issue", repo="web", title="The tax is wrong")
+    assert await talk(chat, model, "open an issue in web about T2", issue, uid="u_joe", dm=True)
+    same = dispatched("start", repo="web", title="Salaries", slug="salaries")
+    await talk(chat, model, "same as T2 for web", same, uid="u_joe", dm=True)
+    task = new_tasks(chat)[-1]
+    assert not rows(chat, ForgeAction) and (task.repo, task.options.slug) == ("web", None)
+    assert "Salaries" not in task.title
+
+
+async def test_fix_it_outside_a_thread_carries_the_writers_latest_task(chat, model):
+    chat.worker.config.repos["shop"].default_in.append(chat.octo.group)
+    await talk(chat, model, "fix it", dispatched("start"))
+    assert new_tasks(chat)[0].options.follows == 1
 
 
 async def test_it_sees_the_threads_pictures_and_its_own_answers(chat, model):
@@ -152,7 +172,7 @@ async def test_a_relay_without_the_small_model_gets_the_engines_from_then_on(cha
 
 
 async def test_while_the_model_is_away_the_message_is_kept_and_commands_work(chat, model, monkeypatch):
-    monkeypatch.setattr(readers, "PAUSES", (0, 0))
+    monkeypatch.setattr(readers, "FIRST_PAUSE", 0)
     back = Hold()
     model.script(OVERLOADED, OVERLOADED, back.at(dispatched("start", repo="web")), role="dispatcher")
     await arrive(chat, "web needs a footer")
@@ -166,7 +186,7 @@ async def test_while_the_model_is_away_the_message_is_kept_and_commands_work(cha
 
 
 async def test_a_model_that_stays_away_is_reported(chat, model, monkeypatch):
-    monkeypatch.setattr(readers, "PAUSES", (0,))
+    monkeypatch.setattr(readers, "KEPT_SECONDS", 0)
     model.habits["dispatcher"] = OVERLOADED
     assert "I've started nothing" in await talk(chat, model, "web needs a footer") and not new_tasks(chat)
 
@@ -190,7 +210,7 @@ async def test_cancel_drops_a_message_that_is_still_being_read(chat, model):
     await slow.wait()
     await arrive(chat, "cancel")
     slow.release()
-    assert any("dropped that request" in each.text for each in await chat.work()) and not new_tasks(chat)
+    assert any("dropped your message" in each.text for each in await chat.work()) and not new_tasks(chat)
 
 
 async def test_with_no_login_commands_and_plain_requests_work_and_the_rest_is_explained(tmp_path):

@@ -61,7 +61,7 @@ async def test_the_operator_hears_once_of_an_expired_key_and_a_flood_is_refused(
     team.config["limits"] |= {"requests_per_minute": 2}
     team.env["ANTHROPIC_API_KEY"] = "expired-key"
     await team.start()
-    events = [team.say(REQUEST, uid="u_bob", queue=False) for _ in range(4)]
+    events = [team.say(PLAIN_REQUEST, uid="u_bob", queue=False) for _ in range(4)]
     for event in events:
         event["message"]["timestamp"] = events[0]["message"]["timestamp"]
         team.octo.redeliver(event)

@@ -54,6 +54,8 @@ def test_the_command_with_a_task_and_a_please_is_bare(text):
         "reject T4?",
         "reject negative quantities in shop",
         "拒绝负数",
+        "Rejected orders show the wrong total",
+        "retry logic is broken",
     ],
 )
 def test_anything_more_is_not(text):

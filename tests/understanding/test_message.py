@@ -91,6 +91,8 @@ def test_an_unknown_repo_is_asked_about_despite_a_default(text, name, nearest):
         "add a spinner, but don't touch shop",
         "fix the timeout in shop or Foo.js",
         "fix the CI on PR 2 in shop",
+        "修复 shop PR2 的 CI",
+        "fix the CI on #2 in shop",
         "fix what T4 broke in shop",
         "shop should reject negative quantities",
     ],

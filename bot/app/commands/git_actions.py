@@ -43,8 +43,9 @@ def revert(context: CommandContext, given: AboutChange) -> None:
 def rebase(context: CommandContext, given: Rebase) -> str | None:
     """Bring an open pull request up to date with its base, by merging the base in."""
     task = None if given.own_pull else _task_meant(context, given)
-    if not task:
-        options = TaskOptions(action=GitAction.MERGE_BASE, pull=given.pull, own_pull=not given.pull)
+    if not task or (task.options.pull and not task.pushed):
+        number = task.options.pull if task else given.pull
+        options = TaskOptions(action=GitAction.MERGE_BASE, pull=number, own_pull=not number)
         begin(context, TaskKind.CHANGE, given, options, "chore")
         return None
     if not task.pushed or ((pull := pull_of(context.session, task)) and pull.state != "open"):

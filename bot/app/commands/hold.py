@@ -15,7 +15,7 @@ def hold(context: CommandContext, given: AboutTask) -> str:
     """Make a task stop and wait, and keep its work: for "wait" or "not yet", with nothing else to do."""
     if not (task := context.pick_task(given.task, has_run(*OPEN))):
         raise Stop("talk.which_task")
-    if context.uid != task.requester and not context.may_approve(task):
+    if not context.may_direct(task):
         raise Forbidden("talk.not_yours", task=task)
     withdraw_merge(context.session, task)
     runs = [run for run in open_runs(context.session, task.id) if run.cause in CODING]

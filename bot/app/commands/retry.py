@@ -55,6 +55,8 @@ def _release(context: CommandContext, run: Run, hint: str) -> str | None:
     """Let a run that is on hold go on."""
     if not run.held_by:
         raise Stop("replies.still_open", task=run.task)
+    if not context.may_direct(run.task):
+        raise Forbidden("talk.not_yours", task=run.task)
     if hint:
         return steer_task(context, run.task, hint)
     run.held_by = None

@@ -12,6 +12,7 @@ from bot.app.questions import take_question
 from bot.domain.details import Base, Details, ModelName, Title, allowed_model
 from bot.domain.kinds import Cause, TaskKind
 from bot.domain.options import TaskOptions
+from bot.domain.problems import Stop
 from bot.forges import sanitize
 from bot.runtime.feature import features
 from bot.runtime.operation import PEOPLE_AND_DISPATCHER
@@ -32,6 +33,8 @@ class NewTask(AboutTask):
 class Inspect(NewTask):
     base: Base = ""
     model: ModelName = ""
+    review: bool = Field(False, description="True for a review of a pull request: the task's, or `pull`.")
+    pull: PullNumber | None = Field(None, description="The pull request that it is about, if one is named.")
 
 
 class Start(NewTask, Details):
@@ -58,11 +61,19 @@ def start(context: CommandContext, given: Start) -> str | None:
 @command("run", callers=PEOPLE_AND_DISPATCHER)
 def inspect(context: CommandContext, given: Inspect) -> None:
     """Read the code and answer, changing nothing: a question, a diagnosis, a PR's review, a test run."""
-    base, earlier = given.base, context.task_at_hand(given.task, Task.kind == TaskKind.CHANGE)
-    pull = earlier and pull_of(context.session, earlier)
-    if earlier and pull and pull.state == "open" and given.repo in ("", earlier.repo):
-        base = base or earlier.branch or ""
-    options = TaskOptions(base=base or None, model=allowed_model(context.config, given.model))
+    base, pull = given.base, given.pull
+    earlier = context.task_at_hand(given.task, Task.kind == TaskKind.CHANGE)
+    if earlier and given.repo in ("", earlier.repo):
+        if given.review:
+            pull = pull or earlier.pr_number or earlier.options.pull
+        elif (own := pull_of(context.session, earlier)) and own.state == "open":
+            base = base or earlier.branch or ""
+        else:
+            base = base or earlier.options.base or ""
+    if given.review and not (pull or context.asker.on_forge):
+        raise Stop("talk.name_the_pull")
+    model = allowed_model(context.config, given.model)
+    options = TaskOptions(base=base or None, model=model, source_pull=pull)
     begin(context, TaskKind.INSPECT, given, options)
 
 

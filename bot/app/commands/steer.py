@@ -4,7 +4,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from bot.app.command import AboutTask, command
-from bot.app.context import CommandContext
+from bot.app.context import CommandContext, Forbidden
 from bot.change.auto_merge import withdraw_merge
 from bot.domain.kinds import Cause, TaskKind, WaitKind
 from bot.domain.problems import Stop
@@ -43,6 +43,8 @@ def steer_task(context: CommandContext, task: Task, text: str) -> str | None:
         context.queue(task, Cause.FOLLOW_UP, text)
         return None
     run, wait = runs[-1], open_wait(context.session, runs[-1].id)
+    if run.held_by and not context.may_direct(task):
+        raise Forbidden("talk.not_yours", task=task)
     if wait and wait.kind == WaitKind.QUESTION:
         answer = context.request_with(f"Question: {wait.subject}\nAnswer: {text}")
         instruct(context.session, run, "answer", answer)

@@ -16,7 +16,7 @@ class UseModel(AboutTask):
 def use_model(context: CommandContext, given: UseModel) -> str:
     """Have an existing task use another model from now on. This starts no work."""
     task = context.require_task(given.task)
-    if context.uid != task.requester and not context.may_approve(task):
+    if not context.may_direct(task):
         raise Forbidden("talk.not_yours", task=task)
     task.set_options(model=allowed_model(context.config, given.model))
     return context.text("talk.model_chosen", task=task)

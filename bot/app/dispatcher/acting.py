@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bot.app.commands.cancel import task_to_cancel
 from bot.app.commands.decide import waiting_run
@@ -11,10 +12,12 @@ from bot.app.dispatcher.tools import CONTINUES, OWN_TOOLS
 from bot.app.dispatcher.view import View
 from bot.app.operations import execute_as, operations
 from bot.app.questions import ask_which_repo, keep_question, take_question
-from bot.domain.details import require_named
+from bot.domain.access import hidden_from_readers
+from bot.domain.details import PULL_REQUEST, require_named
 from bot.domain.problems import Stop
 from bot.runtime.dispatcher_call import Choice, as_answer
 from bot.runtime.operation import Caller, Refusal
+from bot.store.tables import Task
 from bot.understanding import Kind, Understood
 from bot.understanding.commands import FINAL
 
@@ -30,7 +33,10 @@ class Answer:
 
 def carry_out(context: CommandContext, understood: Understood, view: View, choices: list[Choice]) -> Answer:
     """Run each choice as the message's writer, and give what to answer."""
-    choices = list({(each.tool, repr(each.values)): each for each in choices}.values())
+    # Each task is given the whole message, so a second call for the same place would do it all twice.
+    choices = list(
+        {(each.tool, each.values.get("repo"), each.values.get("task")): each for each in choices}.values()
+    )
     # Words beside a deed could say that it went well when it didn't.
     deeds = [each for each in choices if each.tool not in ("answer", "ask")]
     texts, key = [_unmet_command(context, understood, choices)], context.key
@@ -47,8 +53,8 @@ def carry_out(context: CommandContext, understood: Understood, view: View, choic
         except Stop as stop:
             texts.append(stop.problem.text(context.request.language))
     context.key = key
-    if deeds[MAX_CHOICES:]:
-        texts.append(context.text("talk.too_many", most=MAX_CHOICES))
+    if len(choices) > min(len(deeds), MAX_CHOICES):
+        texts.append(context.text("talk.left_out"))
     text = "\n".join(filter(None, texts))
     return Answer(text, is_question=bool(context.asker.address) and text.startswith(context.asker.address))
 
@@ -93,24 +99,58 @@ def _perform(context: CommandContext, understood: Understood, view: View, choice
     if choice.tool in OWN_TOOLS:
         return offer(context, values["command"], values.get("task", view.task))
     operation = operations()[choice.tool]
-    fields, text, kind = operation.input.model_fields, understood.text, NEW_WORK.get(choice.tool)
-    if values.pop(CONTINUES, False) and (earlier := take_question(context)):
-        attachments = [*earlier.request.attachments, *context.request.attachments]
-        context.request = context.request.model_copy(update={"attachments": attachments})
-        text = f"{earlier.understood['text']}\n\n{text}"
+    fields = operation.input.model_fields
+    if values.pop(CONTINUES, False):
+        understood = _joined_to_question(context, understood)
+    require_named(view.words, base=values.get("base"), pull=values.get("pull"))
+    if values.get("own_pull") and not PULL_REQUEST.search(understood.text):
+        raise Stop("talk.name_the_pull")
+    if "task" in fields and operation.right != "read":
+        _settle_task(understood, view, choice.tool, values)
+    if "repo" in fields:
+        known = context.require_task(values["task"]).repo if "task" in values else view.repo
+        wanted = [values.setdefault("repo", known or ""), *values.get("also_in", ())]
+        if not set(wanted) <= view.repos | {known}.intersection(context.repos):
+            guess = tuple(name for name in wanted if name not in view.repos and name in context.repos_here)
+            asked = {"wanted": NEW_WORK.get(choice.tool), "repo": None, "suggestions": guess}
+            return ask_which_repo(context, understood.model_copy(update=asked))
+        if any(_is_hidden(context, task, repo) for task in view.records for repo in wanted):
+            # The model's own words could hold what it saw of that task.
+            if "text" not in fields:
+                raise Stop("pulls.too_public", repo=values["repo"])
+            values = {name: value for name, value in values.items() if name not in ("title", "slug")}
     if "text" in fields:
         # Never the model's wording, in which a planted instruction would become the request.
-        values["text"] = text
-    require_named(view.words, base=values.get("base"), pull=values.get("pull"))
-    has_subject = values.keys() & {"task", "repo", "pull", "own_pull"}
-    if "task" in fields and view.task and not has_subject and operation.right != "read" and not kind:
-        values["task"] = view.task
-    if "repo" in fields and ("task" not in values or "repo" in values or fields["repo"].is_required()):
-        wanted = [values.setdefault("repo", view.repo or ""), *values.get("also_in", ())]
-        if not set(wanted) <= view.repos:
-            guess = tuple(name for name in wanted if name not in view.repos and name in context.repos_here)
-            asked = {"wanted": kind, "text": text, "task": values.get("task"), "suggestions": guess}
-            return ask_which_repo(context, understood.model_copy(update=asked))
-    if "title" in fields and "text" in fields:
-        values.setdefault("title", understood.title)
+        values["text"] = understood.text
+        values = ({"title": understood.title} if "title" in fields else {}) | values
     return execute_as(context, Caller.DISPATCHER, choice.tool, values)
+
+
+def _joined_to_question(context: CommandContext, understood: Understood) -> Understood:
+    """Put the request that raised the bot's question before the message that answers it."""
+    if not (earlier := take_question(context)):
+        return understood
+    attachments = [*earlier.request.attachments, *context.request.attachments]
+    context.request = context.request.model_copy(update={"attachments": attachments})
+    return understood.model_copy(update={"text": f"{earlier.understood['text']}\n\n{understood.text}"})
+
+
+def _settle_task(understood: Understood, view: View, tool: str, values: dict[str, Any]) -> None:
+    """Fill in the task that the dispatcher has left out, where it is plain which one is meant."""
+    if "task" in values or "pull" in values or values.get("own_pull"):
+        return
+    if tool == "start":
+        # "Fix it" is about what came before, so the new task carries that.
+        earlier = [task for task in view.records if task.repo == values.get("repo", view.repo)]
+        if earlier and not understood.named_repos:
+            values["task"] = earlier[-1].id
+    elif tool not in NEW_WORK and "repo" not in values:
+        if view.task is None and understood.named_tasks:
+            raise Stop("talk.which_task")
+        if task := view.task or (tool == "steer" and view.records and view.records[0].id):
+            values["task"] = task
+
+
+def _is_hidden(context: CommandContext, task: Task, repo: str) -> bool:
+    """Whether some readers of `repo` may not see the task."""
+    return task.private or task.repo in hidden_from_readers(context.config, context.repos[repo])

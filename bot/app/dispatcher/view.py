@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import prompts
 from bot.app.context import CommandContext
 from bot.app.questions import open_question
-from bot.change.conversation import BOT
 from bot.config.logs import masked
 from bot.domain.kinds import TaskKind
 from bot.domain.request import Context
@@ -31,13 +30,15 @@ class View:
 
     prompt: str
     has_question: bool
-    # All that people have written to the bot here. A branch or a PR has to be named in it.
+    # What the writer has said here, and the PRs at hand. A branch or a PR has to be named in it.
     words: str
     repos: frozenset[str]
     tasks: frozenset[int]
-    # The repo and the task that are meant if the dispatcher names none.
+    # The repo and the task that are meant if the dispatcher names none, where only one can be.
     repo: str | None
     task: int | None
+    # The tasks that it is shown in full. With none at hand or named, that is the writer's latest.
+    records: tuple[Task, ...]
 
 
 def make_view(context: CommandContext, understood: Understood, around: Context) -> View:
@@ -53,16 +54,21 @@ def make_view(context: CommandContext, understood: Understood, around: Context) 
     ]
     listed = context.latest(limit=LISTED_TASKS)
     own = [task for task in listed if task.requester == context.uid]
+    meant = {*(task for task in shown if task in named), *filter(None, [change or at_hand])} or set(own)
     shown = shown or own[:1]
-    question = open_question(context)
+    is_repo_chosen = bool(understood.wanted and understood.repo)
+    question = None if is_repo_chosen else open_question(context)
     said = [request.text, request.quote.text if request.quote else ""]
-    said += [each.text for each in around.history if each.author != BOT]
+    said += [each.text for each in around.history if each.author == request.asker.name]
+    said += [f"PR {task.pr_number}" for task in shown if task.pr_number]
+    if (place := context.asker.on_forge) and place.is_pull:
+        said.append(f"PR {place.number}")
     words = "\n".join([*said, question.request.text if question else ""])
     prompt = prompts.render(
         "roles/dispatcher.md",
         request=request,
         hints=[feature.hint for feature in features() if feature.hint],
-        chosen=understood.repo if understood.wanted else None,
+        chosen=understood.repo if is_repo_chosen else None,
         text=_middle_cut(understood.text, MAX_MESSAGE),
         repos=context.repos_here,
         default=context.default_repo if context.default_repo in context.repos_here else None,
@@ -90,7 +96,8 @@ def make_view(context: CommandContext, understood: Understood, around: Context) 
         repos=frozenset(repos & context.repos.keys()),
         tasks=frozenset(task.id for task in (*shown, *own)),
         repo=likely[0] if len(likely) == 1 else None,
-        task=shown[0].id if shown else None,
+        task=meant.pop().id if len(meant) == 1 else None,
+        records=tuple(shown),
     )
 
 
