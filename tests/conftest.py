@@ -1,12 +1,15 @@
 import asyncio
 import functools
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
 from bot.config import SandboxConfig
 from bot.domain.problems import Stop
+from bot.store.database import FILE_NAME, Database
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.model import ScriptedModel, reviewed
 from tests.dispatcher import as_usual
@@ -23,6 +26,21 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome, report.longrepr = "failed", f"With CI=true nothing may be skipped. {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _migrate_once(tmp_path_factory):
+    """Give each worker that a test opens in this process a copy of one new database."""
+    (empty := Database(tmp_path_factory.mktemp("database"))).close()
+
+    def open_database(data, url=None, **options):
+        if not (url or (data / FILE_NAME).exists()):
+            data.mkdir(parents=True, exist_ok=True)
+            shutil.copy(empty.path, data)
+        return Database(data, url, **options)
+
+    with mock.patch("bot.runtime.worker.Database", open_database):
+        yield
 
 
 @functools.cache

@@ -65,9 +65,6 @@ async def _look_at(worker: Worker, pull: Pull) -> None:
             fresh.merge_request = None
         elif why:
             _withdraw(session, fresh, why)
-        # A comment that is not read yet may ask for a change.
-        elif now and now.updated != fresh.updated:
-            return
         elif now and ci and is_green(ci, now) and not open_runs(session, fresh.task_id):
             cap = worker.config.budget.per_request
             run = open_run(session, fresh.task, asked, cause=Cause.MERGE, cap=cap, worker=worker.name)

@@ -100,7 +100,9 @@ class Follower:
                             code="forge_failed", facts={"detail": str(error), "kind": error.kind}
                         )
                         alert(session, self.worker.rights.operators, problem)
-        await merge_what_is_green(self.worker)
+        # A comment that is not read yet may ask for a change.
+        if not self._model_is_away:
+            await merge_what_is_green(self.worker)
 
     async def _resume_if_onboarded(self, repo: Repo, runs: Sequence[int]) -> None:
         forge = self.worker.services.forge(repo)

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -37,7 +38,7 @@ class Tool:
     about: str
     input: type[BaseModel]
 
-    @property
+    @cached_property
     def schema(self) -> Json:
         """The input's JSON schema. A field that it leaves out is not the model's to set."""
         return {"properties": {}} | self.input.model_json_schema()

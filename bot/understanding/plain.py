@@ -18,6 +18,8 @@ _REQUEST = re.compile(
     FLAGS,
 )
 _REVIEW = re.compile(rf"{POLITE}(?:review|评审) ?(\S+/(?:pulls?|merge_requests)/\d\S*)", FLAGS)
+# What a bot with no dispatcher still reads as a question.
+_READ_ONLY = re.compile(rf"{POLITE}(?:(?:find out|explain|audit|run the e2e)\b|分析|审计)", FLAGS)
 # Work on a pull request that exists is more than a plain request.
 _NAMES_PULL = re.compile(
     rf"{PULL_REQUEST.pattern}|(?<!issue )(?<!issue)[#!]\d|/(?:pulls?|merge_requests)/\d", FLAGS
@@ -32,6 +34,8 @@ def read_plain_request(prose: str, allowlist: Allowlist, default: str | None) ->
     """Give the fields of `Understood` for a plain request. It is `sure` only if its repo is beyond doubt."""
     if (review := _REVIEW.fullmatch(prose)) and len(repos := allowlist.lookup(review[1])) == 1:
         return {"kind": Kind.INSPECT, "repo": repos[0], "sure": True}
+    if _READ_ONLY.match(prose) and len(repos := allowlist.named_in(prose)) < 2:
+        return {"kind": Kind.INSPECT, "repo": next(iter(repos), default), "sure": False}
     if not _REQUEST.match(prose) or _NAMES_PULL.search(prose):
         return None
     tokens = allowlist.tokens(prose)

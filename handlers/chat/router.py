@@ -163,12 +163,14 @@ def _act_without_dispatcher(turn: Turn, understood: Understood) -> bool:
         _act(turn, understood)  # `retry` or `reject`, with no comma before the reason
     elif kind in FINAL and not turn.own_repo:
         turn.say(offer(turn, kind, understood.task))
+    elif kind is Kind.INSPECT and understood.repo:
+        _act(turn, understood)
     elif task and task.kind == TaskKind.CHANGE and _is_for_task(turn, understood, task):
         turn.say(turn.execute("steer", {"task": task.id, "text": understood.text}))
     elif turn.own_repo or (kind is Kind.CHANGE and (understood.repo or task)):
         repo = turn.own_repo[0] if turn.own_repo else understood.repo or (task and task.repo)
         _act(turn, understood.model_copy(update={"kind": Kind.CHANGE, "repo": repo}))
-    elif kind in (Kind.CLARIFY, Kind.INSPECT) and understood.wanted:
+    elif kind is Kind.CLARIFY:
         _act(turn, understood)
     else:
         return False

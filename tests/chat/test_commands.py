@@ -105,7 +105,7 @@ def test_help_lists_the_commands_in_their_order(desk):
         "`status` · `cancel` · `hold` · `retry` (with a hint, or `$10`) · `approve` · `reject`"
         in desk.say("help")
     )
-    assert "`进度` · `取消` · `重试`（可加提示或 `$10`）· `同意` · `驳回` · `合并`" in desk.say("帮助")
+    assert "`进度` · `取消` · `暂缓` · `重试`（可加提示或 `$10`）· `同意` · `驳回`" in desk.say("帮助")
 
 
 @pytest.mark.parametrize(

@@ -219,5 +219,7 @@ async def test_with_no_login_commands_and_plain_requests_work_and_the_rest_is_ex
         assert "👀 T1" in (await stock.say("add a footer to shop"))[0].text
         assert "takes that into account" in (await stock.say("T1: make it blue"))[0].text
         assert "T1 is not cancelled" in (await stock.say("stop, it is wrong"))[0].text
+        await stock.say("explain the totals in shop")
+        assert new_tasks(stock)[0].kind == "inspect"
         await stock.say("cancel T1")
         assert rows(stock)[0].cancelled_by

@@ -58,5 +58,5 @@ async def test_serve_says_so_when_octo_refuses_the_token(team):
 
 
 def test_the_command_line_loads_no_workflow_engine_until_it_needs_one():
-    code = "import sys, handlers.cli, handlers.chat.allowlist; print({'dbos', 'sqlalchemy'} & {*sys.modules})"
+    code = "import sys, handlers.cli, bot.understanding; print({'dbos', 'sqlalchemy'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

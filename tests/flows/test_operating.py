@@ -6,7 +6,7 @@ import signal
 import httpx
 
 from handlers.demo.model import answer, bash
-from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold, costing
+from tests.scripts import DONE, FIX, HONEST, PLAIN_REQUEST, REQUEST, TEST, Hold, costing
 from tests.team import until
 
 

@@ -327,7 +327,7 @@ async def test_each_tick_starts_one_run_as_the_owner_whichever_worker_sees_it(fl
     [
         ("@octo-code please create a loop which triages bugs", ["author"]),
         ("帮我创建一个 loop，每晚更新依赖", ["author"]),
-        ("in shop, make a loop that sums the prices", ["change"]),
+        ("in shop, make a loop that sums the prices", []),  # for the dispatcher
         ("add a loop to retry failed payments in shop", ["change"]),
     ],
 )

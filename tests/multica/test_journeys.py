@@ -5,7 +5,7 @@ import pytest
 from handlers.demo.model import answer
 from handlers.demo.sample import CART, ONBOARDED, SAMPLE, TESTS
 from tests.repos import branches, push_to
-from tests.scripts import CI_ANNOUNCED, REQUEST, plan
+from tests.scripts import CI_ANNOUNCED, PLAIN_REQUEST, REQUEST, plan
 from tests.team import until
 
 BRANCH = "agent/builder/cap"
@@ -145,7 +145,7 @@ async def test_a_first_use_with_gaps_gets_a_guide_and_the_doctor_sends_nothing(t
 
     team.config["notify"] = {"coordination_group": f"thread:{team.octo.add_group(['u_ann'], with_bot=False)}"}
     await team.start()
-    team.say(REQUEST)
+    team.say(PLAIN_REQUEST)
     guide = (await team.result()).text
     assert "1. multica refused the key in MULTICA_TOKEN" in guide and "2. The repo has no rule index" in guide
     assert "3. My test message didn't reach" in guide and not multica.issues

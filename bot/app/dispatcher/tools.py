@@ -1,5 +1,7 @@
 """The dispatcher's tools."""
 
+import functools
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field, create_model
@@ -35,7 +37,8 @@ OWN_TOOLS = {
 }
 
 
-def tools(*, has_question: bool = False) -> dict[str, Tool]:
+@functools.cache
+def tools(*, has_question: bool = False) -> Mapping[str, Tool]:
     """List the operations that name the dispatcher as a caller, and its own tools."""
     listed = {}
     for name, operation in operations_for(Caller.DISPATCHER).items():
