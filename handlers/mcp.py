@@ -9,8 +9,8 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from bot.app.dispatch import dispatch
 from bot.app.operations import execute, operations_for
+from bot.app.scheduler import schedule_runs
 from bot.runtime.operation import Actor, Caller, Refusal
 from bot.runtime.services import Startup
 from bot.runtime.worker import Worker
@@ -21,10 +21,10 @@ from handlers.terminal import open_terminal, terminal_asker
 async def serve_tools(startup: Startup) -> None:
     """Until the client hangs up. With no `serve` to hand runs to, this process carries them out."""
     async with open_terminal(startup, lambda _: None) as terminal, asyncio.TaskGroup() as tasks:
-        dispatcher, server = tasks.create_task(dispatch(terminal.worker)), _server(terminal.worker)
+        scheduler, server = tasks.create_task(schedule_runs(terminal.worker)), _server(terminal.worker)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
-        dispatcher.cancel()
+        scheduler.cancel()
 
 
 def _server(worker: Worker) -> Server[Any]:

@@ -15,7 +15,7 @@ import structlog
 from aiohttp import web
 from sqlalchemy import select
 
-from bot.app.dispatch import SCHEDULES, dispatch, running_here, watch_disk
+from bot.app.scheduler import SCHEDULES, running_here, watch_disk
 from bot.change.actions import keep_acting
 from bot.change.follow import Follower
 from bot.domain.problems import Stop

@@ -18,9 +18,9 @@ from sqlalchemy.orm import Session
 
 import prompts
 from bot.app.context import CommandContext
-from bot.app.dispatch import dispatch, sweep
 from bot.app.dispatcher.reading import read_message
 from bot.app.operations import execute
+from bot.app.scheduler import schedule_runs, sweep
 from bot.change.actions import act_for
 from bot.change.contract.folder import keep_current, task_named_in
 from bot.change.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
@@ -158,7 +158,7 @@ class Terminal:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, cancel)
         self.show(f"👀 {run.task.name} · {run.task.repo} · {run.task.title}")
-        dispatcher, seen = asyncio.create_task(dispatch(self.worker)), 0
+        scheduler, seen = asyncio.create_task(schedule_runs(self.worker)), 0
         try:
             with self.worker.db.watch(lambda row: isinstance(row, Event)) as changes:
                 while True:
@@ -176,11 +176,11 @@ class Terminal:
                                 self.show(indent + describe(event, run.request.language))
                         if is_over:
                             return _answer(session, run)
-                    if dispatcher.done():
-                        dispatcher.result()
+                    if scheduler.done():
+                        scheduler.result()
                     await changes.wait(0.5)
         finally:
-            dispatcher.cancel()
+            scheduler.cancel()
 
 
 @contextlib.asynccontextmanager

@@ -142,7 +142,7 @@ class CommandContext:
         self.run = run = open_run(self.session, task, request, cause=cause, cap=cap, worker=worker.name)
         if text and cause != Cause.MERGE:
             instruct(self.session, run, "request", request)
-        # Here and not in the dispatcher, so that the acknowledgement is stored with the request.
+        # Here and not in the scheduler, so that the acknowledgement is stored with the request.
         start_due(self.session, worker)
         return run
 

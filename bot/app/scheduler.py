@@ -37,7 +37,7 @@ SCHEDULES: dict[workflows.Job, str] = {
 workflows.workflow(carry_out)
 
 
-async def dispatch(worker: Worker) -> None:
+async def schedule_runs(worker: Worker) -> None:
     swept, stalled = -float(SWEEP_SECONDS), set[str]()
     with worker.db.watch(_changes_queue) as changes:
         while True:
