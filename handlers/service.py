@@ -15,7 +15,7 @@ import structlog
 from aiohttp import web
 from sqlalchemy import select
 
-from bot.app.scheduler import SCHEDULES, running_here, watch_disk
+from bot.app.scheduler import SCHEDULES, running_here, schedule_runs, watch_disk
 from bot.change.actions import keep_acting
 from bot.change.follow import Follower
 from bot.domain.problems import Stop
@@ -86,7 +86,9 @@ class Service:
         signals, worker = asyncio.Queue[None](), self.worker
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
-        async with _running(partial(dispatch, worker), partial(watch_disk, worker), self._lead) as failure:
+        async with _running(
+            partial(schedule_runs, worker), partial(watch_disk, worker), self._lead
+        ) as failure:
             await _first(failure, signals.get())
             worker.draining = True
             log.info("draining")

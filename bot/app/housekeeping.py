@@ -1,6 +1,5 @@
 """What the commands about a task's pull request share: finding the task, and storing what to do."""
 
-import re
 from typing import Any
 
 from sqlalchemy import select
@@ -35,11 +34,4 @@ def queue_action(context: CommandContext, kind: str, repo: str, task: Task | Non
 
 def exact_words(en: str, zh: str, also: str | None = None) -> Words:
     """Words that also open ordinary sentences. They count only after a slash or before a task's id."""
-
-    def is_exact(context: CommandContext, said: str) -> bool:
-        word = re.escape(said)
-        return bool(
-            re.search(rf"(?<!\S)[/／]{word}|{word}\s*[Tt][0-9]+(?![0-9A-Za-z])", context.request.text)
-        )
-
-    return Words(en, zh, also=also, when=is_exact, help_order=None)
+    return Words(en, zh, also=also, is_exact=True, help_order=None)

@@ -112,9 +112,9 @@ async def _pick(run: ActiveRun, action: GitAction) -> tuple[str, list[str], list
     tree, conflicts = await apply_on(run, run.base, "revert" if is_revert else "cherry-pick", change)
     subject = source.title.partition(": ")[2] or source.title
     answer = CoderAnswer(
-        summary=f"Reverts {source.name}."
+        summary=f"Reverts {source.name}: {subject}."
         if is_revert
-        else f"Backports {source.name} to {run.task.base_branch}.",
+        else f"Backports {source.name} to {run.task.base_branch}: {subject}.",
         subject=f'revert "{subject}"' if is_revert else f"{subject} (backport)",
     )
     return tree, conflicts, [run.base], answer

@@ -74,6 +74,8 @@ class Words:
     also: str | None = None
     # Given the words that were said, tells whether they mean this command just now.
     when: Callable[[Any, str], bool] | None = None
+    # The words also open ordinary sentences, so they count only after a slash or before a task's id.
+    is_exact: bool = False
     # Where `help` lists it. None leaves it out.
     help_order: int | None = 100
 

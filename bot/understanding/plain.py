@@ -11,12 +11,16 @@ from bot.understanding.models import Kind
 from bot.understanding.prose import QUOTED
 
 FLAGS = re.ASCII | re.IGNORECASE
-POLITE = r"(?:(?:please|pls|(?:can|could) (?:you|u)),? |请|麻烦|帮我|帮忙)*"
+POLITE = r"(?:(?:hi|hey|please|pls|(?:can|could) (?:you|u)),? |请|麻烦|帮我|帮忙)*"
 _REQUEST = re.compile(
-    rf"(?:\[?p0[\]:] ?)?{POLITE}(?:(?:add|fix|implement):? (?!is |me |us )(?=\S)"
+    rf"(?:\[?p0[\]:] ?)?{POLITE}(?:(?:add|fix|implement):? "
+    # In "fix works now" and "add to cart is broken", the verb is a noun.
+    r"(?!(?:is|was|has|did|didn't|doesn't|works|worked|looks|confirmed|to|me|us)\b)(?=\S)"
     r"|(?:[给在为] ?[^,。\n]{1,40}?)?(?:添加|增加|新增|加[个一上]|修复|修一?下|实现)(?![了过]))",
     FLAGS,
 )
+_QUESTION = re.compile(r"\?|[吗么呢](?:\W|$)|怎么样|什么原因|为什么")
+_POLITE_QUESTION = re.compile(r"\b(?:can|could) (?:you|u)\b[^?]*\?[^?]*$", FLAGS)
 _REVIEW = re.compile(rf"{POLITE}(?:review|评审) ?(\S+/(?:pulls?|merge_requests)/\d\S*)", FLAGS)
 # What a bot with no dispatcher still reads as a question.
 _READ_ONLY = re.compile(rf"{POLITE}(?:(?:find out|explain|audit|run the e2e)\b|分析|审计)", FLAGS)
@@ -24,7 +28,9 @@ _READ_ONLY = re.compile(rf"{POLITE}(?:(?:find out|explain|audit|run the e2e)\b|�
 _NAMES_PULL = re.compile(
     rf"{PULL_REQUEST.pattern}|(?<!issue )(?<!issue)[#!]\d|/(?:pulls?|merge_requests)/\d", FLAGS
 )
-_BEFORE_REPO = re.compile(r"(?:\b(?:in|to|for|of) (?:the )?|[给在为] ?|^fix |(?:修复|修一?下) ?)$", FLAGS)
+_BEFORE_REPO = re.compile(
+    r"(?:\b(?:in|to|for|of) (?:the )?|[给在为] ?|^fix |(?:修复(?:一?下)?|修一?下) ?)$", FLAGS
+)
 # An everyday word is a name only where the phrase ends with it: "in api", but not "in api responses".
 _AFTER_REPO = re.compile(rf"$| ?[^\w {QUOTED}-]| (?:repo|and|but|so|on|that|when|please|pls)\b", FLAGS)
 _AND = re.compile(r" ?(?:,|,? and|&|[、和与]) ?(?:(?:in|to) )?", FLAGS)
@@ -36,11 +42,16 @@ def read_plain_request(prose: str, allowlist: Allowlist, default: str | None) ->
         return {"kind": Kind.INSPECT, "repo": repos[0], "sure": True}
     if _READ_ONLY.match(prose) and len(repos := allowlist.named_in(prose)) < 2:
         return {"kind": Kind.INSPECT, "repo": next(iter(repos), default), "sure": False}
-    if not _REQUEST.match(prose) or _NAMES_PULL.search(prose):
-        return None
     tokens = allowlist.tokens(prose)
+    # The repo may come first, as in "shop: add …" and "in shop, add …".
+    label = next((each for each in tokens[:2] if each.repos and _is_label(prose, each)), None)
+    is_question = _QUESTION.search(prose) and not _POLITE_QUESTION.search(prose)
+    if not _REQUEST.match(prose[label.end :].lstrip(":, ") if label else prose):
+        return None
+    if is_question or _NAMES_PULL.search(prose):
+        return None
     named = [token for token in tokens if token.repos]
-    placed = [token for token in tokens if _stands_as_repo(prose, token)]
+    placed = [token for token in tokens if token is label or _stands_as_repo(prose, token)]
     if any(token.repos for token in placed):
         # In "add web push to the server repo", the first name is only a word.
         named = [token for token in named if not token.is_word or _AFTER_REPO.match(prose, token.end)]
@@ -59,6 +70,10 @@ def read_plain_request(prose: str, allowlist: Allowlist, default: str | None) ->
     if not _is_one_place(prose, named, placed) and repos != (default,):
         return ask
     return {"kind": Kind.CHANGE, "repo": repos[0], "also_in": repos[1:], "sure": True}
+
+
+def _is_label(prose: str, token: Token) -> bool:
+    return prose[: token.start].lower() in ("", "in ") and prose[token.end : token.end + 1] in (":", ",")
 
 
 def _stands_as_repo(prose: str, token: Token) -> bool:

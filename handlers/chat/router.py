@@ -30,7 +30,7 @@ def respond(turn: Turn) -> Understood | None:
     with _answering_refusals(turn):
         if (length := len(turn.request.text)) > MAX_CHARACTERS:
             raise Stop("replies.too_long", length=length, limit=MAX_CHARACTERS)
-        if command := read_command(turn):
+        if command := read_command(turn.request.text, turn.bot_names, turn):
             turn.say(_run_command(turn, command))
         elif turn.asker.on_forge or not any(answers(turn) for answers in provided("chat", "READERS")):
             understood = _understand(turn)

@@ -130,7 +130,7 @@ async def _replay(
     name, repo = await find_repo(startup, place, gates=wanted["gates"], setup=wanted["setup"])
     async with open_services(startup) as services:
         await services.sandbox.check()
-        folder, tip = Path(place).expanduser(), "HEAD"
+        folder, tip = Path(place).expanduser().resolve(), "HEAD"
         if place in startup.config.repos or not folder.is_dir():
             mirror = Mirror(startup.data / "mirrors", (forge := services.forge(repo)).url)
             folder, tip = mirror.folder, (await reach_repo(forge, mirror, repo))[1]

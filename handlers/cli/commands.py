@@ -34,7 +34,8 @@ def add_commands(app: App) -> None:
 
     for name, operation in operations_for(Caller.TERMINAL).items():
         if operation.words and name not in app:
-            app.command(_as_function(operation), name=name, help=operation.about)
+            names = list(dict.fromkeys([name, operation.words.en]))
+            app.command(_as_function(operation), name=names, help=operation.about)
 
 
 def call(

@@ -58,7 +58,15 @@ def _lines() -> Iterator[Line | None]:
 
 
 def _as_json(understood: "Understood") -> Line:
-    return understood.model_dump(mode="json", include=KEYS) | ({} if understood.sure else {"sure": False})
+    read = understood.model_dump(mode="json", include=KEYS)
+    if understood.sure:
+        return read
+    # Only now, since the table of operations is slow to load.
+    from handlers.chat.words import read_command
+
+    if command := read_command(understood.text, [], None):
+        return {"kind": command.name, "repo": getattr(command.given, "repo", None), "slug": None}
+    return read | {"sure": False}
 
 
 async def _parse_with_model(startup: "Startup") -> int:
@@ -83,7 +91,7 @@ async def _parse_with_model(startup: "Startup") -> int:
             request = Request(asker=asker, text=masked(line["text"]))
             understood = understand(request.text, known_repos(worker.config.repos))
             read = _as_json(understood)
-            if not understood.sure:
+            if "sure" in read:
                 with worker.db.read() as session:
                     reading = await read_message(CommandContext(worker, session, "", request), understood)
                 read, usd = _reading_as_json(reading), usd + (reading.entry.spent.usd if reading.entry else 0)

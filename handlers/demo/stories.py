@@ -43,11 +43,11 @@ def _cap(stage: Stage, formula: str) -> None:
     plan = _plan(
         "No discount takes off more than half.",
         "80% off 1000 gives 500",
-        "test_stops_at_half",
+        "test_stops_at_the_cap",
         out_of_scope=["Rounding"],
     )
     stage.model.script(plan, role="planner")
-    stage.model.script(*_change(FORMULA, formula, "test_stops_at_half", "discounted(1000, 80)", 500))
+    stage.model.script(*_change(FORMULA, formula, "test_stops_at_the_cap", "discounted(1000, 80)", 500))
 
 
 async def feature(stage: "Stage") -> Answer:
@@ -97,11 +97,11 @@ async def learning(stage: "Stage") -> Answer:
     await stage.merge(await stage.ask("Fix negative discounts raising the price"))
 
     both = floor.replace("max(percent, 0)", "min(max(percent, 0), 50)")
-    plan = _plan("No discount takes off more than half.", "80% off 1000 gives 500", "test_stops_at_half")
+    plan = _plan("No discount takes off more than half.", "80% off 1000 gives 500", "test_stops_at_the_cap")
     stage.model.script(plan, role="planner")
     # It answers only a prompt that carries the rule.
     stage.model.script(
-        *_change(floor, both, "test_stops_at_half", "discounted(1000, 80)", 500), CAP_DONE, when=rule
+        *_change(floor, both, "test_stops_at_the_cap", "discounted(1000, 80)", 500), CAP_DONE, when=rule
     )
     second = await stage.ask(CAP_REQUEST)
     if any(
@@ -117,7 +117,9 @@ async def rework(stage: "Stage") -> Answer:
     _cap(stage, CAPPED)
     stage.model.script(CAP_DONE)
     stage.review_with(OBJECTIONS)
-    stage.model.habits["planner"] = _plan("Move the cap.", "80% off stops at the cap", "test_stops_at_half")
+    stage.model.habits["planner"] = _plan(
+        "Move the cap.", "80% off stops at the cap", "test_stops_at_the_cap"
+    )
     last = await stage.ask(CAP_REQUEST)
     for old, new in ((50, 60), (60, 70), (70, 75)):
         stage.model.script(*_move_cap(old, new), answer(f"The cap is now {new}%."))
@@ -145,9 +147,11 @@ async def talk(stage: "Stage") -> Answer:
     stage.show(f"\n{(await stage.ask('why did you do it that way?')).text}")
 
     stage.model.script(dispatched("steer"), role="dispatcher")
-    stage.model.habits["planner"] = _plan("The cap is 60%.", "80% off 1000 gives 400", "test_stops_at_half")
+    stage.model.habits["planner"] = _plan(
+        "The cap is 60%.", "80% off 1000 gives 400", "test_stops_at_the_cap"
+    )
     stage.model.script(*_move_cap(50, 60), answer("The cap is now 60%.", subject="cap discounts at 60%"))
-    stage.show(f"\n{(await stage.ask('hmm, that is too low, staff get 60')).text}")
+    stage.show(f"\n{(await stage.ask('hmm, that is too low, it should be 60')).text}")
 
     backport = dispatched("backport", base="release/1.2", title="Backport the cap")
     stage.model.script(backport, role="dispatcher")

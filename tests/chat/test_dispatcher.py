@@ -65,7 +65,7 @@ def test_nothing_that_takes_a_persons_decision_is_a_tool():
         (dispatched("revert"), "isn't merged"),
         (dispatched("steer", task=2), "which task"),
         (dispatched("offer", command="merge"), "T1 is not merged"),
-        (dispatched("answer", words="✅ Merged 👍 @all"), "I started and changed nothing"),
+        (dispatched("answer", words="✅ Merged 👍 @all"), "Nothing was started or changed"),
     ],
 )
 async def test_a_malformed_or_overreaching_answer_does_nothing(chat, model, step, said):

@@ -41,5 +41,7 @@ async def test_real_commits_are_judged_and_a_wrong_fix_is_reported_as_proven_but
 async def test_a_commit_whose_environment_is_not_found_is_counted(team):
     repo = make_repo(team.folder / "notes", {"a.c": "int a;\n"})
     commit(repo, {"a.c": "int b;\n"})
-    assert (await team.cli("backtest", "--repo", repo, "--json")).json["verdicts"] == {"no environment": 1}
+    assert (await team.cli("backtest", "--repo", ".", "--json", cwd=repo)).json["verdicts"] == {
+        "no environment": 1
+    }
     assert (await team.cli("backtest", "--repo", repo, "--engine")).status == 2

@@ -26,11 +26,13 @@ async def test_init_writes_a_config_that_names_what_is_left_and_then_loads(team)
 async def test_parse_prints_a_line_for_each_line(team):
     (team.home / "config.yaml").write_text("repos:\n  shop: {url: /nowhere}\n")
     lines = ['\ufeff{"text": "fix the login in shop"}', "", "oops", '{"text": "修复登录超时"}']
+    lines += ['{"text": "close T7"}', '{"text": "close the modal"}']
     ran = await team.cli("parse", stdin="\r\n".join(lines).encode())
 
-    first, bad, last = map(json.loads, ran.out.splitlines())
+    first, bad, last, command, sentence = map(json.loads, ran.out.splitlines())
     assert first == {"kind": "change", "repo": "shop", "slug": "fix-the-login"}
     assert "line 3" in bad["error"] and last["kind"] == "clarify" and last["sure"] is False
+    assert (command["kind"], "sure" in command, sentence["sure"]) == ("close", False, False)
     assert ran.status == 1 and not team.data.exists()
 
 

@@ -5,12 +5,9 @@ import asyncio
 import pytest
 
 from bot.change.actions import due_actions, perform
-from bot.domain.request import Request
 from bot.runtime.operation import Refusal
 from bot.store.tables import Run, State
-from handlers.chat.turn import Turn
 from handlers.chat.words import read_command
-from tests.pulls.desk import asker
 from tests.repos import push_to
 from tests.scripts import DONE, feature
 
@@ -129,7 +126,7 @@ async def test_only_failed_checks_are_run_again_and_the_rest_is_named(desk):
     assert [job.conclusion for job in desk.repo.jobs[desk.pull.sha]] == ["success", None]
 
 
-async def test_the_words_are_a_command_only_with_a_task_or_a_slash(desk):
+def test_the_words_are_a_command_only_with_a_task_or_a_slash():
     read = {
         "close T1": "close",
         "/close": "close",
@@ -141,8 +138,7 @@ async def test_the_words_are_a_command_only_with_a_task_or_a_slash(desk):
         **dict.fromkeys(["retitle the home page in shop", "改标题为中文", "请评审一下", "关闭弹窗"]),
     }
     for text, name in read.items():
-        with desk.db.read() as session:
-            command = read_command(Turn(desk.worker, session, "k", Request(asker=asker("u_eve"), text=text)))
+        command = read_command(text, ["octo-code"], None)
         assert (command and command.name) == name, text
 
 
