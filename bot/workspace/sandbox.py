@@ -11,7 +11,7 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -197,15 +197,18 @@ class Sandbox:
         """Run a shell command to its end, keeping the last MAX_OUTPUT bytes of what it printed."""
         started, output, errors = time.monotonic(), bytearray(), bytearray()
         status, stderr = None, asyncio.subprocess.STDOUT if merged else asyncio.subprocess.PIPE
-        async with self.start(["/bin/sh", "-c", command], spec, stderr=stderr) as process:
+        # `last` reads what the ended process left in its pipes, also if this is cancelled.
+        async with (
+            contextlib.AsyncExitStack() as last,
+            self.start(["/bin/sh", "-c", command], spec, stderr=stderr) as process,
+        ):
             assert process.stdin
             process.stdin.close()
             streams = ((process.stdout, output), (process.stderr, errors))
-            reading = asyncio.gather(*(keep_tail(each, kept, MAX_OUTPUT) for each, kept in streams if each))
+            tails = (keep_tail(each, kept, MAX_OUTPUT) for each, kept in streams if each)
+            last.push_async_callback(_finish_reading, asyncio.gather(*tails))
             with contextlib.suppress(TimeoutError):
                 status = await asyncio.wait_for(exit_of(process), timeout)
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(reading, 2)
         shown = logs.redact if spec.registry_logins else str
         return Finished(
             status=status,
@@ -373,6 +376,12 @@ async def exit_of(process: asyncio.subprocess.Process) -> int:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), 0.1)
     return process.returncode
+
+
+async def _finish_reading(reading: Awaitable[object]) -> None:
+    """Not for long, since a stray child may hold the pipes open."""
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(reading, 2)
 
 
 async def keep_tail(stream: asyncio.StreamReader, kept: bytearray, size: int) -> None:

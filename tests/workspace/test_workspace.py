@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import subprocess
@@ -14,11 +15,11 @@ from bot.workspace.folders import remove_folder
 from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network, is_metadata
 from bot.workspace.runtime import Runtime, Setup
-from bot.workspace.sandbox import MAX_OUTPUT, Sandbox, empty_spec
+from bot.workspace.sandbox import MAX_OUTPUT, Sandbox, SandboxSpec, empty_spec
 from bot.workspace.submodules import edited_submodules
 from bot.workspace.workspace import Workspace
 from tests.repos import commit, git, make_repo
-from tests.team import processes_with
+from tests.team import processes_with, until
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 
@@ -247,3 +248,20 @@ async def test_a_mirror_that_nobody_has_used_for_a_month_is_removed(tmp_path):
     os.utime(old.mirror.folder / "FETCH_HEAD", (0, 0))
     await tidy_caches(tmp_path)
     assert list(tmp_path.glob("mirrors/*.git")) == [recent.mirror.folder]
+
+
+async def test_a_cancelled_command_leaves_no_task_reading_its_output(tmp_path):
+    sandbox, before = Sandbox(SandboxConfig(kind="none"), []), asyncio.all_tasks()
+    held = tmp_path / "held"
+    # A stray child holds the pipe open for as long as its file is there.
+    stray = f"setsid sh -c 'touch {held}; while [ -e {held} ]; do sleep 0.1; done' & wait"
+    running = asyncio.create_task(
+        sandbox.run(stray, SandboxSpec(tmp_path, tmp_path, Network([])), timeout=60)
+    )
+    await until(held.exists)
+    running.cancel()
+    await asyncio.wait([running])
+    left = asyncio.all_tasks() - before
+    held.unlink()
+    await until(lambda: not processes_with(str(held)))
+    assert running.cancelled() and not left
