@@ -92,6 +92,8 @@ BUILD_GRADLE = """plugins { id 'java' }
 repositories { mavenCentral() }
 dependencies { testImplementation 'junit:junit:4.13.2' }
 """
+# A JVM that lives for seconds spends most of them on optimising.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 SHAPES = {
     "pip": Shape(
@@ -144,6 +146,10 @@ SHAPES = {
         ],
         ["cargo test --workspace"],
     ),
-    "maven": Shape(JAVA | {"pom.xml": POM}, JAVA_FIX, ["mvn -B -fae test"]),
-    "gradle": Shape(JAVA | {"build.gradle": BUILD_GRADLE}, JAVA_FIX, ["gradle test --continue"]),
+    "maven": Shape(JAVA | {"pom.xml": POM, ".mvn/jvm.config": QUICK_JVM}, JAVA_FIX, ["mvn -B -fae test"]),
+    "gradle": Shape(
+        JAVA | {"build.gradle": BUILD_GRADLE, "gradle.properties": f"org.gradle.jvmargs={QUICK_JVM}\n"},
+        JAVA_FIX,
+        ["gradle test --continue"],
+    ),
 }
