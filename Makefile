@@ -16,7 +16,7 @@ demo: .venv/installed
 include tests/tools.mk benchmarks/targets.mk
 
 test: lint system-tools .tools/github-openapi.json .tools/js/installed .tools/gitea/bin/gitea .tools/jvm/installed
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 $(EDITOR_DIR)/node_modules/.package-lock.json: $(EDITOR_DIR)/package-lock.json
 	@cd $(EDITOR_DIR) && npm ci --silent || echo "Could not install TypeScript with npm; the editor's types will not be checked."

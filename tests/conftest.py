@@ -20,6 +20,12 @@ from tests.team import TOOL_STORE, Team
 os.environ["OCTO_CODE_TOOLS_DIR"] = str(TOOL_STORE)
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test of the whole bot spends part of its time waiting."""
+    return (yield) + 1
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
