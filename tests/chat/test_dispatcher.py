@@ -4,6 +4,8 @@ import pytest
 from sqlalchemy import update
 
 from bot.app.dispatcher.tools import tools
+from bot.change.comments import requests_among
+from bot.forges import Comment
 from bot.store.inbox import store_events
 from bot.store.spending import spending
 from bot.store.tables import CallRecord, ForgeAction, Instruction, Pull, Task
@@ -223,3 +225,26 @@ async def test_with_no_login_commands_and_plain_requests_work_and_the_rest_is_ex
         assert new_tasks(stock)[0].kind == "inspect"
         await stock.say("cancel T1")
         assert rows(stock)[0].cancelled_by
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict", "requests"),
+    [
+        (dispatched("sort_comments", requests=[2]), None, ["Round half up."]),
+        (dispatched("sort_comments", requests=[]), None, []),
+        (
+            dispatched("sort_comments", requests=[]),
+            "changes",
+            ["I'll review this tomorrow", "Round half up."],
+        ),
+        (dispatched("sort_comments", requests=[9]), None, ["I'll review this tomorrow", "Round half up."]),
+        (OVERLOADED, None, None),
+    ],
+)
+async def test_it_tells_a_request_on_a_pull_request_from_talk(chat, model, step, verdict, requests):
+    model.habits["dispatcher"] = step
+    said = ["I'll review this tomorrow", "Round half up."]
+    comments = [Comment(id=text, author="bob", body=text, trusted=True, verdict=verdict) for text in said]
+    found = await requests_among(chat.worker, rows(chat, Task)[0], comments, comments)
+    assert (found and [each.body for each in found]) == requests
+    assert [call.run_id for call in rows(chat, CallRecord)] == ([] if verdict else [1])

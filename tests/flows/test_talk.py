@@ -3,7 +3,7 @@
 import sqlite3
 
 from bot.store.database import FILE_NAME
-from handlers.demo.model import answer, bash, dispatched
+from handlers.demo.model import Step, answer, bash, dispatched
 from handlers.demo.sample import CART, SAMPLE, TESTS
 from tests.repos import git, push_to
 from tests.scripts import DONE, FIX, HONEST, RED_TEST, TEST, Hold
@@ -95,3 +95,12 @@ async def test_a_strangers_fix_goes_beside_a_persons_pr_and_the_authors_rebase_o
     assert result.text.startswith("✅") and "I pushed this onto `bob/cap`" in result.text, result.text
     assert git(repo.path, "log", "-1", "--format=%P", "bob/cap").split() == [fixed, main]
     assert git(repo.path, "show", "bob/cap:README.md") == "In cents, capped."
+
+
+async def test_a_request_that_names_a_branch_stops_if_the_dispatcher_gives_no_answer(team):
+    repo = team.add_repo()
+    git(repo.path, "branch", "release/1.2")
+    team.model.script(Step("Sure!"), role="dispatcher")
+    await team.start()
+    team.say("给shop的release/1.2分支加个限流")
+    assert "`release/1.2`" in (await team.result()).text and not team.engine_calls

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.change.follow import asks_for_work
+from bot.change.comments import may_ask_for_work
 from bot.forges import Comment
 from bot.forges.requests import thread_of, without_mention
 
@@ -26,8 +26,8 @@ def comment(body, author="bob", trusted=True, **more):
     ],
 )
 def test_commands_and_words_for_others_ask_for_nothing(body, asks):
-    assert asks_for_work(comment(body), ["octo-code[bot]"]) is asks
-    assert asks_for_work(comment(body, verdict="changes"), [])
+    assert may_ask_for_work(comment(body), ["octo-code[bot]"]) is asks
+    assert may_ask_for_work(comment(body, verdict="changes"), [])
 
 
 def test_a_thread_holds_bots_findings_and_only_the_strangers_who_are_answered():
