@@ -13,7 +13,6 @@ from bot.domain.details import Base, Details, ModelName, Title, allowed_model
 from bot.domain.kinds import Cause, TaskKind
 from bot.domain.options import TaskOptions
 from bot.domain.problems import Stop
-from bot.forges import sanitize
 from bot.runtime.feature import features
 from bot.runtime.operation import PEOPLE_AND_DISPATCHER
 from bot.store.tables import Task
@@ -91,7 +90,7 @@ def begin(
     tasks = []
     for repo in dict.fromkeys([given.repo or (earlier.repo if earlier else ""), *also_in]):
         context.require_repo(repo)
-        tasks.append(context.open_task(kind, repo, sanitize(given.title), change_type, options))
+        tasks.append(context.open_task(kind, repo, given.title, change_type, options))
     take_question(context)
     for task in tasks:
         task.linked = [f"{other.name} ({other.repo})" for other in tasks if other is not task]

@@ -122,7 +122,8 @@ def _perform(context: CommandContext, understood: Understood, view: View, choice
     if "text" in fields:
         # Never the model's wording, in which a planted instruction would become the request.
         values["text"] = understood.text
-        values = ({"title": understood.title} if "title" in fields else {}) | values
+        if "title" in fields:
+            values["title"] = as_answer(values.get("title", "")) or understood.title
     return execute_as(context, Caller.DISPATCHER, choice.tool, values)
 
 
