@@ -154,12 +154,13 @@ async def test_status_shows_the_stage_and_a_cancel_among_several_asks_which(team
     await team.start()
     team.dm("fix the first thing in shop")
     team.dm("fix the second thing in shop")
-    await until(lambda: team.logged("setup"))
+    # The endless set-up holds T1 at this stage.
+    await until(lambda: team.logged("environment.trying") and team.logged("queued"))
     team.dm("status")
     team.dm("cancel")
 
     status = await team.octo.wait_for(lambda each: each.text.startswith("**T2** · shop"))
-    assert "Number 1 in the queue" in status.text and "Setting up" in status.text
+    assert "Number 1 in the queue" in status.text and "Preparing `root" in status.text
     await team.hear("Which task: T2, T1?")
     team.dm("cancel T2")
     assert "T2 stopped" in (await team.result()).text
