@@ -1,18 +1,22 @@
 """Real Chromium, driven by Playwright. Import the `browser` fixture where it is needed."""
 
+import contextlib
 import re
 import shutil
+from pathlib import Path
 
 import pytest
+import pytest_asyncio
 from playwright.async_api import async_playwright
 
 from tests.team import PATIENCE, until
 
+AXE = Path(__file__).parents[1] / ".tools/js/node_modules/axe-core/axe.min.js"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-@pytest.fixture
-async def browser():
+@contextlib.asynccontextmanager
+async def _chromium():
     if not (path := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH; `make system-tools` installs it")
     async with async_playwright() as playwright:
@@ -21,6 +25,35 @@ async def browser():
         )
         yield chromium
         await chromium.close()
+
+
+@pytest.fixture
+async def browser():
+    async with _chromium() as chromium:
+        yield chromium
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def shared_browser():
+    """One browser for a module. Its tests and their async fixtures need `loop_scope="module"` too."""
+    async with _chromium() as chromium:
+        yield chromium
+
+
+async def accessibility_faults(page):
+    """What axe-core rates serious or critical on the page as it stands, one line for each element."""
+    if not AXE.exists():
+        pytest.skip("axe-core is missing; run `make .tools/js/installed`")
+    # Evaluated, because the content security policy refuses a script tag.
+    if not await page.evaluate("'axe' in window"):
+        await page.evaluate(AXE.read_text() + ";0")
+    report = await page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+    return [
+        f"{rule['id']} at {node['target']}: {node['failureSummary']}"
+        for rule in report["violations"]
+        for node in rule["nodes"]
+        if node["impact"] in ("serious", "critical")
+    ]
 
 
 async def sign_in_link(team, uid="u_ann", channel=None):

@@ -28,6 +28,7 @@ def mount_console(app: web.Application, worker: Worker) -> None:
             web.static("/static", FOLDER / "static", name="static"),
             web.get("/sign-in", sign_in.offer, name="sign_in"),
             web.post("/sign-in", sign_in.sign_in, name="sign_in"),
+            web.get("/language/{language:en|zh}", sign_in.switch_language, name="language"),
             web.post("/sign-out", sign_in.sign_out),
             web.get("/tasks", tasks.show),
             web.get(TASK, task.show),

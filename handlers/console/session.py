@@ -1,5 +1,6 @@
 """Who is looking, and the page around what they see."""
 
+import functools
 import hashlib
 import hmac
 import json
@@ -16,6 +17,7 @@ import prompts
 from bot.config.logs import redact
 from bot.domain.request import Asker
 from bot.runtime.worker import Worker
+from handlers.console.language import language_of
 from handlers.features import provided
 
 FOLDER = Path(__file__).parent
@@ -44,9 +46,10 @@ def page(request: web.Request, template: str, /, *, status: int = 200, **facts: 
         "asker": request.get(ASKER),
         "csrf_token": csrf_token(request),
         "path": request.path,
+        "address": str(request.rel_url) if request.method == "GET" else "",
     }
     known["sections"] = ("Tasks", *provided("console", "SECTIONS"), "Spend", "Doctor")
-    html = redact(_jinja.get_template(template).render(known | facts))
+    html = redact(_templates(language_of(request)).get_template(template).render(known | facts))
     return web.Response(
         body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
     )
@@ -73,16 +76,24 @@ def _readable(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
 
 
-_jinja = jinja2.Environment(
-    loader=jinja2.FileSystemLoader([FOLDER / "templates", FOLDER / "editor" / "templates"]),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_jinja.filters |= prompts.FIGURES | {
-    "digest": digest,
-    "prose": _prose,
-    "readable": _readable,
-    "utc": lambda at: datetime.fromtimestamp(at, UTC),
-}
+@functools.cache
+def _templates(language: str) -> jinja2.Environment:
+    """Every template and macro has `language`, and `t(key, **facts)` for a text in it."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([FOLDER / "templates", FOLDER / "editor" / "templates"]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {
+        "language": language,
+        "t": lambda key, /, **facts: prompts.say(key, language, **facts),
+    }
+    templates.filters |= prompts.FIGURES | {
+        "digest": digest,
+        "prose": _prose,
+        "readable": _readable,
+        "utc": lambda at: datetime.fromtimestamp(at, UTC),
+    }
+    return templates

@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.store import passes
+from handlers.console import language
 from handlers.console.session import ASKER, COOKIE, csrf_token, page, refusal, worker_of
 
 HOME = "/console/tasks"
@@ -16,7 +17,8 @@ WANTED = "octo_code_wanted"
 NONCE = "octo_code_nonce"
 # However many pages are open, Octo is asked who is in a group no more often than this.
 MEMBERS_SECONDS = 1.5
-OPEN_TO_ALL = ("sign_in", "static")
+YEAR_SECONDS = 365 * 24 * 3600
+OPEN_TO_ALL = ("sign_in", "static", "language")
 
 
 @web.middleware
@@ -73,8 +75,7 @@ async def sign_in(request: web.Request) -> web.Response:
         passes.revoke(session, "link", token)
         passes.revoke(session, "session", request.cookies.get(COOKIE, ""))
         cookie = passes.issue(session, "session", asker)
-    wanted = request.cookies.get(WANTED, "")
-    response = redirect(wanted if wanted.startswith("/console/") and wanted.isprintable() else HOME)
+    response = _back_to(request.cookies.get(WANTED, ""))
     for name in (WANTED, NONCE):
         response.del_cookie(name, path="/console")
     _set_cookie(request, response, COOKIE, cookie, passes.SECONDS["session"])
@@ -87,6 +88,16 @@ async def sign_out(request: web.Request) -> web.Response:
     response = redirect("/console/sign-in")
     response.del_cookie(COOKIE, path="/console")
     return response
+
+
+async def switch_language(request: web.Request) -> web.Response:
+    response = _back_to(request.query.get("back", ""))
+    _set_cookie(request, response, language.COOKIE, request.match_info["language"], YEAR_SECONDS)
+    return response
+
+
+def _back_to(address: str) -> web.Response:
+    return redirect(address if address.startswith("/console/") and address.isprintable() else HOME)
 
 
 def redirect(path: str) -> web.Response:

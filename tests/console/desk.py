@@ -22,6 +22,8 @@ from bot.store.tasks import open_run, open_task
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.console.app import mount_console
+from handlers.console.session import COOKIE
+from tests.team import PATIENCE
 
 CONFIG = {
     "access": {"operators": ["u_ann"], "users": ["u_eve", "u_joe"], "groups": ["team"]},
@@ -37,8 +39,27 @@ def person(uid, place=None, via="queue"):
 
 
 class Desk:
-    def __init__(self, worker, client):
+    def __init__(self, worker, client, browser):
         self.worker, self.db, self.client, self.token = worker, worker.db, client, None
+        self.browser, self.contexts = browser, []
+
+    def url(self, path):
+        return str(self.client.make_url(f"/console/{path}"))
+
+    async def new_page(self, **options):
+        """A page in a browser profile of its own. The options are Playwright's, such as `locale`."""
+        self.contexts.append(context := await self.browser.new_context(**{"locale": "en-US"} | options))
+        context.set_default_timeout(PATIENCE * 1000)
+        return await context.new_page()
+
+    async def visit(self, uid, path, **options):
+        """A page that this person has open, signed in."""
+        page = await self.new_page(**options)
+        with self.db.write() as session:
+            cookie = passes.issue(session, "session", person(uid))
+        await page.context.add_cookies([{"name": COOKIE, "value": cookie, "url": self.url("")}])
+        await page.goto(self.url(path))
+        return page
 
     def link(self, asker):
         with self.db.write() as session:
@@ -78,12 +99,14 @@ class Desk:
 
 
 @contextlib.asynccontextmanager
-async def open_desk(folder, **config):
+async def open_desk(folder, browser=None, **config):
     startup = Startup(
         Config.model_validate(CONFIG | config), folder, None, Secrets.model_construct(), Login()
     )
     async with open_services(startup) as services, open_worker(services, SERVER) as worker:
         mount_console(app := web.Application(), worker)
         async with TestClient(TestServer(app)) as client:
-            yield Desk(worker, client)
+            yield (desk := Desk(worker, client, browser))
+            for context in desk.contexts:
+                await context.close()
     prompts.set_public_url(None)
