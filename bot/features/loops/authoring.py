@@ -13,7 +13,7 @@ from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, Shape, Slug
 from bot.features.loops.reading import Number, judged, summary
 from bot.features.loops.reviews import require_reviews_kept
-from bot.features.loops.tables import Loop, Version
+from bot.features.loops.tables import Loop, SavedDraft, Version
 from bot.features.loops.versions import add_version, find_loop, find_version, require_small, require_valid
 from bot.runtime.operation import Actor, Operation, Receipt, Refusal
 from bot.runtime.worker import Worker
@@ -155,7 +155,8 @@ def _delete(worker: Worker, session: Session, actor: Actor, given: Write) -> Rec
     loop = _current(session, given)
     if not loop.archived:
         raise Refusal("unavailable", f"Deleting can't be undone, so `archive` {loop.slug} first.")
-    session.execute(delete(Version).where(Version.slug == loop.slug))
+    for table in (Version, SavedDraft):
+        session.execute(delete(table).where(table.slug == loop.slug))
     session.delete(loop)
     return {"slug": loop.slug, "state": "deleted"}
 

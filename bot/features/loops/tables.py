@@ -1,4 +1,4 @@
-"""Loops and their versions. A loop can be deleted, so a run keeps its own copy of the definition."""
+"""Loops, their versions and their drafts. A loop can be deleted, so a run keeps its own definition."""
 
 import time
 
@@ -21,6 +21,8 @@ class Loop(Table):
     enabled: Mapped[bool] = mapped_column(default=False)  # never while archived or unpublished
     archived: Mapped[bool] = mapped_column(default=False)
     copied_from: Mapped[str | None]
+    # Tells a loop from an earlier one of the same slug. 0 for one from before it was recorded.
+    created_at: Mapped[float] = mapped_column(default=time.time, server_default="0")
     updated_at: Mapped[float] = mapped_column(default=time.time)
 
 
@@ -34,4 +36,16 @@ class Version(Table):
     definition: Mapped[Definition] = mapped_column(Model(Definition))
     author: Mapped[str]
     note: Mapped[str]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class SavedDraft(Table):
+    """What one write made of the draft. The latest is the loop's draft."""
+
+    __tablename__ = "loop_drafts"
+
+    slug: Mapped[str] = mapped_column(ForeignKey("loops.slug"), primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    definition: Mapped[Definition] = mapped_column(Model(Definition))
+    author: Mapped[str]
     created_at: Mapped[float] = mapped_column(default=time.time)
