@@ -23,6 +23,7 @@ from bot.store.tables import (
     Pull,
     Question,
     Run,
+    Screenshot,
     Task,
     Wait,
     Work,
@@ -47,7 +48,7 @@ def erase_task(session: Session, task: Task) -> None:
         run.verification = None
         if run.result:
             run.result = Result(outcome=run.result.outcome, problem=Problem(code="privacy.text_erased"))
-    for table in (Instruction, Work):
+    for table in (Instruction, Screenshot, Work):
         session.execute(delete(table).where(table.task_id == task.id))
     session.add(Work(task_id=task.id))
     session.execute(delete(Event).where(Event.run_id.in_(ids), Event.kind != "ended"))

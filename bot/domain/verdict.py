@@ -72,6 +72,8 @@ class Verification(BaseModel):
     proving: list[str] = []  # tests that fail without the change and pass with it
     passing: list[str] = []  # the change's new or edited tests that pass
     unwired: list[str] = []  # new functions and classes that only tests refer to
+    # For each changed file that was measured, the changed lines that a proving test ran.
+    executed: dict[str, list[int]] = {}
     checks: list[Check] = []
     shown: Shown | None = None  # the demonstration that stands in for proof
 

@@ -134,6 +134,16 @@ class Work(Table):
     learned: Mapped[str | None]  # the path of the lesson that the candidate adds
 
 
+class Screenshot(Table):
+    """A picture of a page, taken for a task's demonstration."""
+
+    __tablename__ = "screenshots"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
+    png: Mapped[bytes]
+
+
 class Progress(StrEnum):
     PENDING = "pending"
     DONE = "done"
@@ -310,6 +320,7 @@ class Outgoing(Table):
     target: Mapped[str | None] = mapped_column(index=True)  # None: the task's thread, once it is open
     text: Mapped[str]
     file_name: Mapped[str | None]  # the text goes as a file
+    screenshot_id: Mapped[int | None]  # this picture is the file, and the text its caption
     wait_id: Mapped[int | None] = mapped_column(
         ForeignKey("waits.id"), index=True
     )  # it offers buttons for this
