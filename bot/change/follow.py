@@ -186,7 +186,7 @@ class Follower:
                 elif now is None:
                     self._tell(session, pull, "lost", "forge.lost")
             return []
-        pull.state, pull.ci = "open", news.ci
+        pull.state, pull.ci, pull.draft = "open", news.ci, now.draft
         if runs:
             return []
         new = [each for each in news.comments or [] if each.id not in pull.seen]

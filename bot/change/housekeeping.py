@@ -76,7 +76,7 @@ async def retitle(action: Action) -> str:
 async def draft(action: Action) -> str:
     pull, now = await action.pull("open")
     _confirm((await action.forge.set_draft(pull.number, True)).draft, now)
-    action.record(pull, kept_draft=True)
+    action.record(pull, draft=True, kept_draft=True)
     return action.text("drafted", url=now.url)
 
 
@@ -85,7 +85,7 @@ async def ready(action: Action) -> str:
     if now.head != pull.verified:
         raise Stop("pulls.unverified", task=action.task.name)
     _confirm(not (await action.forge.set_draft(pull.number, False)).draft, now)
-    action.record(pull, kept_draft=False)
+    action.record(pull, draft=False, kept_draft=False)
     return action.text("readied", url=now.url)
 
 
@@ -98,7 +98,7 @@ async def accept(action: Action) -> str:
         pull.number, prompts.say("untested.accepted", "en", **facts), key=action.row.key
     )
     _confirm(not (await action.forge.set_draft(pull.number, False)).draft, now)
-    action.record(pull, verified=commit, kept_draft=False)
+    action.record(pull, verified=commit, draft=False, kept_draft=False)
     return prompts.say("untested.accepted", action.row.request.language, **facts)
 
 

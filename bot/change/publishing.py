@@ -250,7 +250,7 @@ def _record(
             task.pr_number, task.pr_url = opened.number, opened.url
             pull = pull_of(session, task) or Pull(task=task, number=opened.number, url=opened.url)
             pull.state, pull.checked, pull.verified = "open", commit, None if draft else commit
-            pull.ci = None
+            pull.ci, pull.draft = None, opened.draft
             session.add(pull)
 
 

@@ -7,13 +7,14 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 from sqlalchemy import JSON, Dialect, Double, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint, false
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, validates
 
 from bot.config import Repo
 from bot.domain.options import TaskOptions
 from bot.domain.outcome import Result
 from bot.domain.plan import Plan
 from bot.domain.request import Context, Request
+from bot.domain.search import folded
 from bot.domain.verdict import Verification
 from bot.forges.description import without_marks
 
@@ -74,6 +75,8 @@ class Task(Table):
     # Only for `ask --repo`, whose repo is in no config file.
     own_repo: Mapped[Repo | None] = mapped_column(Model(Repo))
     title: Mapped[str]
+    # A search reads the index, which is far smaller than the table.
+    folded_title: Mapped[str] = mapped_column(index=True, server_default="")
     requester: Mapped[str] = mapped_column(index=True)
     # Where it was asked, and where it lives: None until its thread has been opened.
     origin: Mapped[str] = mapped_column(index=True)
@@ -103,6 +106,11 @@ class Task(Table):
     options: Mapped[TaskOptions] = mapped_column(
         Model(TaskOptions), default=TaskOptions(), server_default="{}"
     )
+
+    @validates("title")
+    def _fold_title(self, _: str, title: str) -> str:
+        self.folded_title = folded(title)
+        return title
 
     def set_options(self, **values: Any) -> None:
         self.options = self.options.model_copy(update=values)
@@ -177,6 +185,7 @@ class Pull(Table):
     number: Mapped[int]
     url: Mapped[str]
     state: Mapped[str] = mapped_column(default="open", index=True)
+    draft: Mapped[bool] = mapped_column(default=False, server_default=false())  # as the forge last said
     verified: Mapped[str | None]  # the last commit that passed the completion check
     checked: Mapped[str | None]  # the last commit that a check was begun for
     merge_commit: Mapped[str | None]
