@@ -119,7 +119,8 @@ async def _see_out(workers, trial, fault, found):
         if fault.done():
             fault.result()
             for number in workers.ended:
-                assert trial.fault == "disk" and not found.exits, "the bot exited"
+                status, last_words = workers.processes[number].returncode, team.log.read_text()[-3000:]
+                assert trial.fault == "disk" and not found.exits, f"the bot exited ({status}):\n{last_words}"
                 found.exits += 1
                 await workers.start(number)
             if not is_quiet(team):

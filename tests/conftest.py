@@ -2,6 +2,7 @@ import asyncio
 import functools
 import os
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -64,6 +65,13 @@ def bubblewrap_works():
 def sandboxed():
     if not bubblewrap_works():
         pytest.skip("bubblewrap can't run here; `octo-code doctor` says why")
+
+
+@pytest.fixture
+def one_day():
+    """For a test of what is counted by the UTC day. Just before midnight, it waits for the next day."""
+    if (left := -time.time() % 86400) < 120:
+        time.sleep(left + 1)
 
 
 @pytest.fixture

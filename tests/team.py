@@ -4,12 +4,17 @@ import asyncio
 import contextlib
 import json
 import os
+import shutil
 import signal
+import sqlite3
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import psycopg
+
+from bot.store.database import FILE_NAME
 from handlers.demo.sample import GATE, SAMPLE
 from tests.launcher import launch
 from tests.repos import make_repo
@@ -21,6 +26,8 @@ BIN = Path(sys.executable).parent
 TOOL_STORE = Path(__file__).resolve().parent.parent / ".tools/store"
 PATIENCE = int(os.environ.get("PATIENCE", 120))
 RESULT_MARKS = ("✅", "❌", "🛑")
+UNANSWERED = """SELECT id FROM inbox WHERE NOT handled
+    UNION SELECT id FROM outbox WHERE due_at > 0 AND message_id IS NULL AND error IS NULL"""
 
 
 @dataclass
@@ -49,6 +56,11 @@ def processes_with(marker):
         with contextlib.suppress(OSError):
             found += [path.parent.name] if marker.encode() in path.read_bytes() else []
     return found
+
+
+async def gone(marker):
+    """Wait until no process has this in its command line. A killed one takes a moment to end."""
+    await until(lambda: not processes_with(marker), f"the end of {marker}")
 
 
 class Team:
@@ -115,6 +127,15 @@ class Team:
     async def crash(self):
         await self.stop(signal.SIGKILL)
 
+    async def wipe(self, *folders):
+        """Remove folders of a bot that has ended, once the processes that it left can't write to them."""
+        await gone(f"{self.data}/")
+        for folder in folders:
+            assert folder.exists()
+            await until(
+                lambda folder=folder: shutil.rmtree(folder, ignore_errors=True) or not folder.exists()
+            )
+
     def logged(self, event):
         lines = self.log.read_text().split("\n")[:-1] if self.log.exists() else []
         return [entry for line in lines if line[:1] == "{" and (entry := json.loads(line))["event"] == event]
@@ -162,6 +183,13 @@ class Team:
         count = sum("One request may spend" in message.text for message in self.octo.sent)
         self.dm("/cost")
         await until(lambda: sum("One request may spend" in each.text for each in self.octo.sent) > count)
+        # That answer can overtake those to other people and places.
+        url = self.config.get("database_url")
+        database = (
+            psycopg.connect(url, autocommit=True) if url else sqlite3.connect(self.data / FILE_NAME, 60)
+        )
+        with contextlib.closing(database):
+            await until(lambda: not database.execute(UNANSWERED).fetchall(), "an answer to every message")
 
     async def task(self, name="T1"):
         return (await self.cli("show", name, "--json")).json

@@ -65,7 +65,8 @@ class Follower:
             self._nudged.clear()
             await self.look()
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._nudged.wait(), self.config.limits.poll_seconds)
+                async with asyncio.timeout(self.config.limits.poll_seconds):
+                    await self._nudged.wait()
                 # A review arrives as a burst of webhooks, and should be one round.
                 await asyncio.sleep(min(2, self.config.limits.poll_seconds))
 

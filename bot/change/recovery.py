@@ -1,6 +1,5 @@
 """Going on with a task after its base was changed or lost, or after its records were put back in time."""
 
-import tempfile
 from dataclasses import replace
 
 from sqlalchemy import select
@@ -14,6 +13,7 @@ from bot.runtime.active import ActiveRun
 from bot.store.tables import Progress, Pull, Task, Work
 from bot.store.tasks import instructions_of, runs_of
 from bot.workspace.git import GitError
+from bot.workspace.scratch import scratch_folder
 
 
 async def follow_base_branch(run: ActiveRun, name: str) -> None:
@@ -106,7 +106,7 @@ async def _applied(run: ActiveRun, diff: str) -> Commits | None:
     if len(diff) >= MAX_DIFF or "\ufffd" in diff:
         return None
     git, answer = (await run.workspace()).git, coder_answer(run)
-    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+    with scratch_folder() as folder:
         indexed = replace(git, env={"GIT_INDEX_FILE": f"{folder}/index"})
         await indexed("read-tree", run.base)
         # The octo-spec records are written anew.

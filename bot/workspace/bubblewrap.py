@@ -36,7 +36,8 @@ async def bubblewraps(store: ToolStore, *, install: bool) -> AsyncIterator[str]:
     own = store.installed(BUBBLEWRAP, use=install)
     if not own and install and sys.platform == "linux":
         try:
-            own = await asyncio.wait_for(store.install(BUBBLEWRAP), UPGRADE_SECONDS if usable else None)
+            async with asyncio.timeout(UPGRADE_SECONDS if usable else None):
+                own = await store.install(BUBBLEWRAP)
         except (Stop, TimeoutError) as error:
             if not usable:
                 raise Stop("tools.no_bubblewrap", detail=str(error.__cause__)) from error

@@ -107,7 +107,8 @@ class Git:
             start_new_session=True,
         )
         try:
-            out, errors = await asyncio.wait_for(process.communicate(stdin), TIMEOUT_SECONDS)
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                out, errors = await process.communicate(stdin)
         except TimeoutError:
             raise GitError(f"git {args[0]} gave no answer in {TIMEOUT_SECONDS} s") from None
         finally:

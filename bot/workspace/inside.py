@@ -4,6 +4,7 @@ It runs on a bare interpreter (`-I -S`) and before every command, so it imports 
 """
 
 import contextlib
+import fcntl
 import itertools
 import json
 import os
@@ -120,10 +121,13 @@ def watch(limits: dict[str, int]) -> None:
             os._exit(OVER_LIMIT)
 
 
-def die_with(parent: int) -> None:
-    """End this process when its parent ends, as bubblewrap does where there is a sandbox."""
-    while os.getppid() == parent:
-        time.sleep(WATCH_SECONDS)
+def end_with(scratch: str) -> None:
+    """End the command once the bot has given up this folder's lock, or has died.
+
+    Bubblewrap does so too, but not if the bot's signal or death comes while it is starting.
+    """
+    with contextlib.suppress(FileNotFoundError):
+        fcntl.flock(os.open(scratch, os.O_RDONLY), fcntl.LOCK_SH)
     os.killpg(0, signal.SIGTERM)
 
 
@@ -138,8 +142,7 @@ def main() -> int:
         relay(int(port), path)
     if plan["limits"]:
         threading.Thread(target=watch, args=[plan["limits"]], daemon=True).start()
-    else:
-        threading.Thread(target=die_with, args=[os.getppid()], daemon=True).start()
+    threading.Thread(target=end_with, args=[plan["scratch"]], daemon=True).start()
     start_services(plan["services"])
     status = subprocess.call(sys.argv[1:])
     return status if status >= 0 else 128 - status

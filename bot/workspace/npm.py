@@ -48,7 +48,8 @@ class Npm:
             stderr=asyncio.subprocess.PIPE,
         )
         try:
-            output, errors = await asyncio.wait_for(process.communicate(), NPM_SECONDS)
+            async with asyncio.timeout(NPM_SECONDS):
+                output, errors = await process.communicate()
         finally:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()

@@ -149,7 +149,8 @@ async def _connect(addresses: list[str], port: int) -> Streams:
     # The addresses that were checked, not the name again: a second look-up could differ.
     for address in others:
         with contextlib.suppress(OSError):
-            return await asyncio.wait_for(asyncio.open_connection(address, port), 10)
+            async with asyncio.timeout(10):
+                return await asyncio.open_connection(address, port)
     return await asyncio.open_connection(last, port)
 
 

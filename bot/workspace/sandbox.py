@@ -208,7 +208,8 @@ class Sandbox:
             tails = (keep_tail(each, kept, MAX_OUTPUT) for each, kept in streams if each)
             last.push_async_callback(_finish_reading, asyncio.gather(*tails))
             with contextlib.suppress(TimeoutError):
-                status = await asyncio.wait_for(exit_of(process), timeout)
+                async with asyncio.timeout(timeout):
+                    status = await exit_of(process)
         shown = logs.redact if spec.registry_logins else str
         return Finished(
             status=status,
@@ -236,6 +237,7 @@ class Sandbox:
             trust = self._java_trust(env, scratch)
             settings = self._settings(spec, env, trust)
             plan = {
+                "scratch": str(scratch),
                 "proxy": str(scratch / "proxy"),
                 "forward": forward,
                 "services": services,
@@ -374,14 +376,16 @@ async def exit_of(process: asyncio.subprocess.Process) -> int:
     """Wait for the process to exit. `process.wait()` also waits for pipes that a stray child may hold."""
     while process.returncode is None:
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), 0.1)
+            async with asyncio.timeout(0.1):
+                await process.wait()
     return process.returncode
 
 
 async def _finish_reading(reading: Awaitable[object]) -> None:
     """Not for long, since a stray child may hold the pipes open."""
     with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(reading, 2)
+        async with asyncio.timeout(2):
+            await reading
 
 
 async def keep_tail(stream: asyncio.StreamReader, kept: bytearray, size: int) -> None:

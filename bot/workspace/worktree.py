@@ -4,7 +4,6 @@ import asyncio
 import filecmp
 import os
 import stat
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from bot.workspace.folders import remove_folder
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Finished, Sandbox, SandboxSpec
+from bot.workspace.scratch import scratch_folder
 
 # What running code leaves behind. It stays out of commits even where the repo ignores nothing.
 LITTER = """__pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.egg-info/
@@ -112,7 +112,7 @@ async def without_untouched(git: Git, paths: list[str]) -> list[str]:
     """
     if not paths or (tree := git.tree) is None:
         return paths
-    with tempfile.TemporaryDirectory(prefix="octo-code-") as folder:
+    with scratch_folder() as folder:
         await git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=_listed(paths))
         return await asyncio.to_thread(
             lambda: [path for path in paths if not _is_same_file(tree / path, Path(folder, path))]

@@ -52,7 +52,8 @@ class CatchUp:
                 self._due.set()
         while True:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), ROUND_SECONDS)
+                async with asyncio.timeout(ROUND_SECONDS):
+                    await self._due.wait()
             self._due.clear()
             try:
                 await self.read_history(me)

@@ -10,7 +10,7 @@ from bot.agents.login import Login
 from bot.agents.process import Call, Engine
 from bot.config import Config
 from bot.workspace.sandbox import Sandbox, empty_spec
-from tests.team import processes_with
+from tests.team import gone
 
 
 async def call_script(tmp_path, script, kind="bubblewrap"):
@@ -28,7 +28,8 @@ async def call_script(tmp_path, script, kind="bubblewrap"):
 async def test_an_engine_that_never_exits_after_its_result_is_ended(tmp_path, sandboxed, kind):
     marker, result = f"marker-{uuid.uuid4()}", json.dumps({"type": "result", "result": "done"})
     reply = await call_script(tmp_path, f"sh -c 'sleep 600; : {marker}' &\necho '{result}'; sleep 600", kind)
-    assert (reply.text, reply.problem) == ("done", None) and not processes_with(marker)
+    assert (reply.text, reply.problem) == ("done", None)
+    await gone(marker)
 
 
 async def test_an_engine_that_dies_without_a_result_shows_its_last_words(tmp_path, sandboxed):

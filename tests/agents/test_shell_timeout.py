@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -57,6 +58,7 @@ async def test_only_a_long_running_command_outlasts_the_silence_limit(
     )
     call = process.Call("Go.", "session", shell_seconds=seconds)
     talk = process._Talk(cli, call, 0.02, Permissions(tmp_path, isolated=True, writable=True, shell=None))
+    talk.last_heard = math.inf  # The silence begins only once it has read the events.
     running = asyncio.create_task(talk.run())
     if waits:
         await asyncio.wait([running], timeout=0.2)

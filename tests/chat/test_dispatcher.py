@@ -155,6 +155,7 @@ async def test_a_yes_answers_which_repo(chat, model):
     assert new_tasks(chat)[0].options.follows == 1
 
 
+@pytest.mark.usefixtures("one_day")
 async def test_its_cost_is_in_the_ledger_and_stops_at_the_budget(chat, model):
     await talk(chat, model, "hello", dispatched("answer", words="Hello."))
     await talk(chat, model, "web needs a footer", dispatched("start", repo="web"))

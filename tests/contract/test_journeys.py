@@ -1,7 +1,6 @@
 """Work under a contract, from the request to the pull request."""
 
 import json
-import shutil
 import signal
 import subprocess
 
@@ -52,7 +51,7 @@ async def test_three_subtasks_survive_a_kill_and_a_deleted_transcript_and_end_in
     team.say("add three values in shop")
     await hold.wait()
     await team.crash()
-    shutil.rmtree(team.data / "runs")
+    await team.wipe(team.data / "runs")
 
     await team.start()
     result = await team.result()

@@ -1,7 +1,6 @@
 """The bot is killed or stopped in the middle of a run."""
 
 import asyncio
-import shutil
 import uuid
 
 import pytest
@@ -10,7 +9,7 @@ from handlers.demo.model import bash
 from handlers.demo.sample import GATE
 from tests.repos import branches, changed
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold, costing
-from tests.team import processes_with, until
+from tests.team import gone, processes_with, until
 
 
 async def assert_one_of_everything(team, repo):
@@ -30,8 +29,11 @@ async def test_killed_mid_engine_it_resumes_the_conversation_and_counts_all_spen
     await team.start()
     team.say(REQUEST)
     await until(lambda: processes_with(marker))
+    # Claude Code writes its transcript in the background.
+    transcripts = "runs/*/coder/home/.claude/projects/*/*.jsonl"
+    await until(lambda: any(b"min(percent" in path.read_bytes() for path in team.data.glob(transcripts)))
     await team.crash()
-    await until(lambda: not processes_with(marker))
+    await gone(marker)
 
     team.model.script(costing(0.1, TEST), costing(0.1, DONE))
     await team.start()
@@ -47,8 +49,7 @@ async def test_killed_with_the_transcript_lost_it_goes_on_from_a_summary(team):
     team.say(REQUEST)
     await hold.wait()
     await team.crash()
-    for folder in team.data.glob("runs/*/coder/home/.claude"):
-        shutil.rmtree(folder)
+    await team.wipe(*team.data.glob("runs/*/coder/home/.claude"))
 
     team.model.script(TEST, DONE)
     await team.start()
@@ -67,8 +68,7 @@ async def test_killed_during_the_gates_with_the_disk_wiped_it_pays_for_no_call_t
     team.say(REQUEST)
     await until(lambda: team.logged("verifying") and processes_with(marker))
     await team.crash()
-    shutil.rmtree(team.data / "runs")
-    shutil.rmtree(team.data / "mirrors")
+    await team.wipe(team.data / "runs", team.data / "mirrors")
 
     team.config["repos"]["shop"]["env"] = {"PAUSE": "0"}
     await team.start()
@@ -97,7 +97,7 @@ async def test_sigterm_keeps_the_work_and_the_next_start_finishes_it(team):
     await hold.wait()
     assert await team.stop() == 0
     assert not team.results and "Traceback" not in team.log.read_text()
-    shutil.rmtree(team.data / "runs")
+    await team.wipe(team.data / "runs")
 
     team.model.script(TEST, DONE)
     await team.start()

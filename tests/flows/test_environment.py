@@ -4,11 +4,16 @@ import re
 
 import pytest
 
+from bot.domain.problems import Stop
+from bot.runtime.active import SUITE_RUNS, ActiveRun
+from bot.runtime.durable import _stop_if_due
+from bot.store.tables import Run
 from handlers.demo.model import answer, bash
 from handlers.demo.sample import GATE, SAMPLE
 from tests.environment.shapes import workflow
+from tests.loops.desk import open_desk
 from tests.repos import commit, git, make_repo, push_to
-from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, feature
+from tests.scripts import DONE, HONEST, REQUEST, feature
 
 SERVICES = """    env: {DB_PASSWORD: demo}
     services:
@@ -185,11 +190,20 @@ async def test_in_a_monorepo_only_changes_to_a_broken_project_are_refused(team):
 
 
 async def test_a_slow_suite_gets_the_time_that_it_needs(team):
-    team.add_repo(gates=[f"sleep 2 && {GATE}"])
-    team.config["limits"]["minutes"] = 0.05
+    team.add_repo(gates=[f"sleep 0.5 && {GATE}"])
     team.write_config()
-    team.model.script(FIX, TEST, bash("sleep 4"), DONE)
-    assert (await team.cli("ask", REQUEST)).status == 0
+    assert (await team.cli("prepare", "--repo", "shop")).status == 0
+
+    async with open_desk(team.data) as desk:
+        with desk.worker.db.read() as session:
+            row = session.get_one(Run, 1)
+        run, limit = (
+            ActiveRun(desk.worker, row.id, row.leg, row.fence),
+            desk.worker.config.limits.minutes * 60,
+        )
+        _stop_if_due(run, limit + SUITE_RUNS * 0.5)
+        with pytest.raises(Stop, match="limit of"):
+            _stop_if_due(run, limit + 86400)
 
 
 async def test_install_scripts_get_an_ordinary_clone_whose_hooks_go_nowhere(team):

@@ -8,9 +8,10 @@ import pytest
 from handlers.demo.model import Step, answer, bash
 from tests.repos import branches
 from tests.scripts import DONE, FIX, REQUEST, TEST, Hold, costing, feature
-from tests.team import processes_with, until
+from tests.team import gone, processes_with, until
 
 
+@pytest.mark.usefixtures("one_day")
 async def test_at_the_budget_work_is_kept_and_retry_with_more_finishes_it(team):
     repo = team.add_repo()
     team.config["budget"] = {"per_request": 0.5, "per_user_daily": 3}
@@ -31,6 +32,7 @@ async def test_at_the_budget_work_is_kept_and_retry_with_more_finishes_it(team):
     assert "T1 has cost $1.40" in (await team.hear("you $1.40 of $3")).text
 
 
+@pytest.mark.usefixtures("one_day")
 async def test_parallel_runs_wait_for_a_reservation_and_never_share_the_same_dollars(team):
     team.add_repo()
     team.config["budget"] = {"per_request": 1, "daily": 1.5}
@@ -98,7 +100,8 @@ async def test_cancel_ends_every_process_of_the_engine_and_keeps_the_work(team):
 
     result = await team.result()
     assert "Bob cancelled it" in result.text and "$0.40" in result.text
-    assert not processes_with(marker) and branches(repo.path) == ["main"]
+    await gone(marker)
+    assert branches(repo.path) == ["main"]
     assert not list((team.data / "runs").iterdir())
     assert "min(percent, 50)" in (await team.cli("show", "T1", "--diff")).out
 
@@ -113,7 +116,8 @@ async def test_cancel_from_a_terminal_stops_a_long_gate_and_nothing_is_pushed(te
 
     assert (await team.cli("cancel", "T1")).status == 0
     assert (await team.result()).text.startswith("🛑")
-    assert not processes_with(marker) and branches(repo.path) == ["main"]
+    await gone(marker)
+    assert branches(repo.path) == ["main"]
     assert (await team.task())["outcome"] == "AbortedByHuman"
 
 
@@ -121,7 +125,8 @@ async def test_cancel_from_a_terminal_stops_a_long_gate_and_nothing_is_pushed(te
     ("limits", "step", "outcome", "words"),
     [
         ({"turns": 2}, replace(bash("true"), repeat=True), "FailedBudget", "all 2 of its turns"),
-        ({"minutes": 0.05}, bash("sleep 100"), "FailedBudget", "limit of 0.05 min"),
+        # A suite that was slow on a busy machine adds whole minutes.
+        ({"minutes": 0.05}, replace(bash("sleep 100"), repeat=True), "FailedBudget", ".05 min"),
         ({"silence_seconds": 2}, bash("sleep 100"), "FailedBlocked", "was silent"),
         ({}, Step("the moon is wrong", status=422, repeat=True), "FailedBlocked", "the moon is wrong"),
         ({}, Step("limit", status=429, headers={"retry-after": "3600"}), "FailedBlocked", "Wait 60 min"),

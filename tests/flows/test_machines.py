@@ -1,6 +1,5 @@
 """Several workers on one PostgreSQL, each with a data folder of its own."""
 
-import shutil
 import signal
 
 import pytest
@@ -53,7 +52,7 @@ async def test_workers_share_the_queue_and_one_takes_over_from_a_leader_that_die
     assert len(team.logged("signed in")) == 1 and len(list(team.folder.glob("*/runs/*"))) == 2
 
     await team.crash()
-    shutil.rmtree(team.data)
+    await team.wipe(team.data)
     second.release()
     await team.result(3)
     await team.settle()

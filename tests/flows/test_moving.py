@@ -1,6 +1,5 @@
 """Bases, repos and records that change under a task."""
 
-import shutil
 import subprocess
 
 from handlers.demo.sample import CART, SAMPLE, TESTS
@@ -65,7 +64,7 @@ async def test_kept_work_outlives_a_purged_base_and_a_restored_backup_finds_its_
     await team.stop()
     git(repo.path, "update-ref", "refs/heads/main", "main~1")
     git(repo.path, "branch", "-m", "main", "trunk")
-    shutil.rmtree(team.data / "mirrors")
+    await team.wipe(team.data / "mirrors")
 
     hold = Hold()
     team.model.script(hold.at(team.model.habits["reviewer"]), role="reviewer")
@@ -80,7 +79,7 @@ async def test_kept_work_outlives_a_purged_base_and_a_restored_backup_finds_its_
 
     await team.stop()
     tip = push_to(repo.path, pull.head, {"NOTES.md": "mine\n"})
-    shutil.rmtree(team.data)
+    await team.wipe(team.data)
     assert (await team.cli("restore", team.folder / "busy.db")).status == 0
     await team.start()
     # Octo may drop the result as a repeat of the one that was sent before the restore.

@@ -1,9 +1,9 @@
 """What lets an operator forget about the bot."""
 
-import shutil
 import signal
 
 import httpx
+import pytest
 
 from handlers.demo.model import answer, bash
 from tests.scripts import DONE, FIX, HONEST, PLAIN_REQUEST, REQUEST, TEST, Hold, costing
@@ -56,6 +56,7 @@ async def test_pause_metrics_and_the_cost_report(team):
     assert (await team.cli("cost", "--json")).json["by_repo"]["shop"]["merged"] == 1
 
 
+@pytest.mark.usefixtures("one_day")
 async def test_the_operator_hears_once_of_an_expired_key_and_a_flood_is_refused(team):
     team.add_repo()
     team.config["limits"] |= {"requests_per_minute": 2}
@@ -81,7 +82,7 @@ async def test_a_backup_made_mid_run_is_restored_and_the_run_finishes(team):
     assert (await team.cli("backup", copy)).status == 0
     assert "overwrite nothing" in (await team.cli("restore", copy)).err
     await team.crash()
-    shutil.rmtree(team.data)
+    await team.wipe(team.data)
 
     damaged = team.folder / "damaged.db"
     damaged.write_bytes(copy.read_bytes()[:20_000])

@@ -87,6 +87,7 @@ async def test_a_card_offers_buttons_whose_clicks_take_an_approver_too(team):
     await team.start()
     team.say(REQUEST)
     card = await team.hear("revision 1")
+    await team.settle()  # The bot knows its card by the id in Octo's answer.
     approve = card.buttons[0]
 
     team.octo.click("u_eve", card, approve)

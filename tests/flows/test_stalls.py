@@ -1,5 +1,6 @@
 """A database that stops answering, a bot that is killed, and a clock that goes back."""
 
+import contextlib
 import os
 import signal
 import sqlite3
@@ -21,15 +22,19 @@ from tests.servers.postgres import postgres
 from tests.team import until
 
 
-def postgres_processes(url):
+def freeze(url):
+    """Stop the server, and give its processes."""
     with sa.create_engine(url.replace("://", "+psycopg://"), poolclass=sa.NullPool).connect() as connection:
         folder = connection.scalar(sa.text("SHOW data_directory"))
-    return family(int(Path(folder, "postmaster.pid").read_text().split()[0]))
+    # The first one first, so that it starts no more.
+    send([first := int(Path(folder, "postmaster.pid").read_text().split()[0])], signal.SIGSTOP)
+    send(frozen := family(first), signal.SIGSTOP)
+    return frozen
 
 
 def send(pids, number):
     for pid in pids:
-        if Path(f"/proc/{pid}").exists():
+        with contextlib.suppress(ProcessLookupError):
             os.kill(pid, number)
 
 
@@ -42,7 +47,7 @@ async def test_a_frozen_postgres_stops_neither_the_engine_nor_health_nor_sigterm
         await team.start()
         team.say(REQUEST)
         await hold.wait()
-        send(frozen := postgres_processes(url), signal.SIGSTOP)
+        frozen = freeze(url)
         try:
             hold.release()
             await until(lambda: len(team.prompts()) == 3)

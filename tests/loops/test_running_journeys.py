@@ -9,7 +9,7 @@ from handlers.demo.sample import SAMPLE
 from tests.loops.shapes import ECHO, drawn, fixed, ref, text
 from tests.repos import branches
 from tests.scripts import HONEST, REQUEST, Hold
-from tests.team import processes_with, until
+from tests.team import gone, processes_with, until
 
 
 def action(name, **arguments):
@@ -88,7 +88,7 @@ async def test_every_action_and_a_cancel_during_a_gate(team):
     await until(lambda: processes_with("300.0625"))
     team.dm("cancel T4")
     await team.hear("T4 stopped")
-    assert not processes_with("300.0625")
+    await gone("300.0625")
 
 
 async def test_the_dependency_update_example_ends_in_a_pull_request(team):

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import os
 import shutil
 import subprocess
@@ -16,10 +17,11 @@ from bot.workspace.mirror import Mirror
 from bot.workspace.proxy import Network, is_metadata
 from bot.workspace.runtime import Runtime, Setup
 from bot.workspace.sandbox import MAX_OUTPUT, Sandbox, SandboxSpec, empty_spec
+from bot.workspace.scratch import scratch_folder
 from bot.workspace.submodules import edited_submodules
 from bot.workspace.workspace import Workspace
 from tests.repos import commit, git, make_repo
-from tests.team import processes_with, until
+from tests.team import gone, processes_with, until
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 
@@ -162,7 +164,21 @@ async def test_a_timeout_ends_the_grandchildren_too():
     with empty_spec() as spec:
         command = f"setsid sh -c 'sleep 600; : {marker}' & sleep 600"
         finished = await Sandbox(SandboxConfig(), []).run(command, spec, timeout=1)
-    assert finished.status is None and not processes_with(marker)
+    assert finished.status is None
+    await gone(marker)
+
+
+@pytest.mark.parametrize("kind", ["bubblewrap", "none"])
+async def test_a_command_that_a_kill_has_missed_ends_once_its_scratch_folder_is_given_up(kind, monkeypatch):
+    scratch, marker = contextlib.ExitStack(), f"marker-{uuid.uuid4()}"
+    folder = scratch.enter_context(scratch_folder())
+    with empty_spec() as spec, scratch:
+        monkeypatch.setattr("bot.workspace.sandbox.scratch_folder", lambda: contextlib.nullcontext(folder))
+        argv = ["/bin/sh", "-c", f"echo up; sleep 600; : {marker}"]
+        async with Sandbox(SandboxConfig(kind=kind), []).start(argv, spec) as process:
+            assert await process.stdout.readline() == b"up\n" and processes_with(marker)
+            scratch.close()
+            await gone(marker)
 
 
 async def test_toolchains_on_path_work_and_their_parent_folders_stay_hidden(tmp_path, monkeypatch):
@@ -263,5 +279,5 @@ async def test_a_cancelled_command_leaves_no_task_reading_its_output(tmp_path):
     await asyncio.wait([running])
     left = asyncio.all_tasks() - before
     held.unlink()
-    await until(lambda: not processes_with(str(held)))
+    await gone(str(held))
     assert running.cancelled() and not left
