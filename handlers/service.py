@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import faulthandler
 import gc
 import os
 import signal
@@ -45,6 +46,7 @@ THREAD_TURN_SECONDS = 0.0005
 
 
 async def serve(startup: Startup, *, listen: bool = True) -> None:
+    faulthandler.enable()  # so that a crash in a native library leaves a trace
     async with open_services(startup) as services:
         if not services.octo:
             raise Stop("octo_unset")
@@ -178,9 +180,10 @@ async def _running(*loops: Loop) -> AsyncIterator[asyncio.Future[list[None]]]:
     try:
         yield together
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(together, *tasks, return_exceptions=True)
+        # A library can swallow a cancel that meets one of its own timeouts, as all do after a freeze.
+        while going := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(going, timeout=1)
+        await asyncio.gather(together, return_exceptions=True)
 
 
 async def _first(failure: asyncio.Future[list[None]], *others: Awaitable[None]) -> None:
@@ -198,7 +201,9 @@ async def _keep_up(loop: Loop) -> None:
     while True:
         try:
             await loop()
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling() and not isinstance(error, Exception):
+                raise
             if isinstance(error, Stop) and error.problem.code == "octo_refused":
                 raise
             if is_outage(error):

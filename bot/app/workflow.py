@@ -3,12 +3,14 @@
 from collections.abc import Awaitable, Callable
 
 from bot.change import closing, ending, environment, onboarding, preflight, reading, remembering
+from bot.change.baseline import stop_baseline
 from bot.change.flow import change
 from bot.domain.kinds import Cause, TaskKind, WaitKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Stop
 from bot.runtime.durable import step
 from bot.runtime.feature import features
+from bot.runtime.workflows import execution
 from bot.store.waits import Waiting
 
 check = step(preflight.preflight)
@@ -45,12 +47,19 @@ FLOWS: dict[str, Callable[[int], Awaitable[Result | Waiting]]] = {
 
 async def carry_out(run: int) -> None:
     try:
+        await finish(run, await _follow_flow(run))
+    finally:
+        # An attempt that is taken over, or meets an outage, never reaches its last step.
+        await stop_baseline((run, execution.get().leg, execution.get().fence))
+
+
+async def _follow_flow(run: int) -> Result | Waiting:
+    try:
         name = await check(run)
         if name not in FLOWS:
             # The task's feature has been removed since it was opened.
             raise Stop("internal", kind=f"no flow {name}")
-        end = await FLOWS[name](run)
+        return await FLOWS[name](run)
     except Stop as stop:
         is_held = stop.problem.code == WaitKind.HOLD
-        end = Waiting(why=stop.problem, subject="") if is_held else Result.stopped(stop.problem)
-    await finish(run, end)
+        return Waiting(why=stop.problem, subject="") if is_held else Result.stopped(stop.problem)

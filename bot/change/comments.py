@@ -61,6 +61,8 @@ async def requests_among(
         choices = read_choices(await call_dispatcher(worker.services, entry, masked(prompt), TOOLS), TOOLS)
     except Stop as stop:
         return None if stop.problem.code in AWAY else list(new)
+    with worker.db.write() as session:
+        entry.close_without_reply(session)
     numbers = [number for each in choices for number in each.values["requests"]]
     if not (choices and set(numbers) <= set(range(1, len(new) + 1))):
         return list(new)

@@ -15,7 +15,7 @@ async def finish(run: ActiveRun, end: Result | Waiting) -> None:
     try:
         for feature in features():
             await feature.after_flow(run, end)
-        await stop_baseline(run)
+        await stop_baseline(run.attempt)
         await remove_folder(run.worker.run_folder(run.row))
     finally:
         with run.write() as session:

@@ -26,13 +26,16 @@ TOOLS = {"describe_request": Tool("Name the request, and say what it asks beside
 async def read_plain_request(run: ActiveRun) -> bool:
     """Take the task's title and options from the dispatcher. True if it has another base now."""
     text = run.instructions()[0].request.text
-    if not (reading := await _ask(run, text)):
+    reading, entry = await _ask(run, text)
+    if not reading:
         await _stop_if_branch_is_named(run, text)
         reading = Reading.model_validate({"change_type": run.task.change_type})
     reading.base = "" if reading.base == run.task.base_branch else reading.base
     require_named(text, base=reading.base)
     options = reading.options(allowed_model(run.config, reading.model))
-    with run.write():
+    with run.write() as session:
+        if entry:
+            entry.close_without_reply(session)
         task = run.task
         task.change_type = reading.change_type
         # The model's words could name the request's other repo, which this task's readers may not see.
@@ -44,23 +47,26 @@ async def read_plain_request(run: ActiveRun) -> bool:
     return options.base is not None
 
 
-async def _ask(run: ActiveRun, text: str) -> Reading | None:
+async def _ask(run: ActiveRun, text: str) -> tuple[Reading | None, Charge | None]:
+    """Give the dispatcher's reading and its call, if it answered."""
     if not run.services.engine.login.headers:
-        return None
+        return None, None
     facts = {"task": run.task, "text": text, "length": MAX_TEXT, "models": run.config.engine.models}
     prompt = masked(prompts.render("roles/plain_request.md", **facts))
     # A run that needs the model anyway waits for it, and a run of remote agents goes on without it.
     on_wait = None if coder_pushes(run.config) else WaitNotice(run)
     try:
-        calls = await call_dispatcher(run.services, Charge(run, ROLE, ROLE), prompt, TOOLS, on_wait=on_wait)
+        calls = await call_dispatcher(
+            run.services, entry := Charge(run, ROLE, ROLE), prompt, TOOLS, on_wait=on_wait
+        )
     except Stop as stop:
         if on_wait and stop.problem.code != "engine_failed":
             raise
         calls = []
     if not (choices := read_choices(calls, TOOLS)):
         run.remark("talk.request_unread")
-        return None
-    return Reading.model_validate({"change_type": run.task.change_type} | choices[0].values)
+        return None, None
+    return Reading.model_validate({"change_type": run.task.change_type} | choices[0].values), entry
 
 
 async def _stop_if_branch_is_named(run: ActiveRun, text: str) -> None:

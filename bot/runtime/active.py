@@ -53,6 +53,10 @@ class ActiveRun:
         self.refresh()
 
     @property
+    def attempt(self) -> tuple[int, int, int]:
+        return self.id, self.leg, self.fence
+
+    @property
     def task(self) -> Task:
         return self.row.task
 

@@ -80,18 +80,15 @@ async def call_dispatcher(
     }
     small, engines = (api_name(name, config, login.models) for name in (settings.model or SMALL_MODEL, None))
     is_lacking = False
-    try:
-        if small != engines and time.monotonic() >= login.lacking.get(small, 0):
-            try:
-                return await _ask(services, entry, body | {"model": small}, None)
-            except Stop as stop:
-                # Relays refuse a model that they lack with 400, 403, 404 or 503.
-                if not (on_wait or "status" in stop.problem.facts):
-                    raise
-                is_lacking = stop.problem.code not in AWAY
-        calls = await _ask(services, entry, body | {"model": engines}, on_wait)
-    finally:
-        entry.close_without_reply()
+    if small != engines and time.monotonic() >= login.lacking.get(small, 0):
+        try:
+            return await _ask(services, entry, body | {"model": small}, None)
+        except Stop as stop:
+            # Relays refuse a model that they lack with 400, 403, 404 or 503.
+            if not (on_wait or "status" in stop.problem.facts):
+                raise
+            is_lacking = stop.problem.code not in AWAY
+    calls = await _ask(services, entry, body | {"model": engines}, on_wait)
     if is_lacking:
         login.lacking[small] = time.monotonic() + LACKING_SECONDS
     return calls

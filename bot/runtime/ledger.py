@@ -61,10 +61,9 @@ class LedgerEntry:
         """Store the reply, so that the call is not paid for again."""
         session.get_one(CallRecord, self._id).reply = reply.model_dump(mode="json")
 
-    def close_without_reply(self) -> None:
-        """Mark the call as finished, and keep none of its text."""
-        with despite_outage(), self._db.write() as session:
-            session.get_one(CallRecord, self._id).reply = {}
+    def close_without_reply(self, session: Session) -> None:
+        """Mark the call as answered, in the transaction that acts on the answer. No text is kept."""
+        session.get_one(CallRecord, self._id).reply = {}
 
     def charge_to(self, session: Session, run_id: int) -> None:
         """Count the call towards the run that came of it."""

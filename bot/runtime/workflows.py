@@ -121,6 +121,8 @@ def _configure(worker: Worker, database_url: str) -> None:
             "application_version": FLOW_VERSION,
             "serializer": DBOSPortableJSONSerializer(),
             "log_level": "ERROR",
+            # A worker that freezes in one of DBOS's transactions holds locks on the queue for this long.
+            "sys_db_idle_transaction_timeout_sec": 10,
         }
     )
 

@@ -28,8 +28,9 @@ class Connection(psycopg.Connection[Any]):
         heard = time.monotonic()
         try:
             wanted = next(exchange)
-            while time.monotonic() - heard < self.patience:
-                if ready := (yield wanted):
+            # The socket is looked at first, since it may be this process that stood still.
+            while (ready := (yield wanted)) or time.monotonic() - heard < self.patience:
+                if ready:
                     heard = time.monotonic()
                 wanted = exchange.send(ready)
         except StopIteration as done:

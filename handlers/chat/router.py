@@ -55,6 +55,8 @@ def respond_to_reading(turn: Turn, understood: Understood, reading: Reading) -> 
         elif not _act_without_dispatcher(turn, understood):
             assert reading.problem
             turn.say(turn.text("talk.not_read", problem=reading.problem, repo=turn.example_repo))
+    if reading.entry and reading.view:
+        reading.entry.close_without_reply(turn.session)
     if turn.run and reading.entry:
         reading.entry.charge_to(turn.session, turn.run.id)
 

@@ -5,7 +5,10 @@ from sqlalchemy import update
 
 from bot.app.dispatcher.tools import tools
 from bot.change.comments import requests_among
+from bot.change.plain_request import read_plain_request
+from bot.domain.problems import Stop
 from bot.forges import Comment
+from bot.runtime.active import ActiveRun
 from bot.store.inbox import store_events
 from bot.store.spending import spending
 from bot.store.tables import CallRecord, ForgeAction, Instruction, Pull, Task
@@ -185,7 +188,22 @@ async def test_while_the_model_is_away_the_message_is_kept_and_commands_work(cha
     back.release()
     said = [each.text for each in await chat.work()]
     assert sum("I'm keeping your message" in each for each in said) == 1
+    assert [call.reply for call in rows(chat, CallRecord)] == [None, {}]
     assert [task.repo for task in new_tasks(chat)] == ["shop", "web"]
+
+
+async def test_a_plain_requests_reading_counts_as_finished_only_once_it_is_answered(chat, model):
+    await chat.say("add a gift helper to shop")
+    run = ActiveRun(chat.worker, rows(chat)[-1].id, 0)
+    with run.write():
+        run.row.allowance = 1
+    down = Step("down", status=500, headers={"x-should-retry": "false"})
+    model.script(down, down, role="dispatcher")
+    with pytest.raises(Stop):
+        await read_plain_request(run)
+    await read_plain_request(run)
+
+    assert [call.reply for call in rows(chat, CallRecord)] == [None, {}] and not run.task.options.unread
 
 
 async def test_a_model_that_stays_away_is_reported(chat, model, monkeypatch):

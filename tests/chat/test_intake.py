@@ -1,6 +1,6 @@
 """Which messages count, and that each counts once."""
 
-from handlers.demo.model import answer
+from handlers.demo.model import answer, dispatched
 from tests.scripts import HONEST, REQUEST
 from tests.team import until
 
@@ -92,6 +92,7 @@ async def test_a_one_word_answer_goes_on_with_the_request_also_after_a_restart(t
     assert question.mentions == ["u_ann"]
     await team.crash()
     await team.start()
+    team.model.script(dispatched("answer", words="What about it?"), role="dispatcher")
     team.say("web", uid="u_bob")
     await team.settle()
     assert not team.logged("started")

@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -16,6 +17,7 @@ from bot.features.loops.graph import Schedule
 from bot.features.loops.running.tending import next_tick
 from bot.store import database
 from bot.store.database import Database
+from bot.store.postgres import Connection
 from bot.store.tables import KeyValue
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold
 from tests.servers.postgres import postgres
@@ -76,6 +78,17 @@ async def test_while_another_process_holds_the_lock_writes_are_refused_and_then_
         assert session.get(KeyValue, "x") is None
     other.close()
     await until(writes)
+
+
+def test_a_worker_that_wakes_does_not_take_its_own_silence_for_the_databases():
+    def exchange():
+        yield "readable"
+        return "rows"
+
+    waiting = Connection._with_deadline(SimpleNamespace(patience=0), exchange())
+    assert next(waiting) == "readable"
+    with pytest.raises(StopIteration, match="rows"):
+        waiting.send(True)
 
 
 def test_postgres_can_read_back_json_in_which_a_program_printed_a_nul(tmp_path):
