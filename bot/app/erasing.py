@@ -20,6 +20,7 @@ from bot.store.tables import (
     Incoming,
     Instruction,
     Outgoing,
+    PackPiece,
     Pull,
     Question,
     Run,
@@ -48,7 +49,7 @@ def erase_task(session: Session, task: Task) -> None:
         run.verification = None
         if run.result:
             run.result = Result(outcome=run.result.outcome, problem=Problem(code="privacy.text_erased"))
-    for table in (Instruction, Screenshot, Work):
+    for table in (Instruction, PackPiece, Screenshot, Work):
         session.execute(delete(table).where(table.task_id == task.id))
     session.add(Work(task_id=task.id))
     session.execute(delete(Event).where(Event.run_id.in_(ids), Event.kind != "ended"))

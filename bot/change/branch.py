@@ -166,7 +166,7 @@ async def _rebuild(run: ActiveRun, onto: str, base: str, *, merge: bool = False,
     if work:
         tree, more = await apply_on(run, head, "cherry-pick", "--mainline=1", work)
         head, conflicts = await commit_work(run, tree, text, parents), conflicts + more
-    commits = await Commits.of(workspace.git, base, head)
+    commits = await Commits.of(run, workspace.git, base, head)
     await workspace.discard("coder")
     with run.write() as session:
         task = run.task
@@ -193,7 +193,7 @@ async def _move(run: ActiveRun, tip: str, base: str) -> None:
         change = await commit_tree(run, f"{end}^{{tree}}", text, start)
         tree, more = await apply_on(run, head, "cherry-pick", "--mainline=1", change)
         head, conflicts = await commit_work(run, tree, text, [base]), conflicts + more
-    commits = await Commits.of(workspace.git, base, head)
+    commits = await Commits.of(run, workspace.git, base, head)
     await workspace.discard("coder")
     with run.write() as session:
         task = run.task

@@ -183,7 +183,7 @@ class _Turn:
             run, await (await run.workspace()).snapshot(worktree), text, run.task.parents
         )
         await worktree.git("update-ref", "--no-deref", "HEAD", head)
-        commits = await Commits.of(worktree.git, run.base, head)
+        commits = await Commits.of(run, worktree.git, run.base, head)
         transcript = read_transcript(worktree.spec.home, run.work().session or "")
         with run.write() as session:
             commits.keep(session, run.task)

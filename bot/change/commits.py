@@ -13,6 +13,7 @@ from bot.change.authorship import committer_of, signing_options
 from bot.config.logs import redact
 from bot.forges import sanitize_commit
 from bot.runtime.active import ActiveRun
+from bot.store.packs import store_pieces
 from bot.store.tables import Task, Work
 from bot.workspace.git import Git
 from bot.workspace.scratch import scratch_folder
@@ -27,22 +28,26 @@ SPEC_RECORDS = (".octospec/tasks/", ".octospec/journal/", ".octospec/learnings/"
 class Commits:
     head: str
     candidate: str | None
-    pack: bytes
+    pack: bytes | None  # None: it is large, and stored already under `digest`
+    digest: str | None
     diff: str
 
     @classmethod
-    async def of(cls, git: Git, base: str, head: str, candidate: str | None = None) -> "Commits":
+    async def of(
+        cls, run: ActiveRun, git: Git, base: str, head: str, candidate: str | None = None
+    ) -> "Commits":
         wanted = f"{head}\n{candidate or head}\n^{base}\n"
         pack, diff = await asyncio.gather(
             git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=wanted.encode()),
             git("diff", base, candidate or head),
         )
-        return cls(head, candidate, pack, diff[:MAX_DIFF])
+        digest = await store_pieces(run.write, run.task.id, pack)
+        return cls(head, candidate, None if digest else pack, digest, diff[:MAX_DIFF])
 
     def keep(self, session: Session, task: Task) -> None:
         task.head, task.candidate = None if self.head == task.base else self.head, self.candidate
         work = session.get_one(Work, task.id)
-        work.commits, work.diff = self.pack, self.diff
+        work.commits, work.pack, work.diff = self.pack, self.digest, self.diff
 
 
 async def commit_tree(run: ActiveRun, tree: str, message: str, *parents: str) -> str:

@@ -6,6 +6,7 @@ from bot.domain.problems import Problem
 from bot.runtime.active import ActiveRun
 from bot.runtime.feature import features
 from bot.store.alerts import alert
+from bot.store.packs import drop_unused_pieces
 from bot.store.report import end_run
 from bot.store.waits import Waiting, begin_wait
 from bot.workspace.folders import remove_folder
@@ -16,6 +17,7 @@ async def finish(run: ActiveRun, end: Result | Waiting) -> None:
         for feature in features():
             await feature.after_flow(run, end)
         await stop_baseline(run.attempt)
+        await drop_unused_pieces(run.db, run.write, run.task.id)
         await remove_folder(run.worker.run_folder(run.row))
     finally:
         with run.write() as session:

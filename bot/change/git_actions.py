@@ -42,7 +42,7 @@ async def apply_git_action(run: ActiveRun) -> None:
     if head == run.base:
         raise Stop("talk.no_difference", branch=task.base_branch, action=action)
     workspace = await run.workspace()
-    commits = await Commits.of(workspace.git, run.base, head)
+    commits = await Commits.of(run, workspace.git, run.base, head)
     applied = Applied(digest=await _digest(run, head, conflicts), conflicts=conflicts)
     await workspace.discard("coder")
     with run.write() as session:

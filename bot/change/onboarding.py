@@ -55,7 +55,7 @@ async def onboard(run: ActiveRun) -> Result:
         commit = await commit_tree(
             run, await tree_with(workspace.git, run.base, files), message(run, TITLE), run.base
         )
-        commits = await Commits.of(workspace.git, run.base, commit, commit)
+        commits = await Commits.of(run, workspace.git, run.base, commit, commit)
         with run.write() as session:
             commits.keep(session, run.task)
 

@@ -39,7 +39,7 @@ async def replace_lost_base(run: ActiveRun, base_tip: str) -> None:
         return
     with run.write() as session:
         task, work = run.task, session.get_one(Work, task.id)
-        diff, work.commits = work.diff or "", None
+        diff, work.commits, work.pack = work.diff or "", None, None
         task.base, task.parents = base_tip, [base_tip]
         task.head = task.candidate = task.pushed = task.pr_number = task.pr_url = task.pr_title = None
         # Until the diff is seen to apply, it is all to be done again.
@@ -85,7 +85,7 @@ async def find_earlier_push(run: ActiveRun) -> bool:
 async def _take_branch(run: ActiveRun, name: str, tip: str, base_tip: str, *, done_until: int) -> None:
     """The remote's branch replaces the unpushed work. What runs after `done_until` did is to do again."""
     base = await run.mirror.git("merge-base", tip, base_tip)
-    commits = await Commits.of(run.mirror.git, base, tip)
+    commits = await Commits.of(run, run.mirror.git, base, tip)
     pull = next((each for each in await run.forge.open_pulls() if each.branch == name), None)
     with run.write() as session:
         task = run.task
@@ -117,4 +117,4 @@ async def _applied(run: ActiveRun, diff: str) -> Commits | None:
             return None
         tree = await indexed("write-tree")
     text = message(run, subject_line(run, answer), answer.summary)
-    return await Commits.of(git, run.base, await commit_work(run, tree, text, [run.base]))
+    return await Commits.of(run, git, run.base, await commit_work(run, tree, text, [run.base]))

@@ -37,7 +37,7 @@ async def add_rule(run: ActiveRun) -> Result:
         if not (files := await _files(run, git, rule)):
             return Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.RULE_KNOWN)
         commit = await commit_tree(run, await tree_with(git, run.base, files), message(run, title), run.base)
-        commits = await Commits.of(git, run.base, commit, commit)
+        commits = await Commits.of(run, git, run.base, commit, commit)
         with run.write() as session:
             commits.keep(session, run.task)
 

@@ -23,6 +23,7 @@ from bot.octospec import Spec, read_global_rules, read_spec
 from bot.octospec.manifest import read_manifest
 from bot.runtime.worker import Worker
 from bot.store import progress
+from bot.store.packs import read_pack
 from bot.store.report import repo_of
 from bot.store.tables import Instruction, Progress, Run, Task, Work
 from bot.store.tasks import instructions_of
@@ -164,9 +165,7 @@ class ActiveRun:
         await workspace.open()
         latest = self.task.candidate or self.task.head
         if latest and not await workspace.git.has(latest):
-            with self.db.read() as session:
-                commits = session.get_one(Work, self.task.id).commits
-            await workspace.git("unpack-objects", "-q", stdin=commits or b"")
+            await workspace.git("unpack-objects", "-q", stdin=await read_pack(self.db, self.task.id))
         self._workspace = workspace
         return workspace
 

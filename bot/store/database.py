@@ -18,7 +18,7 @@ from bot.store.tables import Table
 
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
-REVISION = "8"  # that of the last file in `migrations/versions`
+REVISION = "9"  # that of the last file in `migrations/versions`
 # How long the database may be silent before it counts as down. A server's event loop waits meanwhile.
 PATIENCE_SECONDS, SERVER_PATIENCE_SECONDS = 30, 5
 STALLED = re.compile("database is locked|gave no answer|timeout expired")

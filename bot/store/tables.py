@@ -131,7 +131,8 @@ class Work(Table):
     __tablename__ = "work"
 
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
-    commits: Mapped[bytes | None] = mapped_column(deferred=True)  # a git pack
+    commits: Mapped[bytes | None] = mapped_column(deferred=True)  # a small git pack
+    pack: Mapped[str | None]  # or else the digest of a large one, which is in `PackPiece`
     diff: Mapped[str | None] = mapped_column(deferred=True)  # for people to read
     transcript: Mapped[bytes | None] = mapped_column(deferred=True)  # zlib
     session: Mapped[str | None]
@@ -150,6 +151,15 @@ class Screenshot(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
     png: Mapped[bytes]
+
+
+class PackPiece(Table):
+    __tablename__ = "pack_pieces"
+
+    task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
+    pack: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
 
 
 class Progress(StrEnum):

@@ -86,7 +86,7 @@ async def _find(run: ActiveRun, row: Dispatch, number: int) -> tuple[PullRequest
             select(Pull).where(Pull.url == pull.url, Pull.task_id != run.task.id)
         ):
             raise refused
-    return pull, base, await Commits.of(git, base, tip)
+    return pull, base, await Commits.of(run, git, base, tip)
 
 
 def _adopt(session: Session, run: ActiveRun, pull: PullRequest, base: str, commits: Commits) -> None:

@@ -113,7 +113,7 @@ async def _stage_rules(run: ActiveRun) -> None:
             name, files = landed
             text, staged = message(run, f"docs: stage the rule {name}"), next(iter(files))
             commit = await commit_tree(run, await tree_with(git, commit, files), text, commit)
-    commits = await Commits.of(git, run.base, run.head, commit)
+    commits = await Commits.of(run, git, run.base, run.head, commit)
     with run.write() as session:
         commits.keep(session, run.task)
         session.get_one(Work, run.task.id).learned = staged

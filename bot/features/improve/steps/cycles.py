@@ -170,7 +170,7 @@ async def _keep(run: ActiveRun, winner: Candidate, commit: str, judgement: Judge
     assert judgement.comparison
     if not run.task.branch:
         await choose_branch(run)
-    commits = await Commits.of(await git_with(run, commit), run.base, commit)
+    commits = await Commits.of(run, await git_with(run, commit), run.base, commit)
     with editing(run) as (session, loop):
         commits.keep(session, run.task)
         cycle = loop.cycles[-1]
