@@ -86,3 +86,4 @@ async def model():
 async def team(tmp_path, model, sandboxed):
     async with Team(tmp_path, model).serve() as team:
         yield team
+        await team.crash()  # An orderly stop takes most of a second, and has tests of its own.

@@ -11,6 +11,7 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -53,7 +54,8 @@ def _parent():
     ours, theirs = socket.socketpair()
     with theirs:
         # With an empty environment, so that nothing of this machine's is inherited.
-        parent = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs, env={"LANG": "C.UTF-8"})
+        argv = [sys.executable, "-P", __file__, *(["--warm"] if "pytest" in sys.modules else [])]
+        parent = subprocess.Popen(argv, stdin=theirs, env={"LANG": "C.UTF-8"})
     atexit.register(lambda: (ours.close(), parent.wait()))
     return ours
 
@@ -72,6 +74,8 @@ def _serve():
     load_price_list()
     for module in ("cli", "chat", "console", "webhook"):
         provided(module, "")
+    if "--warm" in sys.argv:
+        _warm_up()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     orders = socket.socket(fileno=os.dup(0))
@@ -80,6 +84,58 @@ def _serve():
             orders.close()
             _supervise(socket.socket(fileno=descriptors[0]), handlers.cli.main)
         os.close(descriptors[0])
+
+
+def _warm_up():
+    """Do once what each bot would do on first use. Benchmarks go without, since they measure that too."""
+    import alembic.config  # noqa: F401
+    import anyio._backends._asyncio  # noqa: F401
+    import httpcore  # noqa: F401
+
+    import prompts
+    from bot.app.operations import operations
+    from bot.change.tiers import tier_of_diff
+    from bot.verify import paths
+    from bot.workspace.certificates import certificate_settings, extended_java_store, java_store
+
+    operations()
+    tier_of_diff({"a.py": 1}, None)
+    for check in (getattr(paths, name) for name in dir(paths) if name.startswith("is_")):
+        for path in ("a.py", "a.md", "tests/a.py"):
+            check(path)
+    for name in prompts._jinja.list_templates(extensions=["j2"]):
+        prompts._jinja.get_template(name)
+    for topic in ("results", "stages"):
+        for name in prompts.catalogue(topic):
+            prompts._chat_text(f"{topic}.{name}", "en")
+    if (store := java_store({"PATH": os.defpath})) and (
+        bundle := certificate_settings({}).get("SSL_CERT_FILE")
+    ):
+        extended_java_store(store, Path(bundle))
+    _start_from_a_migrated_database()
+
+
+def _start_from_a_migrated_database():
+    from dbos import DBOS
+
+    from bot.runtime import worker
+    from bot.store.database import FILE_NAME, Database
+
+    with tempfile.TemporaryDirectory() as folder:
+        (db := Database(Path(folder))).close()
+        DBOS.migrate(db.url)
+        with contextlib.closing(sqlite3.connect(db.path)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        empty = db.path.read_bytes()
+
+    def open_database(data, url=None, **options):
+        # Only `serve`, which no test starts twice at the same moment.
+        if options.get("serving") and not (url or (data / FILE_NAME).exists()):
+            data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (data / FILE_NAME).write_bytes(empty)
+        return Database(data, url, **options)
+
+    worker.Database = open_database
 
 
 def _supervise(line, main):
