@@ -28,7 +28,7 @@ async def settle_trust(run: ActiveRun) -> None:
     repo, branch = repo_of(run.task, run.config), run.task.options.base
     if not (repo and branch):
         return
-    configured, tip = await run.mirror.update(repo.base, await run.forge.git_config())
+    configured, tip = await run.mirror.base(repo.base, await run.forge.git_config())
     trusted = None
     if branch != configured and not await run.forge.is_protected(branch):
         try:

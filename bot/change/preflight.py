@@ -11,6 +11,7 @@ from bot.change.plain_request import read_plain_request
 from bot.change.recovery import find_earlier_push, follow_base_branch, replace_lost_base
 from bot.change.targets import admit_targets
 from bot.config import Repo
+from bot.domain.concurrency import both
 from bot.domain.kinds import Cause, TaskKind
 from bot.domain.problems import Stop
 from bot.domain.request import Asker
@@ -53,11 +54,8 @@ async def preflight(run: ActiveRun) -> str:
 
     base_branch, base = await _settle_base(run)
     if flow in (TaskKind.CHANGE, TaskKind.ONBOARD, TaskKind.RULE) or of_feature:
-        await check_push_rights(run.forge, run.mirror, base)
+        await both(check_push_rights(run.forge, run.mirror, base), _settle_committer(run, flow, base))
         await follow_base_branch(run, base_branch)
-        if not (flow == TaskKind.CHANGE and coder_pushes(run.config)):
-            likely = f"{run.repo.branch_prefix}{run.task.change_type}/{slug_of(run.task)}"
-            await settle_committer(run, run.task.branch or likely, base)
     if flow == TaskKind.CHANGE:
         await replace_lost_base(run, base)
     if await uses_lfs(run.mirror.git, base):
@@ -80,6 +78,12 @@ async def _settle_base(run: ActiveRun) -> tuple[str, str]:
     return base_branch, base
 
 
+async def _settle_committer(run: ActiveRun, flow: str, base: str) -> None:
+    if not (flow == TaskKind.CHANGE and coder_pushes(run.config)):
+        likely = f"{run.repo.branch_prefix}{run.task.change_type}/{slug_of(run.task)}"
+        await settle_committer(run, run.task.branch or likely, base)
+
+
 def _roles(run: ActiveRun) -> list[str]:
     """List the roles that a change is sure to call."""
     asked, plan = [each.request.text for each in run.pending()], run.task.plan
@@ -91,9 +95,11 @@ def _roles(run: ActiveRun) -> list[str]:
 
 async def open_worktree(run: ActiveRun) -> None:
     """The last check, for a change: its set-up works, and its gates run."""
+    checked = None
     if run.task.options.unread:
         # Only now, so that nothing is spent in a repo whose gates can't run.
         await _check_gates(run)
+        checked = (run.task.base_branch, run.base)
         if await read_plain_request(run):
             await _settle_base(run)
     await drop_cancelled_work(run)
@@ -102,7 +108,8 @@ async def open_worktree(run: ActiveRun) -> None:
     ours = not (coder_pushes(run.config) and run.task.pushed)
     await (follow_remote(run, merge_base=ours) if run.task.branch else choose_branch(run))
     await apply_git_action(run)
-    await _check_gates(run)
+    if checked != (run.task.base_branch, run.base):
+        await _check_gates(run)
     await (await run.workspace()).worktree("coder", run.head)
 
 
@@ -117,15 +124,20 @@ def no_access(asker: Asker) -> Stop:
 
 async def reach_repo(forge: Forge, mirror: Mirror, repo: Repo, *options: str) -> tuple[str, str]:
     """Bring the mirror up to date, and give the base branch and its commit."""
-    # The forge explains a bad token better than git does.
-    await forge.access()
-    return await mirror.update(repo.base, await forge.git_config(), *options)
+    login = await forge.git_config()
+    # The forge's error comes first, since it explains a bad token better than git does.
+    _, base = await both(forge.access(), mirror.update(repo.base, login, *options))
+    return base
 
 
 async def check_push_rights(forge: Forge, mirror: Mirror, commit: str) -> None:
+    login = await forge.git_config()
+    await both(_check_access(forge), mirror.check_push(commit, login))
+
+
+async def _check_access(forge: Forge) -> None:
     if not (await forge.access()).can_push:
         raise Stop("no_push_rights", detail="")
-    await mirror.check_push(commit, await forge.git_config())
 
 
 async def uses_lfs(git: Git, commit: str) -> bool:

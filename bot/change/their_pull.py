@@ -68,7 +68,9 @@ async def _may_push(run: ActiveRun, pull: PullRequest) -> bool:
         return False
     # A PR may also lead from the main branch to a release branch, and that branch is nobody's own.
     repo = repo_of(run.task, run.config)
-    main, _ = await run.mirror.update(repo.base if repo else None, await run.forge.git_config())
+    main = (repo and repo.base) or await run.mirror.default_branch(await run.forge.git_config())
+    if not main:
+        raise Stop("no_default_branch")
     return pull.branch != main and not await run.forge.is_protected(pull.branch)
 
 

@@ -14,7 +14,7 @@ from bot.runtime.recipients import may_receive
 from bot.runtime.undelivered import Undelivered
 from bot.runtime.worker import Worker
 from bot.store import outbox, passes
-from bot.store.tables import Outgoing, Task
+from bot.store.tables import Outgoing, Table, Task
 from bot.store.tasks import runs_of
 
 log = structlog.get_logger()
@@ -33,9 +33,11 @@ class Courier:
     def __init__(self, worker: Worker, octo: OctoClient, me: Identity, leads: Callable[[], bool]) -> None:
         self.worker, self.db, self.octo, self.me, self.leads = worker, worker.db, octo, me, leads
         self._paid_until = 0.0
+        # The thread that was opened in the last turn, which needs no look to see that it is open.
+        self._new_thread: str | None = None
 
     async def run(self) -> None:
-        with self.db.watch(lambda row: isinstance(row, Outgoing)) as changes:
+        with self.db.watch(_is_due) as changes:
             while True:
                 if (message := self._next()) and self.leads() and self._claim(message):
                     pause = await self._attempt(message)
@@ -60,10 +62,11 @@ class Courier:
 
     async def _attempt(self, message: Outgoing) -> float:
         """How long Octo asks us to pause."""
+        is_new, self._new_thread = message.target == self._new_thread, None
         try:
             if message.target is None:
                 await self._open_thread(message)
-            elif await self._may_go(message, channel := Channel.from_target(message.target)):
+            elif await self._may_go(message, channel := Channel.from_target(message.target), is_new):
                 await self._deliver(message, channel)
         except OctoError as error:
             await self._failed(message, error)
@@ -74,7 +77,7 @@ class Courier:
             self._update(message, due_at=None, error=str(error))
         return 0
 
-    async def _may_go(self, message: Outgoing, channel: Channel) -> bool:
+    async def _may_go(self, message: Outgoing, channel: Channel, is_new: bool) -> bool:
         """Whether the message may be sent.
 
         If not, the message has been withheld, or moved from a thread that is gone to its group.
@@ -85,7 +88,7 @@ class Courier:
             with self.db.write() as session:
                 Undelivered(self.worker, session, message).withheld()
             return False
-        if not channel.is_thread or (message.message_id and not message.error):
+        if is_new or not channel.is_thread or (message.message_id and not message.error):
             return True
         self._paid_until += CALL_SECONDS
         if await self.octo.thread_is_open(channel):
@@ -134,7 +137,8 @@ class Courier:
             return await self.octo.send_file(channel, message.file_name, message.text.encode(), key=key)
         # A card that was refused once goes as text, which says what to type.
         as_card = bool(message.wait_id) and not message.error and await self.octo.has_cards()
-        self._update(message, is_card=as_card)
+        if as_card != message.is_card:
+            self._update(message, is_card=as_card)
         if not as_card:
             return await self.octo.send(channel, message.text, key=key, mention=mention)
         data = {"wait": str(message.wait_id)}
@@ -160,6 +164,7 @@ class Courier:
             target = session.get_one(Task, task.id).thread = (thread or group).target
             held = (Outgoing.task_id == task.id, Outgoing.target.is_(None))
             session.execute(update(Outgoing).where(*held).values(target=target, tries=0))
+        self._new_thread = None if message.tries else target
 
     async def _failed(self, message: Outgoing, error: OctoError) -> None:
         unstored = error.retryable and not error.is_outage and message.tries >= UPLOAD_TRIES - 1
@@ -193,6 +198,11 @@ class Courier:
         with self.db.write() as session:
             change = update(Outgoing).where(Outgoing.id == message.id).values(**values)
             session.execute(change.execution_options(synchronize_session=False))
+
+
+def _is_due(row: Table) -> bool:
+    """An edit that is due later is found by the regular look."""
+    return isinstance(row, Outgoing) and row.due_at is not None and row.due_at <= time.time()
 
 
 @functools.cache

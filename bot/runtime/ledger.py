@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Callable
 
+from sqlalchemy import bindparam, update
 from sqlalchemy.orm import Session
 
 from bot.agents.cost import Spend
@@ -16,6 +17,7 @@ from bot.store.database import Database, despite_outage
 from bot.store.tables import CallRecord
 
 ROUNDING = 1e-6
+SPEND = update(CallRecord).where(CallRecord.id == bindparam("call"))
 
 
 def left_of_allowance(session: Session, run: ActiveRun) -> float:
@@ -44,11 +46,16 @@ class LedgerEntry:
 
     def spend(self, spend: Spend) -> None:
         """Record the call's cost so far."""
-        self.spent = self._unsaved = spend
+        is_stored = self._unsaved is None and (spend.usd, spend.exact) == (self.spent.usd, self.spent.exact)
+        self.spent = spend
+        if is_stored:
+            return
+        self._unsaved = spend
         with despite_outage():
             with self._db.write() as session:
-                row = session.get_one(CallRecord, self._id)
-                row.usd, row.priced = spend.usd, spend.exact
+                session.connection().execute(
+                    SPEND, {"call": self._id, "usd": spend.usd, "priced": spend.exact}
+                )
             self._unsaved = None
 
     async def flush(self) -> None:

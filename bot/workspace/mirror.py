@@ -1,6 +1,5 @@
 """The bot's own copy of a remote. It holds nothing that the remote doesn't."""
 
-import asyncio
 import contextlib
 import hashlib
 import re
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
+from bot.domain.concurrency import both
 from bot.domain.problems import Stop
 from bot.workspace.git import Git, GitError
 
@@ -59,13 +59,23 @@ class Mirror:
 
     async def update(self, named: str | None, login: Mapping[str, str], *options: str) -> tuple[str, str]:
         """Fetch, and return the base branch (the one named, or the remote's default) and its commit."""
-        fetched, default = await asyncio.gather(
-            self.fetch(login, *options), self._default_branch(login), return_exceptions=True
-        )
-        if isinstance(default := fetched or default, BaseException):
-            raise default
+        if named:
+            await self.fetch(login, *options)
+            return await self._base(named, None)
+        _, default = await both(self.fetch(login, *options), self.default_branch(login))
+        return await self._base(None, default)
+
+    async def base(self, named: str | None, login: Mapping[str, str]) -> tuple[str, str]:
+        """Like `update`, for a mirror that has just been fetched."""
+        return await self._base(named, None if named else await self.default_branch(login))
+
+    async def _base(self, named: str | None, default: str | None) -> tuple[str, str]:
         branches = await self.branches()
-        if named and not await self.git.succeeds("check-ref-format", f"refs/heads/{named}"):
+        if (
+            named
+            and named not in branches
+            and not await self.git.succeeds("check-ref-format", f"refs/heads/{named}")
+        ):
             raise Stop("bad_base", base=named)
         if not branches:
             raise Stop("empty_repo")
@@ -85,7 +95,7 @@ class Mirror:
         except GitError as error:
             raise Stop("no_push_rights", detail=str(error)) from None
 
-    async def _default_branch(self, login: Mapping[str, str]) -> str | None:
+    async def default_branch(self, login: Mapping[str, str]) -> str | None:
         try:
             head = await Git().online(login)("ls-remote", "--symref", self.url, "HEAD")
         except GitError as error:

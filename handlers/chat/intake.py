@@ -1,6 +1,7 @@
 """The one path of every stored event: read, drop what is no person's, authorise, answer."""
 
 import asyncio
+import functools
 import time
 from typing import Literal, cast
 
@@ -37,6 +38,7 @@ STALE_SECONDS = 300
 # How long a message waits for Octo to say who sent it.
 LOOKUP_SECONDS = 600
 BATCH = 200
+GLANCE = 2000
 
 
 class Intake:
@@ -274,12 +276,18 @@ def _writer(message: Message) -> Writer:
 
 def _is_cancel(message: Message, *, alone: bool = False) -> bool:
     """Whether it is the bare `cancel`. `alone`: and names no task."""
-    read = understand(message.text[:300], [])
+    read = _glance(message.text[:GLANCE])
     return read.sure and read.kind is Kind.CANCEL and not (alone and read.task)
 
 
 def _language(request: Request) -> str:
-    return understand(request.text[:2000], []).language
+    return _glance(request.text[:GLANCE]).language
+
+
+@functools.lru_cache(maxsize=1)
+def _glance(text: str) -> Understood:
+    """Read the start of a message, without the repos. Several checks ask about the same one."""
+    return understand(text, [])
 
 
 def _close(session: Session, incoming: Incoming) -> None:
