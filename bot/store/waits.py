@@ -33,6 +33,8 @@ class Waiting(BaseModel):
     attachment: str = ""
     # False: it waits for a time or a task, which `why` tells as a stage. There is nothing to answer.
     for_person: bool = True
+    # A feature's wait that the requester answers, so that no approver is asked.
+    for_requester: bool = False
 
 
 def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> None:
@@ -48,12 +50,13 @@ def begin_wait(session: Session, config: Config, run: Run, waiting: Waiting) -> 
     session.add(wait)
     note(session, run, "waiting")
     language, key = run.request.language, f"wait:{run.id}:{run.leg}"
-    is_approval = kind in APPROVALS or is_of_feature(wait)
+    is_approval = kind in APPROVALS or (is_of_feature(wait) and not waiting.for_requester)
     shape = "approval_wanted" if is_approval else f"{kind}_wanted"
     text = prompts.say(
         f"results.{shape}", language, why=waiting.why.text(language), hours=hours, **facts_of(session, run)
     )
-    announce(session, config, run, key, text, wait.id if is_approval or kind == WaitKind.PLAN_FIRST else None)
+    has_buttons = is_approval or waiting.for_requester or kind == WaitKind.PLAN_FIRST
+    announce(session, config, run, key, text, wait.id if has_buttons else None)
     if waiting.attachment:
         name = f"{run.task.name}-diff.txt"
         outbox.post(

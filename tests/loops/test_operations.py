@@ -3,9 +3,10 @@ import json
 
 import pytest
 
+from bot.features.loops import versions
 from bot.features.loops.operations import OPERATIONS
 from tests.loops.desk import open_desk
-from tests.loops.shapes import ECHO, asking, drawn, fixed
+from tests.loops.shapes import ECHO, asking, drawn, fixed, ref
 
 BROKEN = drawn("start>end a>end", a={"kind": "wait"})
 
@@ -41,6 +42,39 @@ def test_a_draft_changes_without_touching_what_is_published(desk):
     assert desk.do("compare", slug="echo", before=1, after=3)["changes"] == []
     page = desk.do("versions", slug="echo", limit=2)
     assert [each["version"] for each in page["versions"]] == [3, 2] and page["nextOffset"] == 2
+
+
+def test_every_draft_is_kept_and_an_edit_that_is_sent_again_acts_once(desk, monkeypatch):
+    monkeypatch.setattr(versions, "KEPT_DRAFTS", 3)
+    desk.do("create", slug="echo", definition=ECHO)
+    again = [desk.do("edit", slug="echo", expectedRevision=1, definition=BROKEN) for _ in range(2)]
+    assert [each["revision"] for each in again] == [2, 2]
+    desk.do("edit", by="ann", slug="echo", expectedRevision=2, definition=asking())
+    desk.do("disable", slug="echo", expectedRevision=3)
+    late = {"slug": "echo", "expectedRevision": 2, "definition": asking(), "publish": True}
+    assert desk.refused("edit", **late).code == "conflict"
+
+    assert "unreachable" in desk.say("/loops restore echo r2 4")
+    assert "r5 · bob\nr3 · ann\nr2 · bob\n" in desk.say("/loops drafts echo")
+    assert desk.do("compare", slug="echo", before="r2", after="draft")["changes"] == []
+    assert desk.refused("read", slug="echo", version="r1").code == "not_found"
+
+
+def test_a_loop_that_does_not_fit_the_config_is_saved_but_not_enabled(desk):
+    def gates(repo, **more):
+        run = {"kind": "action", "action": "run_gates", "arguments": {"repo": repo}}
+        return drawn("start>run run>end", run=run, **more)
+
+    by_default = gates(ref("inputs.repo"), inputs=[{"name": "repo", "default": "shpo"}])
+    for slug, definition in {"a": gates(fixed("shpo")), "b": by_default}.items():
+        assert desk.do("create", slug=slug, definition=definition)["state"] == "draft"
+        assert "Did you mean shop?" in desk.refused("publish", slug=slug, expectedRevision=1).message
+        assert "Did you mean shop?" in desk.refused("test", slug=slug, inputs="x").message
+
+    desk.do("create", slug="c", definition=gates(fixed("shop")))
+    desk.do("disable", slug="c", expectedRevision=1)
+    desk.worker.config.repos["store"] = desk.worker.config.repos.pop("shop")
+    assert "no repo shop" in desk.refused("enable", slug="c", expectedRevision=2).message
 
 
 def test_a_refused_write_leaves_nothing_in_the_callers_transaction(desk):

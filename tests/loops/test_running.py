@@ -135,7 +135,9 @@ async def test_settings_are_inherited_or_overridden_and_a_zero_is_sent(floor, mo
     assert details["sent"].items() <= second.items() and details["sent"]["temperature"] == 0
     assert third["model"].startswith("claude-haiku-") and third["system"] == "Be strict."
 
-    refused = await floor.run(asking(model="claude-opus-4-7", temperature=0))
+    started = floor.start(asking(temperature=0))
+    floor.configure(engine={"model": "claude-opus-4-7"})
+    refused = await floor.settle(started)
     assert "does not take temperature" in refused["error"] and not refused["nodes"] and len(model.heard) == 3
 
 
@@ -209,6 +211,18 @@ async def test_only_a_person_who_may_approve_passes_a_review_and_only_once(floor
     floor.do("resume", run="T1")
     assert "Rejected" in (await floor.settle("T1"))["error"]
     assert not any("@all" in message.text for message in floor.rows(Outgoing))
+
+
+async def test_a_person_answers_the_review_of_their_own_test_and_no_operator_is_asked(floor):
+    floor.do("create", slug="ask", definition=REVIEWED)
+    floor.do("test", slug="ask", inputs="x")
+    await floor.settle("T1")
+    assert {each.target for each in floor.rows(Outgoing)} <= {None, "dm:u_bob"}
+    assert any("waits for your review" in each.text for each in floor.rows(Outgoing))
+    assert floor.refused("review", by="cat", run="T1", decision="approve").code == "not_found"
+    assert "approver" in floor.say("approve T1", via="webhook")
+    assert "approved" in floor.say("approve T1")
+    assert (await floor.settle("T1"))["output"] == "Sent x"
 
 
 async def test_a_repos_reviewer_decides_only_for_loops_that_act_on_that_repo(floor):

@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from bot.config import Config
-from bot.features.loops.bindings import BadValue, holds, resolve, take_inputs
+from bot.features.loops.bindings import holds, resolve, take_inputs
 from bot.features.loops.examples import examples
+from bot.features.loops.faults import BadValue
 from bot.features.loops.graph import Comparison, Definition, Input, Ref, Settings, Template
 from bot.features.loops.settings import model_for, unsupported
 from bot.features.loops.validation import validate
@@ -73,6 +76,16 @@ FAULTY = {
     "missing argument": (acting(repo=fixed("shop")), "a", "pull is missing"),
     "unknown argument": (acting(repo=fixed("shop"), pull=fixed(1), pr=fixed(1)), "a", "no argument pr"),
     "no prompt": (drawn("start>a a>end", a={"kind": "inference"}), "a", "prompt is empty"),
+    "prompt of spaces": (
+        drawn("start>a a>end", a=ASK | {"prompt": text(" ", fallbacks={})}),
+        "a",
+        "is empty",
+    ),
+    "deleted node": (drawn("start>end", end=giving(ref("gone.text"))), "end", "bring that node back"),
+    "nothing picked": (drawn("start>end", end=giving(ref(""))), "end", "no value is picked"),
+    "one brace": (drawn("start>end", end=giving(text("{{inputs.text} x"))), "end", "Write {{inputs.text}}"),
+    "empty right": (comparing(ref("a.text"), "equals", text("")), "c", "right side is empty"),
+    "empty return": (drawn("start>end", end={"kind": "return"}), "end", "value is empty"),
     "nothing": ({}, None, "no input node"),
     "bad cron": (ECHO | {"schedule": {"cron": "0 3 31 2 *"}}, None, "cron"),
     "schedule lacks input": (ECHO | {"schedule": {"cron": "0 3 * * *"}}, None, "text (text) is missing"),
@@ -81,6 +94,8 @@ SOUND = {
     "nested": drawn(NESTED, r=repeat(10), s=repeat(10), a=ASK, end=giving(ref("a.data.tags.0"))),
     "until": drawn(ROUND, r=repeat(3, until={"left": ref("a.text"), "operator": "is_empty"}), a=ASK),
     "last pass": drawn(ROUND, r=repeat(3), a=ASK | {"prompt": ref("a.text", fallback="")}),
+    "other braces": drawn("start>end", end=giving(text('{"a": {{inputs.text}}} {x.y} {{ a | b }}'))),
+    "returns no text": drawn("start>end", end=giving(fixed(""))),
     "contains": comparing(ref("a.data.tags"), "contains", fixed("bug")),
 }
 
@@ -89,7 +104,8 @@ SOUND = {
 def test_a_fault_names_its_node(case):
     definition, node, words = FAULTY[case]
     faults = validate(Definition.model_validate(definition))
-    assert any(fault.node == node and words in fault.message for fault in faults), faults
+    assert any(fault.node == node and words in fault.text() for fault in faults), faults
+    assert all(re.search("[一-鿿]", fault.text("zh")) for fault in faults)
 
 
 @pytest.mark.parametrize("case", SOUND)
@@ -98,7 +114,7 @@ def test_a_sound_loop_has_no_fault(case):
 
 
 def test_the_examples_are_valid():
-    assert [validate(each) for each in examples().values()] == [[], [], []]
+    assert [validate(each) for language in ("en", "zh") for each in examples(language).values()] == [[]] * 6
 
 
 def test_a_list_stays_a_list_and_a_misspelt_field_is_loud():
@@ -150,11 +166,11 @@ def test_the_model_is_the_nodes_then_the_roles_then_the_engines():
 
 def test_thinking_conflicts_with_a_temperature_of_zero_on_any_model():
     assert unsupported(Settings(temperature=0, thinking_budget=0), "deepseek-chat") == []
-    assert "temperature" in unsupported(Settings(temperature=0, thinking_budget=2048), "local")[0]
+    assert "temperature" in unsupported(Settings(temperature=0, thinking_budget=2048), "local")[0].text()
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-5-6", "claude-haiku-5-5", "claude-fable-6", "our-relay"])
 def test_new_and_unknown_models_take_no_sampling_and_no_thinking_budget(model):
-    assert "does not take temperature" in unsupported(Settings(temperature=0.2), model)[0]
-    assert "does not take thinkingBudget" in unsupported(Settings(thinking_budget=2048), model)[0]
+    assert "does not take temperature" in unsupported(Settings(temperature=0.2), model)[0].text()
+    assert "does not take thinkingBudget" in unsupported(Settings(thinking_budget=2048), model)[0].text()
     assert unsupported(Settings(effort="high"), model) == []

@@ -41,7 +41,7 @@ def test_a_loop_is_made_and_run_in_words(desk):
     assert "release-notes · Drafts" in desk.say("/loops library")
     assert desk.say("/loops create triage bug-triage").startswith("triage · enabled · v1 · revision 1")
     assert "triage · enabled · v1 · Rates" in desk.say("@octo-code /loops list")
-    assert "- serious (condition) true → no-repo" in desk.say("/loops read triage 1")
+    assert "- serious (condition) true → decide" in desk.say("/loops read triage 1")
     assert "v1 (published) · bob" in desk.say("/loops versions triage")
     assert "Nothing differs" in desk.say("/loops compare triage")
     assert "Nodes: input, inference" in desk.say("/loops capabilities")

@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from bot.features.loops.graph import Binding, Comparison, Constant, Input, Record, Ref, Type
+from bot.features.loops.faults import BadValue
+from bot.features.loops.graph import Binding, Comparison, Constant, Input, Record, Ref, Template, Type
 
 PLACEHOLDER = re.compile(r"\{\{ *([A-Za-z][\w.-]{0,499}) *\}\}")
 MAX_VALUE = 5_000_000
@@ -25,10 +26,6 @@ EMPTY: dict[Type, Any] = {"text": "", "number": 0, "boolean": False, "list": [],
 Scope = Mapping[str, Any]
 
 
-class BadValue(Exception):
-    """A value is missing, too large or of the wrong type. The message says which, and what to do."""
-
-
 def type_of(value: Any) -> Type:
     return TYPES.get(type(value), "any")
 
@@ -37,10 +34,19 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def expect(value: Any, wanted: Type, what: str) -> Any:
+def expect(value: Any, wanted: Type, name: str, what: str = "field") -> Any:
+    """Give the value, if it has this type. `what` is field, input, default, argument or answer."""
     if wanted not in ("any", found := type_of(value)):
-        raise BadValue(f"{what} must be of type {wanted}, not {'null' if value is None else found}.")
+        shown = "null" if value is None else found
+        raise BadValue("wrong_type", what=what, name=name, wanted=wanted, found=shown)
     return value
+
+
+def without_fallbacks(binding: Binding) -> Binding:
+    """For reading a binding before a run, when a fallback would stand in for what only the run decides."""
+    if isinstance(binding, Ref):
+        return Ref(path=binding.path)
+    return Template(text=binding.text) if isinstance(binding, Template) else binding
 
 
 def resolve(binding: Binding, scope: Scope) -> Any:
@@ -58,7 +64,7 @@ def resolve(binding: Binding, scope: Scope) -> Any:
     def counted(value: Any) -> Any:
         nonlocal room
         if (room := room - len(as_text(value))) < 0:
-            raise BadValue(f"A bound value is over {MAX_VALUE:,} characters. Bind less of it.")
+            raise BadValue("too_large", limit=MAX_VALUE)
         return value
 
     if isinstance(binding, Record):
@@ -71,38 +77,35 @@ def resolve(binding: Binding, scope: Scope) -> Any:
 def holds(test: Comparison, scope: Scope) -> bool:
     left = resolve(test.left, scope)
     if test.operator == "is_true":
-        return bool(expect(left, "boolean", "The left side"))
+        return bool(expect(left, "boolean", "left"))
     if test.operator == "is_empty":
         return left in (None, "", [], {})
     right = resolve(test.right or Constant(), scope)
     if compare := ORDERINGS.get(test.operator):
-        return bool(
-            compare(expect(left, "number", "The left side"), expect(right, "number", "The right side"))
-        )
+        return bool(compare(expect(left, "number", "left"), expect(right, "number", "right")))
     if test.operator != "contains":
         return (type_of(left) == type_of(right) and left == right) == (test.operator == "equals")
     if isinstance(left, list):
         return right in left
-    return expect(right, "text", "The right side") in expect(left, "text", "The left side")
+    return expect(right, "text", "right") in expect(left, "text", "left")
 
 
 def take_inputs(declared: list[Input], given: Mapping[str, Any] | str) -> dict[str, Any]:
     """Every input's value, with defaults filled in. Plain text goes to the first input of type text."""
     names = [each.name for each in declared]
-    takes = f"This loop takes {', '.join(names) or 'no inputs'}."
     if isinstance(given, str):
         first = next((each.name for each in declared if each.type in ("text", "any")), None)
         if given and not first:
-            raise BadValue(f"No input takes text. {takes} Give inputs as a JSON object.")
+            raise BadValue("no_text_input", names=names)
         given = {first: given} if given and first else {}
     for name in given.keys() - names:
-        raise BadValue(f"There is no input {name[:64]!r}. {takes}")
+        raise BadValue("unknown_input", name=name[:64], names=names)
     values = {}
     for each in declared:
         if each.name in given:
-            values[each.name] = expect(given[each.name], each.type, f"The input {each.name}")
+            values[each.name] = expect(given[each.name], each.type, each.name, "input")
         elif each.default is None and each.required:
-            raise BadValue(f"The input {each.name} ({each.type}) is missing. {takes}")
+            raise BadValue("missing_input", name=each.name, type=each.type, names=names)
         else:
             values[each.name] = EMPTY[each.type] if each.default is None else each.default
     return values
@@ -116,5 +119,5 @@ def _look_up(path: str, scope: Scope) -> Any:
         elif isinstance(value, list) and re.fullmatch("[0-9]{1,9}", part) and int(part) < len(value):
             value = value[int(part)]
         else:
-            raise BadValue(f"{path} has no value: there is no {part!r}. Mend the path, or give a fallback.")
+            raise BadValue("no_value", path=path, part=part)
     return value

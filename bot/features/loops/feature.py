@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from bot.features.loops.flow import author, loop
 from bot.features.loops.following import goes_on
 from bot.features.loops.operations import OPERATIONS, execute
-from bot.features.loops.running.records import approves_every_repo, repos_touched, waits_of
+from bot.features.loops.running.records import may_decide, repos_touched, waits_of
 from bot.features.loops.running.tables import LoopRun, Step, Upload
 from bot.features.loops.running.tending import start_scheduled_loops, tend_loops
 from bot.runtime.feature import Feature
@@ -39,7 +39,7 @@ FEATURE = Feature(
     erase=_erase,
     expire=_expire,
     repos_touched=repos_touched,
-    may_review=approves_every_repo,
+    may_review=may_decide,
     decide=_decide,
     count_waits=waits_of,
     goes_on=goes_on,

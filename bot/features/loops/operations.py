@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from bot.domain.access import may_hear
 from bot.features.loops.actions import ACTIONS
 from bot.features.loops.authoring import AUTHORING_OPERATIONS
+from bot.features.loops.conflicts import repos_to_name
 from bot.features.loops.graph import MAX_ITERATIONS, MAX_NODES, MAX_TEXT, NODES, Definition
 from bot.features.loops.reading import READING_OPERATIONS, Nothing
 from bot.features.loops.running.operations import RUN_OPERATIONS
@@ -43,9 +43,8 @@ def _for_table(operation: Operation) -> Operation:
 
     def perform(worker: Worker, session: Session, actor: Actor, given: Any) -> Receipt:
         if operation.right == "create" and not may_create(worker.rights, actor.asker):
-            raise Refusal(
-                "forbidden", "Making a loop takes a repo that you may use. Ask an operator for one."
-            )
+            message = "Making a loop takes a repo that you may use. Ask an operator for one."
+            raise Refusal("forbidden", message, {"reason": "no_repo"})
         if operation.right == "write" and not may_write(
             worker.rights, actor, loop := find_loop(session, given.slug)
         ):
@@ -77,7 +76,6 @@ def describe(operation: Operation) -> dict[str, Any]:
 
 
 def _capabilities(worker: Worker, session: Session, actor: Actor, _: Nothing) -> Receipt:
-    asker = actor.asker
     return {
         "definition": Definition.model_json_schema(),
         "nodes": {
@@ -91,11 +89,7 @@ def _capabilities(worker: Worker, session: Session, actor: Actor, _: Nothing) ->
         },
         "actions": {name: action.as_json() for name, action in ACTIONS.items()},
         "operations": {name: describe(operation) for name, operation in OPERATIONS.items()},
-        "repos": [
-            name
-            for name, repo in worker.rights.repos_for(asker).items()
-            if not asker.in_company or may_hear(worker.config, asker.place, repo)
-        ],
+        "repos": repos_to_name(worker, actor.asker),
         "limits": {
             "nodes": MAX_NODES,
             "iterations": MAX_ITERATIONS,

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from bot.agents.model_names import api_name
 from bot.agents.prices import ANTHROPIC, maker_of
 from bot.config import Config
-from bot.features.loops.graph import Definition, InferenceNode, Settings
-from bot.features.loops.validation import Fault
+from bot.domain.problems import Problem
+from bot.features.loops.faults import problem
+from bot.features.loops.graph import Settings
 
 MIN_THINKING = 1024
 NEWEST = (5, 0)
@@ -21,22 +22,22 @@ def model_for(settings: Settings, config: Config, named: Mapping[str, str]) -> s
     return api_name(settings.model or of_role, config, named)
 
 
-def unsupported(settings: Settings, model: str) -> list[str]:
+def unsupported(settings: Settings, model: str) -> list[Problem]:
     """The reasons. A model that we don't know gets the newest Claude's rules."""
     sampling = {"temperature": settings.temperature, "topP": settings.top_p, "topK": settings.top_k}
     given = [name for name, value in sampling.items() if value is not None]
     reasons = []
     if budget := settings.thinking_budget:
         if budget < MIN_THINKING:
-            reasons.append(f"thinkingBudget is 0 or at least {MIN_THINKING}. Raise it or reset it.")
+            reasons.append(problem("little_thinking", least=MIN_THINKING))
         if settings.max_tokens is not None and settings.max_tokens <= budget:
-            reasons.append("maxTokens must be above thinkingBudget. Change one of them.")
+            reasons.append(problem("thinking_over_max"))
         clashing = {
             "temperature": settings.temperature not in (None, 1),
             "topP": settings.top_p is not None and settings.top_p < 0.95,
             "topK": settings.top_k is not None,
         }
-        reasons += [f"This {name} can't go with thinking. Reset one." for name in given if clashing[name]]
+        reasons += [problem("not_with_thinking", name=name) for name in given if clashing[name]]
     known = NAME.search(model)
     # Another maker's model is held only to the rules of the Messages API.
     if not (given or budget or settings.effort) or (not known and maker_of(model) not in (None, ANTHROPIC)):
@@ -49,18 +50,5 @@ def unsupported(settings: Settings, model: str) -> list[str]:
     if settings.effort and version < ((4, 5) if family == "opus" and settings.effort != "max" else (4, 6)):
         refused.append(f"effort {settings.effort}")
     if (4, 1) <= version < (4, 7) and {"temperature", "topP"} <= set(given):
-        reasons.append(f"{model} takes temperature or topP, not both. Reset one.")
-    return reasons + [f"{model} does not take {name}. Reset it or choose another model." for name in refused]
-
-
-def conflicts(definition: Definition, config: Config, named: Mapping[str, str]) -> list[Fault]:
-    """List the settings that don't fit the config.
-
-    They don't stop a save, since the config may change. They stop a run at its preflight.
-    """
-    return [
-        Fault(node=node.id, message=reason)
-        for node in definition.nodes
-        if isinstance(node, InferenceNode)
-        for reason in unsupported(node.settings, model_for(node.settings, config, named))
-    ]
+        reasons.append(problem("one_sampler", model=model))
+    return reasons + [problem("not_taken", model=model, name=name) for name in refused]

@@ -1,20 +1,26 @@
-"""Finding loops and their versions, and comparing two definitions."""
+"""Finding loops, their versions and their saved drafts, and comparing two definitions."""
 
 import json
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import flag_modified
 
+import prompts
 from bot.domain.access import Rights
 from bot.domain.chat import bare_uid
 from bot.domain.request import Asker
+from bot.features.loops.conflicts import conflicts
+from bot.features.loops.faults import Fault
 from bot.features.loops.graph import Definition
-from bot.features.loops.tables import Loop, Version
+from bot.features.loops.tables import Loop, SavedDraft, Version
 from bot.features.loops.validation import validate
 from bot.runtime.operation import Actor, Refusal
+from bot.runtime.worker import Worker
 
 MAX_DEFINITION = 300_000
+KEPT_DRAFTS = 100
 
 
 def find_loop(session: Session, slug: str) -> Loop:
@@ -27,6 +33,23 @@ def find_version(session: Session, loop: Loop, number: int) -> Version:
     if not (version := session.get(Version, (loop.slug, number))):
         raise Refusal("not_found", f"{loop.slug} has no version {number}. `versions` shows those it has.")
     return version
+
+
+def find_draft(session: Session, loop: Loop, revision: int) -> SavedDraft:
+    if not (draft := session.get(SavedDraft, (loop.slug, revision))):
+        raise Refusal("not_found", f"{loop.slug} has no draft r{revision}. `drafts` shows those it has.")
+    return draft
+
+
+def save_draft(session: Session, loop: Loop, definition: Definition, author: Asker) -> None:
+    """Make this the draft of the loop's current revision, and keep the latest drafts."""
+    loop.draft = definition
+    # Or a change from 0 to false would be taken for none.
+    flag_modified(loop, "draft")
+    session.add(SavedDraft(slug=loop.slug, revision=loop.revision, definition=definition, author=author.name))
+    own = SavedDraft.slug == loop.slug
+    kept = select(SavedDraft.revision).where(own).order_by(SavedDraft.revision.desc()).limit(KEPT_DRAFTS)
+    session.execute(delete(SavedDraft).where(own, SavedDraft.revision.not_in(kept)))
 
 
 def add_version(session: Session, loop: Loop, author: Asker, note: str) -> Version:
@@ -74,11 +97,22 @@ def require_small(definition: Definition) -> Definition:
     return definition
 
 
-def require_valid(definition: Definition) -> None:
-    if faults := validate(definition):
-        more = f" (And {len(faults) - 1} more.)" if len(faults) > 1 else ""
-        details = {"faults": [fault.model_dump() for fault in faults]}
-        raise Refusal("invalid", f"The loop is not valid. {faults[0]}{more}", details)
+def require_in_use(loop: Loop) -> None:
+    if loop.archived:
+        raise Refusal("unavailable", f"{loop.slug} is archived. `recover` it first.", {"reason": "archived"})
+
+
+def require_sound(worker: Worker, actor: Actor, definition: Definition) -> None:
+    """Refuse a definition whose run is sure to fail."""
+    require_none(actor, validate(definition) or conflicts(definition, worker, actor.asker))
+
+
+def require_none(actor: Actor, faults: list[Fault]) -> None:
+    if faults:
+        first, more = faults[0].text(actor.language), len(faults) - 1
+        message = prompts.say("loops.not_valid", actor.language, first=first, more=more)
+        details = {"reason": "faulty", "faults": [fault.as_json(actor.language) for fault in faults]}
+        raise Refusal("invalid", message, details)
 
 
 def same(one: Definition, other: Definition) -> bool:

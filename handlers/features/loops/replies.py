@@ -14,7 +14,7 @@ MAX_SHOWN = 1500
 TEXTS = {
     **dict.fromkeys(("list", "library"), "list"),
     **dict.fromkeys(("request_change", "read_run"), "task"),
-    **{name: name for name in ("read", "versions", "compare", "history", "output", "capabilities")},
+    **{name: name for name in ("read", "versions", "drafts", "compare", "history", "output", "capabilities")},
 }
 
 

@@ -18,7 +18,7 @@ WORDS = {
         ("publish", "enable", "disable", "archive", "recover", "delete"), "slug expectedRevision"
     ),
     "restore": "slug version expectedRevision",
-    "versions": "slug",
+    **dict.fromkeys(("versions", "drafts"), "slug"),
     "compare": "slug before after",
     "create": "slug example...",
     "edit": "slug expectedRevision definition...",

@@ -22,8 +22,8 @@ nodes:
     arguments:
       repo: {kind: ref, path: inputs.repo}
       text:
-        kind: literal
-        value: >-
+        kind: template
+        text: >-
           Update the dependencies to their latest minor and patch releases, with the repo's own package
           manager. Leave major versions as they are, and list them in your summary.
   - id: result
@@ -40,3 +40,8 @@ edges:
   - {source: green, port: "true", target: update}
   - {source: green, port: "false", target: red}
   - {source: update, target: result}
+zh:
+  name: 更新依赖
+  about: 仓库的检查通过后，请求一个更新依赖的 PR。想每晚运行，就给它加上定时（如 0 3 * * *），并以仓库名作为输入。
+  inputs: {repo: 要更新的仓库。}
+  labels: {gates: 运行检查, green: 通过了吗？, update: 更新依赖}

@@ -36,7 +36,7 @@ nodes:
     value: {kind: ref, path: draft.text}
   - id: give-up
     kind: fail
-    message: {kind: literal, value: Three drafts were rejected. Run it again with clearer changes.}
+    message: {kind: template, text: Three drafts were rejected. Run it again with clearer changes.}
 edges:
   - {source: start, target: rounds}
   - {source: rounds, port: body, target: draft}
@@ -46,3 +46,8 @@ edges:
   - {source: rounds, port: done, target: agreed}
   - {source: agreed, port: "true", target: notes}
   - {source: agreed, port: "false", target: give-up}
+zh:
+  name: 发布说明
+  about: 根据变更列表起草发布说明，并按意见修改到有人同意为止，最多 3 稿。
+  inputs: {changes: 提交的标题或 PR 的标题。, audience: 发布说明的读者。}
+  labels: {rounds: 直到同意, draft: 起草说明, check: 审核说明, agreed: 同意了吗？}

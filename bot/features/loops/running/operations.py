@@ -20,7 +20,7 @@ from bot.features.loops.running.records import latest_steps, repos_touched
 from bot.features.loops.running.starting import carrier, start_loop, start_task
 from bot.features.loops.running.tables import LoopRun, Step, StepState
 from bot.features.loops.running.uploads import inputs_for, upload
-from bot.features.loops.versions import find_loop, require_valid, runnable
+from bot.features.loops.versions import find_loop, require_in_use, require_sound, runnable
 from bot.runtime.operation import Actor, Operation, Receipt, Refusal
 from bot.runtime.presence import pool_of
 from bot.runtime.summary import summary_json
@@ -167,9 +167,11 @@ def _start(worker: Worker, session: Session, actor: Actor, given: Start, *, draf
             raise Refusal("conflict", message, {"run": f"T{earlier.task_id}"})
         return run_receipt(session, earlier) | {"repeated": True}
     loop = find_loop(session, given.slug)
+    if draft:
+        require_in_use(loop)
+        require_sound(worker, actor, loop.draft)
     version = None if draft else runnable(session, loop)
     definition = version.definition if version else loop.draft
-    require_valid(definition)
     run = start_loop(
         worker,
         session,

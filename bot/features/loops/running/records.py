@@ -6,8 +6,10 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session, aliased
 
 from bot.domain.access import Rights
+from bot.domain.chat import bare_uid
 from bot.domain.request import Asker
-from bot.features.loops.bindings import BadValue, resolve
+from bot.features.loops.bindings import resolve, without_fallbacks
+from bot.features.loops.faults import BadValue
 from bot.features.loops.graph import INPUTS, ActionNode, ReviewNode
 from bot.features.loops.running.tables import LoopRun, Step
 from bot.store.tables import CallRecord, Run, Task
@@ -65,9 +67,14 @@ def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:
     return [f"dm:{uid}" for uid in rights.operators] if unheard else []
 
 
-def approves_every_repo(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
-    """Whether this person approves for every repo that the loop acts on, if its inputs settle those."""
+def may_decide(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:
+    """Whether it is this person's own test, or they approve for every repo that the loop is sure to act on.
+
+    Whoever may test a draft could also take its review out, so answering it gives them no new right.
+    """
     pinned = session.get(LoopRun, task.id)
+    if pinned and pinned.is_persons_test and bare_uid(asker.uid) == task.requester:
+        return asker.via != "webhook"
     repos = [rights.config.repos.get(name) for name in (_repos_named(pinned) if pinned else [])]
     return bool(repos) and all(repo and rights.may_approve(asker, repo) for repo in repos)
 
@@ -75,9 +82,7 @@ def approves_every_repo(session: Session, rights: Rights, asker: Asker, task: Ta
 def _repos_named(pinned: LoopRun) -> list[str]:
     actions = [node for node in pinned.definition.nodes if isinstance(node, ActionNode)]
     named = [node.arguments["repo"] for node in actions if "repo" in node.arguments]
-    # A fallback would stand in for a repo that only the run decides.
-    firm = [each.model_copy(update={"fallback": None}) if each.kind == "ref" else each for each in named]
     try:
-        return [str(resolve(each, {INPUTS: pinned.inputs})) for each in firm]
+        return [str(resolve(without_fallbacks(each), {INPUTS: pinned.inputs})) for each in named]
     except BadValue:
         return []

@@ -28,6 +28,11 @@ class LoopRun(Table):
     starter: Mapped[Asker] = mapped_column(Model(Asker))  # whose rights it has, whoever resumes it
     request_key: Mapped[str | None] = mapped_column(unique=True)
 
+    @property
+    def is_persons_test(self) -> bool:
+        """Whether it is a test that a person started. One from a terminal may be an agent's."""
+        return self.version is None and self.starter.via != "terminal"
+
 
 class StepState(StrEnum):
     RUNNING = "running"

@@ -66,7 +66,7 @@ def start_scheduled(worker: Worker, session: Session, now: float) -> None:
             continue
         if not worker.rights.may_talk(loop.owner):
             _disable(worker, session, loop, now)
-        elif not _is_under_way(session, loop):
+        elif not open_tick(session, loop):
             start_loop(
                 worker,
                 session,
@@ -107,10 +107,9 @@ def _key_of(loop: Loop) -> str:
     return f"{SCHEDULED}{loop.slug}:"
 
 
-def _is_under_way(session: Session, loop: Loop) -> bool:
-    """Whether an earlier tick's run is still open."""
+def open_tick(session: Session, loop: Loop) -> Run | None:
+    """Find an earlier tick's run that is still open. While there is one, ticks are skipped."""
     ticks = select(LoopRun.task_id).where(
         LoopRun.slug == loop.slug, LoopRun.request_key.startswith(_key_of(loop))
     )
-    unended = select(Run.id).where(Run.state.in_(OPEN), Run.task_id.in_(ticks))
-    return session.scalar(unended.limit(1)) is not None
+    return session.scalar(select(Run).where(Run.state.in_(OPEN), Run.task_id.in_(ticks)).limit(1))

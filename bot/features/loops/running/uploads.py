@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from bot.config.logs import masked
 from bot.domain.chat import bare_uid
-from bot.features.loops.bindings import MAX_VALUE, BadValue, take_inputs
+from bot.features.loops.bindings import MAX_VALUE, take_inputs
+from bot.features.loops.faults import BadValue
 from bot.features.loops.graph import Definition
 from bot.features.loops.running.inputs import Stage, Start
 from bot.features.loops.running.tables import Upload
@@ -60,7 +61,7 @@ def inputs_for(session: Session, actor: Actor, definition: Definition, given: St
         values = given.inputs if isinstance(given.inputs, str) else given.inputs | masked(staged)
         return take_inputs(definition.inputs, values)
     except BadValue as error:
-        raise Refusal("invalid", str(error)) from None
+        raise Refusal("invalid", error.problem.text(actor.language), {"reason": "bad_input"}) from None
 
 
 def _find(session: Session, actor: Actor, upload_id: str) -> Upload:

@@ -16,7 +16,8 @@ from bot.domain.outcome import Outcome
 from bot.domain.problems import Problem, Stop
 from bot.domain.request import Request
 from bot.features.loops.actions import ACTIONS
-from bot.features.loops.bindings import BadValue, expect, resolve
+from bot.features.loops.bindings import expect, resolve
+from bot.features.loops.faults import BadValue
 from bot.features.loops.graph import ActionNode, Role, Settings
 from bot.features.loops.running.records import repos_touched, stand_ins
 from bot.features.loops.running.starting import carrier, start_task, usable_repo
@@ -47,9 +48,11 @@ async def act(visit: Visit, node: ActionNode) -> Waiting | None:
         raise no_access(starter)
     takes = ACTIONS[node.action].required | ACTIONS[node.action].optional
     arguments = {
-        name: expect(resolve(binding, visit.scope), takes[name], f"The argument {name}")
+        name: expect(resolve(binding, visit.scope), takes[name], name, "argument")
         for name, binding in node.arguments.items()
     }
+    if arguments.get("repo") == "":
+        raise BadValue("no_repo")
     return await PERFORMERS[node.action](visit, arguments)
 
 
@@ -60,7 +63,7 @@ async def request_change(visit: Visit, arguments: Arguments) -> Waiting | None:
 async def review_pr(visit: Visit, arguments: Arguments) -> Waiting | None:
     number = arguments["pull"]
     if not 0 < number < 10**9 or number % 1:
-        raise BadValue("The argument pull is not a pull request's number. Give one such as 12.")
+        raise BadValue("bad_pull")
     return _delegate(visit, "inspect", arguments["repo"], f"Review PR #{int(number)}")
 
 
@@ -136,7 +139,7 @@ async def run_gates(visit: Visit, arguments: Arguments) -> None:
     base_branch, run.commit = await reach_repo(run.forge, run.mirror, run.repo)
     branch = arguments.get("branch") or base_branch
     if not (commit := (await run.mirror.branches()).get(branch)):
-        raise BadValue(f"{arguments['repo']} has no branch {branch[:100]!r}. Name one that is pushed.")
+        raise BadValue("no_branch", repo=arguments["repo"], branch=branch[:100])
     # What is left there may be of another repo.
     await remove_folder(run.worker.run_folder(run.row))
     policy = (await run.prepared()).policy()
@@ -164,7 +167,7 @@ async def run_gates(visit: Visit, arguments: Arguments) -> None:
 async def notify(visit: Visit, arguments: Arguments) -> None:
     run, target, text = visit.run, arguments.get("target"), arguments["text"]
     if not text.strip() or len(text) > MAX_MESSAGE:
-        raise BadValue(f"A message has 1 to {MAX_MESSAGE:,} characters. Bind a text that fits.")
+        raise BadValue("bad_message", limit=MAX_MESSAGE)
     if target and not await may_post(run, visit.pinned.starter, target, _repos_touched(visit)):
         raise Stop("looping.target_refused", target=target[:80])
     # The bot's own line comes first, so that no loop can pass its words off as the bot's.
@@ -190,7 +193,7 @@ async def model_details(visit: Visit, arguments: Arguments) -> None:
     config, role = visit.run.config, arguments.get("role") or None
     roles = get_args(Role)
     if role and role not in roles:
-        raise BadValue(f"There is no such role. Name one of {', '.join(roles)}.")
+        raise BadValue("no_role", roles=list(roles))
     model = model_of(Settings(role=role), visit.run.services)
     details = {
         "role": role,

@@ -10,9 +10,9 @@ import prompts
 from bot.agents.process import Call
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
+from bot.features.loops.conflicts import conflicts
 from bot.features.loops.graph import Definition, Shape, Slug
 from bot.features.loops.operations import Actor, Refusal, execute
-from bot.features.loops.settings import conflicts
 from bot.features.loops.steps.visit import left_to_spend
 from bot.features.loops.validation import validate
 from bot.forges import sanitize
@@ -71,8 +71,8 @@ async def author(run: ActiveRun) -> Result:
 
 def _save(run: ActiveRun, actor: Actor, draft: Draft) -> Result:
     definition = Definition.model_validate(draft.definition)
-    if faults := validate(definition) or conflicts(definition, run.config, run.services.engine.login.models):
-        raise Refusal("invalid", str(faults[0]), {"all": list(map(str, faults))})
+    if faults := validate(definition) or conflicts(definition, run.worker, actor.asker):
+        raise Refusal("invalid", faults[0].text(), {"all": [fault.text() for fault in faults]})
     summary = prompts.say(
         "looping.made",
         actor.language,

@@ -7,7 +7,8 @@ import prompts
 from bot.agents.answers import Answer
 from bot.agents.json_text import ending_json
 from bot.agents.roles import Role
-from bot.features.loops.bindings import BadValue, expect
+from bot.features.loops.bindings import expect
+from bot.features.loops.faults import BadValue
 from bot.features.loops.graph import InferenceNode, Settings
 from bot.features.loops.settings import model_for
 from bot.features.loops.steps.visit import Visit, left_to_spend
@@ -45,11 +46,11 @@ async def infer(visit: Visit, node: InferenceNode) -> None:
     system = prompts.render(
         "loops/inference.md",
         operator=getattr(run.config.agents, settings.role).prompt if settings.role else "",
-        system=visit.text(node.system, "The system prompt") if node.system else "",
+        system=visit.text(node.system, "system") if node.system else "",
         fields=node.fields,
     ).strip()
-    if not (prompt := visit.text(node.prompt, "The prompt")).strip():
-        raise BadValue("The prompt is empty. Give the run some text for it.")
+    if not (prompt := visit.text(node.prompt, "prompt")).strip():
+        raise BadValue("no_prompt")
     run.services.engine.login.require()
     call = RoleCall(Role(settings.role or "inference", Answer), f"{node.id}-{visit.step.iteration}", prompt)
     charge = Charge(run, call.name, call.role.name, left=left_to_spend)
@@ -69,12 +70,12 @@ async def infer(visit: Visit, node: InferenceNode) -> None:
 
 def _data(node: InferenceNode, answer: Message) -> dict[str, Any]:
     if answer.stop_reason == "refusal":
-        raise BadValue("The model declined to answer. Reword the prompt.")
+        raise BadValue("declined")
     if answer.stop_reason == "max_tokens" and node.settings.max_tokens is None:
-        raise BadValue("The answer was cut off. Set maxTokens higher, or ask for less.")
+        raise BadValue("cut_off")
     found = ending_json(answer.text) or {} if node.fields else {}
     # Python reads NaN and Infinity, which JSON doesn't have.
     found = json.loads(json.dumps(found), parse_constant=lambda _: None)
     for name in (name for name in node.fields if name not in found):
-        raise BadValue(f"The model's answer has no JSON field {name}. Make the prompt clearer, or resume.")
-    return {name: expect(found[name], kind, f"The model's {name}") for name, kind in node.fields.items()}
+        raise BadValue("no_field", name=name)
+    return {name: expect(found[name], kind, name, "answer") for name, kind in node.fields.items()}

@@ -36,8 +36,8 @@ class Visit:
         with self.write():
             self.step.finish(output, port)
 
-    def text(self, binding: Binding, what: str) -> str:
-        return str(expect(resolve(binding, self.scope), "text", what))
+    def text(self, binding: Binding, field: str) -> str:
+        return str(expect(resolve(binding, self.scope), "text", field))
 
 
 def left_of_cap(session: Session, run: ActiveRun) -> float:

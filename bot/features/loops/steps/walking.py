@@ -9,7 +9,8 @@ from bot.config.logs import redact, redacted
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Problem, Stop
 from bot.features.loops import graph
-from bot.features.loops.bindings import BadValue, Scope, as_text, holds, resolve
+from bot.features.loops.bindings import Scope, as_text, holds, resolve
+from bot.features.loops.faults import BadValue
 from bot.features.loops.paths import back_edges
 from bot.features.loops.running.receipts import value_of
 from bot.features.loops.running.records import latest_steps
@@ -36,7 +37,9 @@ async def check_loop(run: ActiveRun) -> None:
     calls = [node for node in pinned.definition.nodes if isinstance(node, graph.InferenceNode)]
     for node in calls:
         for reason in unsupported(node.settings, model_of(node.settings, run.services)):
-            raise Stop("looping.unsupported", node=node.id, reason=sanitize(reason))
+            raise Stop(
+                "looping.unsupported", node=node.id, reason=sanitize(reason.text(run.row.request.language))
+            )
     if calls:
         run.services.engine.login.require()
 
@@ -60,7 +63,9 @@ async def advance(run: ActiveRun) -> Result | Waiting | None:
             raise
         stop = Stop(TIMED_OUT, seconds=limit)
     except BadValue as error:
-        stop = Stop("looping.bad_value", node=node.id, reason=sanitize(str(error)))
+        stop = Stop(
+            "looping.bad_value", node=node.id, reason=sanitize(error.problem.text(run.row.request.language))
+        )
     except Stop as stopped:
         stop = stopped
     with visit.write():
@@ -119,7 +124,7 @@ async def _carry_out(visit: Visit, node: graph.AnyNode, edge: graph.Edge | None)
         case graph.ReturnNode():
             visit.finish({"value": resolve(node.value, visit.scope)})
         case graph.FailNode():
-            message = redact(visit.text(node.message, "The message"))
+            message = redact(visit.text(node.message, "message"))
             raise Stop("looping.failed", node=node.id, message=sanitize(message[:MAX_SHOWN]))
     return None
 
@@ -147,7 +152,7 @@ def _pause(visit: Visit, node: graph.WaitNode) -> Waiting | None:
 
 def _ask_for_review(visit: Visit, node: graph.ReviewNode) -> Waiting:
     """Wait for a reviewer. Only the `review` operation finishes this step."""
-    message, number = redact(visit.text(node.message, "The message")), visit.step.number
+    message, number = redact(visit.text(node.message, "message")), visit.step.number
     with visit.write():
         visit.step.state, visit.step.details = StepState.WAITING, {"message": message}
     facts = {
@@ -157,7 +162,8 @@ def _ask_for_review(visit: Visit, node: graph.ReviewNode) -> Waiting:
         "rest": as_text({"run": visit.run.task.name, "step": number, "part": "details"}),
         "cut": len(message) > MAX_REVIEWED,
     }
-    return Waiting(why=Problem(code=LOOP_REVIEW, facts=facts), subject=str(number))
+    why = Problem(code=LOOP_REVIEW, facts=facts)
+    return Waiting(why=why, subject=str(number), for_requester=visit.pinned.is_persons_test)
 
 
 def _returned(text: str) -> Result:
