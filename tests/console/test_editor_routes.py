@@ -1,5 +1,10 @@
 """The loops list and the editor's requests, with no browser."""
 
+import json
+import re
+
+from bot.features.loops.actions import ACTIONS
+from bot.features.loops.graph import NODES, Definition
 from handlers.features.loops import console
 
 
@@ -28,13 +33,20 @@ async def test_the_list_and_the_operations_refuse_with_a_reason(desk):
 
     for path, form, wanted, words in (
         ("loops", {"name": slug}, 409, "already"),
+        (f"loops/{slug}/enable", {"revision": "1"}, 409, "no version yet"),
+        (f"loops/{slug}/delete", {"revision": "1"}, 409, "Archive it first"),
         ("loops", {"name": "?!"}, 400, "Name it"),
         (f"loops/{slug}/archive", {"revision": "7"}, 409, "meanwhile"),
     ):
         status, html = await desk.post(path, **form)
         assert status == wanted and words in html
     assert (await desk.get("loops/nothing"))[0] == 404
-    assert (await desk.get("loops?offset=x"))[0] == 400
+    assert (await desk.get("loops?offset=x"))[0] == 404
+
+    # A form that is sent twice acts once.
+    for path, form in (("loops", {"name": "Twice"}), ("loops/twice/archive", {"revision": "1"})):
+        assert [(await desk.post(path, **form))[0] for _ in range(2)] == [200, 200]
+    assert (await call(desk, "read", json={"slug": "twice"}))[1]["revision"] == 2
 
     for body, code in (("{", "invalid"), ("[" * 100_000, "invalid"), (" " * 2**20 + "{}", "too_large")):
         assert (await call(desk, "list", data=body.encode()))[1]["error"]["code"] == code
@@ -43,3 +55,24 @@ async def test_the_list_and_the_operations_refuse_with_a_reason(desk):
     await desk.sign_in("u_joe")
     assert "Archive</button>" not in (await desk.get("loops"))[1]
     assert (await desk.post(f"loops/{slug}/archive", revision="1"))[0] == 403
+
+
+def test_the_editor_has_the_chinese_for_every_label_and_hint_that_the_schemas_give():
+    chinese = json.loads((console.FOLDER / "editor/src/zh.json").read_text(encoding="utf-8"))
+    schema = Definition.model_json_schema()
+    shapes = [schema, *(each for each in schema["$defs"].values() if "properties" in each)]
+    # A binding has a form of its own, and a position or an edge has none.
+    formless = {"Constant", "Ref", "Template", "Record", "Position", "Edge"}
+    fields = [
+        field for each in shapes if each["title"] not in formless for field in each["properties"].items()
+    ]
+    hints = {field["description"] for _, field in fields if "description" in field}
+    hints |= {node.__doc__ for node in NODES} | {action.about for action in ACTIONS.values()}
+    assert hints - chinese.keys() == set()
+
+    names = {name for name, _ in fields} - {"position"} | {port for node in NODES for port in node.ports}
+    for _, field in fields:
+        names |= {name for each in field.get("anyOf", [field]) for name in each.get("enum", [])}
+    names |= {name for action in ACTIONS.values() for name in action.required | action.optional}
+    known = {english.lower() for english in chinese}
+    assert {re.sub("(?=[A-Z])|_", " ", name).lower() for name in names} - known == set()

@@ -1,4 +1,4 @@
-"""The operations and chat's words in this process, on a real database. No run is carried out."""
+"""The operations and chat's words in this process, on a real database. Only `settle` carries out runs."""
 
 import contextlib
 import time
@@ -8,13 +8,20 @@ import pytest
 from sqlalchemy import select
 
 from bot.agents.login import find_login
+from bot.change.ending import finish
 from bot.config import Config
 from bot.config.secrets import Secrets
+from bot.domain.outcome import Result
+from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.features.loops.operations import Actor, Refusal, execute
+from bot.features.loops.running.tending import start_scheduled, tend_loops
+from bot.features.loops.steps.walking import advance, check_loop
+from bot.runtime.active import ActiveRun
+from bot.runtime.admission import runs_in, start_due
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
-from bot.store.tables import Outgoing
+from bot.store.tables import Outgoing, State, Task
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 
@@ -43,6 +50,33 @@ class Desk:
             respond(Turn(self.worker, session, key, request, quoting))
             said = select(Outgoing.text).where(Outgoing.key.startswith(f"reply:{key}")).order_by(Outgoing.id)
             return "\n".join(session.scalars(said))
+
+    async def settle(self, name):
+        """Carry out the loops that are due, and give this run's status."""
+        worker = self.worker
+        with worker.db.write() as session:
+            tend_loops(worker, session)
+            start_due(session, worker)
+            due = [run for run in runs_in(session, State.RUNNING) if run.task.kind == "loop"]
+        for row in due:
+            run = ActiveRun(worker, row.id, row.leg)
+            try:
+                await check_loop(run)
+                while not (end := await advance(run)):
+                    pass
+            except Stop as stop:
+                end = Result.stopped(stop.problem)
+            await finish(run, end)
+        return self.do("status", by="ann", run=name)
+
+    def tick(self, hours):
+        with self.worker.db.write() as session:
+            start_scheduled(self.worker, session, time.time() + hours * 3600)
+        return len(self.rows(Task))
+
+    def rows(self, table):
+        with self.worker.db.read() as session:
+            return session.scalars(select(table)).all()
 
 
 @contextlib.asynccontextmanager

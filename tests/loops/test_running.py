@@ -8,23 +8,18 @@ import pytest
 from sqlalchemy import select
 
 from bot.agents.login import Login
-from bot.change.ending import finish
 from bot.config import Config, Secrets
 from bot.domain.outcome import Outcome, Result
-from bot.domain.problems import Stop
 from bot.domain.request import Request
 from bot.features.loops.following import run_to_carry
 from bot.features.loops.graph import Schedule
 from bot.features.loops.operations import Actor, Refusal, execute
 from bot.features.loops.running.tables import Step as Stored
-from bot.features.loops.running.tending import next_tick, start_scheduled, tend_loops
-from bot.features.loops.steps.walking import advance, check_loop
-from bot.runtime.active import ActiveRun
-from bot.runtime.admission import runs_in, start_due
+from bot.features.loops.running.tending import next_tick, start_scheduled
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
 from bot.store.report import end_run
-from bot.store.tables import CallRecord, Instruction, Outgoing, Run, State, Task
+from bot.store.tables import CallRecord, Instruction, Outgoing, Run, Task
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.demo.model import Step
@@ -63,24 +58,6 @@ class Floor(Desk):
         assert made["valid"], made["faults"]
         return self.do("run", by=by, slug=slug, inputs=inputs)["run"]
 
-    async def settle(self, name):
-        """Carry out the loops that are due, and give this run's status."""
-        worker = self.worker
-        with worker.db.write() as session:
-            tend_loops(worker, session)
-            start_due(session, worker)
-            due = [run for run in runs_in(session, State.RUNNING) if run.task.kind == "loop"]
-        for row in due:
-            run = ActiveRun(worker, row.id, row.leg)
-            try:
-                await check_loop(run)
-                while not (end := await advance(run)):
-                    pass
-            except Stop as stop:
-                end = Result.stopped(stop.problem)
-            await finish(run, end)
-        return self.do("status", by="ann", run=name)
-
     async def run(self, *args, **more):
         return await self.settle(self.start(*args, **more))
 
@@ -97,15 +74,6 @@ class Floor(Desk):
 
     def configure(self, **changes):
         self.worker.services.config = Config(**CONFIG | changes)
-
-    def tick(self, hours):
-        with self.worker.db.write() as session:
-            start_scheduled(self.worker, session, time.time() + hours * 3600)
-        return len(self.rows(Task))
-
-    def rows(self, table):
-        with self.worker.db.read() as session:
-            return session.scalars(select(table)).all()
 
 
 @pytest.fixture

@@ -1,22 +1,30 @@
 """The loops list, the editor's page, and the operations that both call."""
 
+import contextlib
 from typing import Any
 
 from aiohttp import web
 from slugify import slugify
 from sqlalchemy.orm import Session
+from yarl import URL
 
 from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, InputNode
 from bot.features.loops.operations import Actor, Receipt, Refusal, execute
 from bot.features.loops.running.receipts import run_receipt
 from bot.features.loops.running.tables import LOOP_REVIEW, LoopRun, Step
+from bot.runtime.operation import Caller
 from bot.store.tables import Task, Wait
-from handlers.console.session import FOLDER, asker_of, page, refusal, worker_of
+from handlers.console.language import language_of, text
+from handlers.console.session import FOLDER, asker_of, page, worker_of
 from handlers.console.sign_in import field, redirect
 
 BUNDLE = FOLDER / "editor" / "static"
+LIST = URL("/console/loops")
 STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "unavailable": 409, "too_large": 413}
+# The state in which each of the list's buttons leaves a loop.
+OUTCOMES = {"enable": "enabled", "disable": "disabled", "archive": "archived", "recover": "disabled draft"}
+MAX_NAME = 200
 MAX_SLUG = 64
 PAGE = 50
 
@@ -25,12 +33,26 @@ ROUTES = web.RouteTableDef()
 
 def _execute(request: web.Request, name: str, payload: Any) -> Receipt:
     worker = worker_of(request)
+    actor = Actor(asker_of(request), person=True, language=language_of(request), caller=Caller.CONSOLE)
     with worker.db.write() as session:
-        return execute(worker, session, Actor(asker_of(request), person=True), name, payload)
+        return execute(worker, session, actor, name, payload)
+
+
+def _find(request: web.Request, slug: str) -> Receipt | None:
+    with contextlib.suppress(Refusal):
+        return _execute(request, "read", {"slug": slug})
+    return None
 
 
 def _status(error: Refusal) -> int:
     return STATUS.get(error.code, 400)
+
+
+def _reworded(request: web.Request, error: Refusal) -> Refusal:
+    """The refusal in the page's words and language. An operation's own message names operations."""
+    key = f"editor.refused_{error.details.get('reason', error.code)}"
+    message = text(request, key, message=error.message, errors=error.details.get("errors"))
+    return Refusal(error.code, message, error.details)
 
 
 @ROUTES.post("/api/loops/{operation}")
@@ -38,19 +60,16 @@ async def operate(request: web.Request) -> web.Response:
     try:
         return web.json_response(_execute(request, request.match_info["operation"], await _payload(request)))
     except Refusal as error:
-        return web.json_response(error.as_json(), status=_status(error))
+        return web.json_response(_reworded(request, error).as_json(), status=_status(error))
 
 
 async def _payload(request: web.Request) -> Any:
     try:
         return await request.json()
     except web.HTTPRequestEntityTooLarge:
-        limit = f"{request.client_max_size:,}"
-        raise Refusal(
-            "too_large", f"That is over {limit} bytes. Send less, or `upload` it in parts."
-        ) from None
+        raise Refusal("too_large", "The body is too large.") from None
     except (ValueError, LookupError, RecursionError):
-        raise Refusal("invalid", "The body can't be read. Send one JSON object.") from None
+        raise Refusal("invalid", "The body is no JSON.") from None
 
 
 @ROUTES.get("/loops")
@@ -58,52 +77,86 @@ async def loops(request: web.Request) -> web.Response:
     return _listing(request)
 
 
-def _listing(request: web.Request, error: Refusal | None = None, name: str = "") -> web.Response:
-    archived = "archived" in request.query
-    try:
-        asked = {"archived": archived, "offset": request.query.get("offset", 0), "limit": PAGE}
-        library = _execute(request, "library", asked)
-    except Refusal:
-        return refusal(request, 400, "There is no such page", "Go back to the list of loops.")
-    status = _status(error) if error else 200
-    return page(request, "loops.html", status=status, archived=archived, error=error, name=name, **library)
+def _listing(request: web.Request, error: Refusal | None = None, **typed: str) -> web.Response:
+    """`typed` is what the form that was refused held."""
+    archived, offset = "archived" in request.query, request.query.get("offset", "0")
+    if not (offset.isascii() and offset.isdecimal() and len(offset) < 10):
+        raise web.HTTPNotFound
+    library = _execute(request, "library", {"archived": archived, "offset": int(offset), "limit": PAGE})
+    last = _find(request, request.query["put_away"]) if "put_away" in request.query else None
+    return page(
+        request,
+        "loops.html",
+        status=_status(error) if error else 200,
+        error=error and _reworded(request, error),
+        typed=typed,
+        archived=archived,
+        here=_place(request).query_string,
+        previous=_place(request).update_query(offset=max(int(offset) - PAGE, 0)) if int(offset) else None,
+        next=_place(request).update_query(offset=library["nextOffset"]) if library["nextOffset"] else None,
+        put_away=last if last and last["state"] == "archived" else None,
+        **library,
+    )
+
+
+def _place(request: web.Request) -> URL:
+    """The page of the list that the request came from."""
+    return LIST.with_query(
+        {key: request.query[key] for key in ("archived", "offset") if key in request.query}
+    )
 
 
 @ROUTES.post("/loops")
 async def create(request: web.Request) -> web.Response:
-    name, example = await field(request, "name"), await field(request, "example")
-    slug = slugify(name[:200], max_length=MAX_SLUG)
-    if not slug or len(name) > 200:
-        return _listing(request, Refusal("invalid", "Name it with 1 to 200 letters or digits."))
-    definition = (examples().get(example) or Definition(name=name, nodes=[InputNode(id="start")])).as_json()
+    name, example = (await field(request, "name")).strip(), await field(request, "example")
+    slug = slugify(name[:MAX_NAME], max_length=MAX_SLUG)
+    if not slug or len(name) > MAX_NAME:
+        return _listing(request, Refusal("invalid", "", {"reason": "bad_name"}), name=name, example=example)
+    start = examples(language_of(request)).get(example) or Definition(nodes=[InputNode(id="start")])
+    definition = start.as_json() | {"name": name}
     try:
         _execute(request, "create", {"slug": slug, "draft": True, "definition": definition})
     except Refusal as error:
-        return _listing(request, error, name)
-    return redirect(f"/console/loops/{slug}")
+        # A second click finds what the first one made.
+        made = _find(request, slug) or {}
+        untouched = {"revision": 1, "owner": asker_of(request).name, "definition": definition}
+        if any(made.get(key) != value for key, value in untouched.items()):
+            return _listing(request, error, name=name, example=example)
+    return redirect(str(LIST / slug))
 
 
 @ROUTES.post("/loops/{slug}/{operation:enable|disable|archive|recover|delete}")
 async def switch(request: web.Request) -> web.Response:
-    payload = {"slug": request.match_info["slug"], "expectedRevision": await field(request, "revision")}
+    slug, operation = request.match_info["slug"], request.match_info["operation"]
     try:
-        _execute(request, request.match_info["operation"], payload)
+        _execute(request, operation, {"slug": slug, "expectedRevision": await field(request, "revision")})
     except Refusal as error:
-        stale = Refusal("conflict", "Someone changed that loop meanwhile. Look at it, and try again.")
-        return _listing(request, stale if error.code == "conflict" else error)
-    return redirect("/console/loops")
+        now = _find(request, slug)
+        is_done = now["state"] in OUTCOMES.get(operation, "").split() if now else operation == "delete"
+        if not (is_done and error.code in ("conflict", "not_found")):
+            return _listing(request, error)
+    back = LIST if operation == "recover" else _place(request)
+    return redirect(str(back.update_query(put_away=slug) if operation == "archive" else back))
+
+
+@ROUTES.get("/loops/{slug}/delete")
+async def confirm_deletion(request: web.Request) -> web.Response:
+    return page(request, "delete_loop.html", loop=_loop_of(request))
 
 
 @ROUTES.get("/loops/{slug}")
 async def editor(request: web.Request) -> web.Response:
-    try:
-        loop = _execute(request, "read", {"slug": request.match_info["slug"]})
-    except Refusal:
-        return refusal(request, 404, "There is no such loop", "Choose one from the list of loops.")
+    loop = _loop_of(request)
     if (BUNDLE / "editor.js").exists():
         return page(request, "editor.html", loop=loop)
     words = _execute(request, "document", {"slug": loop["slug"]})["markdown"]
     return page(request, "unbuilt.html", loop=loop, words=words)
+
+
+def _loop_of(request: web.Request) -> Receipt:
+    if not (loop := _find(request, request.match_info["slug"])):
+        raise web.HTTPNotFound
+    return loop
 
 
 @ROUTES.get(r"/editor/{file:editor\.(?:js|css)}")

@@ -1,19 +1,31 @@
-/** Where a value comes from: text with placeholders, an earlier value, fixed JSON, or an object of these. */
+/** Where a value comes from: text with placeholders, an earlier value, a fixed one, or an object of these. */
 
-import { createContext, useContext, useId, useRef } from "react";
-import { type Control, JsonInput, Labelled } from "./controls";
+import { createContext, useContext, useRef, useState } from "react";
+import { Chooser } from "./Chooser";
+import { AnyInput, type Control, Labelled } from "./controls";
 import { Entries } from "./Entries";
-import { PLACEHOLDER, type Values, withKey } from "./graph";
+import { PLACEHOLDER } from "./graph";
+import { title } from "./schema";
+import { t, type Text } from "./texts";
+import { type Values, withKey } from "./values";
 
 /** What the selected node can read: types by path. */
 export const Offered = createContext<Record<string, string>>({});
 
-const KINDS: Record<string, [string, Values]> = {
-  template: ["Text", { text: "" }],
-  ref: ["Earlier value", { path: "" }],
-  literal: ["Fixed JSON", {}],
-  object: ["Object", { fields: {} }],
+const KINDS: Record<string, Text> = {
+  template: "Text",
+  ref: "Earlier value",
+  literal: "Fixed value",
+  object: "Object",
 };
+
+/** A binding of this kind, with as much of the old one as it can hold. */
+function converted(old: Values | undefined, kind: string): Values {
+  const text = old?.text ?? (typeof old?.value === "string" ? old.value : "");
+  if (kind === "template") return { kind, text: old?.path ? `{{${old.path}}}` : text };
+  if (kind === "ref") return { kind, path: text.match(PLACEHOLDER)?.[0] ?? "" };
+  return kind === "object" ? { kind, fields: {} } : withKey({ kind }, "value", text || undefined);
+}
 
 export function BindingField({
   label,
@@ -22,26 +34,30 @@ export function BindingField({
   value,
   onChange,
 }: Control<Values> & { label: string; hint?: string; optional?: boolean }) {
-  const kind = (
+  // Going through the kinds, as the arrow keys do, loses nothing.
+  const earlier = useRef(new Map<string, Values>());
+  const switchTo = (kind: string) => {
+    if (value) earlier.current.set(value.kind, value);
+    onChange(kind ? (earlier.current.get(kind) ?? converted(value, kind)) : undefined);
+  };
+  const source = (
     <select
       className="slim"
-      aria-label={`Source of ${label}`}
+      aria-label={t("Source of {name}", { name: label })}
       value={value?.kind ?? ""}
-      onChange={({ target }) =>
-        onChange(target.value ? { kind: target.value, ...KINDS[target.value][1] } : undefined)
-      }
+      onChange={({ target }) => switchTo(target.value)}
     >
-      {(optional || !value) && <option value="">Not set</option>}
-      {Object.entries(KINDS).map(([key, [name]]) => (
+      {(optional || !value) && <option value="">{t("Not set")}</option>}
+      {Object.entries(KINDS).map(([key, name]) => (
         <option key={key} value={key}>
-          {name}
+          {t(name)}
         </option>
       ))}
     </select>
   );
   const set = (key: string) => (each: unknown) => onChange(withKey(value!, key, each));
   return (
-    <Labelled label={label} hint={hint} extra={kind}>
+    <Labelled label={label} hint={hint} extra={source}>
       {(id) => (
         <>
           {value?.kind === "template" && (
@@ -51,26 +67,19 @@ export function BindingField({
             <Fallbacks text={value.text} values={value.fallbacks ?? {}} onChange={set("fallbacks")} />
           )}
           {value?.kind === "literal" && (
-            <JsonInput
-              id={id}
-              value={value.value}
-              onChange={set("value")}
-              placeholder={'"text", 3 or true'}
-            />
+            <AnyInput id={id} label={label} value={value.value} onChange={set("value")} />
           )}
           {value?.kind === "ref" && (
             <div>
-              <Path id={id} label={label} path={value.path} onChange={set("path")} />
-              <Labelled label="If it is missing">
-                {(id) => (
-                  <JsonInput
-                    id={id}
-                    value={value.fallback}
-                    onChange={set("fallback")}
-                    placeholder="Fail the run"
-                  />
-                )}
-              </Labelled>
+              <input
+                id={id}
+                value={value.path}
+                placeholder="node.field"
+                spellCheck={false}
+                onChange={({ target }) => set("path")(target.value)}
+              />
+              <Picker label={label} verb={t("Pick a value")} onPick={set("path")} />
+              <Fallback label={label} path={value.path} value={value.fallback} onChange={set("fallback")} />
             </div>
           )}
           {value?.kind === "object" && (
@@ -86,22 +95,31 @@ export function BindingField({
 
 function Picker({ label, verb, onPick }: { label: string; verb: string; onPick: (path: string) => void }) {
   const offered = Object.entries(useContext(Offered));
+  const [open, setOpen] = useState(false);
   return (
-    <select
-      className="slim picks"
-      aria-label={`${verb} for ${label}`}
-      value=""
-      onChange={({ target }) => onPick(target.value)}
-    >
-      <option value="" disabled>
-        {offered.length ? `${verb}…` : "No values yet: add an input, or connect this node"}
-      </option>
-      {offered.map(([path, type]) => (
-        <option key={path} value={path}>
-          {path} ({type})
-        </option>
-      ))}
-    </select>
+    <>
+      <button
+        className="link"
+        aria-label={t("{verb} for {name}", { verb, name: label })}
+        aria-haspopup="dialog"
+        onClick={() => setOpen(true)}
+      >
+        {verb}…
+      </button>
+      {open && (
+        <Chooser
+          label={verb}
+          choices={offered.map(([path, type]) => ({ name: path, about: title(type), value: path }))}
+          empty={
+            offered.length
+              ? t("Nothing matches. Try fewer letters.")
+              : t("There are no values yet. Add an input, or connect this node.")
+          }
+          onChoose={onPick}
+          onClose={() => setOpen(false)}
+        />
+      )}
+    </>
   );
 }
 
@@ -126,8 +144,21 @@ function Template({
   return (
     <>
       <textarea id={id} ref={box} value={text} onChange={({ target }) => onChange(target.value)} />
-      <Picker label={label} verb="Insert a value" onPick={insert} />
+      <Picker label={label} verb={t("Insert a value")} onPick={insert} />
     </>
+  );
+}
+
+// An input always has a value.
+const mayBeMissing = (path: string) => !/^inputs\.[^.]*$/.test(path);
+
+function Fallback({ label, path, ...control }: Control & { label: string; path: string }) {
+  const name = t("If it is missing");
+  if (control.value === undefined && !mayBeMissing(path)) return null;
+  return (
+    <Labelled label={name}>
+      {(id) => <AnyInput {...control} id={id} label={`${label}: ${name}`} none={t("Fail the run")} />}
+    </Labelled>
   );
 }
 
@@ -138,60 +169,30 @@ function Fallbacks({
 }: {
   text: string;
   values: Values;
-  onChange: (values: Values) => void;
+  onChange: (values?: Values) => void;
 }) {
-  // An input always has a value.
-  const paths = [...new Set([...(text.match(PLACEHOLDER) ?? []), ...Object.keys(values)])].filter(
-    (path) => !path.startsWith("inputs."),
-  );
-  if (!paths.length) return null;
+  const paths = new Set([...(text.match(PLACEHOLDER) ?? []).filter(mayBeMissing), ...Object.keys(values)]);
+  const set = (path: string, fallback: string) => {
+    const next = withKey(values, path, fallback || undefined);
+    onChange(Object.keys(next).length ? next : undefined);
+  };
+  if (!paths.size) return null;
   return (
     <details>
-      <summary className="hint">Fallbacks for missing values</summary>
-      {paths.map((path) => (
+      <summary className="hint">{t("Fallbacks for missing values")}</summary>
+      {[...paths].map((path) => (
         <Labelled key={path} label={path}>
           {(id) => (
-            <input
+            <textarea
               id={id}
-              value={values[path] ?? ""}
-              placeholder="None"
-              onChange={({ target }) => onChange(withKey(values, path, target.value || undefined))}
+              className="short"
+              value={Object.hasOwn(values, path) ? values[path] : ""}
+              placeholder={Object.hasOwn(values, path) ? undefined : t("Fail the run")}
+              onChange={({ target }) => set(path, target.value)}
             />
           )}
         </Labelled>
       ))}
     </details>
-  );
-}
-
-function Path({
-  id,
-  label,
-  path,
-  onChange,
-}: {
-  id: string;
-  label: string;
-  path: string;
-  onChange: (path: string) => void;
-}) {
-  const list = useId();
-  return (
-    <>
-      <input
-        id={id}
-        list={list}
-        value={path}
-        placeholder="node.field"
-        spellCheck={false}
-        onChange={({ target }) => onChange(target.value)}
-      />
-      <datalist id={list}>
-        {Object.keys(useContext(Offered)).map((each) => (
-          <option key={each} value={each} />
-        ))}
-      </datalist>
-      <Picker label={label} verb="Pick a value" onPick={onChange} />
-    </>
   );
 }

@@ -4,7 +4,9 @@ import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { useCatalogue } from "./catalogue";
 import type { LoopNode } from "./graph";
 import { type Step, tone } from "./run";
-import { asText, title } from "./schema";
+import { title } from "./schema";
+import { t } from "./texts";
+import { asText } from "./values";
 
 export type CardNode = Node<{ node: LoopNode; faults: string[]; step?: Step }>;
 
@@ -23,9 +25,8 @@ export function Card({ data: { node, faults, step } }: NodeProps<CardNode>) {
         <strong>{node.label || node.id}</strong> {node.label && <span className="muted">{node.id}</span>}
       </div>
       {faults.length > 0 ? (
-        <div className="node-note wrong" title={faults.join("\n")}>
-          {faults.length > 1 && `(1 of ${faults.length}) `}
-          {faults[0]}
+        <div className="node-note wrong">
+          {faults[0]} {faults.length > 1 && t("(And {more} more.)", { more: faults.length - 1 })}
         </div>
       ) : (
         result != null && <div className="node-note output">{asText(result).slice(0, 200)}</div>
@@ -33,7 +34,7 @@ export function Card({ data: { node, faults, step } }: NodeProps<CardNode>) {
       {ports.length > 1 && (
         <div className="ports">
           {ports.map((port) => (
-            <span key={port}>{port}</span>
+            <span key={port}>{title(port)}</span>
           ))}
         </div>
       )}

@@ -2,7 +2,9 @@
 
 import type { ReactNode } from "react";
 import { NameInput } from "./controls";
-import { freeName, type Values, withKey } from "./graph";
+import { freeName } from "./graph";
+import { t } from "./texts";
+import { mapKeys, type Values, withKey } from "./values";
 
 interface Props {
   values: Values;
@@ -14,24 +16,24 @@ interface Props {
 export function Entries({ values, blank, onChange, children }: Props) {
   const names = Object.keys(values);
   const rename = (from: string, to: string) =>
-    onChange(Object.fromEntries(names.map((name) => [name === from ? to : name, values[name]])));
+    onChange(mapKeys(values, (name) => (name === from ? to : name)));
   return (
     <>
       {names.map((name, index) => (
         <div className="item" key={index}>
-          <NameInput label="Field name" value={name} taken={names} onChange={(to) => rename(name, to)} />
+          <NameInput label={t("Field name")} value={name} taken={names} onChange={(to) => rename(name, to)} />
           {children(name, values[name], (value) => onChange(withKey(values, name, value)))}
           <button
             className="link danger"
-            aria-label={`Remove ${name}`}
+            aria-label={t("Remove {name}", { name })}
             onClick={() => onChange(withKey(values, name, undefined))}
           >
-            Remove
+            {t("Remove")}
           </button>
         </div>
       ))}
       <button className="link" onClick={() => onChange(withKey(values, freeName("field", names), blank))}>
-        + Add a field
+        + {t("Add a field")}
       </button>
     </>
   );

@@ -3,10 +3,11 @@
 import type { ReactNode } from "react";
 import { BindingField } from "./BindingField";
 import { useCatalogue } from "./catalogue";
-import { type Control, JsonInput, Labelled, NameInput } from "./controls";
+import { type Control, Labelled, ReadInput } from "./controls";
 import { Entries } from "./Entries";
-import { freeName, type Values, withKey } from "./graph";
 import { blank, plain, type Schema, title } from "./schema";
+import { t, term } from "./texts";
+import { jsonReader, numberReader, type Values, withKey } from "./values";
 
 interface FormProps {
   schema: Schema;
@@ -39,9 +40,10 @@ export function Field({
   const { defs } = useCatalogue();
   const shape = plain(schema, defs);
   const { value, onChange } = control;
+  const hint = shape.description && term(shape.description);
   const entry = shape.patternProperties && Object.values<Schema>(shape.patternProperties)[0];
   if (shape.discriminator)
-    return <BindingField label={label} hint={shape.description} optional={shape.nullable} {...control} />;
+    return <BindingField label={label} hint={hint} optional={shape.nullable} {...control} />;
   if (shape.type === "boolean") {
     return (
       <label className="field tick">
@@ -58,14 +60,14 @@ export function Field({
     const toggle = shape.nullable && (
       <button
         className="link"
-        aria-label={`${value ? "Remove" : "Add"} ${label}`}
+        aria-label={t(value ? "Remove {name}" : "Add {name}", { name: label })}
         onClick={() => onChange(value ? undefined : blank(shape, defs))}
       >
-        {value ? "Remove" : "+ Add"}
+        {value ? t("Remove") : `+ ${t("Add")}`}
       </button>
     );
     return (
-      <Labelled label={label} hint={shape.description} extra={toggle}>
+      <Labelled label={label} hint={hint} extra={toggle}>
         {() =>
           value && (
             <div className="item">
@@ -77,12 +79,12 @@ export function Field({
     );
   }
   return (
-    <Labelled label={label} hint={shape.description} extra={extra}>
+    <Labelled label={label} hint={hint} extra={extra}>
       {(id) =>
         entry ? (
           <Entries values={value ?? {}} blank={blank(entry, defs)} onChange={onChange}>
             {(name, each, change) => (
-              <Field label={`Type of ${name}`} schema={entry} value={each} onChange={change} />
+              <Field label={t("Type of {name}", { name })} schema={entry} value={each} onChange={change} />
             )}
           </Entries>
         ) : (
@@ -107,82 +109,19 @@ function Single({ shape, ...control }: Control & { shape: Schema }) {
       </select>
     );
   }
-  if (shape.type === "number" || shape.type === "integer") {
-    const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum = -Infinity } = shape;
-    const whole = shape.type === "integer";
-    const fits = (each: any) =>
-      (whole ? Number.isSafeInteger(each) : Number.isFinite(each)) &&
-      each >= minimum &&
-      each > exclusiveMinimum &&
-      each <= maximum;
-    const limits = [
-      ["from", minimum],
-      ["over", exclusiveMinimum],
-      ["up to", maximum],
-    ].filter(([, limit]) => Number.isFinite(limit));
-    return (
-      <JsonInput
-        {...control}
-        fits={fits}
-        advice={`${[whole ? "Write a whole number" : "Write a number", ...limits.flat()].join(" ")}.`}
-      />
-    );
-  }
-  if (shape.type !== "string") return <JsonInput {...control} />;
-  if (shape.pattern) return <NameInput id={id} value={value} taken={[]} onChange={onChange} />;
-  const Box = shape.maxLength > 1000 ? "textarea" : "input";
+  if (shape.type === "number" || shape.type === "integer")
+    return <ReadInput {...control} placeholder={placeholder ?? shape.default} read={numberReader(shape)} />;
+  if (shape.type !== "string")
+    return <ReadInput {...control} read={jsonReader(shape.type === "array" ? "list" : "object")} long />;
+  // No maxLength, which would cut pasted text short. The bot refuses what is too long.
+  const Box = shape.maxLength >= 1000 ? "textarea" : "input";
   return (
     <Box
       id={id}
+      className="short"
       value={value ?? ""}
       placeholder={placeholder}
-      maxLength={shape.maxLength}
       onChange={({ target }) => onChange(target.value || (shape.nullable ? undefined : ""))}
     />
-  );
-}
-
-/** The loop's inputs. */
-export function InputList({
-  inputs,
-  onChange,
-}: {
-  inputs: Values[];
-  onChange: (inputs: any[], subject?: string) => void;
-}) {
-  const { defs } = useCatalogue();
-  const added = () => ({
-    ...blank(defs.Input, defs),
-    name: freeName(
-      "text",
-      inputs.map((each) => each.name),
-    ),
-  });
-  return (
-    <Labelled label="Inputs">
-      {() => (
-        <>
-          {inputs.map((input, index) => (
-            <div className="item" key={index}>
-              <Form
-                schema={defs.Input}
-                values={input}
-                onChange={(each, key) => onChange(inputs.with(index, each), `input ${index} ${key}`)}
-              />
-              <button
-                className="link danger"
-                aria-label={`Remove ${input.name}`}
-                onClick={() => onChange(inputs.toSpliced(index, 1))}
-              >
-                Remove
-              </button>
-            </div>
-          ))}
-          <button className="link" onClick={() => onChange([...inputs, added()])}>
-            + Add an input
-          </button>
-        </>
-      )}
-    </Labelled>
   );
 }

@@ -2,11 +2,13 @@
 
 import { Offered, BindingField } from "./BindingField";
 import { offeredTo, useCatalogue } from "./catalogue";
-import { Labelled, NameInput } from "./controls";
-import { Field, Form, InputList } from "./Form";
+import { Labelled, NameInput, TypedInput } from "./controls";
+import { Field, Form } from "./Form";
 import * as graph from "./graph";
-import { type Schema, title } from "./schema";
+import { blank, type Schema, title } from "./schema";
+import { t, term } from "./texts";
 import type { Change } from "./useDraft";
+import { withKey } from "./values";
 
 interface Props {
   loop: graph.Definition;
@@ -35,49 +37,59 @@ export function NodeInspector({
   const catalogue = useCatalogue();
   const kind = catalogue.kinds[node.kind];
   const set = (next: graph.LoopNode, key?: string) =>
-    change((old) => graph.update(old, node.id, () => next), key && `${node.id} ${key}`);
+    change(
+      (old) =>
+        graph.rebind(
+          graph.update(old, node.id, () => next),
+          `${node.id}.data.`,
+          renamedFields(node, next),
+        ),
+      key && `${node.id} ${key}`,
+    );
   const rename = (id: string) => {
-    change((old) => graph.rename(old, node.id, id));
+    change((old) => graph.renameNodes(old, new Map([[node.id, id]])));
     select(id);
   };
   return (
     <Offered value={offeredTo(catalogue, loop, node)}>
-      <p className="hint">{(node.action ? catalogue.actions[node.action] : kind).about}</p>
+      <p className="hint">{term((node.action ? catalogue.actions[node.action] : kind).about)}</p>
       <div className="pair">
-        <Labelled label="Id">
+        <Labelled label={t("Id")}>
           {(id) => <NameInput id={id} value={node.id} taken={graph.takenIds(loop)} onChange={rename} />}
         </Labelled>
         <Field
-          label="Label"
+          label={t("Label")}
           schema={kind.schema.properties.label}
           value={node.label}
           onChange={(label) => set({ ...node, label }, "label")}
         />
       </div>
-      {node.kind === "input" && (
-        <InputList
-          inputs={loop.inputs}
-          onChange={(inputs, subject) => change((old) => ({ ...old, inputs }), subject)}
+      <div id="settings">
+        {node.kind === "input" && <Inputs loop={loop} change={change} />}
+        <Form
+          schema={kind.schema}
+          values={node}
+          omit={["id", "label", "kind", "position", "settings", "action", "arguments"]}
+          onChange={set}
         />
-      )}
-      <Form
-        schema={kind.schema}
-        values={node}
-        omit={["id", "label", "kind", "position", "settings", "action", "arguments"]}
-        onChange={set}
-      />
-      {node.kind === "action" && <Arguments node={node} set={set} />}
+        {node.kind === "action" && <Arguments node={node} set={set} />}
+      </div>
       {node.kind === "inference" && <Advanced node={node} set={set} model={model} />}
       <div className="pair">
         {kind.ports.map((port) => (
-          <Labelled key={port} label={port === "next" ? "Then go to" : `On ${port}, go to`}>
+          <Labelled
+            key={port}
+            label={
+              port === "next" ? t("Then go to") : t("On {port}, go to", { port: title(port).toLowerCase() })
+            }
+          >
             {(id) => (
               <select
                 id={id}
                 value={graph.targetOf(loop, node.id, port) ?? ""}
                 onChange={({ target }) => change((old) => graph.connect(old, node.id, port, target.value))}
               >
-                <option value="">Not connected</option>
+                <option value="">{t("Not connected")}</option>
                 {loop.nodes.map(
                   (each) =>
                     each !== node && each.kind !== "input" && <option key={each.id}>{each.id}</option>,
@@ -88,6 +100,78 @@ export function NodeInspector({
         ))}
       </div>
     </Offered>
+  );
+}
+
+/** The fields of an inference node's answer that have a new name in the same place. */
+function renamedFields(before: graph.LoopNode, after: graph.LoopNode): graph.Names {
+  const [old, now] = [before, after].map((node) => Object.keys(node.fields ?? {}));
+  return new Map(old.length === now.length ? old.map((name, at) => [name, now[at]]) : []);
+}
+
+function Inputs({ loop, change }: Props) {
+  const { defs } = useCatalogue();
+  const { inputs } = loop;
+  const names = inputs.map(({ name }) => name);
+  const setAll = (all: typeof inputs, subject?: string) =>
+    change((old) => ({ ...old, inputs: all }), subject);
+  const rename = (index: number, name: string) =>
+    // Of two inputs with one name, the other keeps the bindings.
+    names.filter((each) => each === names[index]).length > 1
+      ? setAll(inputs.with(index, { ...inputs[index], name }))
+      : change((old) => graph.renameInputs(old, new Map([[names[index], name]])));
+  return (
+    <Labelled label={t("Inputs")}>
+      {() => (
+        <>
+          {inputs.map((input, index) => {
+            const set = (next: typeof input, key: string) =>
+              setAll(inputs.with(index, next), `input ${index} ${key}`);
+            return (
+              <div className="item" key={index} role="group" aria-label={input.name}>
+                <Labelled label={t("Name")}>
+                  {(id) => (
+                    <NameInput
+                      id={id}
+                      value={input.name}
+                      taken={names}
+                      onChange={(name) => rename(index, name)}
+                    />
+                  )}
+                </Labelled>
+                <Form schema={defs.Input} values={input} omit={["name", "default"]} onChange={set} />
+                <Labelled label={t("Default")} hint={term(defs.Input.properties.default.description)}>
+                  {(id) => (
+                    <TypedInput
+                      id={id}
+                      label={t("Default")}
+                      type={input.type}
+                      value={input.default}
+                      onChange={(value) => set(withKey(input, "default", value), "default")}
+                    />
+                  )}
+                </Labelled>
+                <button
+                  className="link danger"
+                  aria-label={t("Remove {name}", { name: input.name })}
+                  onClick={() => setAll(inputs.toSpliced(index, 1))}
+                >
+                  {t("Remove")}
+                </button>
+              </div>
+            );
+          })}
+          <button
+            className="link"
+            onClick={() =>
+              setAll([...inputs, { ...blank(defs.Input, defs), name: graph.freeName("text", names) }])
+            }
+          >
+            + {t("Add an input")}
+          </button>
+        </>
+      )}
+    </Labelled>
   );
 }
 
@@ -104,7 +188,7 @@ function Arguments({ node, set }: Part) {
       label={title(name)}
       optional={!(name in required)}
       value={node.arguments[name]}
-      onChange={(binding) => set({ ...node, arguments: graph.withKey(node.arguments, name, binding) }, name)}
+      onChange={(binding) => set({ ...node, arguments: withKey(node.arguments, name, binding) }, name)}
     />
   ));
 }
@@ -114,34 +198,37 @@ function Advanced({ node, set, model }: Part & { model?: string }) {
   const count = Object.keys(node.settings).length;
   const put = (key: string, value: unknown) => ({
     ...node,
-    settings: graph.withKey(node.settings, key, value),
+    settings: withKey(node.settings, key, value),
   });
   return (
     <details className="advanced">
-      <summary>Advanced settings {count > 0 && <span className="badge busy">{count} set</span>}</summary>
+      <summary>
+        {t("Advanced settings")}{" "}
+        {count > 0 && <span className="badge busy">{t("{count} set", { count })}</span>}
+      </summary>
       {Object.entries<Schema>(defs.Settings.properties).map(([key, schema]) => (
         <Field
           key={key}
           label={title(key)}
           schema={schema}
-          placeholder={key === "model" && model ? `Inherited: ${model}` : "Inherited"}
+          placeholder={key === "model" && model ? t("Inherited: {model}", { model }) : t("Inherited")}
           value={node.settings[key]}
           onChange={(value) => set(put(key, value), key)}
           extra={
             key in node.settings && (
               <button
                 className="link"
-                aria-label={`Reset ${title(key)}`}
+                aria-label={t("Reset {name}", { name: title(key) })}
                 onClick={() => set(put(key, undefined))}
               >
-                Reset
+                {t("Reset")}
               </button>
             )
           }
         />
       ))}
       <button disabled={!count} onClick={() => set({ ...node, settings: {} })}>
-        Reset all
+        {t("Reset all")}
       </button>
     </details>
   );

@@ -1,13 +1,15 @@
 /** The inputs for a test run, and what each node really gave. */
 
 import { Fragment, useState } from "react";
-import { JsonInput, Labelled } from "./controls";
-import { type Definition, type Values, withKey } from "./graph";
-import { type Step, tone, type useTestRun, wholeOutput } from "./run";
-import { asText, title } from "./schema";
+import { Labelled, TypedInput } from "./controls";
+import type { Definition } from "./graph";
+import { type Step, type TestRun, tone, wholeOutput } from "./run";
+import { title } from "./schema";
+import { Prose, t } from "./texts";
+import { asText, own, withKey } from "./values";
 
 interface Acting {
-  test: ReturnType<typeof useTestRun>;
+  test: TestRun;
   attempt: (work: () => Promise<void>) => void;
 }
 
@@ -15,56 +17,50 @@ export function TestPanel({
   inputs,
   test,
   attempt,
-  busy,
   start,
-}: Acting & { inputs: Definition["inputs"]; busy: boolean; start: (inputs: Values) => void }) {
-  const [values, setValues] = useState<Values>({});
-  const { run } = test;
-  const going = !!run && !run.outcome;
-  const given = Object.fromEntries(
-    Object.entries(values).filter(([key]) => inputs.some(({ name }) => name === key)),
-  );
+}: Acting & { inputs: Definition["inputs"]; start: () => void }) {
+  const { run, going, values } = test;
   return (
     <>
-      <p className="hint">Saves the draft and runs it. Model calls and actions are real.</p>
-      {inputs.map(({ name, type, about, default: preset }) => {
-        const set = (value: unknown) => setValues(withKey(values, name, value));
-        const placeholder = preset == null ? undefined : asText(preset);
-        return (
-          <Labelled key={name} label={name} hint={about} extra={<span className="hint">{type}</span>}>
-            {(id) =>
-              type === "text" ? (
-                <textarea
-                  id={id}
-                  value={values[name] ?? ""}
-                  placeholder={placeholder}
-                  onChange={({ target }) => set(target.value || undefined)}
-                />
-              ) : (
-                <JsonInput id={id} value={values[name]} placeholder={placeholder} onChange={set} />
-              )
-            }
-          </Labelled>
-        );
-      })}
+      <p className="hint">{t("Saves the draft and runs it. Model calls and actions are real.")}</p>
+      {inputs.map(({ name, type, about, default: preset }) => (
+        <Labelled key={name} label={name} hint={about} extra={<span className="hint">{title(type)}</span>}>
+          {(id) => (
+            <TypedInput
+              id={id}
+              label={name}
+              type={type}
+              value={own(values, name)}
+              placeholder={preset == null ? undefined : asText(preset)}
+              onChange={(value) => test.setValues(withKey(values, name, value))}
+            />
+          )}
+        </Labelled>
+      ))}
       <div className="row field">
-        <button className="primary" disabled={busy || going} onClick={() => start(given)}>
-          Run test
+        <button className="primary" aria-disabled={going} onClick={() => going || start()}>
+          {t("Run test")}
         </button>
-        {going && <button onClick={() => attempt(() => test.steer("cancel"))}>Cancel</button>}
+        {going && <button onClick={() => attempt(() => test.steer("cancel"))}>{t("Cancel")}</button>}
       </div>
       {run && (
-        <section className="run" aria-label="Test run">
+        <section className="run" aria-label={t("Test run")}>
           <div className="row">
             <a href={`/console/tasks/${run.run}`} target="_blank">
               <strong>{run.run}</strong>
             </a>
-            <span className={`badge ${tone(run.state)}`}>{title(run.state)}</span>
+            <span className={`badge ${tone(run.state)}`} aria-live="polite">
+              {title(run.state)}
+            </span>
             <span className="grow number muted">
-              {run.costUsd === null ? "cost unknown" : `$${run.costUsd.toFixed(4)}`}
+              {run.costUsd === null ? t("cost unknown") : `$${run.costUsd.toFixed(4)}`}
             </span>
           </div>
-          {run.error && <p className="wrong small text">{run.error}</p>}
+          {run.error && (
+            <p className="wrong small text">
+              <Prose text={run.error} />
+            </p>
+          )}
           <ol className="steps">
             {run.nodes.map((step) => (
               <Visit key={`${run.run} ${step.step}`} step={step} test={test} attempt={attempt} />
@@ -91,25 +87,29 @@ function Visit({ step, test, attempt }: Acting & { step: Step }) {
           {title(step.port && step.port !== "next" ? step.port : step.state)}
         </span>
       </div>
-      {step.error && <p className="wrong small text">{step.error}</p>}
+      {step.error && (
+        <p className="wrong small text">
+          <Prose text={step.error} />
+        </p>
+      )}
       <Value value={asks ? (step.details?.message ?? step.details) : step.output} attempt={attempt} />
       {asks ? (
         <div className="row field" ref={reveal}>
           <input
-            aria-label="Comment"
-            placeholder="Comment (optional)"
+            aria-label={t("Comment")}
+            placeholder={t("Comment (optional)")}
             value={comment}
             onChange={({ target }) => setComment(target.value)}
           />
           <button className="primary" onClick={() => decide("approve")}>
-            Approve
+            {t("Approve")}
           </button>
-          <button onClick={() => decide("reject")}>Reject</button>
+          <button onClick={() => decide("reject")}>{t("Reject")}</button>
         </div>
       ) : (
         Object.keys(step.details ?? {}).length > 0 && (
           <details>
-            <summary className="hint">Details</summary>
+            <summary className="hint">{t("Details")}</summary>
             <Value value={step.details} attempt={attempt} />
           </details>
         )
@@ -125,7 +125,7 @@ function Value({ value, attempt }: { value: any; attempt: Acting["attempt"] }) {
   const cut = value.truncated === true && value.whole?.operation === "output";
   if (!cut && typeof value === "object" && !Array.isArray(value)) {
     return (
-      <dl className="values">
+      <dl className="values" tabIndex={0}>
         {Object.entries(value).map(([name, each]) => (
           <Fragment key={name}>
             <dt>{name}</dt>
@@ -137,10 +137,14 @@ function Value({ value, attempt }: { value: any; attempt: Acting["attempt"] }) {
   }
   return (
     <>
-      <pre className="text">{whole ?? asText(cut ? value.preview : value)}</pre>
+      <pre className="text" tabIndex={0}>
+        {whole ?? asText(cut ? value.preview : value)}
+      </pre>
       {cut && !whole && (
         <button className="link" onClick={() => attempt(() => wholeOutput(value.whole).then(setWhole))}>
-          This is a preview. Show all {Number(value.characters).toLocaleString("en")} characters
+          {t("This is a preview. Show all {count} characters", {
+            count: Number(value.characters).toLocaleString("en"),
+          })}
         </button>
       )}
     </>

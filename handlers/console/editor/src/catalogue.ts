@@ -2,8 +2,11 @@
 
 import { createContext, useContext } from "react";
 import { call } from "./api";
-import { type Definition, type LoopNode, upstream, type Values } from "./graph";
+import type { Choice } from "./Chooser";
+import { type Definition, type LoopNode, upstream } from "./graph";
 import { blank, type Schema, title } from "./schema";
+import { term } from "./texts";
+import type { Values } from "./values";
 
 type Types = Record<string, string>;
 
@@ -12,12 +15,6 @@ export interface Catalogue {
   defs: Values;
   kinds: Record<string, { about: string; ports: string[]; outputs: Types; schema: Schema }>;
   actions: Record<string, { about: string; required: Types; optional: Types; outputs: Types }>;
-}
-
-export interface Choice {
-  name: string;
-  about: string;
-  node: LoopNode;
 }
 
 export const CatalogueContext = createContext<Catalogue>(null!);
@@ -29,16 +26,17 @@ export async function loadCatalogue(): Promise<Catalogue> {
 }
 
 /** Each kind of node, with each action as a choice of its own. */
-export function choices({ kinds, actions, defs }: Catalogue): Choice[] {
-  return Object.entries(kinds).flatMap(([kind, { about, schema }]): Choice[] => {
+export function choices({ kinds, actions, defs }: Catalogue): Choice<LoopNode>[] {
+  return Object.entries(kinds).flatMap(([kind, { about, schema }]): Choice<LoopNode>[] => {
     const maps = Object.entries<Schema>(schema.properties).filter(([, each]) => each.patternProperties);
     const node = { ...Object.fromEntries(maps.map(([key]) => [key, {}])), ...blank(schema, defs), id: kind };
-    if (kind !== "action") return [{ name: title(kind), about, node }];
+    if (kind !== "action") return [{ name: title(kind), alias: kind, about: term(about), kind, value: node }];
     return Object.entries(actions).map(([action, { about, required }]) => {
       const empty = (type: string) =>
         type === "text" ? { kind: "template", text: "" } : { kind: "ref", path: "" };
       const given = Object.fromEntries(Object.entries(required).map(([name, type]) => [name, empty(type)]));
-      return { name: title(action), about, node: { ...node, id: action, action, arguments: given } };
+      const value = { ...node, id: action, action, arguments: given };
+      return { name: title(action), alias: action, about: term(about), kind, value };
     });
   });
 }

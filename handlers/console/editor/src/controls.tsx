@@ -1,8 +1,10 @@
-/** Inputs for values that pass through unusable states while they are typed. */
+/** Inputs for single values. Each gives what was typed, or something that can't be saved. */
 
 import { type ReactNode, useEffect, useId, useState } from "react";
 import { NAME } from "./graph";
-import { same } from "./merge";
+import { title } from "./schema";
+import { t } from "./texts";
+import { asText, isUnreadable, jsonReader, numberReader, type Reader, same } from "./values";
 
 export interface Control<T = any> {
   id?: string;
@@ -30,53 +32,135 @@ export function Labelled(props: {
   );
 }
 
-function parse(text: string): { value: unknown } | undefined {
-  // People write .5, which JSON doesn't allow.
-  if (text.trim() && Number.isFinite(Number(text))) return { value: Number(text) };
-  try {
-    return { value: text.trim() ? JSON.parse(text) : undefined };
-  } catch {
-    return undefined;
-  }
-}
-
-/** Empty is `undefined`. Text that `fits` refuses stays in the box, with the advice, and changes nothing. */
-export function JsonInput({
+/** A box for a number or for JSON. */
+export function ReadInput({
   value,
   onChange,
-  fits,
-  advice,
+  read,
+  long,
   ...rest
-}: Control & { fits?: (value: any) => boolean; advice?: string }) {
-  const [text, setText] = useState(JSON.stringify(value) ?? "");
-  const usable = (typed: string) => {
-    const parsed = parse(typed);
-    return parsed && (parsed.value === undefined || !fits || fits(parsed.value)) ? parsed : undefined;
-  };
-  useEffect(() => {
-    if (!usable(text) || !same(usable(text)?.value, value)) setText(JSON.stringify(value) ?? "");
-  }, [JSON.stringify(value)]);
+}: Control & { read: Reader; long?: boolean }) {
+  const [typed, setTyped] = useState<{ text: string; value: unknown }>();
+  const advice = useId();
+  const wrong = isUnreadable(value);
+  const isAsTyped = typed && same(typed.value, value);
+  const Box = long ? "textarea" : "input";
   return (
     <>
-      <input
+      <Box
         {...rest}
-        value={text}
+        className={long ? "short" : undefined}
+        value={wrong ? value.$unreadable : isAsTyped ? typed.text : (JSON.stringify(value) ?? "")}
         spellCheck={false}
-        aria-invalid={!usable(text)}
-        onChange={({ target }) => {
-          setText(target.value);
-          const parsed = usable(target.value);
-          if (parsed) onChange(parsed.value);
+        aria-invalid={wrong}
+        aria-describedby={wrong ? advice : undefined}
+        onChange={({ target: { value: text } }) => {
+          setTyped({ text, value: read(text) });
+          onChange(read(text));
         }}
       />
-      {!usable(text) && (
-        <p className="hint wrong">{advice ?? 'Write JSON, such as "text", 3, true or [1, 2].'}</p>
+      {wrong && (
+        <p id={advice} className="hint wrong">
+          {value.advice}
+        </p>
       )}
     </>
   );
 }
 
-/** Takes effect on Enter or on leaving it, since other things refer to the name. */
+const textOf = (value: unknown) => (isUnreadable(value) ? value.$unreadable : asText(value));
+
+/** For a value of one of a loop's types. An empty box is no value. */
+export function TypedInput({ type, label, ...control }: Control & { type: string; label: string }) {
+  const { id, value, onChange, placeholder } = control;
+  if (type === "any") return <AnyInput {...control} label={label} none={placeholder ?? t("Not set")} />;
+  if (type === "number") return <ReadInput {...control} read={numberReader()} />;
+  if (type === "list" || type === "object") return <ReadInput {...control} read={jsonReader(type)} long />;
+  if (type === "boolean") {
+    return (
+      <select
+        id={id}
+        value={value === undefined ? "" : typeof value === "boolean" ? String(value) : "other"}
+        onChange={({ target }) => onChange(target.value ? target.value === "true" : undefined)}
+      >
+        <option value="">{placeholder ?? t("Not set")}</option>
+        <option value="true">{t("True")}</option>
+        <option value="false">{t("False")}</option>
+        {value !== undefined && typeof value !== "boolean" && (
+          <option value="other" disabled>
+            {textOf(value)}
+          </option>
+        )}
+      </select>
+    );
+  }
+  return (
+    <>
+      <textarea
+        {...control}
+        className="short"
+        value={textOf(value)}
+        onChange={({ target }) => onChange(target.value || undefined)}
+      />
+      {value !== undefined && typeof value !== "string" && (
+        <button className="link" onClick={() => onChange(textOf(value))}>
+          {t("Use this as text")}
+        </button>
+      )}
+    </>
+  );
+}
+
+const TYPES: Record<string, string> = { string: "text", number: "number", boolean: "boolean" };
+const READERS: Record<string, Reader> = {
+  text: (text) => text,
+  number: numberReader(),
+  boolean: (text) => text.trim() === "true",
+  json: jsonReader(),
+  none: () => undefined,
+};
+
+/** For a value of any type. The type is chosen, never guessed. `none` names the choice of having no value. */
+export function AnyInput({ label, none, ...control }: Control & { label: string; none?: string }) {
+  const { id, value, onChange } = control;
+  const [chosen, choose] = useState<string>();
+  const isBeingTyped =
+    chosen === "json" || (chosen === "number" && (value === undefined || isUnreadable(value)));
+  const found = value === undefined ? (none ? "none" : "text") : (TYPES[typeof value] ?? "json");
+  const type = isBeingTyped ? chosen : found;
+  return (
+    <div className="typed">
+      <select
+        id={type === "none" ? id : undefined}
+        aria-label={type === "none" ? undefined : t("Type of {name}", { name: label })}
+        value={type}
+        onChange={({ target }) => {
+          choose(target.value);
+          onChange(READERS[target.value](textOf(value)));
+        }}
+      >
+        {none && <option value="none">{none}</option>}
+        {["text", "number", "boolean", "json"].map((each) => (
+          <option key={each} value={each}>
+            {each === "json" ? "JSON" : title(each)}
+          </option>
+        ))}
+      </select>
+      {type === "json" && <ReadInput id={id} value={value} onChange={onChange} read={READERS.json} long />}
+      {type !== "json" && type !== "none" && (
+        <TypedInput
+          id={id}
+          label={label}
+          type={type}
+          value={value}
+          onChange={(each) => onChange(type === "text" ? (each ?? "") : each)}
+        />
+      )}
+    </div>
+  );
+}
+
+/** Takes effect on Enter, on saving or on leaving it, since other things refer to the name. */
 export function NameInput(props: {
   id?: string;
   label?: string;
@@ -85,25 +169,33 @@ export function NameInput(props: {
   onChange: (name: string) => void;
 }) {
   const [text, setText] = useState(props.value);
+  const advice = useId();
   useEffect(() => setText(props.value), [props.value]);
   const changed = text !== props.value;
   const wrong = !NAME.test(text)
-    ? "Start with a letter, then use letters, digits, _ and -."
-    : changed && props.taken.includes(text) && "That name is taken. Choose another.";
-  const commit = () => (wrong ? setText(props.value) : changed && props.onChange(text));
+    ? t("Start with a letter, then use letters, digits, _ and -.")
+    : changed && props.taken.includes(text) && t("That name is taken. Choose another.");
+  const commit = () => changed && !wrong && props.onChange(text);
   return (
     <div>
       <input
         id={props.id}
         aria-label={props.label}
         aria-invalid={!!wrong}
+        aria-describedby={wrong ? advice : undefined}
         value={text}
         spellCheck={false}
         onChange={({ target }) => setText(target.value)}
         onBlur={commit}
-        onKeyDown={({ key }) => key === "Enter" && commit()}
+        onKeyDown={({ key, ctrlKey, metaKey }) =>
+          (key === "Enter" || (key.toLowerCase() === "s" && (ctrlKey || metaKey))) && commit()
+        }
       />
-      {wrong && <p className="hint wrong">{wrong}</p>}
+      {wrong && (
+        <p id={advice} className="hint wrong">
+          {wrong}
+        </p>
+      )}
     </div>
   );
 }

@@ -1,6 +1,9 @@
 /** A definition, and the edits that can be made to it. Each gives a new one. */
 
-export type Values = Record<string, any>;
+import { isRecord, mapKeys, type Values } from "./values";
+
+/** New names by old. */
+export type Names = Map<string, string>;
 
 export interface Position {
   x: number;
@@ -35,13 +38,6 @@ export const edgeId = (edge: { source: string; port: string }) => `${edge.source
 export const targetOf = (loop: Definition, source: string, port: string) =>
   loop.edges.find((edge) => edge.source === source && edge.port === port)?.target;
 
-/** `undefined` removes the key. Any other value stays, 0 and "" too. */
-export function withKey<T extends Values>(values: T, key: string, value: unknown): T {
-  const copy: Values = { ...values, [key]: value };
-  if (value === undefined) delete copy[key];
-  return copy as T;
-}
-
 export function freeName(stem: string, taken: string[]): string {
   const base = stem.replace(/_\d+$/, "").slice(0, 58);
   let name = base;
@@ -62,6 +58,14 @@ export function add(loop: Definition, node: LoopNode): Definition {
   return { ...loop, nodes: [...loop.nodes, { ...node, position }] };
 }
 
+/** Moves aside each node that lies right on an earlier one, as two people's new nodes can. */
+export function spreadOut(loop: Definition): Definition {
+  const isOn = (a: LoopNode, b: LoopNode) =>
+    a.position?.x === b.position?.x && a.position?.y === b.position?.y;
+  const hidden = loop.nodes.filter((node, at) => loop.nodes.slice(0, at).some((other) => isOn(node, other)));
+  return hidden.reduce(add, { ...loop, nodes: loop.nodes.filter((node) => !hidden.includes(node)) });
+}
+
 export const update = (loop: Definition, id: string, patch: (node: LoopNode) => LoopNode): Definition => ({
   ...loop,
   nodes: loop.nodes.map((node) => (node.id === id ? patch(node) : node)),
@@ -80,27 +84,42 @@ export const remove = (loop: Definition, nodes: string[], edges: string[] = []):
   ),
 });
 
-/** Edges and bindings follow the node to its new id. */
-export function rename(loop: Definition, from: string, to: string): Definition {
-  const id = (name: string) => (name === from ? to : name);
-  const path = (whole: string) => whole.replace(/^[^.]+/, id);
-  const rebind = (value: any): any => {
-    if (!value || typeof value !== "object" || Array.isArray(value) || value.kind === "literal") return value;
+/** Points every binding below `prefix`, such as "inputs.", at the new name of what it reads. */
+export function rebind(loop: Definition, prefix: string, names: Names): Definition {
+  const path = (whole: string) =>
+    whole.startsWith(prefix)
+      ? prefix + whole.slice(prefix.length).replace(/^[^.]+/, (name) => names.get(name) ?? name)
+      : whole;
+  const follow = (value: any): any => {
+    if (!isRecord(value) || value.kind === "literal") return value;
     if (value.kind === "ref") return { ...value, path: path(value.path) };
     if (value.kind === "template") {
-      const fallbacks = Object.entries(value.fallbacks ?? {}).map(([key, each]) => [path(key), each]);
-      return {
-        ...value,
-        text: value.text.replace(PLACEHOLDER, path),
-        fallbacks: Object.fromEntries(fallbacks),
-      };
+      const fallbacks = value.fallbacks && { fallbacks: mapKeys(value.fallbacks, path) };
+      return { ...value, text: value.text.replace(PLACEHOLDER, path), ...fallbacks };
     }
-    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, rebind(each)]));
+    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, follow(each)]));
   };
+  return { ...loop, nodes: loop.nodes.map(follow) };
+}
+
+/** Edges and bindings follow a node to its new id. */
+export function renameNodes(loop: Definition, names: Names): Definition {
+  const id = (name: string) => names.get(name) ?? name;
   return {
     ...loop,
-    nodes: loop.nodes.map((node) => ({ ...rebind(node), id: id(node.id) })),
+    nodes: rebind(loop, "", names).nodes.map((node) => ({ ...node, id: id(node.id) })),
     edges: loop.edges.map((edge) => ({ ...edge, source: id(edge.source), target: id(edge.target) })),
+  };
+}
+
+/** Bindings and the schedule follow an input to its new name. */
+export function renameInputs(loop: Definition, names: Names): Definition {
+  const name = (old: string) => names.get(old) ?? old;
+  const { schedule } = loop;
+  return {
+    ...rebind(loop, "inputs.", names),
+    inputs: loop.inputs.map((input) => ({ ...input, name: name(input.name) })),
+    ...(schedule?.inputs && { schedule: { ...schedule, inputs: mapKeys(schedule.inputs, name) } }),
   };
 }
 

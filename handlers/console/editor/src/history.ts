@@ -30,3 +30,10 @@ export function redo<T>(history: History<T>): History<T> {
   const { past, present, future } = history;
   return future.length ? { past: [...past, present], present: future[0], future: future.slice(1) } : history;
 }
+
+/** With at most this many steps each way. */
+export const shortened = <T>({ past, present, future }: History<T>, steps: number): History<T> => ({
+  past: past.slice(Math.max(past.length - steps, 0)),
+  present,
+  future: future.slice(0, steps),
+});

@@ -1,6 +1,7 @@
 /** Reading the JSON schemas from which the forms are built. */
 
-import type { Values } from "./graph";
+import { term } from "./texts";
+import { asText, type Values } from "./values";
 
 export type Schema = Values;
 
@@ -37,8 +38,22 @@ export function blank(schema: Schema, defs: Values): any {
 /** "maxTokens" and "not_equals" as people write them. */
 export function title(key: string): string {
   const words = key.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replaceAll("_", " ");
-  return (words[0].toUpperCase() + words.slice(1)).replace(/\b(pr|qa)\b/i, (word) => word.toUpperCase());
+  const english = words.charAt(0).toUpperCase() + words.slice(1);
+  return term(english.replace(/\b(pr|qa)\b/i, (word) => word.toUpperCase()));
 }
 
-export const asText = (value: unknown) =>
-  typeof value === "string" ? value : JSON.stringify(value, null, 2);
+// The keys below these are the author's own names.
+const NAMING = ["nodes", "edges", "inputs", "fields", "fallbacks"];
+
+/** A field of a definition, from the keys that lead to it. */
+export const place = (path: string[]) =>
+  path.map((key, at) => (NAMING.includes(path[at - 1]) ? key : title(key))).join(" › ");
+
+/** One line for each setting within a value. */
+export function lines(value: unknown, path: string[] = []): string[] {
+  if (value == null || value === "") return [];
+  if (typeof value !== "object") return [path.length ? `${place(path)}: ${asText(value)}` : asText(value)];
+  return Object.entries(value).flatMap(([key, each]) =>
+    key === "position" ? [] : lines(each, [...path, key]),
+  );
+}

@@ -1,73 +1,39 @@
 /** One thing at a time is asked of the bot, and the page says how it went. */
 
-import { type ReactNode, useState } from "react";
-import { Refusal } from "./api";
-import { asText } from "./schema";
-import type { Draft } from "./useDraft";
+import { useRef, useState } from "react";
+import { Prose, t } from "./texts";
 
-export function useNotice(draft: Draft) {
-  const [said, say] = useState<{ tone: string; words: ReactNode; conflict?: boolean }>();
+/** `shown` is a refusal that the page shows already. */
+export function useNotice(shown?: Error) {
+  const [said, say] = useState<{ tone: "good" | "bad"; words: string }>();
+  const working = useRef(false);
   const [busy, setBusy] = useState(false);
+  const report = (error: unknown) => say({ tone: "bad", words: (error as Error).message });
 
-  const report = (error: unknown) =>
-    say(
-      error instanceof Refusal && error.code === "conflict"
-        ? {
-            tone: "warn",
-            conflict: true,
-            words: "Someone else saved this loop meanwhile, so nothing was saved. Your edits are still here.",
-          }
-        : { tone: "bad", words: (error as Error).message },
-    );
-
-  async function attempt(work: () => Promise<ReactNode | void>) {
-    if (busy) return;
-    setBusy(true);
+  async function attempt(work: () => Promise<string | void>) {
+    if (working.current) return;
+    setBusy((working.current = true));
+    say(undefined);
     try {
       const words = await work();
-      say(words ? { tone: "good", words } : undefined);
+      if (words) say({ tone: "good", words });
     } catch (error) {
       report(error);
     }
-    setBusy(false);
+    setBusy((working.current = false));
   }
 
-  async function merge() {
-    const clashes = await draft.mergeSaved();
-    return (
-      <>
-        Merged. Look it over, then save.
-        {clashes.map(({ path, theirs }) => (
-          <div key={path} className="small">
-            You both changed <code>{path}</code>, and yours is kept.{" "}
-            {theirs === undefined ? (
-              "They removed it."
-            ) : (
-              <>
-                Theirs: <code>{asText(theirs)}</code>
-              </>
-            )}
-          </div>
-        ))}
-      </>
-    );
-  }
-
-  const takeTheirs = () => draft.takeSaved().then(() => "This is their draft. Undo brings yours back.");
-
-  const notice = said && (
+  const notice = said && said.words !== shown?.message && (
     <div className={`banner notice row ${said.tone}`} role={said.tone === "good" ? "status" : "alert"}>
-      <div className="grow">{said.words}</div>
-      {said.conflict && (
-        <button className="primary" onClick={() => attempt(merge)}>
-          Merge both
-        </button>
-      )}
-      {said.conflict && <button onClick={() => attempt(takeTheirs)}>Take theirs</button>}
-      <button className="quiet" aria-label="Dismiss" onClick={() => say(undefined)}>
+      <div className="grow">
+        <Prose text={said.words} />
+      </div>
+      <button className="quiet" aria-label={t("Dismiss")} onClick={() => say(undefined)}>
         ×
       </button>
     </div>
   );
   return { notice, busy, attempt, report };
 }
+
+export type Attempt = ReturnType<typeof useNotice>["attempt"];

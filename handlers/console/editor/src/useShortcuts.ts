@@ -1,17 +1,28 @@
+/** The editor's keys, and its rule that a double click acts once. */
+
 import { useEffect } from "react";
 
-/** Keys are written "n", "mod+z" or "mod+shift+z". In a text box only saving works, so typing stays typing. */
-export function useShortcuts(shortcuts: Record<string, () => void>) {
+const WHILE_TYPING = ["mod+s", "escape"];
+
+/** Keys are written "n", "mod+z" or "mod+shift+z". In a text box most do nothing, so typing stays typing. */
+export function useShortcuts(shortcuts: Record<string, (target: Element) => void>) {
   useEffect(() => {
     const handle = (event: KeyboardEvent) => {
-      const mod = event.ctrlKey || event.metaKey;
+      const [mod, target] = [event.ctrlKey || event.metaKey, event.target as Element];
       const name = `${mod ? "mod+" : ""}${mod && event.shiftKey ? "shift+" : ""}${event.key?.toLowerCase()}`;
-      const typing = (event.target as Element).closest("input, textarea, select, dialog");
-      if (!Object.hasOwn(shortcuts, name) || event.altKey || (typing && name !== "mod+s")) return;
+      const typing = target.closest("input, textarea, select") && !WHILE_TYPING.includes(name);
+      if (!Object.hasOwn(shortcuts, name) || event.altKey || event.isComposing) return;
+      if (typing || target.closest("dialog")) return;
       event.preventDefault();
-      shortcuts[name]();
+      shortcuts[name](target);
     };
     addEventListener("keydown", handle);
     return () => removeEventListener("keydown", handle);
   });
+}
+
+/** The second click would act again, or on whatever button has moved under the pointer. */
+export function ignoreSecondClick(event: MouseEvent) {
+  const button = (event.target as Element).closest("button");
+  if (event.detail > 1 && button && !button.matches("[data-repeats], .react-flow *")) event.stopPropagation();
 }
