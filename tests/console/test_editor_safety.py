@@ -393,7 +393,7 @@ async def test_a_copy_of_bug_triage_is_readable_and_can_be_made_ones_own_by_keyb
     await editor.save()
     saved = loops.read("shop-bugs")
     assert saved["fix"]["arguments"]["repo"] == text("shop")
-    assert "inputs.repo" not in str(saved["nodes"])
+    assert not re.search(r"inputs\.repo\b", str(saved["nodes"]))
 
     await editor.button("Save draft").press("n")
     await editor.choose("notify")

@@ -22,6 +22,12 @@ const crosses = ([ax, ay]: Point, [bx, by]: Point, { x, y, width, height }: Rect
 
 /** Down from the source, across to a free lane, along it, and across to the target. The shortest such way. */
 function route([sx, sy]: Point, [tx, ty]: Point, { boxes, lane, again }: RouteEdge["data"] & {}): Point[] {
+  // A card that has grown may touch the next.
+  if (!again && Math.abs(ty - sy) < STUB)
+    return [
+      [sx, sy],
+      [tx, ty],
+    ];
   const stub = ty > sy ? Math.min(STUB, (ty - sy) / 2) : STUB;
   const below = boxes.map(({ y, height }) => y + height + STUB).filter((y) => y > sy + stub);
   const above = boxes.map(({ y }) => y - STUB).filter((y) => y < ty - stub);

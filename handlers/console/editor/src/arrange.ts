@@ -4,7 +4,7 @@ import dagre from "@dagrejs/dagre";
 import { type Definition, NODE_SIZE, targetOf, upstream } from "./graph";
 
 /** Between rows. It leaves room for a fault or an output on the node. */
-export const GAP = 70;
+export const GAP = 84;
 const LEFT_PORTS = ["true", "approved", "body"];
 
 /** Such an edge is drawn round the side, and takes no part in the layout. */
