@@ -14,7 +14,9 @@ from bot.domain.problems import Stop
 from bot.domain.request import Request
 from bot.runtime.operation import PEOPLE, Actor, Caller, Operation, Receipt, Refusal, Right, Words
 from bot.runtime.worker import Worker
+from bot.store.names import remember_name
 
+Function = Callable[[CommandContext, Any], str | BaseModel | None]
 CODES: dict[type[Stop], str] = {Forbidden: "forbidden", NotFound: "not_found"}
 TaskNumber = Annotated[
     int,
@@ -38,26 +40,42 @@ def command(
     name: str | None = None,
     callers: frozenset[Caller] = PEOPLE,
     not_operator: str = Operation.not_operator,
-) -> Callable[[Callable[[CommandContext, Any], str | None]], Operation]:
-    """Make an operation of a function, from its name, its docstring and the type of its `given`."""
+    starts_run: bool = False,
+) -> Callable[[Function], Operation]:
+    """Make an operation of a function, from its name, its docstring and the type of its `given`.
 
-    def define(function: Callable[[CommandContext, Any], str | None]) -> Operation:
+    It answers with a text, or for a page with a model.
+    """
+
+    def define(function: Function) -> Operation:
         def perform(worker: Worker, session: Session, actor: Actor, given: BaseModel) -> Receipt:
             request = actor.request or Request(
                 asker=actor.asker, text="", language=actor.language, sent_at=time.time()
             )
             key = actor.key or uuid.uuid4().hex
             context = CommandContext(worker, session, key, request, actor.quoted_id, actor.own_repo)
+            if right != "read":
+                remember_name(session, actor.asker)
             try:
-                text = function(context, given)
+                answer = function(context, given)
             except Stop as stop:
                 code, problem = CODES.get(type(stop), "conflict"), stop.problem
                 raise Refusal(code, problem.text(actor.language), {"reason": problem.code}) from None
-            return {"text": text} | ({"runId": context.run.id} if context.run else {})
+            if isinstance(answer, BaseModel):
+                return answer.model_dump()
+            return {"text": answer} | ({"runId": context.run.id} if context.run else {})
 
         about, takes = function.__doc__ or "", get_type_hints(function)["given"]
         return Operation(
-            name or function.__name__, about, takes, right, perform, callers, words, not_operator=not_operator
+            name or function.__name__,
+            about,
+            takes,
+            right,
+            perform,
+            callers,
+            words,
+            starts_run=starts_run,
+            not_operator=not_operator,
         )
 
     return define

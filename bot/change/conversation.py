@@ -14,7 +14,7 @@ from bot.domain.request import Context, Picture, Request, Said
 from bot.octo import OctoError
 from bot.octo.events import is_for
 from bot.runtime.worker import Worker
-from bot.store.tables import Outgoing
+from bot.store.tables import Outgoing, Screenshot
 
 HISTORY_MESSAGES = 30
 MAX_HISTORY = 40_000
@@ -34,6 +34,11 @@ PICTURES = {
 BOT = "octo-code"
 
 
+def picture_type(content: bytes) -> str | None:
+    """The media type of a picture that the model can read."""
+    return next((kind for start, kind in PICTURES.items() if content.startswith(start)), None)
+
+
 class Conversation:
     """Gathers a request's `context`. What it leaves out is named in `unread` and `remarks`."""
 
@@ -44,6 +49,10 @@ class Conversation:
         self.with_answers = True
 
     async def gather(self) -> None:
+        with self.worker.db.read() as session:
+            stored = select(Screenshot.png).where(Screenshot.id.in_(self.request.pictures))
+            for content in session.scalars(stored.order_by(Screenshot.id)):
+                self._add_file("picture", content)
         recent = await self._history()
         own = [
             file
@@ -120,12 +129,15 @@ class Conversation:
         except OctoError:
             self.unread.append(attachment.name)
             return
-        media_type = next((kind for start, kind in PICTURES.items() if content.startswith(start)), None)
+        self._add_file(attachment.name, content)
+
+    def _add_file(self, name: str, content: bytes) -> None:
+        media_type = picture_type(content)
         if media_type and len(content) <= MAX_PICTURE:
             self.context.pictures.append(
                 Picture(media_type=media_type, data=base64.b64encode(content).decode())
             )
         elif media_type or b"\0" in content:
-            self.unread.append(attachment.name)
+            self.unread.append(name)
         else:
-            self.add_document(attachment.name, content.decode("utf-8-sig", errors="replace"))
+            self.add_document(name, content.decode("utf-8-sig", errors="replace"))

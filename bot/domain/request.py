@@ -50,6 +50,7 @@ class Request(BaseModel, frozen=True):
     quote_id: str | None = None
     sent_at: float = 0
     attachments: list[Attachment] = []
+    pictures: list[int] = []  # the ids of those that were attached in the console
     generated: bool = False  # a loop made the text, perhaps from a model's
     unread: list[str] = []  # attachments that can't be read at all
 

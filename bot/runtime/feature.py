@@ -77,6 +77,8 @@ class Feature:
     # The rest is asked only about tasks of the kinds in `flows`.
     # More keys for the task's JSON summary.
     summary: Callable[[Session, Task], dict[str, Any]] = lambda session, task: {}
+    # More for the task's page in the console, given the wait that the page shows.
+    details: Callable[[Session, Task, Wait | None], dict[str, Any]] = lambda session, task, wait: {}
     # For a task with no repo of its own: which repos it acted on, and who may decide its waits.
     repos_touched: Callable[[Session, int], list[str]] = lambda session, task_id: []
     may_review: Callable[[Session, Rights, Asker, Task], bool] = lambda session, rights, asker, task: False

@@ -1,6 +1,7 @@
 """Signing in to the console: one-time links, and the sessions that they open. Only hashes are stored."""
 
 import hashlib
+import hmac
 import secrets
 import time
 from typing import Literal
@@ -30,6 +31,15 @@ def issue(session: Session, kind: Kind, asker: Asker) -> str:
 def holder(session: Session, kind: Kind, token: str) -> Asker | None:
     mark = session.get(KeyValue, _name(kind, token))
     return Asker.model_validate(mark.facts) if mark and time.time() - mark.at < SECONDS[kind] else None
+
+
+def redeem(session: Session, link: str, nonce: str) -> str | None:
+    """Exchange a link for a session. The browser that holds `nonce` gets the same one if it asks twice."""
+    token = hmac.digest(link.encode(errors="replace"), nonce.encode(errors="replace"), "sha256").hex()
+    if asker := holder(session, "link", link):
+        revoke(session, "link", link)
+        _store(session, "session", token, asker)
+    return token if holder(session, "session", token) else None
 
 
 def revoke(session: Session, kind: Kind, token: str) -> None:

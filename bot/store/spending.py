@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import and_, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from bot.store.tables import CallRecord, Pull, Run, Task
@@ -18,6 +18,11 @@ class Line(BaseModel):
     pulls: int = 0
     merged: int = 0
 
+    def __add__(self, other: "Line") -> "Line":
+        return Line(
+            usd=self.usd + other.usd, pulls=self.pulls + other.pulls, merged=self.merged + other.merged
+        )
+
 
 class Spending(BaseModel):
     days: int
@@ -28,13 +33,14 @@ class Spending(BaseModel):
     by_day: dict[str, Line]
 
 
-def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spending:
-    """Sum up the spend and pull requests of the last `days` UTC days.
+def spending(session: Session, days: int, uid: str | None = None) -> Spending:
+    """Sum up the spend and pull requests of the last `days` UTC days, everyone's or one person's.
 
-    A pull request counts for the day on which its task was asked for.
+    As in the budgets, spend counts for whoever started the run. A pull request counts for whoever asked for
+    its task, and for the day on which they did.
     """
     first = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days - 1)
-    recent = and_(CallRecord.day >= first.date().isoformat(), *tasks)
+    recent = and_(CallRecord.day >= first.date().isoformat(), *([CallRecord.requester == uid] if uid else []))
 
     def by(column: InstrumentedAttribute[str]) -> dict[str, Line]:
         sums = (
@@ -51,7 +57,8 @@ def spending(session: Session, days: int, *tasks: ColumnElement[bool]) -> Spendi
 
     people, by_repo, by_day = by(CallRecord.requester), by(Task.repo), by(CallRecord.day)
     total = Line(usd=round(sum(line.usd for line in by_day.values()), 6))
-    pulls = select(Pull.state, Task.requester, Task.repo, Task.created_at).join(Task).where(*tasks)
+    pulls = select(Pull.state, Task.requester, Task.repo, Task.created_at).join(Task)
+    pulls = pulls.where(Task.requester == uid) if uid else pulls
     for state, person, repo, at in session.execute(pulls.where(Task.created_at >= first.timestamp())):
         day = time.strftime("%Y-%m-%d", time.gmtime(at))
         for line in (

@@ -14,7 +14,7 @@ import prompts
 from bot.change.mentions import VIA, Mention
 from bot.change.preflight import no_access
 from bot.domain.chat import Channel, Click, Identity, Member, Message, Quote, bare_uid
-from bot.domain.problems import Problem
+from bot.domain.problems import Problem, Stop
 from bot.domain.request import Asker, Request, Said
 from bot.octo import MalformedEvent, OctoClient, OctoError, read_click, read_message
 from bot.runtime.undelivered import remember_place
@@ -23,6 +23,7 @@ from bot.store import outbox
 from bot.store.budget import today
 from bot.store.database import despite_outage, is_outage
 from bot.store.inbox import HELD_SECRET, first_start
+from bot.store.names import remember_name
 from bot.store.tables import Incoming, Outgoing
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import doctor
@@ -155,7 +156,7 @@ class Intake:
                 log.info("ignored a bot", uid=message.sender)
             elif not self.worker.rights.may_talk(asker):
                 if message.sent_at >= self._stale_before and not mention:
-                    text = no_access(asker).problem.text(_language(request))
+                    text = self._no_access(asker).problem.text(_language(request))
                     outbox.post(session, f"refused:{asker.place}:{asker.uid}:{today()}", asker.place, text)
             elif self._too_fast(message):
                 limit = self.worker.config.limits.requests_per_minute
@@ -185,6 +186,13 @@ class Intake:
                     self._answer_later(incoming, _writer(message), turn, understood)
                     return
             _close(session, incoming)
+
+    def _no_access(self, asker: Asker) -> Stop:
+        rights = self.worker.rights
+        groups = [group for group, members in rights.members.items() if bare_uid(asker.uid) in members]
+        there = [asker.model_copy(update={"place": f"thread:{group}"}) for group in groups]
+        is_member = not asker.in_company and any(map(rights.may_talk, there))
+        return Stop("console.ask_in_group") if is_member else no_access(asker)
 
     def _too_fast(self, message: Message) -> bool:
         """By when they were written, so that a backlog after an outage is not held against anyone."""
@@ -265,6 +273,7 @@ def _mention(incoming: Incoming) -> Mention | None:
 def _note_sender(session: Session, incoming: Incoming, request: Request) -> None:
     asker, language = request.asker, _language(request)
     remember_place(session, asker, language)
+    remember_name(session, asker)
     if incoming.event.get(HELD_SECRET):
         text = prompts.say("privacy.masked", language, who=asker.address)
         outbox.post(session, f"masked:{incoming.key}", asker.place, text, mention=asker)

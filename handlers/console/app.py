@@ -4,8 +4,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.runtime.worker import Worker
-from handlers.console import actions, doctor, sign_in, spend, task, tasks
-from handlers.console.session import FOLDER, WORKER, refusal
+from handlers.console import doctor, sign_in, spend, task, tasks
+from handlers.console.session import FOLDER, WORKER, refuse
 from handlers.features import provided
 
 TASK = "/tasks/T{number:[0-9]{1,9}}"
@@ -31,9 +31,12 @@ def mount_console(app: web.Application, worker: Worker) -> None:
             web.get("/language/{language:en|zh}", sign_in.switch_language, name="language"),
             web.post("/sign-out", sign_in.sign_out),
             web.get("/tasks", tasks.show),
+            web.post("/tasks", tasks.start),
             web.get(TASK, task.show),
+            web.post(TASK, task.act),
             web.get(f"{TASK}/diff", task.whole_diff),
-            web.post(f"{TASK}/{{action:approve|reject|cancel|retry}}", actions.act),
+            web.get(f"{TASK}/file", task.one_file),
+            web.get(f"{TASK}/pictures/{{picture:[0-9]{{1,9}}}}", task.picture),
             web.get("/spend", spend.show),
             web.get("/doctor", doctor.show),
             web.post("/doctor", doctor.Doctor().examine),
@@ -55,8 +58,7 @@ async def _explain_missing(request: web.Request, handler: Handler) -> web.Stream
     try:
         return await handler(request)
     except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
-        advice = "There is no such page, or it is about a repo that you may not use. Check the address."
-        return refusal(request, error.status, "Nothing here", advice)
+        return refuse(request, error.status, "missing")
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:

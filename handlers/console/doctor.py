@@ -4,9 +4,12 @@ import asyncio
 
 from aiohttp import web
 
-from bot.domain.request import Request
+from bot.app.doctor import Report
+from bot.domain.request import Asker, Language, Request
+from bot.runtime.worker import Worker
 from bot.understanding import Kind, Understood
 from handlers.chat.doctor import make_report
+from handlers.console.language import language_of
 from handlers.console.session import asker_of, page, worker_of
 
 EVERYTHING = Understood(kind=Kind.DOCTOR, language="en", text="", title="")
@@ -20,11 +23,18 @@ async def show(request: web.Request) -> web.Response:
 class Doctor:
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
+        self._under_way: dict[tuple[Asker, Language], asyncio.Task[Report]] = {}
 
     async def examine(self, request: web.Request) -> web.Response:
+        """A second click waits for the report of the first."""
         worker, asker = worker_of(request), asker_of(request)
-        async with self._turn:
-            report = await make_report(worker, Request(asker=asker, text=""), EVERYTHING)
-        operator = worker.rights.is_operator(asker)
+        if (key := (asker, language_of(request))) not in self._under_way:
+            self._under_way[key] = asyncio.create_task(self._report(worker, *key))
+            self._under_way[key].add_done_callback(lambda _: self._under_way.pop(key))
+        report, operator = await asyncio.shield(self._under_way[key]), worker.rights.is_operator(asker)
         shown = report if operator else report.without_details()
-        return page(request, "doctor.html", report=shown, operator=operator)
+        return page(request, "doctor.html", report=shown, operator=operator, address=request.path)
+
+    async def _report(self, worker: Worker, asker: Asker, language: Language) -> Report:
+        async with self._turn:
+            return await make_report(worker, Request(asker=asker, text="", language=language), EVERYTHING)

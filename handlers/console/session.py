@@ -4,20 +4,20 @@ import functools
 import hashlib
 import hmac
 import json
-import re
+import secrets
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from aiohttp import web
-from markupsafe import Markup, escape
 
 import prompts
 from bot.config.logs import redact
 from bot.domain.request import Asker
 from bot.runtime.worker import Worker
-from handlers.console.language import language_of
+from handlers.console.language import language_of, text
+from handlers.console.markup import as_typed, markdown, prose
 from handlers.features import provided
 
 FOLDER = Path(__file__).parent
@@ -45,6 +45,8 @@ def page(request: web.Request, template: str, /, *, status: int = 200, **facts: 
     known: dict[str, Any] = {
         "asker": request.get(ASKER),
         "csrf_token": csrf_token(request),
+        # Lets the bot tell a form that is sent twice from the same one on a later page.
+        "once": secrets.token_hex(16),
         "path": request.path,
         "address": str(request.rel_url) if request.method == "GET" else "",
     }
@@ -63,13 +65,13 @@ def refusal(request: web.Request, status: int, title: str, advice: str) -> web.R
     return page(request, "refusal.html", status=status, title=title, advice=advice)
 
 
+def refuse(request: web.Request, status: int, name: str) -> web.Response:
+    """A refusal whose title and advice are `pages.<name>` and `pages.<name>_advice`."""
+    return refusal(request, status, text(request, f"pages.{name}"), text(request, f"pages.{name}_advice"))
+
+
 def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
-
-
-def _prose(text: str) -> Markup:
-    """A text written for chat. Its `code` is the only markup that counts."""
-    return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", str(escape(text))))
 
 
 def _readable(value: object) -> str:
@@ -92,7 +94,9 @@ def _templates(language: str) -> jinja2.Environment:
     }
     templates.filters |= prompts.FIGURES | {
         "digest": digest,
-        "prose": _prose,
+        "as_typed": as_typed,
+        "markdown": markdown,
+        "prose": prose,
         "readable": _readable,
         "utc": lambda at: datetime.fromtimestamp(at, UTC),
     }

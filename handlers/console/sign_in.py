@@ -6,9 +6,10 @@ import secrets
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from bot.change.conversation import MAX_ATTACHMENTS, MAX_PICTURE
 from bot.store import passes
 from handlers.console import language
-from handlers.console.session import ASKER, COOKIE, csrf_token, page, refusal, worker_of
+from handlers.console.session import ASKER, COOKIE, csrf_token, page, refuse, worker_of
 
 HOME = "/console/tasks"
 # The page that someone wanted before they had signed in.
@@ -17,6 +18,8 @@ WANTED = "octo_code_wanted"
 NONCE = "octo_code_nonce"
 # However many pages are open, Octo is asked who is in a group no more often than this.
 MEMBERS_SECONDS = 1.5
+# A form's pictures, and room for its text.
+MAX_UPLOAD = MAX_ATTACHMENTS * MAX_PICTURE + 2**20
 YEAR_SECONDS = 365 * 24 * 3600
 OPEN_TO_ALL = ("sign_in", "static", "language")
 
@@ -25,7 +28,7 @@ OPEN_TO_ALL = ("sign_in", "static", "language")
 async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     reads = request.method in ("GET", "HEAD")
     if not reads and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
-        return refusal(request, 403, "Another site sent this", "Open the console and try again there.")
+        return refuse(request, 403, "other_site")
     if (resource := request.match_info.route.resource) is not None and resource.name in OPEN_TO_ALL:
         return await handler(request)
     worker = worker_of(request)
@@ -36,9 +39,14 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         return _ask_to_sign_in(request)
     request[ASKER] = asker
     if not reads:
-        sent = request.headers.get("X-CSRF-Token") or await field(request, "csrf_token")
+        if request.content_type == "multipart/form-data":
+            request = request.clone(client_max_size=MAX_UPLOAD)
+        try:
+            sent = request.headers.get("X-CSRF-Token") or await field(request, "csrf_token")
+        except web.HTTPRequestEntityTooLarge:
+            return refuse(request, 413, "too_large")
         if not _matches(sent, csrf_token(request)):
-            return refusal(request, 403, "This page is out of date", "Reload it and try again.")
+            return refuse(request, 403, "stale")
     return await handler(request)
 
 
@@ -46,7 +54,7 @@ async def field(request: web.Request, name: str) -> str:
     try:
         value = (await request.post()).get(name)
     except (ValueError, LookupError):
-        raise web.HTTPBadRequest(text="The form can't be read. Reload the page and try again.") from None
+        raise web.HTTPBadRequest(text=language.text(request, "pages.unreadable")) from None
     return value.replace("\0", "") if isinstance(value, str) else ""
 
 
@@ -56,28 +64,27 @@ async def offer(request: web.Request) -> web.Response:
     with worker_of(request).db.read() as session:
         if not passes.holder(session, "link", token):
             return page(request, "sign_in.html", status=401, token=None, spent=bool(token))
-    nonce = secrets.token_hex(16)
-    response = page(request, "sign_in.html", token=token, nonce=nonce, hours=passes.SESSION_HOURS)
+    nonce, wanted = secrets.token_hex(16), request.cookies.get(WANTED, "")
+    response = page(
+        request, "sign_in.html", token=token, nonce=nonce, wanted=wanted, hours=passes.SESSION_HOURS
+    )
     _set_cookie(request, response, NONCE, nonce, passes.SECONDS["link"])
     return response
 
 
 async def sign_in(request: web.Request) -> web.Response:
-    worker, token = worker_of(request), await field(request, "token")
-    offered = _matches(await field(request, "nonce"), request.cookies.get(NONCE, ""))
-    with worker.db.write() as session:
-        if not (asker := passes.holder(session, "link", token)):
+    """A browser drops the answer to the first of two clicks, so the second gets the same session."""
+    token, nonce, wanted = [await field(request, name) for name in ("token", "nonce", "wanted")]
+    offered, earlier = _matches(nonce, request.cookies.get(NONCE, "")), request.cookies.get(COOKIE, "")
+    with worker_of(request).db.write() as session:
+        if not offered and passes.holder(session, "link", token):
+            return refuse(request, 403, "no_cookies")
+        if not (cookie := offered and passes.redeem(session, token, nonce)):
             return page(request, "sign_in.html", status=401, token=None, spent=True)
-        if not offered:
-            return refusal(
-                request, 403, "This page is out of date", "Allow cookies, and open your link again."
-            )
-        passes.revoke(session, "link", token)
-        passes.revoke(session, "session", request.cookies.get(COOKIE, ""))
-        cookie = passes.issue(session, "session", asker)
-    response = _back_to(request.cookies.get(WANTED, ""))
-    for name in (WANTED, NONCE):
-        response.del_cookie(name, path="/console")
+        if earlier != cookie:
+            passes.revoke(session, "session", earlier)
+    response = _back_to(wanted)
+    response.del_cookie(WANTED, path="/console")
     _set_cookie(request, response, COOKIE, cookie, passes.SECONDS["session"])
     return response
 
@@ -112,10 +119,10 @@ def _matches(sent: str, wanted: str) -> bool:
 
 def _ask_to_sign_in(request: web.Request) -> web.Response:
     if request.path.startswith("/console/api/"):
-        return refusal(request, 401, "You are signed out", "Say `console` to the bot for a new link.")
+        return refuse(request, 401, "signed_out")
     response = page(request, "sign_in.html", status=401, token=None, spent=False)
-    if request.method == "GET":
-        _set_cookie(request, response, WANTED, request.rel_url.raw_path, passes.SECONDS["link"])
+    if request.method == "GET" and request.headers.get("Sec-Fetch-Dest", "document") == "document":
+        _set_cookie(request, response, WANTED, request.rel_url.raw_path_qs, passes.SECONDS["link"])
     return response
 
 

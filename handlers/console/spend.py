@@ -6,11 +6,10 @@ from datetime import UTC, date, datetime, timedelta
 
 from aiohttp import web
 
-from bot.domain.chat import bare_uid
-from bot.store.spending import Line, spending
-from bot.store.tables import Task
-from handlers.console.session import asker_of, page, worker_of
-from handlers.console.tasks import visible_to
+from bot.app.commands.views import Spend
+from bot.store.spending import Line
+from handlers.console.operations import read
+from handlers.console.session import page
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 
@@ -22,18 +21,12 @@ class Day:
 
 
 async def show(request: web.Request) -> web.Response:
-    worker, asker = worker_of(request), asker_of(request)
     period = PERIODS.get(request.query.get("days", ""), 30)
-    # As in chat, what others spent is for operators.
-    whole = worker.rights.is_operator(asker)
-    with worker.db.read() as session:
-        own = visible_to(session, worker.rights, asker) & (Task.requester == bare_uid(asker.uid))
-        report = spending(session, period) if whole else spending(session, period, own)
-    today = datetime.now(UTC).date()
+    spend, today = read(request, Spend, "show_spend", days=period), datetime.now(UTC).date()
     dates = [today - timedelta(days=ago) for ago in reversed(range(period))]
-    days = [Day(each, report.by_day.get(each.isoformat(), Line())) for each in dates]
+    days = [Day(each, spend.report.by_day.get(each.isoformat(), Line())) for each in dates]
     top = axis_top(max(day.line.usd for day in days))
-    return page(request, "spend.html", report=report, days=days, top=top, whole=whole, periods=PERIODS)
+    return page(request, "spend.html", spend=spend, days=days, top=top, periods=PERIODS)
 
 
 def axis_top(highest: float) -> float:

@@ -5,7 +5,7 @@
 | `cli` | `COMMANDS` | a name and a function; it must import little, as every start loads it |
 | `demo` | `STORIES` | functions that `demo --story` plays, each under its own name |
 | `chat` | `READERS` | functions that are given a turn, and tell whether they have answered it |
-| `console` | `ROUTES`, `SECTIONS`, `TASK_FACTS` | routes, menu names, and functions for a task page |
+| `console` | `ROUTES`, `SECTIONS` | routes, and menu names |
 | `webhook` | `WEBHOOKS` | a path and a function that is given the worker and the request |
 | `mcp` | `INSTRUCTIONS` | paragraphs for the client's model |
 """

@@ -17,8 +17,8 @@ from bot.runtime.presence import SERVER
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
 from bot.store import passes
-from bot.store.tables import Outgoing
-from bot.store.tasks import open_run, open_task
+from bot.store.tables import Outgoing, Run
+from bot.store.tasks import instruct, open_run, open_task
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.console.app import mount_console
@@ -83,6 +83,10 @@ class Desk:
         response = await self.client.post(f"/console/{path}", data={"csrf_token": self.token} | form)
         return response.status, await response.text()
 
+    async def give(self, command, task=1, **form):
+        """Send one of a task's forms, as from a page of its own."""
+        return await self.post(f"tasks/T{task}", command=command, **{"once": uuid.uuid4().hex} | form)
+
     def say(self, text, asker):
         """What the bot answers in chat."""
         with self.db.write() as session:
@@ -95,7 +99,19 @@ class Desk:
         task = open_task(
             session, request, kind="change", repo=repo, title=title, change_type="feat", own_repo=None
         )
-        return open_run(session, task, request, cause="request", cap=5, worker=SERVER)
+        run = open_run(session, task, request, cause="request", cap=5, worker=SERVER)
+        instruct(session, run, "request", request)
+        return run
+
+    def told(self, key):
+        """The texts that were posted under such a key, each with its target."""
+        with self.db.read() as session:
+            posted = select(Outgoing.target, Outgoing.text).where(Outgoing.key.startswith(key))
+            return [tuple(each) for each in session.execute(posted.order_by(Outgoing.id))]
+
+    def runs(self):
+        with self.db.read() as session:
+            return session.scalars(select(Run).order_by(Run.id)).all()
 
 
 @contextlib.asynccontextmanager

@@ -22,11 +22,11 @@ async def test_a_plan_is_rejected_approved_and_watched_to_its_pull_request(team,
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(error))
     await sign_in(team, page, "u_bob", team.octo.group)
-    await page.get_by_role("link", name="T1").click()
+    await page.locator("#needs").get_by_role("link", name="T1").click()
     await expect(page.locator("#state")).to_contain_text("Cap at 40%.")
 
     # The plan is redrafted between two of the page's looks, and must not change under the reader.
-    await page.route("**/T1?unless=*", lambda route: route.fulfill(status=204))
+    await page.route("**/T1", lambda route: route.fulfill(status=204))
     team.say("reject, it should be 50", uid="u_bob", channel=thread)
     await team.hear("revision 2")
     await page.unroute_all(behavior="wait")
@@ -47,6 +47,10 @@ async def test_a_plan_is_rejected_approved_and_watched_to_its_pull_request(team,
     await expect(page.locator("#cost")).to_contain_text("Coder$0.4")
     assert len(repo.pulls) == 1 and await page.evaluate("document.documentElement.scrollWidth") == 390
 
+    await page.get_by_role("button", name="Merge", exact=False).first.click()
+    await expect(page.get_by_role("link", name="Pull request")).to_contain_text("Merged")
+    assert (await team.hear("In the console, Bob asked to merge T1.")).channel_id == thread
+
     await page.get_by_role("link", name="Doctor").click()
     await page.get_by_role("button", name="Run the checks").click()
     await expect(page.locator("main")).to_contain_text("Operators see the details")
@@ -59,6 +63,10 @@ async def test_a_plan_is_rejected_approved_and_watched_to_its_pull_request(team,
     await page.get_by_role("button", name="Run the checks").click()
     await expect(page.locator("main")).to_contain_text("config.yaml")
     assert not errors
+
+    team.octo.friends.add("u_eve")
+    team.dm("console", "u_eve")
+    assert (await team.hear("Ask in the group")).channel_id == "u_eve"
 
     token = (await sign_in_link(team)).rpartition("=")[2].encode()
     assert not any(token in file.read_bytes() for file in [team.log, *team.data.glob("octo-code.db*")])

@@ -1,40 +1,32 @@
 import re
+import subprocess
 
 from sqlalchemy import select
 
 from bot.domain.outcome import Outcome, Result
-from bot.domain.problems import Problem
 from bot.domain.verdict import GateResult, Verification
 from bot.features.loops.graph import Definition
 from bot.features.loops.running.starting import start_loop
 from bot.features.loops.running.tables import LOOP_REVIEW, Step
 from bot.store.budget import today
 from bot.store.report import end_run
-from bot.store.tables import CallRecord, Outgoing, Pull, Run, State, Wait, Work
-from bot.store.waits import Waiting, answer_wait, begin_wait, open_wait
-from handlers.console.diff import MAX_LINES, files_of
+from bot.store.tables import CallRecord, Outgoing, Pull, State, Wait
+from bot.store.waits import answer_wait
+from handlers.console.diff import FILE_LINES, file_of, files_of
+from handlers.console.markup import as_typed, markdown
+from tests.console import records
 from tests.console.desk import person
+from tests.console.records import wait_with_ci_edit
 
 MARKUP = "<img src=x>`<b>`"
-
-
-def wait_for_approval(desk, session, run, edit):
-    run.state = State.RUNNING
-    why = Problem(code="ci_edit", facts={"paths": ["ci.yml"], "diff": edit})
-    diff = f"diff --git a/ci.yml b/ci.yml\n@@ -0,0 +1 @@\n+{edit}\n"
-    begin_wait(session, desk.worker.config, run, Waiting(why=why, subject=edit, attachment=diff))
-    return open_wait(session, run.id)
-
-
-def runs(desk):
-    with desk.db.read() as session:
-        return session.scalars(select(Run).order_by(Run.id)).all()
 
 
 async def listed(desk, query=""):
     status, html = await desk.get(f"tasks?{query}")
     assert status == 200
-    return [int(number) for number in re.findall(r'href="/console/tasks/T(\d+)"', html)]
+    return [
+        int(number) for number in re.findall(r'href="/console/tasks/T(\d+)"', html.partition('id="all"')[2])
+    ]
 
 
 async def test_the_list_is_filtered_and_paged(desk):
@@ -43,7 +35,7 @@ async def test_the_list_is_filtered_and_paged(desk):
         desk.add_run(session, "Cap at 50%", "vault", "u_ann")
         for run, outcome in zip(made, (Outcome.SUCCEEDED, Outcome.BUDGET, Outcome.ABORTED), strict=False):
             run.state, run.outcome = State.ENDED, outcome
-        wait_for_approval(desk, session, made[3], "x")
+        wait_with_ci_edit(desk, session, made[3], "x")
     await desk.sign_in("u_ann")
 
     assert await listed(desk) == list(range(27, 2, -1)) and await listed(desk, "page=2") == [2, 1]
@@ -66,56 +58,71 @@ async def test_a_repo_that_a_person_may_not_use_is_nowhere(desk):
     await desk.sign_in("u_eve")
 
     assert await listed(desk) == [3, 2] and await listed(desk, "repo=vault") == []
-    assert await desk.get("tasks/T1") == await desk.get("tasks/T99") == await desk.get("tasks/T1/diff")
-    assert (await desk.post("tasks/T1/cancel"))[0] == 404 and runs(desk)[0].state == State.QUEUED
+    for path in ("T1", "T99", "T1/diff", "T1/file?path=x", "T1/pictures/1"):
+        status, html = await desk.get(f"tasks/{path}")
+        assert status == 404 and "There is no such page" in html
+    assert (await desk.post("tasks", once="", repo="vault", text="add a cap"))[0] == 404
+    assert (await desk.give("cancel"))[0] == 404 and desk.runs()[0].state == State.QUEUED
     spend = (await desk.get("spend"))[1]
     assert "vault" not in spend + (await desk.get("tasks"))[1]
-    assert f"{today()}: $2<" in spend and "1 of 1 merged" in spend and "u_bob" not in spend
+    assert (
+        f"{today()}: $9<" in spend
+        and 'Other repos</td><td class="number">$7<' in spend
+        and "Bob" not in spend
+    )
 
     await desk.sign_in("u_ann")
     spend = (await desk.get("spend?days=7"))[1]
-    assert f"{today()}: $13<" in spend and "1 of 3 merged" in spend and "u_bob" in spend
+    assert f"{today()}: $13<" in spend and "1 of 3 merged" in spend and ">Bob<" in spend
 
 
 async def test_an_approval_takes_an_approver_and_holds_for_what_was_shown(desk):
     with desk.db.write() as session:
         run = desk.add_run(session)
-        first = wait_for_approval(desk, session, run, "old: 1")
+        first = wait_with_ci_edit(desk, session, run, "old: 1")
         answer_wait(session, run, first, "superseded", "u_eve")
-        second = wait_for_approval(desk, session, run, "new: 2")
+        second = wait_with_ci_edit(desk, session, run, "new: 2")
     await desk.sign_in("u_eve")
-    assert "/approve" not in (await desk.get("tasks/T1"))[1]
+    assert "Approve<" not in (await desk.get("tasks/T1"))[1]
     for action in ("approve", "reject"):
-        status, html = await desk.post(f"tasks/T1/{action}", wait=second.id, text="no")
+        status, html = await desk.give(action, shown=second.id, text="no")
         assert status == 403 and "takes an approver" in html
 
     await desk.sign_in("u_bob")
     for shown in (first.id, ""):
-        status, html = await desk.post("tasks/T1/approve", wait=shown)
-        assert status == 409 and "earlier revision" in html and "+new: 2" in html
-    assert runs(desk)[0].state == State.WAITING
-    assert "Approved by u_bob" in (await desk.post("tasks/T1/approve", wait=second.id))[1]
+        status, html = await desk.give("approve", shown=shown)
+        assert status == 409 and "earlier revision" in html and "new: 2" in re.sub("<.*?>", "", html)
+    assert desk.runs()[0].state == State.WAITING
+    assert "Bob approved." in (await desk.give("approve", shown=second.id))[1]
     with desk.db.read() as session:
         assert session.get(Wait, second.id).answer == "approved"
-        told = session.scalars(select(Outgoing).where(Outgoing.key.startswith("reply:"))).one()
+        told = session.scalars(select(Outgoing).where(Outgoing.key.startswith("console:"))).one()
         assert told.target == "dm:u_eve" and "Bob" in told.text
-    assert (await desk.post("tasks/T1/approve", wait=second.id))[0] == 409
+    assert (await desk.give("approve", shown=second.id))[0] == 409
 
 
 async def test_cancel_and_retry_have_the_limits_of_chat(desk):
     with desk.db.write() as session:
         desk.add_run(session)
     await desk.sign_in("u_joe")
-    assert (await desk.post("tasks/T1/cancel"))[0] == 403 and (await desk.post("tasks/T1/retry"))[0] == 409
+    assert (await desk.give("cancel"))[0] == 403 and (await desk.give("retry"))[0] == 409
     await desk.sign_in("u_eve")
-    await desk.post("tasks/T1/cancel")
-    assert runs(desk)[0].outcome == Outcome.ABORTED
+    await desk.give("cancel")
+    assert desk.runs()[0].outcome == Outcome.ABORTED
 
     await desk.sign_in("u_kim", "thread:team____1")
-    for form in ({"amount": "26"}, {"amount": "nan"}, {"amount": "ten"}, {"text": "x" * 4001}):
-        assert (await desk.post("tasks/T1/retry", **form))[0] == 409
-    assert (await desk.post("tasks/T1/retry", text="use min()", amount="9"))[0] == 200
-    _, retry = runs(desk)
+    for form in (
+        {"amount": "26"},
+        {"amount": "nan"},
+        {"amount": "ten"},
+        {"amount": "1,5"},
+        {"text": "x" * 50_001},
+    ):
+        assert (await desk.give("retry", **form))[0] == 409
+    # Without JavaScript, the refusal is a page that still holds what was typed.
+    assert 'value="use min()"' in (await desk.give("retry", text="use min()", amount="ten"))[1]
+    assert (await desk.give("retry", text="use min()", amount="9"))[0] == 200
+    _, retry = desk.runs()
     assert (retry.cap, retry.request.text, retry.request.asker.place) == (9, "use min()", "thread:team")
 
 
@@ -126,24 +133,95 @@ async def test_what_people_and_the_engine_wrote_stays_text(desk):
     with desk.db.write() as session:
         run = desk.add_run(session, MARKUP)
         run.verification = Verification(commit="a1b2c3d", verdict="failed", gates=[gate], proving=[MARKUP])
-        session.get(Work, 1).diff = f"diff --git a/x b/{MARKUP}\n@@ -1 +1 @@\n+{MARKUP}\n"
+        records.commit(
+            session, run, "a1b2c3d", records.new_file(f"{MARKUP}.py", [f"ghp_{'a' * 36} # {MARKUP}"])
+        )
         result = Result(outcome=Outcome.SUCCEEDED, shape="nothing_to_change", summary=MARKUP, report=MARKUP)
         end_run(session, desk.worker.config, run, result)
     await desk.sign_in("u_ann")
 
     html = (await desk.get("tasks/T1"))[1]
-    assert html.count("&lt;img src=x&gt;") == 10 and "<code>&lt;b&gt;</code>" in html and "ghp_" not in html
+    assert html.count("&lt;img src=x&gt;") == 11 and "<code>&lt;b&gt;</code>" in html and "ghp_" not in html
     assert not re.search("<img src=x|<b>", html + (await desk.get("tasks"))[1])
     assert (await desk.client.get("/console/tasks/T1/diff")).content_type == "text/plain"
     version = re.search(r'data-version="(\w+)"', html)[1]
-    assert (await desk.get(f"tasks/T1?unless={version}"))[0] == 204
+    assert (await desk.client.get("/console/tasks/T1", headers={"X-Shown-Version": version})).status == 204
 
 
-def test_a_long_diff_is_cut_but_counted_whole():
-    head = "diff --git a/a.sql b/a.sql\nindex 1..2\n--- a/a.sql\n+++ b/a.sql\n@@ -1 +1 @@\n--- a comment\n"
-    (file,) = files_of(head + "+line\n" * MAX_LINES)
-    assert (file.path, file.added, file.removed, file.cut) == ("a.sql", MAX_LINES, 1, True)
-    assert len(file.lines) == MAX_LINES and file.lines[1] == ("bad", "--- a comment")
+def test_markdown_makes_only_safe_links_and_a_persons_text_stays_as_typed():
+    html = markdown(
+        "# T\n![a](https://a.example/b.png) [b](javascript:x) [c](/console/x) setup.py __init__.py <i>"
+    )
+    assert re.findall(r"<(\w+)", html) == ["div", "h3", "p", "a"] and "__init__.py" in html
+    typed = "# not a heading\n    a*b*c \\d &amp; [x](y)"
+    assert as_typed(typed).striptags() == " ".join(typed.split()) and "\n    a*b*c" in as_typed(typed)
+
+
+def test_every_kind_of_file_in_a_real_diff_is_read(tmp_path):
+    def git(*args):
+        identity = ["-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "core.quotePath=false"]
+        return subprocess.run(["git", *identity, *args], cwd=tmp_path, check=True, capture_output=True).stdout
+
+    def commit(files):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(content)
+        git("add", "-A")
+        git("commit", "-qm", "x")
+
+    git("init", "-q")
+    commit({"a.sql": b"-- a\nselect 1;", "old.py": b"x = 1\n" * 9, "gone.c": b"int a;\n", "z.py": b"a\n\n\n"})
+    git("rm", "-q", "gone.c")
+    git("mv", "old.py", "new.py")
+    odd = {
+        "x b/y.js": b"a\r\n\x0cb\r\n",
+        '名"字.txt': b"++ b\n",
+        "logo.png": b"\0\1",
+        "long.py": b"x\n" * FILE_LINES,
+    }
+    commit(odd | {"a.sql": b"select 2;", "z.py": b"b\n\n\n"})
+    diff = git("diff", "HEAD^", "HEAD", "--", ".", ":!名*").decode().strip()
+    diff = git("diff", "HEAD^", "HEAD", "--", "名*").decode() + diff
+
+    files = {file.path: file for file in files_of(diff)}
+    assert files.keys() == {*odd, "a.sql", "new.py", "gone.c", "z.py"}
+    read = {
+        path: [(each.old, each.new, each.html.striptags()) for each in (file.lines or ())[1:]]
+        for path, file in files.items()
+    }
+    assert read["a.sql"] == [(1, None, "-- a"), (2, None, "select 1;"), (None, 1, "select 2;")]
+    assert read["z.py"] == [(1, None, "a"), (None, 1, "b"), (2, 2, ""), (3, 3, "")]
+    assert read["x b/y.js"] == [(None, 1, "a"), (None, 2, "b")] and read['名"字.txt'] == [(None, 1, "++ b")]
+    assert read["gone.c"] == [(1, None, "int a;")] and (files["a.sql"].added, files["a.sql"].removed) == (
+        1,
+        2,
+    )
+    assert "rename from old.py" in files["new.py"].headers and "Binary" in files["logo.png"].headers[-1]
+    assert files["long.py"].lines is None and len(file_of(diff, "long.py").lines) == FILE_LINES + 1
+    cut = file_of(diff[: diff.index("+x\n+x\n") + 6], "long.py")
+    assert [each.kind for each in cut.lines] == ["heading", "added", "added"]
+
+
+async def test_a_merge_or_an_acceptance_holds_only_for_the_commit_that_was_shown(desk):
+    with desk.db.write() as session:
+        records.deliver(desk, session, desk.add_run(session))
+        records.leave_untested(desk, session, desk.add_run(session))
+    await desk.sign_in("u_eve")
+    assert (await desk.give("merge", shown=records.COMMIT))[0] == 403
+    await desk.sign_in("u_bob")
+    for task, command in ((1, "merge"), (1, "when_green"), (2, "accept")):
+        status, html = await desk.give(command, task, shown=records.LATER)
+        assert status == 409 and "newer commit" in html
+    assert "Bob has asked to merge it when" in (await desk.give("when_green", shown=records.COMMIT))[1]
+    assert "Merge a1b2c3d" in (await desk.give("cancel"))[1] and len(desk.runs()) == 2
+
+
+async def test_a_task_from_a_pull_request_tells_it_nothing_that_was_typed(desk):
+    with desk.db.write() as session:
+        desk.add_run(session).task.thread = "forge:shop:pull:7"
+    await desk.sign_in("u_eve")
+    await desk.give("steer", text="Acme is the customer")
+    assert desk.told("console:") == [("forge:shop:pull:7", "🖥️ In the console, Eve added to T1.")]
 
 
 async def test_a_loops_review_is_read_whole_and_decided_by_an_operator(desk):
@@ -159,10 +237,10 @@ async def test_a_loops_review_is_read_whole_and_decided_by_an_operator(desk):
     await desk.sign_in("u_joe")
     assert await listed(desk) == [] and (await desk.get("tasks/T1"))[0] == 404
     await desk.sign_in("u_eve")
-    assert await listed(desk) == [1] and (await desk.post("tasks/T1/approve", wait=1))[0] == 403
+    assert await listed(desk) == [1] and (await desk.give("approve", shown=1))[0] == 403
 
     await desk.sign_in("u_ann")
     assert await listed(desk) == [1] and message in (await desk.get("tasks/T1"))[1]
-    assert (await desk.post("tasks/T1/reject", wait=1, text="Too long"))[0] == 200
+    assert (await desk.give("reject", shown=1, text="Too long"))[0] == 200
     with desk.db.read() as session:
         assert session.get(Step, (1, 1)).output == {"approved": False, "by": "Ann", "comment": "Too long"}

@@ -17,12 +17,12 @@ async def test_no_route_answers_a_stranger(desk):
     with desk.db.write() as session:
         desk.add_run(session)
     routes = [route for route in desk.client.app.router.routes() if route.resource.name is None]
-    values = {"number": "1", "action": "cancel"}
+    values = {"number": "1", "picture": "1"}
     paths = {
         (route.method, re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], "x"), route.resource.canonical))
         for route in routes
     }
-    assert ("POST", "/console/tasks/T1/cancel") in paths
+    assert ("POST", "/console/tasks/T1") in paths
     for method, path in paths | {("GET", "/console/unknown")}:
         response = await desk.client.request(method, path)
         assert response.status == 401 and "discounts" not in await response.text(), path

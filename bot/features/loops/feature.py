@@ -1,13 +1,16 @@
 """What loops add to the bot."""
 
+from typing import Any
+
 from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from bot.features.loops.flow import author, loop
 from bot.features.loops.following import goes_on
 from bot.features.loops.operations import OPERATIONS, execute
+from bot.features.loops.running.receipts import run_receipt
 from bot.features.loops.running.records import may_decide, repos_touched, waits_of
-from bot.features.loops.running.tables import LoopRun, Step, Upload
+from bot.features.loops.running.tables import LOOP_REVIEW, LoopRun, Step, Upload
 from bot.features.loops.running.tending import start_scheduled_loops, tend_loops
 from bot.runtime.feature import Feature
 from bot.runtime.operation import Actor
@@ -30,12 +33,21 @@ def _decide(worker: Worker, session: Session, actor: Actor, wait: Wait, decision
     return f"looping.{decision}"
 
 
+def _details(session: Session, task: Task, wait: Wait | None) -> dict[str, Any]:
+    """The loop's nodes, and the whole message of the review node that it waits at."""
+    if not (pinned := session.get(LoopRun, task.id)):
+        return {}
+    step = session.get(Step, (task.id, int(wait.subject))) if wait and wait.kind == LOOP_REVIEW else None
+    return {"loop": run_receipt(session, pinned), "review": step and str(step.details["message"])}
+
+
 FEATURE = Feature(
     hint='For recurring or scheduled work, `answer` that they can say "make a loop that …".',
     flows={"loop": loop, "author": author},
     operations=tuple(OPERATIONS.values()),
     tick=tend_loops,
     schedules={start_scheduled_loops: "* * * * *"},
+    details=_details,
     erase=_erase,
     expire=_expire,
     repos_touched=repos_touched,

@@ -5,16 +5,12 @@ from typing import Any
 
 from aiohttp import web
 from slugify import slugify
-from sqlalchemy.orm import Session
 from yarl import URL
 
 from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, InputNode
 from bot.features.loops.operations import Actor, Receipt, Refusal, execute
-from bot.features.loops.running.receipts import run_receipt
-from bot.features.loops.running.tables import LOOP_REVIEW, LoopRun, Step
 from bot.runtime.operation import Caller
-from bot.store.tables import Task, Wait
 from handlers.console.language import language_of, text
 from handlers.console.session import FOLDER, asker_of, page, worker_of
 from handlers.console.sign_in import field, redirect
@@ -164,20 +160,4 @@ async def bundle(request: web.Request) -> web.FileResponse:
     return web.FileResponse(BUNDLE / request.match_info["file"])
 
 
-def _task_facts(session: Session, task: Task, wait: Wait | None) -> dict[str, Any]:
-    pinned = session.get(LoopRun, task.id)
-    return {
-        "to_review": _to_review(session, task, wait),
-        "loop_run": run_receipt(session, pinned) if pinned else None,
-    }
-
-
-def _to_review(session: Session, task: Task, wait: Wait | None) -> str | None:
-    """The whole message of the review node that a loop waits at."""
-    if not (wait and wait.kind == LOOP_REVIEW):
-        return None
-    return str(session.get_one(Step, (task.id, int(wait.subject))).details["message"])
-
-
 SECTIONS = ["Loops"]
-TASK_FACTS = [_task_facts]

@@ -1,0 +1,43 @@
+"""What the bot found out about a commit, in the reader's language."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from bot.domain.demonstration import Shown
+from bot.domain.verdict import Counts, GateResult, Verdict, Verification
+
+
+class Gate(BaseModel):
+    command: str
+    passed: bool
+    status: int | None
+    excused: bool
+    counts: Counts | None
+    seconds: float
+    output: str
+
+
+class Evidence(BaseModel):
+    commit: str
+    verdict: Verdict
+    gates: list[Gate]
+    reasons: list[str]
+    flags: list[str]
+    notes: list[str]
+    proving: list[str]
+    executed: dict[str, list[int]]
+    shown: Shown | None
+
+
+def gates_of(results: Sequence[GateResult]) -> list[Gate]:
+    """Those that failed come first."""
+    return [
+        Gate.model_validate(each, from_attributes=True) for each in sorted(results, key=lambda it: it.passed)
+    ]
+
+
+def evidence_of(verification: Verification, language: str) -> Evidence:
+    findings = {"reasons": verification.reasons, "flags": verification.flags, "notes": verification.notes}
+    texts = {name: [each.text(language) for each in found] for name, found in findings.items()}
+    return Evidence.model_validate(dict(verification) | texts | {"gates": gates_of(verification.gates)})
