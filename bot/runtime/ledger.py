@@ -17,6 +17,7 @@ from bot.store.database import Database, despite_outage
 from bot.store.tables import CallRecord
 
 ROUNDING = 1e-6
+RETRY_SECONDS = 0.5
 SPEND = update(CallRecord).where(CallRecord.id == bindparam("call"))
 
 
@@ -42,27 +43,29 @@ class LedgerEntry:
     def __init__(self, db: Database, row: CallRecord, left: float) -> None:
         self._db, self._id, self.left = db, row.id, left
         self.spent = Spend()
-        self._unsaved: Spend | None = None
+        self._retry: asyncio.TimerHandle | None = None  # while the cost is not stored
 
     def spend(self, spend: Spend) -> None:
         """Record the call's cost so far."""
-        is_stored = self._unsaved is None and (spend.usd, spend.exact) == (self.spent.usd, self.spent.exact)
-        self.spent = spend
-        if is_stored:
-            return
-        self._unsaved = spend
+        before, self.spent = self.spent, spend
+        if (spend.usd, spend.exact) != (before.usd, before.exact):
+            self._store()
+
+    def _store(self) -> None:
+        """Write the cost, or keep trying while the database is down, also after the call is cut short."""
+        if self._retry:
+            self._retry.cancel()
+        self._retry, cost = None, {"call": self._id, "usd": self.spent.usd, "priced": self.spent.exact}
         with despite_outage():
             with self._db.write() as session:
-                session.connection().execute(
-                    SPEND, {"call": self._id, "usd": spend.usd, "priced": spend.exact}
-                )
-            self._unsaved = None
+                session.connection().execute(SPEND, cost)
+            return
+        self._retry = asyncio.get_running_loop().call_later(RETRY_SECONDS, self._store)
 
     async def flush(self) -> None:
         """Wait until the cost is stored. A paid answer is worth waiting for a database that is down."""
-        while self._unsaved is not None:
-            await asyncio.sleep(0.5)
-            self.spend(self._unsaved)
+        while self._retry:
+            await asyncio.sleep(RETRY_SECONDS)
 
     def close(self, session: Session, reply: Reply) -> None:
         """Store the reply, so that the call is not paid for again."""

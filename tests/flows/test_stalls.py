@@ -13,8 +13,11 @@ import pytest
 import sqlalchemy as sa
 
 from benchmarks.stage import family
+from bot.agents.cost import Spend
+from bot.config.model import Budget
 from bot.features.loops.graph import Schedule
 from bot.features.loops.running.tending import next_tick
+from bot.runtime.ledger import charge_person
 from bot.store import database
 from bot.store.database import Database
 from bot.store.postgres import Connection
@@ -78,6 +81,18 @@ async def test_while_another_process_holds_the_lock_writes_are_refused_and_then_
         assert session.get(KeyValue, "x") is None
     other.close()
     await until(writes)
+
+
+async def test_the_cost_of_a_call_that_ended_during_an_outage_is_stored_afterwards(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "SERVER_PATIENCE_SECONDS", 0)
+    db = Database(tmp_path, serving=True)
+    entry = charge_person(db, Budget(), "u_ann", "coder")
+    with contextlib.closing(sqlite3.connect(db.path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        entry.spend(Spend(0.25))
+        other.execute("ROLLBACK")
+        await until(lambda: other.execute("SELECT usd FROM calls").fetchall() == [(0.25,)])
+    db.close()
 
 
 def test_a_worker_that_wakes_does_not_take_its_own_silence_for_the_databases():
