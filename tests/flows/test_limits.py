@@ -7,7 +7,7 @@ import pytest
 
 from handlers.demo.model import Step, answer, bash
 from tests.repos import branches
-from tests.scripts import DONE, FIX, REQUEST, TEST, Hold, costing, feature
+from tests.scripts import DONE, FIX, REQUEST, TEST, Hold, costing
 from tests.team import gone, processes_with, until
 
 
@@ -75,10 +75,15 @@ async def test_eight_requests_for_one_repo_at_once_each_get_a_branch_of_their_ow
     team.config["limits"] |= {"runs": 8, "runs_per_repo": 8}
     team.config["budget"] = {"per_request": 1}
     for number in range(8):
-        team.model.script(feature(f"part{number}"), DONE, when=f"ticket{number}")
+        team.model.script(
+            bash(f"echo {number} >> README.md"), answer("Fixed.", type="docs"), when=f"ticket{number}"
+        )
     await team.start()
     for number in range(8):
-        team.say(f"fix login in shop\nticket{number}", channel=team.octo.add_thread(f"topic {number}"))
+        team.say(
+            f"fix the typo in the README of shop\nticket{number}",
+            channel=team.octo.add_thread(f"topic {number}"),
+        )
 
     await team.result(8)
     assert all(result.text.startswith("✅") for result in team.results)

@@ -11,7 +11,6 @@ from bot.domain.request import Request, Said
 from bot.workspace.git import Git
 from tests.pulls.desk import asker
 from tests.repos import commit, make_repo
-from tests.scripts import HONEST
 
 
 def said(text, uid="u_eve", source="request", **more):
@@ -38,16 +37,6 @@ async def test_only_the_requesters_words_link_and_only_a_bare_issue_is_closed(de
         forge = desk.worker.services.forges[desk.repo.url]
         run = SimpleNamespace(instructions=lambda asked=asked: [asked], forge=forge, **known)
         assert await issue_links(run) == links, asked.request.text
-
-
-async def test_the_pull_request_closes_the_issue_that_was_asked_for_and_no_other(team):
-    repo = team.add_repo()
-    issue = repo.add_issue("Cap discounts at 50%", "This also fixes #7.")
-    team.model.script(*HONEST)
-    await team.start()
-    team.say(f"implement {issue.url} in shop")
-    await team.result()
-    assert "\nCloses #1.\n" in repo.pulls[0].body and "#7" not in repo.pulls[0].body
 
 
 @pytest.mark.parametrize(

@@ -160,7 +160,7 @@ async def test_an_answer_that_the_forge_refuses_goes_by_dm(desk):
 async def test_an_issue_becomes_a_pr_from_a_mention(team):
     repo = team.add_repo(people=[{"octo": "u_bob", "forge": "bob"}])
     team.add_repo("web")
-    issue = repo.add_issue("Cap discounts at 50%", "Seen with 999.")
+    issue = repo.add_issue("Cap discounts at 50%", "Seen with 999. This also fixes #7.")
     team.model.script(*HONEST)
     await team.start()
     repo.comment(issue.number, "bob", f"{BOT} fix this")
@@ -168,3 +168,4 @@ async def test_an_issue_becomes_a_pr_from_a_mention(team):
     _, begun, result = repo.comments(issue.number)
     assert f"{BOT} cancel T1" in begun and "✅" in result and repo.pulls[0].url in result
     assert "Seen with 999." in team.prompts()[0] and "\nCloses #1.\n" in repo.pulls[0].body
+    assert "#7" not in repo.pulls[0].body
