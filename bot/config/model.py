@@ -118,6 +118,7 @@ class Limits(Section):
     silence_seconds: PositiveFloat = 660
     gate_seconds: PositiveFloat = 900
     hunk_seconds: NonNegativeFloat = 60
+    mutation_seconds: NonNegativeFloat = 120
     wait_hours: PositiveFloat = 72
     poll_seconds: PositiveFloat = 60
     drain_seconds: NonNegativeFloat = 60

@@ -1,10 +1,12 @@
 """The files that differ between two commits, what each is for, and commits mixed from the two."""
 
 import asyncio
+import bisect
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -18,7 +20,7 @@ from bot.verify.loosening import pair
 from bot.verify.outline import Outline, counterparts, outline
 from bot.verify.policy import Policy
 from bot.verify.suite import Suite, TestCode, TestIndex, read_suite
-from bot.verify.syntax import Tokens, code_of, family_of
+from bot.verify.syntax import Span, Tokens, code_of, family_of
 from bot.workspace.git import Git, GitError
 from bot.workspace.scratch import scratch_folder
 from bot.workspace.setup import is_manifest
@@ -61,6 +63,16 @@ class Version:
     def suite(self) -> Suite:
         return read_suite(self.path, self.text)
 
+    def lines_of(self, where: Span) -> range:
+        """The numbers of the lines that hold this part of the text, without one that only opens a block."""
+        start, end = where
+        first, last = (bisect.bisect_left(self._line_ends, at) + 1 for at in (start, end - 1))
+        return range(first + (last > first and self.text[start] == "{"), last + 1)
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [each.start() for each in re.finditer("\n", self.text)]
+
 
 @dataclass(frozen=True)
 class File:
@@ -84,6 +96,22 @@ class File:
     def old_definitions(self) -> dict[str, Definition]:
         """The old version's definitions, under the keys that they have in the new one."""
         return counterparts(self.old.outline, self.new.outline)
+
+    @cached_property
+    def changed_lines(self) -> frozenset[int]:
+        """The numbers of the head's lines that are new or edited."""
+        return frozenset(number + 1 for _, new in self._edits for number in new)
+
+    @property
+    def loses_lines(self) -> bool:
+        """Whether somewhere more lines of code went than came."""
+        return any(sum(map(bool, map(str.strip, old))) > len(new) for old, new in self._edits)
+
+    @cached_property
+    def _edits(self) -> list[tuple[list[str], range]]:
+        old, new = ([line.rstrip() for line in each.text.split("\n")] for each in (self.old, self.new))
+        opcodes = SequenceMatcher(None, old, new).get_opcodes()
+        return [(old[a:b], range(c, d)) for tag, a, b, c, d in opcodes if tag != "equal"]
 
     @property
     def added_text(self) -> str:

@@ -8,16 +8,16 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from bot.domain.verdict import Finding
-from bot.verify.build_cache import BuildCache
-from bot.verify.change import Change, Version, compose
+from bot.verify.change import Change, Version
 from bot.verify.gates import is_lint
-from bot.verify.languages.jvm.builds import without_style_checks
 from bot.verify.paths import is_code
-from bot.verify.policy import Policy
 from bot.verify.runners import Status
-from bot.verify.trial import Trial, run_in
-from bot.workspace.workspace import Workspace
+from bot.verify.selection import Selection
+from bot.verify.trial import Trial
+from bot.verify.variants import Variants
 
+# With only some tests to run, this information may cost no more than this share of the suite's time.
+SHARE_OF_SUITE, LEAST_SECONDS = 0.1, 5
 MAX_HUNKS = 100
 
 
@@ -41,32 +41,44 @@ def hunks_of(change: Change) -> Iterator[Hunk]:
 
 
 async def untested_hunks(
-    workspace: Workspace, change: Change, policy: Policy, head: Trial
+    change: Change, variants: Variants, head: Trial, only: Selection | None
 ) -> list[Finding] | None:
     """List the hunks that no test notices. None for a lone hunk, which the proof has already undone."""
     hunks = await asyncio.to_thread(lambda: list(islice(hunks_of(change), MAX_HUNKS)))
-    if not hunks or len(hunks) == len(change.code) == 1 or policy.hunk_seconds <= 0:
+    seconds = variants.policy.hunk_seconds
+    if not hunks or len(hunks) == len(change.code) == 1 or seconds <= 0:
         return None
+    if only:
+        seconds = min(seconds, max(LEAST_SECONDS, SHARE_OF_SUITE * head.seconds))
+    elif head.seconds > seconds / 2:
+        seconds = 0
     tried, unseen = 0, []
     with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(policy.hunk_seconds if head.seconds < policy.hunk_seconds else 0):
-            async with workspace.checkout(change.head) as worktree:
-                await BuildCache(workspace).lend(worktree)
-                # Python takes a file of the same size, written in the same second, for unchanged.
-                worktree = without_style_checks(worktree.with_env(PYTHONDONTWRITEBYTECODE="1"))
-                for hunk in hunks:
-                    commit = await compose(workspace.git, change.head, {hunk.path: hunk.undone})
-                    await worktree.git("reset", "-q", "--hard", commit)
-                    unseen += [] if _notices(await run_in(worktree, policy), head) else [hunk]
-                    tried += 1
+        async with asyncio.timeout(seconds):
+            for hunk in hunks:
+                trial = await variants.run({hunk.path: hunk.undone}, only)
+                unseen += [] if _notices(trial, head, only) else [hunk]
+                tried += 1
     places = [f"{hunk.path}:{hunk.line}" for hunk in unseen]
-    notes = [Finding(code="hunks_unnoticed", subjects=places)] if places else []
+    notes = [Finding(code="hunks_unnoticed", subjects=places, facts={"own": bool(only)})] if places else []
     if tried < len(hunks):
         notes.append(Finding(code="hunks_untried", facts={"left": len(hunks) - tried, "total": len(hunks)}))
     return notes
 
 
-def _notices(trial: Trial, head: Trial) -> bool:
-    gates = (command for command, run in head.runs.items() if run.status == 0 and not is_lint(command, run))
-    tests = (trial.status_of(test) is Status.PASSED for test in head.having(Status.PASSED))
-    return not all(map(trial.green, gates)) or not all(tests)
+def _notices(trial: Trial, head: Trial, only: Selection | None) -> bool:
+    passing = (
+        [test for test in only.tests if test.status is Status.PASSED] if only else head.having(Status.PASSED)
+    )
+    # With some tests left out, a runner's exit status may only be about its coverage.
+    gates = (
+        command
+        for command, run in head.runs.items()
+        if command in trial.runs
+        and run.status == 0
+        and not is_lint(command, run)
+        and not (only and run.runners)
+    )
+    return not all(map(trial.green, gates)) or any(
+        trial.status_of(test) is not Status.PASSED for test in passing
+    )

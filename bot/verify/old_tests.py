@@ -69,12 +69,12 @@ def _only_adds(file: File, change: Change) -> bool:
     known = words(file.old.code)
     added = set(new.support) - set(old.support)
     return set(old.support) <= set(new.support) and all(
-        kind.startswith(DECLARATIONS) and not words(code) & RUNS_UNASKED and _bound(code) not in known
+        kind.startswith(DECLARATIONS) and not words(code) & RUNS_UNASKED and bound_name(code) not in known
         for kind, code in added
     )
 
 
-def _bound(statement: Tokens) -> str:
+def bound_name(statement: Tokens) -> str:
     """The name that an import binds. A function that takes an old name shows in the tests that use it."""
     names = [token for token in statement if token.isidentifier() and token != "from"]
     return names[-1] if "import" in statement[:8] else ""

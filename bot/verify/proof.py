@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from bot.domain.verdict import Finding
@@ -13,6 +13,7 @@ from bot.verify.emptying import emptied, idle_parameters, new_names
 from bot.verify.languages.interface import Strength
 from bot.verify.paths import is_code, is_manual
 from bot.verify.runners import Status, TestResult
+from bot.verify.selection import Selection
 from bot.verify.suite import TestCode
 from bot.verify.syntax import family_of, words
 from bot.verify.trial import Trial
@@ -22,6 +23,12 @@ READS = re.compile(
     r"\b(?:open|read_text|read_bytes|[rR]eadFile\w*|read_to_string|include_str|ParseFile|grep|cat)\b"
 )
 INSPECTS = re.compile(r"\b(?:getsource\w*|__code__|get_instructions)\b|\?raw['\"]")
+# How a failure begins if the code threw, as opposed to an assertion that didn't hold.
+CRASHED = re.compile(
+    r"\A(?![\w.]*(?:Assert|Comparison|Expectation|Failed))[\w.]*(?:Error|Exception)\b"
+    r"|^panic: |not (?:yet )?implemented",
+    re.MULTILINE,
+)
 
 
 @dataclass
@@ -29,6 +36,8 @@ class Proof:
     tests: list[str] = field(default_factory=list)
     missing: Finding | None = None  # why there is none
     notes: list[Finding] = field(default_factory=list)
+    results: list[TestResult] = field(default_factory=list)  # of those tests, on the head
+    by_assertion: bool = False  # on the old code an assertion fails, which a crash or a missing name is not
 
 
 def behaviour(change: Change) -> list[File]:
@@ -151,13 +160,17 @@ async def prove(
     conclusive = [each for each in failing if not each.lacks_a_name(without) and not words(each.text) & names]
     if conclusive and not any(each.own for each in conclusive):
         # Perhaps a changed fixture makes an old test fail, and perhaps it was chance.
-        again = await trials.run(await asyncio.to_thread(without_code, change), like=head)
+        again = await trials.run(
+            await asyncio.to_thread(without_code, change), like=head, only=_selection(head, conclusive)
+        )
         conclusive = [each for each in conclusive if each.status_in(again) is Status.FAILED]
     if conclusive:
-        return _proven([each for each in conclusive if each.own] or conclusive)
+        proof = _proven([each for each in conclusive if each.own] or conclusive)
+        proof.by_assertion = any(not CRASHED.search(without.tests[each.id].message) for each in proof.results)
+        return proof
     inconclusive = [each for each in affected if each.own]
     if inconclusive and without.timed_out and without.seconds > 5 * head.seconds:
-        return _proven(inconclusive, Finding(code="hangs_without"))
+        return replace(_proven(inconclusive, Finding(code="hangs_without")), by_assertion=True)
     if inconclusive:
         return await _prove_by_emptying(change, trials, head, inconclusive)
     if readers:
@@ -182,7 +195,7 @@ async def _prove_by_emptying(
     if not ways:
         return _proven(asserting, Finding(code="declarations_only"))
     for files in ways:
-        trial = await trials.run(files, like=head)
+        trial = await trials.run(files, like=head, only=_selection(head, asserting))
         if noticing := [each for each in asserting if each.status_in(trial) is Status.FAILED]:
             return _proven(noticing, Finding(code="proved_by_emptying"))
         if all(each.status_in(trial) for each in asserting):
@@ -190,11 +203,15 @@ async def _prove_by_emptying(
     return _unproven("cannot_empty", asserting)
 
 
+def _selection(head: Trial, passing: list[_PassingTest]) -> Selection | None:
+    return Selection.of(head, [each.result for each in passing if each.result])
+
+
 def _proven(passing: list[_PassingTest], *notes: Finding) -> Proof:
     gates = [each.name for each in passing if not each.result]
     tests = [each.name for each in passing if each.result]
     by_status = [] if tests else [Finding(code="proved_by_status", subjects=gates)]
-    return Proof(tests, notes=[*notes, *by_status])
+    return Proof(tests, notes=[*notes, *by_status], results=[each.result for each in passing if each.result])
 
 
 def _unproven(code: str, passing: list[_PassingTest]) -> Proof:

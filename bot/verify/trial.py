@@ -1,6 +1,7 @@
 """One run of all the gates on one commit."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from bot.verify.commands import runs_no_tests
 from bot.verify.languages.jvm.builds import without_style_checks
 from bot.verify.lint_chains import run_past_failures
 from bot.verify.policy import Policy
-from bot.verify.runners import GateRun, Status, TestResult, run_gate
+from bot.verify.runners import Focus, GateRun, Status, TestResult, run_gate
 from bot.workspace.inside import SERVICE_FAILED
 from bot.workspace.logs import save_log
 from bot.workspace.workspace import SetupBroken, Workspace
@@ -49,7 +50,14 @@ class Trial(BaseModel):
         return any(run.status is None for run in self.runs.values())
 
 
-async def run_trial(workspace: Workspace, commit: str, policy: Policy, *, mixed: bool = False) -> Trial:
+async def run_trial(
+    workspace: Workspace,
+    commit: str,
+    policy: Policy,
+    *,
+    mixed: bool = False,
+    only: Sequence[TestResult] | None = None,
+) -> Trial:
     """Run the gates on a commit, each group in a checkout of its own, as on the base.
 
     `mixed` says that the verifier has mixed or emptied the commit's code, which is therefore untidy.
@@ -64,6 +72,7 @@ async def run_trial(workspace: Workspace, commit: str, policy: Policy, *, mixed:
                         without_style_checks(worktree) if mixed else worktree,
                         policy.model_copy(update={"gates": gates}),
                         logs=workspace.caches,
+                        only=only,
                     )
                     runs |= trial.runs
         return Trial(runs=runs)
@@ -75,14 +84,21 @@ async def run_trial(workspace: Workspace, commit: str, policy: Policy, *, mixed:
         return Trial(runs={facts["command"]: run.model_copy(update={"log": facts["log"]})})
 
 
-async def run_in(worktree: Worktree, policy: Policy, *, logs: Path | None = None) -> Trial:
+async def run_in(
+    worktree: Worktree,
+    policy: Policy,
+    *,
+    logs: Path | None = None,
+    only: Sequence[TestResult] | None = None,
+    watched: Sequence[str] = (),
+) -> Trial:
     """Run all gates in order, also after a red one: a failing linter must not hide the tests' results.
 
-    The whole output of a red gate is saved under `logs`.
+    The whole output of a red gate is saved under `logs`. `only` and `watched` are as in `Focus`.
     """
-    runs = {}
+    runs, focus = {}, None if only is None else Focus(only, watched)
     for command in policy.gates:
-        run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit)
+        run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit, focus=focus)
         if run.status == SERVICE_FAILED and worktree.spec.services:
             raise Stop("service_failed", detail=run.output[-KEPT_OUTPUT:])
         if run.diagnostics and runs_no_tests(command):

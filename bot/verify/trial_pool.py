@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 from bot.verify.baseline import baseline
 from bot.verify.change import Version, compose
 from bot.verify.policy import Policy
+from bot.verify.selection import Selection
 from bot.verify.trial import Trial, run_trial
 from bot.workspace.workspace import Workspace
 
@@ -24,6 +25,7 @@ class TrialPool:
         apart = workspace.sandbox.isolated and not workspace.repo.forward
         self._slots = asyncio.Semaphore(min(4, 1 + (os.cpu_count() or 1)) if apart else 1)
         self._tasks: list[asyncio.Task[object]] = []
+        self.selects = False  # whether a run may leave out the tests that don't concern it
         self.baseline = self._start(lambda: baseline(workspace, policy))
 
     async def __aenter__(self) -> Self:
@@ -34,15 +36,22 @@ class TrialPool:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def run(self, files: Files, *, like: Trial | None = None) -> asyncio.Task[Trial]:
-        """Start the gates on the head with these files instead. Far longer than `like` counts as hanging."""
-        seconds = min(self.policy.gate_seconds, 60 + 10 * like.seconds) if like else self.policy.gate_seconds
-        gates = [gate for gate in self.policy.gates if not (files and gate in self.policy.head_only)]
-        policy = self.policy.model_copy(update={"gate_seconds": seconds, "gates": gates})
+    def run(
+        self, files: Files, *, like: Trial | None = None, only: Selection | None = None
+    ) -> asyncio.Task[Trial]:
+        """Start the gates on the head with these files instead.
+
+        Far longer than `like` counts as hanging. Tests that `only` leaves out get their results from it.
+        """
+        only = only if self.selects else None
+        gates, seconds = only.gates if only else None, 60 + 10 * like.seconds if like else None
+        policy = self.policy.for_mix(gates, seconds) if files else self.policy
 
         async def run() -> Trial:
             commit = await compose(self.workspace.git, self.head, files)
-            return await run_trial(self.workspace, commit, policy, mixed=bool(files))
+            tests = only.tests if only else None
+            trial = await run_trial(self.workspace, commit, policy, mixed=bool(files), only=tests)
+            return await asyncio.to_thread(only.completed, trial, like) if only and like else trial
 
         return self._start(run)
 

@@ -9,24 +9,36 @@ from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, read_change
 from bot.verify.classes import misfits
 from bot.verify.commands import runs_no_tests
+from bot.verify.exercise import Exercise, exercise
 from bot.verify.gates import judge_gates, why_red
 from bot.verify.hunks import untested_hunks
 from bot.verify.markers import rest_on_markers
 from bot.verify.old_tests import compare, red_gates, regressions, with_old_tests
 from bot.verify.policy import Policy
-from bot.verify.proof import behaviour, own_results, prove, without_code
+from bot.verify.proof import Proof, behaviour, own_results, prove, without_code
 from bot.verify.runners import Status
 from bot.verify.safety import find_unsafe
+from bot.verify.selection import Selection, edited_old_tests, reach_of
 from bot.verify.tampering import tampering
 from bot.verify.trial import Trial, merge_reruns
 from bot.verify.trial_pool import TrialPool
 from bot.verify.unwired import find_unwired
+from bot.verify.variants import Variants
 from bot.verify.weakening import Weakened, flags_for, no_longer_run, weakened_in_text
 from bot.workspace.workspace import Workspace
 
 __all__ = ["Baseline", "Policy", "baseline", "verify"]
 
 CHECKS = ["safety", "gates", "class", "weakening", "proof", "coverage"]
+# Reasons that running the rest of the suite too would not change.
+SETTLED = (
+    "passes_without",
+    "asserts_nothing",
+    "passes_when_emptied",
+    "reads_source",
+    "idle_parameters",
+    "rests_on_marker",
+)
 
 
 async def verify(
@@ -62,23 +74,30 @@ class _Verifier:
         self.change, self.trials, self.policy, self.result = change, trials, trials.policy, result
         self.flaky: list[str] = []
         self._without: asyncio.Task[Trial] | None = None
+        # The tests that the change concerns, on the head and on the base. None: all of them.
+        self._new_tests: Selection | None = None
+        self._old_tests: Selection | None = None
+        self._adds_data = False
 
     async def run(self, first: Awaitable[Trial]) -> None:
         change, result = self.change, self.result
         needs_proof = self.policy.change_class == "behavior"
         base = await self.trials.baseline
-        if needs_proof and behaviour(change):
-            await self._start_without_code(base)
         # Reading a large change takes seconds, which the bot's other work must not wait for.
         files = await asyncio.to_thread(with_old_tests, change)
-        old_tests = self.trials.run(files, like=base) if files else None
+        self.trials.selects = base.seconds >= self.policy.select_seconds
+        if self.trials.selects:
+            await self._select(base, await first)
+        if needs_proof and behaviour(change):
+            await self._start_without_code(base)
+        old_tests = self.trials.run(files, like=base, only=self._old_tests) if files else None
         head = await self._gates(base, await first)
         weakened = await asyncio.to_thread(list, weakened_in_text(change))
         unfit = await asyncio.to_thread(misfits, change, self.policy.change_class)
         if not result.red:
             weakened += await asyncio.to_thread(list, no_longer_run(change, base, head))
             if old_tests:
-                hidden, replaced = await self._old_tests(base, head, await old_tests)
+                hidden, replaced = await self._compare_old_tests(base, head, await old_tests)
                 weakened = hidden + weakened
                 if replaced and self.policy.change_class == "refactor":
                     unfit = [Finding(code="expectation_changed", subjects=replaced)]
@@ -101,12 +120,35 @@ class _Verifier:
         else:
             result.verdict = "proven" if needs_proof else "passed"
 
+    async def _select(self, base: Trial, head: Trial) -> None:
+        change, reach = self.change, await reach_of(self.trials.workspace.git, self.change)
+
+        def select() -> None:
+            mended = [
+                test for test in head.having(Status.PASSED) if base.status_of(test) is not Status.PASSED
+            ]
+            new = [*own_results(change, base, head), *mended, *filter(reach.covers, head.tests.values())]
+            old = [*edited_old_tests(change, base), *filter(reach.covers, base.tests.values())]
+            self._new_tests, self._old_tests = Selection.of(head, new), Selection.of(base, old)
+
+        self._adds_data = reach.adds_data
+        if not reach.everywhere:
+            await asyncio.to_thread(select)
+
+    def _stop_selecting(self) -> bool:
+        """Run the whole suite from now on. False if that is so already."""
+        selected, self.trials.selects = self.trials.selects, False
+        if selected and self._new_tests:
+            self._without = None
+        return selected
+
     async def _start_without_code(self, base: Trial) -> Awaitable[Trial]:
         """The head's tests on the base's code. With no change to the tests, that is the baseline."""
         if not self.change.test_files:
             return self.trials.baseline
         if not self._without:
-            self._without = self.trials.run(await asyncio.to_thread(without_code, self.change), like=base)
+            files = await asyncio.to_thread(without_code, self.change)
+            self._without = self.trials.run(files, like=base, only=self._new_tests)
         return self._without
 
     async def _without_code(self, base: Trial) -> Trial:
@@ -143,12 +185,19 @@ class _Verifier:
         _record(result, "gates", result.reasons)
         return head
 
-    async def _old_tests(self, base: Trial, head: Trial, old: Trial) -> tuple[list[Weakened], list[str]]:
+    async def _compare_old_tests(
+        self, base: Trial, head: Trial, old: Trial
+    ) -> tuple[list[Weakened], list[str]]:
         """The old tests that fail on the new code: those that were silenced, and those that were replaced."""
         if not regressions(base, old) and not red_gates(base, old):
             return [], []
         without = await self._without_code(base)
         found = await asyncio.to_thread(compare, self.change, base, old, head, without)
+        blames = found.hidden or (found.replaced and self.policy.change_class == "refactor")
+        # A test may fail only because it ran without the others.
+        if blames and self._stop_selecting():
+            whole = await self.trials.run(with_old_tests(self.change), like=base)
+            return await self._compare_old_tests(base, head, whole)
         edited = {test.name for test in self.change.own_tests}
         if any(each.name not in edited for each in found.hidden):
             old, _ = merge_reruns(old, await self.trials.run(with_old_tests(self.change), like=head))
@@ -164,21 +213,38 @@ class _Verifier:
             for test in failing
             if test.id not in base.tests and not test.missing_name and head.status_of(test) is Status.PASSED
         ]
+        if names and self._stop_selecting():
+            return await self._new_behaviour_in_refactor(base, head)
         return [Finding(code="behaviour_changed", subjects=names)] if names else []
 
     async def _proof(self, base: Trial, head: Trial) -> None:
         change, result = self.change, self.result
-        missing: Finding | None = Finding(code="no_code_change")
-        if behaviour(change):
-            proof = await prove(change, self.trials, base, head, await self._without_code(base), self.flaky)
-            missing, result.proving = proof.missing, proof.tests
-            result.notes += proof.notes
-            if await rest_on_markers(change, self.trials, head, proof.tests):
-                missing, result.proving = Finding(code="rests_on_marker", subjects=proof.tests), []
-        _record(result, "proof", [missing] if missing else [], ", ".join(result.proving))
-        if missing:
-            result.reasons.append(missing)
-        elif (notes := await untested_hunks(self.trials.workspace, change, self.policy, head)) is not None:
-            result.notes += notes
-            detail = " ".join(note.text() for note in notes)
-            result.checks.append(Check(name="coverage", status="noted" if notes else "passed", detail=detail))
+        async with Variants(self.trials.workspace, change.head, self.policy) as variants:
+            proof, exercised = await self._prove(base, head, variants)
+            missing = proof.missing or exercised.missing
+            result.proving, result.executed = [] if missing else proof.tests, exercised.executed
+            result.notes += proof.notes + exercised.notes
+            _record(result, "proof", [missing] if missing else [], ", ".join(result.proving))
+            if missing:
+                result.reasons.append(missing)
+                return
+            only = self._new_tests if self.trials.selects else None
+            if (notes := await untested_hunks(change, variants, head, only)) is not None:
+                result.notes += notes
+                detail = " ".join(note.text() for note in notes)
+                result.checks.append(
+                    Check(name="coverage", status="noted" if notes else "passed", detail=detail)
+                )
+
+    async def _prove(self, base: Trial, head: Trial, variants: Variants) -> tuple[Proof, Exercise]:
+        change = self.change
+        if not behaviour(change):
+            return Proof(missing=Finding(code="no_code_change")), Exercise()
+        proof = await prove(change, self.trials, base, head, await self._without_code(base), self.flaky)
+        if await rest_on_markers(change, self.trials, head, proof.tests):
+            proof = Proof(missing=Finding(code="rests_on_marker", subjects=proof.tests), notes=proof.notes)
+        exercised = Exercise() if proof.missing else await exercise(change, variants, head, proof)
+        is_open = proof.missing and (self._adds_data or proof.missing.code not in SETTLED)
+        if (is_open or not exercised.passes_alone) and change.test_files and self._stop_selecting():
+            return await self._prove(base, head, variants)
+        return proof, exercised

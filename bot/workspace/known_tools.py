@@ -81,6 +81,9 @@ KNOWN = {
         without="gcc_* sysroot_*",
     ),
     "cc": KnownTool("gcc gxx binutils", "cc", CC_PROBE, usual="14"),
+    # These two measure which lines the tests run.
+    "jacoco": KnownTool("jacoco", "jacoco", "jacoco version", without="openjdk"),
+    "llvm": KnownTool("llvm-tools", "llvm-cov", "llvm-cov --version"),
     "mysql": KnownTool(
         "mysql-server mysql-client",
         "mysqld",

@@ -187,7 +187,7 @@ def _as_json(result: Verification) -> dict[str, Any]:
         "reasons": told(result.reasons),
         "notes": told(result.notes),
         "gates": [gate.summary() for gate in result.gates],
-        **result.model_dump(include={"commit", "checks", "proving", "passing", "unwired"}),
+        **result.model_dump(include={"commit", "checks", "proving", "passing", "unwired", "executed"}),
     }
 
 

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.verify.languages.jvm import builds
+from bot.verify.languages.jvm.focus import with_only
+from bot.verify.runners.focus import Focus
 from bot.verify.runners.junit import find_junit, read_junit
 from bot.verify.runners.reports import read_reports
 from bot.verify.runners.results import GateRun, gate_run
@@ -33,14 +35,19 @@ SHIMMED = [
 ]
 
 
-async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: Sequence[str] = ()) -> GateRun:
+async def run_gate(
+    worktree: Worktree, command: str, *, timeout: float, junit: Sequence[str] = (), focus: Focus | None = None
+) -> GateRun:
     """Run `command` in the worktree. `junit` names report files or globs, relative to the repo's root."""
     home, tree, sandbox = worktree.spec.home, worktree.tree, worktree.sandbox
     kit = home / f"probes-{uuid.uuid4().hex}"
     seen_at = sandbox.home_of(worktree.spec) / kit.name
     roots = [sandbox.tree_of(worktree.spec), tree.resolve()]
+    root = os.path.realpath(roots[0])
     before = await asyncio.to_thread(find_junit, tree, junit)
     jvm = await builds.find_builds(worktree)
+    if jvm and focus:
+        worktree = with_only(worktree, focus.tests)
 
     def collect() -> GateRun:
         reports = read_reports(home, kit / "reports")
@@ -50,10 +57,14 @@ async def run_gate(worktree: Worktree, command: str, *, timeout: float, junit: S
         read = {
             path: time for path, time in find_junit(tree, junit).items() if jvm and jvm.covers(path, reports)
         }
-        return gate_run(command, finished, [*reports, *read_junit(tree, junit, before | read)], roots)
+        run = gate_run(command, finished, [*reports, *read_junit(tree, junit, before | read)], roots)
+        executed = focus.read_lines(home, kit / "reports", root) if focus else {}
+        return run.model_copy(update={"executed": executed})
 
     try:
         _install(kit)
+        if focus:
+            focus.write(kit, root)
         # Our own interpreter is there in every sandbox, whatever the repo's language.
         arguments = [
             str(seen_at),
@@ -74,7 +85,8 @@ def _install(kit: Path) -> None:
     (kit / "reports").mkdir()
     shutil.copytree(PROBES, kit / "octo_probes", ignore=shutil.ignore_patterns("__pycache__"))
     (kit / "octo_probes/sitecustomize.py").rename(kit / "sitecustomize.py")
-    (kit / "octo_probes/shim.sh").chmod(0o755)
+    for script in ("shim.sh", "rustc_cover.sh"):
+        (kit / "octo_probes" / script).chmod(0o755)
     for program in SHIMMED:
         (kit / "shims" / program).mkdir(parents=True)
         (kit / "shims" / program / program).symlink_to("../../octo_probes/shim.sh")

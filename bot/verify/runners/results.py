@@ -63,6 +63,7 @@ class GateRun(BaseModel, frozen=True):
     cut_short: bool  # a runner started but never reported its end
     log: str = ""  # the id of its whole output, if it failed
     diagnostics: list[Diagnostic] = []  # of a red gate with no runner; empty: they can't all be read
+    executed: dict[str, list[int]] = {}  # the lines that ran, of each watched file that was measured
 
 
 class Case(BaseModel, frozen=True):

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
 from bot.verify.commands import runs_no_tests
+from bot.verify.languages.jvm.focus import SOURCES
 from bot.verify.paths import is_test
 from bot.verify.runners.diagnostics import files_with_errors
 from bot.verify.runners.junit import parse_junit
@@ -22,7 +23,6 @@ from bot.workspace.git import GitError
 from bot.workspace.sandbox import Finished
 from bot.workspace.worktree import Worktree
 
-SOURCES = (".java", ".kt", ".groovy", ".scala")
 BUILD_FILES = ("pom.xml", ".gradle", ".gradle.kts")
 MAX_SOURCE = 2**20
 STYLE_CHECKS = "checkstyle spotless.check pmd spotbugs rat license formatter fmt impsort spring-javaformat"

@@ -11,10 +11,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from . import rust_lines
+from .focus import Focus
 from .libtest import locate
 from .report import Report
 
 RUNS_NOTHING = {"--no-run", "--list", "--help", "-h"}
+TARGETS = ("--doc", "--lib", "--bin", "--test", "--example", "--bench", "--all-targets")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 ERROR_AT = re.compile(r"^error.*\n *--> (.+):\d+:\d+$", re.MULTILINE)
 DOC_RESULTS = re.compile(r"^running \d+ tests?\n(.*?)^(?:failures:|successes:|test result:)", re.M | re.S)
@@ -31,6 +34,11 @@ def main(args: list[str]) -> int:
     runner = [sys.executable, "-I", "-S", str(Path(__file__).with_name("wrap.py")), "libtest", report.folder]
     ours = ["--config", f"target.'cfg(all())'.runner={json.dumps(runner, ensure_ascii=False)}"]
     ours += [] if "--no-fail-fast" in args else ["--no-fail-fast"]
+    if focus := Focus.read():
+        has_doc_test = any(name.endswith("(doc)") for names in focus.tests.values() for name in names)
+        ours += [] if has_doc_test or any(arg.startswith(TARGETS) for arg in args) else ["--tests"]
+        if focus.watched and rust_lines.TOOLS in os.environ:
+            os.environ.update(rust_lines.build_settings())
     lines = []
     argv = ["cargo", *args[:at], *ours, *args[at:]]
     # One stream keeps cargo's headings in order with the results. JSON output must stay clean.

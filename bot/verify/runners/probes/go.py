@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .focus import Focus
+from .go_focus import GoFocus
 from .report import Report
 
 STATUSES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -29,11 +31,19 @@ def main(args: list[str]) -> int:
     theirs = [arg for arg in args[at:] if not re.fullmatch(FAIL_FAST, arg)]
     raw = has(flags, r"--?json(=true)?")
     run = Run(report, folder, verbose=has(flags, r"--?(test\.)?(v(=true)?|(bench|fuzz)(=.*)?)"))
+    focus = Focus.read()
+    if narrowing := focus and GoFocus(focus, folder, run.modules):
+        if (narrowed := narrowing.narrow(theirs)) is None:
+            report.end()
+            return 0
+        theirs = narrowed
     with subprocess.Popen(["go", *args[:at], *ours, *theirs], stdout=subprocess.PIPE) as go:
         for line in go.stdout or ():
             text = run.read(line.decode(errors="replace"))
             sys.stdout.buffer.write(line if raw else text.encode(errors="replace"))
             sys.stdout.flush()
+    if narrowing:
+        narrowing.record_lines()
     if not run.packages and go.returncode >= 0:
         report.end()
     return go.returncode

@@ -1,5 +1,6 @@
 // The Jest probe: a reporter, added once Jest has read its config. `--reporters` would replace the repo's.
 const Module = require("module");
+const focus = require("./focus.cjs");
 const reports = require("./report.cjs");
 
 const STATUSES = { passed: "passed", failed: "failed" };
@@ -32,10 +33,16 @@ module.exports.attach = () => {
   Module._load = function (request) {
     const loaded = load.apply(this, arguments);
     if (request !== "jest-config" || !loaded.readConfigs) return loaded;
-    const readConfigs = async (...args) => watched(args[0], await loaded.readConfigs(...args));
+    const readConfigs = async (options, ...more) => watched(options, await loaded.readConfigs(narrowed(options), ...more));
     return { ...loaded, __esModule: true, readConfigs };
   };
 };
+
+function narrowed(options) {
+  if (!focus) return options;
+  const only = { _: focus.files, runTestsByPath: focus.files.length > 0, testNamePattern: focus.pattern };
+  return { ...options, ...only, passWithNoTests: true, coverage: false, collectCoverage: false };
+}
 
 function watched(options, configs) {
   const lists = options.listTests || options.showConfig || options.clearCache;

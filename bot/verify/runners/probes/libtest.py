@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from . import rust_lines
+from .focus import Focus
 from .report import Report
 
 LOGGED = re.compile(
@@ -22,6 +24,11 @@ def main(args: list[str]) -> int:
     if not sources or not is_libtest(Path(program)) or any(each.startswith("--logfile") for each in options):
         os.execv(program, [program, *options])
     report = Report("cargo", folder)
+    if focus := Focus.read():
+        if not (names := [name for source in sources for name in focus.tests.get(source, [])]):
+            report.end()
+            return 0
+        options = [*(option for option in options if option != "--exact"), "--exact", *names]
     log = Path(folder, f"{os.urandom(8).hex()}.log")
     log.touch()
     lines = []
@@ -32,6 +39,8 @@ def main(args: list[str]) -> int:
                 sys.stdout.buffer.write(line)
                 sys.stdout.flush()
                 lines.append(line)
+    if focus and focus.watched and (tools := os.environ.get(rust_lines.TOOLS)):
+        rust_lines.record(tools, program, focus.watched)
     output = b"".join(lines).decode(errors="replace")
     said = dict(FAILURE.findall(output))
     results = LOGGED.findall(log.read_text(errors="replace"))

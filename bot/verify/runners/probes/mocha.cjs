@@ -1,5 +1,6 @@
 // The Mocha probe: listens to the run, beside whatever reporter the repo has.
 const { realpathSync } = require("fs");
+const focus = require("./focus.cjs");
 const reports = require("./report.cjs");
 
 exports.attach = () => {
@@ -28,6 +29,8 @@ exports.attach = () => {
   prototype.run = function (...args) {
     const report = open();
     this.options.bail = false;
+    // Every file is still loaded, since any may hold hooks for all.
+    if (report && focus) this.grep(new RegExp(focus.pattern));
     const runner = run.apply(this, args);
     if (report) listen(runner, report);
     return runner;

@@ -1,6 +1,8 @@
 // Loaded first by every Node process of a gate. Hands over to the probe of the runner that it is, if any.
 const { env, execArgv, argv } = process;
+const focus = require("./focus.cjs");
 
+if (focus?.watched.length) require("./node_lines.cjs").measure(focus.watched);
 if (env.OCTO_CODE_REPORTS) {
   // The shim left PATH on its way here, and `npm test` may yet start a node with other NODE_OPTIONS.
   const shim = require("path").join(__dirname, "../shims/node");

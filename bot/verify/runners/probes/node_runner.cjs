@@ -1,5 +1,6 @@
 // The `node --test` probe: a reporter.
 const { resolve } = require("path");
+const focus = require("./focus.cjs");
 const reports = require("./report.cjs");
 
 const OUTSIDE = "(outside any test)";
@@ -50,6 +51,7 @@ function restart() {
   const ours = [
     ...(count("--test-reporter") ? [] : [`--test-reporter=${__dirname}/node_usual.cjs`]),
     ...(count("--test-reporter-destination") ? [] : ["--test-reporter-destination=stdout"]),
+    ...(focus ? [`--test-name-pattern=${focus.patternWithParents}`] : []),
     `--test-reporter=${__filename}`,
     "--test-reporter-destination=stdout",
   ];
@@ -64,6 +66,7 @@ function restart() {
 
 // Each file has a process of its own, and one that calls process.exit(0) counts as passed.
 module.exports.watchFile = () => {
+  if (focus && !focus.files.includes(resolve(process.argv[1]))) process.exit(0);
   const report = reports.open(env.OCTO_CODE_NODE_TEST);
   delete env.OCTO_CODE_NODE_TEST;
   const exit = process.exit;

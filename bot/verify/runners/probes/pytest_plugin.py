@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
+from .focus import Focus
 from .report import Report
 
 ONLY_LISTS = ("collectonly", "help", "version", "markers", "showfixtures", "cacheshow")
-INTERRUPTED = 2
+INTERRUPTED, NO_TESTS = 2, 5
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -20,6 +22,11 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
     if report:
         early_config.add_cleanup(report.release)
         early_config.pluginmanager.register(Watcher(report))
+        focus = Focus.read()
+        if focus:
+            # Some tests can't reach the coverage that the repo demands of all.
+            early_config.known_args_namespace.no_cov = True
+            early_config.pluginmanager.register(Selector(focus))
     outcome = yield
     if report and outcome.excinfo and outcome.excinfo[0].__name__ == "ConftestImportFailure":
         report.unloaded(str(outcome.excinfo[1].path))
@@ -29,6 +36,32 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
 def pytest_configure(config: Any) -> None:
     if hasattr(config, "workerinput"):  # an xdist worker reads -x for itself
         config.option.maxfail = 0
+        focus = Focus.read()
+        if focus:
+            config.pluginmanager.register(Selector(focus))
+
+
+class Selector:
+    """Leaves out the tests that are not wanted, and doesn't load their files."""
+
+    def __init__(self, focus: Focus) -> None:
+        self.focus = focus
+
+    if int(pytest.__version__.partition(".")[0]) >= 7:
+
+        def pytest_ignore_collect(self, collection_path: object) -> bool | None:
+            file = os.path.realpath(str(collection_path))
+            is_module = file.endswith(".py") and not file.endswith("/__init__.py")
+            return True if is_module and file not in self.focus.tests else None
+
+    def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> None:
+        root = getattr(config, "rootpath", None) or config.rootdir
+        named = ((item, *item.nodeid.partition("::")) for item in items)
+        items[:] = [item for item, file, _, name in named if self.focus.has(f"{root}/{file}", name or file)]
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        if session.exitstatus == NO_TESTS:
+            session.exitstatus = 0  # The wanted tests may be in the gate's next step.
 
 
 class Watcher:

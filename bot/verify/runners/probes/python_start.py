@@ -14,12 +14,24 @@ def start() -> None:
     kit = __file__.rsplit(os.sep, 2)[0]
     sys.path[:] = [entry for entry in sys.path if entry != kit]
     sys.meta_path.insert(0, AfterImport({"_pytest.config": add_plugin, "unittest": watch_unittest}))
+    if os.access(f"{kit}/focus.json", os.R_OK):
+        measure_lines()
     # Ours hides any sitecustomize that the repo or the system has.
     ours = sys.modules.pop("sitecustomize")
     try:
         __import__("sitecustomize")
     except ImportError:
         sys.modules["sitecustomize"] = ours
+
+
+def measure_lines() -> None:
+    from .focus import Focus
+    from .python_lines import measure
+
+    focus = Focus.read()
+    watched = [path for path in focus.watched if path.endswith(".py")] if focus else []
+    if watched and hasattr(sys, "addaudithook"):  # since Python 3.8
+        measure(watched)
 
 
 def add_plugin(config: Any) -> None:

@@ -32,7 +32,7 @@ if [ -n "$OCTO_CODE_REPORTS" ]; then
             case "$* $NODE_OPTIONS" in
                 *--test-reporter*) ;;
                 "--test "*)
-                    set -- "--test-reporter=$octo_kit/octo_probes/node_usual.cjs" --test-reporter-destination=stdout \
+                    [ -e "$octo_kit/focus.json" ] || set -- "--test-reporter=$octo_kit/octo_probes/node_usual.cjs" --test-reporter-destination=stdout \
                         "--test-reporter=$octo_kit/octo_probes/node_runner.cjs" --test-reporter-destination=stdout "$@" ;;
             esac ;;
         *)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from .focus import Focus
 from .report import Report
 
 TYPE_CHECKING = False
@@ -30,6 +31,9 @@ def watch(unittest: Any) -> None:
         report = loading.pop() if loading else Report.claim("unittest")
         if not report:
             return run(self, suite)
+        focus = Focus.read()
+        if focus:
+            narrow(suite, focus)
         make_result = self._makeResult
         self._makeResult = lambda: Watcher(report).attach(make_result())
         self.failfast = False
@@ -43,6 +47,25 @@ def watch(unittest: Any) -> None:
         return result
 
     unittest.TestProgram.__init__, unittest.TextTestRunner.run = watched_main, watched_run
+
+
+def narrow(suite: Any, focus: Focus) -> None:
+    """Take the tests that are not wanted out of a suite. A module that failed to load stays."""
+
+    def stays(test: Any) -> bool:
+        if hasattr(test, "_tests") or type(test).__name__ == "_FailedTest":
+            return True
+        return focus.has(file_of(type(test).__module__), name_of(test))
+
+    if hasattr(suite, "_tests"):
+        suite._tests = list(filter(stays, suite._tests))
+        for each in suite._tests:
+            narrow(each, focus)
+
+
+def name_of(test: Any) -> str:
+    module, name = type(test).__module__, str(test.id())
+    return (name[len(module) + 1 :] if name.startswith(f"{module}.") else name).replace(".", "::")
 
 
 class Watcher:
@@ -65,9 +88,7 @@ class Watcher:
         if type(test).__name__ == "_FailedTest":
             self.report.unloaded(file_of(test._testMethodName))
         else:
-            module = type(test).__module__
-            name = test.id()[len(module) + 1 :] if test.id().startswith(f"{module}.") else test.id()
-            self.report.test(name.replace(".", "::"), self.status, file_of(module), self.message)
+            self.report.test(name_of(test), self.status, file_of(type(test).__module__), self.message)
         self.running, self.status, self.message = None, "skipped", ""
 
     def addSuccess(self, test: Any) -> None:

@@ -1,9 +1,11 @@
 // The Vitest probe: adds `vitest_reporter.mjs` to the command line.
 const { realpathSync } = require("fs");
 const { dirname, join } = require("path");
+const focus = require("./focus.cjs");
 const reports = require("./report.cjs");
 
 const RUNS_NOTHING = ["-h", "--help", "-v", "--version", "--clearCache", "--listTags"];
+const REPLACED = /^--(?:coverage|passWithNoTests)\b/;
 
 exports.attach = () => {
   const given = process.argv.slice(2);
@@ -16,8 +18,13 @@ exports.attach = () => {
     hidesReporters: !given.some((arg) => arg.split("=")[0] === "--reporter"),
   };
   const isBail = (arg, at) => /^--bail(=|$)/.test(arg) || (given[at - 1] === "--bail" && /^\d+$/.test(arg));
-  const kept = given.filter((arg, at) => !isBail(arg, at));
+  const kept = given.filter((arg, at) => !isBail(arg, at) && !(focus && REPLACED.test(arg)));
   const end = kept.includes("--") ? kept.indexOf("--") : kept.length;
-  kept.splice(end, 0, "--bail=0", `--reporter=${join(__dirname, "vitest_reporter.mjs")}`);
+  kept.splice(end, 0, "--bail=0", `--reporter=${join(__dirname, "vitest_reporter.mjs")}`, ...(focus ? narrowing(kept) : []));
   process.argv.splice(2, Infinity, ...kept);
 };
+
+function narrowing(given) {
+  const byName = given.some((arg) => /^(?:-t|--testNamePattern)\b/.test(arg)) ? [] : [`--testNamePattern=${focus.pattern}`];
+  return ["--coverage.enabled=false", "--passWithNoTests=true", ...byName, ...focus.files];
+}

@@ -1,0 +1,45 @@
+"""Asking a gate for only some of its tests, and for the lines that they run."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from bot.verify.runners.reports import MAX_BYTES, MAX_FILES
+from bot.verify.runners.results import TestResult
+from bot.workspace.folders import read_inside
+
+REPEAT = re.compile(r" #\d+$")  # what tells tests of the same name apart
+LINE = re.compile(r"^(\d{1,9}) (.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Focus:
+    """A runner that can't select runs all its tests, and one that can't measure reports no lines."""
+
+    tests: Sequence[TestResult]
+    watched: Sequence[str] = ()  # the files whose executed lines are wanted
+
+    def write(self, kit: Path, root: str) -> None:
+        """Write the file that the probes read. `root` is where they see the repo."""
+        names = defaultdict(list)
+        for test in self.tests:
+            names[f"{root}/{test.file}"].append(REPEAT.sub("", test.name))
+        watched = [f"{root}/{path}" for path in self.watched]
+        (kit / "focus.json").write_text(json.dumps({"tests": names, "watched": watched}))
+
+    def read_lines(self, home: Path, folder: Path, root: str) -> dict[str, list[int]]:
+        """Read the executed lines of each watched file that was measured."""
+        lines: dict[str, set[int]] = defaultdict(set)
+        left, watched = MAX_BYTES, {f"{root}/{path}": path for path in self.watched}
+        if Path(os.path.realpath(folder)).is_relative_to(home.resolve()):
+            for path in islice(folder.glob("*.lines"), MAX_FILES):
+                left -= len(data := read_inside(home, path, left) or b"")
+                for number, file in LINE.findall(os.fsdecode(data)):
+                    if file in watched:
+                        lines[watched[file]].add(int(number))
+        return {path: sorted(found - {0}) for path, found in lines.items()}
