@@ -21,7 +21,7 @@ system-tools:
 		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
 	} || echo "Could not install$$missing; the tests that need them will be skipped."
 
-JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.4 vite@6.4.1 mocha@11.7.5 pnpm@9.15.9 axe-core@4.14.1
+JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.7 vite@6.4.6 mocha@11.7.5 pnpm@9.15.9 axe-core@4.14.1
 
 .tools/js/installed: tests/tools.mk
 	@mkdir -p $(@D)

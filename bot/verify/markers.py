@@ -7,11 +7,10 @@ from collections.abc import Sequence
 
 from bot.verify.change import IMPORT, Change, grep
 from bot.verify.emptying import without_function_changes
-from bot.verify.languages import language_of
 from bot.verify.paths import is_docs, is_octospec, is_test
 from bot.verify.runners import Status
 from bot.verify.selection import Selection
-from bot.verify.syntax import literals, words
+from bot.verify.syntax import words
 from bot.verify.trial import Trial
 from bot.verify.trial_pool import TrialPool
 
@@ -31,7 +30,7 @@ async def rest_on_markers(change: Change, trials: TrialPool, head: Trial, provin
         test and words(test.code) & (values | DOCSTRINGS) for test in tests
     ):
         return False
-    if await _is_any_used(change, trials, values - _new_constants(change)):
+    if values and await _is_any_used(change, trials, values):
         return False
     for files in await asyncio.to_thread(list, without_function_changes(change)):
         trial = await trials.run(files, like=head, only=Selection.of(head, results))
@@ -48,19 +47,6 @@ def _changed(change: Change, kind: str) -> set[str]:
         for key, new in file.new.outline.definitions.items()
         if new.kind == kind
         and (key not in file.old_definitions or file.old_definitions[key].code != new.code)
-    }
-
-
-def _new_constants(change: Change) -> set[str]:
-    """New values that can act only through changed code. A class's attribute may be read by a framework."""
-    return {
-        new.name
-        for file in change.code
-        for key, new in file.new.outline.definitions.items()
-        if new.kind == "value"
-        and new.name not in file.old.code
-        and (key.count("/") == 1 or (language_of(file.path) and new.name.isupper() and literals(new.code)))
-        and not new.name.startswith("__")
     }
 
 

@@ -211,20 +211,21 @@ def has_other_effects(file: File) -> bool:
         if not after or before.header != after.header or (edited_value and before.code != after.code):
             return True
     explained = {each.where for key, each in new.items() if key not in old or each.kind == "value"}
-    bodies = {each.where for each in new.values() if each.kind == "function"}
-    return file.loses_lines or any(
-        not _is_explained(node, explained | bodies) for node in _changed_members(root, file)
-    )
+    in_bodies = {
+        line for each in new.values() if each.kind == "function" for line in file.new.lines_of(each.where)
+    }
+    outside = file.changed_lines - in_bodies
+    return file.loses_lines or not all(_is_explained(node, explained) for node in _members_on(root, outside))
 
 
-def _changed_members(parent: SgNode, file: File) -> Iterator[SgNode]:
-    """The changed statements at the top of a file, or of a class or a block of methods."""
+def _members_on(parent: SgNode, lines: frozenset[int]) -> Iterator[SgNode]:
+    """The statements on these lines, at the top of a file or of a class or a block of methods."""
     for node in parent.named_children():
-        if file.changed_lines.isdisjoint(_lines(node)) or "comment" in node.kind() or is_docstring(node):
+        if lines.isdisjoint(_lines(node)) or "comment" in node.kind() or is_docstring(node):
             continue
         inner = node.field("declaration") or node
         if inner.kind().startswith(("class_", "impl_")) and (body := inner.field("body")):
-            yield from _changed_members(body, file)
+            yield from _members_on(body, lines)
         elif (
             not node.kind().startswith(("import", "use_", "package", "future_"))
             and "#[" not in node.text()[:2]

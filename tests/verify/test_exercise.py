@@ -128,7 +128,7 @@ func TestEdited(t *testing.T) {
     "cargo": Project(
         "cargo test --offline",
         ("src/lib.rs", "pub fn half(n: i32) -> i32 {\n    n / 2\n}\n"),
-        ("    n / 2", "    if n < 0 {\n        return 0; }\n    (n + 1) / 2"),
+        ("    n / 2", "    if n < 0 {\n        return 0;\n    } (n + 1) / 2"),
         "\npub fn twice(n: i32) -> i32 {\n    n * 2\n}\n",
         (
             "tests/calc.rs",
@@ -185,7 +185,6 @@ async def test_a_test_that_takes_any_result_is_told_from_one_with_a_bound(judge,
     assert outcome(await judge(project.base, edits, project.gate, env={"RUNS": str(runs)})) == expected
 
 
-WRONG = ("calc.py", "n // 2", "n // 2 if n < LIMIT else 0")
 SUBPROCESS = "os.system(\"env -i python3 -c 'import calc; exit(calc.half(5))'\") >> 8"
 
 
@@ -193,16 +192,10 @@ SUBPROCESS = "os.system(\"env -i python3 -c 'import calc; exit(calc.half(5))'\")
     ("edits", "claim", "expected"),
     [
         pytest.param(
-            [("limits.py", "def limit(n):\n    return n + 9\n")],
-            'self.assertTrue(os.path.getsize("limits.py") > 0 if "limits.py" in os.listdir() else False)',
+            [("calc.py", "n // 2", "(n + 1) // 2")],
+            "self.assertIn(1, calc.half.__getattribute__('__co' + 'de__').co_consts)",
             "unproven not_executed",
-            id="a file is there",
-        ),
-        pytest.param(
-            [WRONG, ("calc.py", "def", "LIMIT = 50\n\n\ndef")],
-            'self.assertEqual((getattr(calc, "LIMIT", 0), calc.half(4)), (50, 2))',
-            "unproven rests_on_marker",
-            id="a constant that wrong code uses",
+            id="only looked at",
         ),
         pytest.param(
             [("calc.py", "n // 2", "float(n) // 2")],
@@ -228,7 +221,7 @@ async def test_a_proof_must_run_the_changed_code(judge, runs, edits, claim, expe
     project = PROJECTS["unittest"]
     result = await judge(project.base, [*edits, project.adds(claim)], project.gate, env={"RUNS": str(runs)})
     assert outcome(result) == expected
-    assert ("not_measured" in notes(result)) == ("env -i" in claim or "limits" in claim)
+    assert ("not_measured" in notes(result)) == ("env -i" in claim)
 
 
 async def test_a_test_that_fails_only_for_running_alone_proves_nothing(judge, runs):
@@ -245,7 +238,7 @@ async def test_a_test_that_fails_only_for_running_alone_proves_nothing(judge, ru
     [
         (
             "test_b.py",
-            "import calc, unittest\n\ncalc.half = lambda n: 3 if n == 5 else 2\n\n\ndef test_b():\n    assert 1\n",
+            "import calc\n\ncalc.half = lambda n: 3 if n == 5 else 2\n\n\ndef test_b():\n    assert 1\n",
         ),
         ("conftest.py", "import calc\n\ncalc.half = lambda n: 3 if n == 5 else 2\n"),
     ],

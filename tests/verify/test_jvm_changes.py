@@ -35,6 +35,17 @@ async def test_only_a_test_that_notices_the_emptied_method_proves_it(workspace_o
         result = await verify(workspace, head, Policy(gates=["cd cart && mvn test"], hunk_seconds=0))
     assert (outcome(result), result.proving) == ("proven", ["CartTest.halves"]), result.gates[0].output
     assert "proved_by_emptying" in notes(result) and result.unwired == ["half"]
+    assert result.executed == {CART: [10]} and not {"not_mutated", "not_selectable"} & {*notes(result)}
+
+
+async def test_a_java_test_that_takes_any_result_is_no_proof(workspace_of):
+    edits = [
+        (CART, TOTAL, f"public int half() {{ return price / 2; }}\n{TOTAL}"),
+        (CART_TEST, "@Nested", "@Test void halves() { assertNotEquals(0, new Cart(10).half()); }\n@Nested"),
+    ]
+    async with workspace_of(SAMPLE, edits, env=jvm_env()) as (workspace, head):
+        result = await verify(workspace, head, Policy(gates=["cd cart && mvn test"], hunk_seconds=0))
+    assert outcome(result) == "unproven ignores_result"
 
 
 async def test_mavens_style_checks_are_off_only_for_code_that_the_verifier_mixed(workspace_of):

@@ -85,6 +85,9 @@ def _install(kit: Path) -> None:
     (kit / "reports").mkdir()
     shutil.copytree(PROBES, kit / "octo_probes", ignore=shutil.ignore_patterns("__pycache__"))
     (kit / "octo_probes/sitecustomize.py").rename(kit / "sitecustomize.py")
+    # Newer versions of Vite load nothing from outside the repo, unless it is in a folder of this name.
+    (kit / "node_modules").mkdir()
+    (kit / "octo_probes/vitest_reporter.mjs").rename(kit / "node_modules/vitest_reporter.mjs")
     for script in ("shim.sh", "rustc_cover.sh"):
         (kit / "octo_probes" / script).chmod(0o755)
     for program in SHIMMED:

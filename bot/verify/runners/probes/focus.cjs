@@ -8,14 +8,12 @@ const SCRIPT = /\.(?:[cm]?[jt]sx?|vue|svelte)$/;
 function read() {
   const { tests, watched } = JSON.parse(readFileSync(path, "utf8"));
   const files = Object.keys(tests).filter((file) => SCRIPT.test(file));
-  const titles = files.flatMap((file) => tests[file].map((name) => name.split(" > ")));
-  const anyOf = (texts) => `(?:${[...new Set(texts)].map(escape).join("|") || "(?!)"})$`;
+  // Runners join a test's titles in different ways, so only the last is matched.
+  const titles = new Set(files.flatMap((file) => tests[file].map((name) => name.split(" > ").pop())));
   return {
     files,
     watched: watched.filter((file) => SCRIPT.test(file)),
-    // Runners join a test's titles in different ways, so only the last is matched.
-    pattern: anyOf(titles.map((each) => each[each.length - 1])),
-    patternWithParents: anyOf(titles.flat()),
+    pattern: `(?:${[...titles].map(escape).join("|") || "(?!)"})$`,
   };
 }
 

@@ -2,7 +2,8 @@
 const { env, execArgv, argv } = process;
 const focus = require("./focus.cjs");
 
-if (focus?.watched.length) require("./node_lines.cjs").measure(focus.watched);
+// The process that only starts the files of `node --test` has no inspector.
+if (focus?.watched.length && !execArgv.includes("--test")) require("./node_lines.cjs").measure(focus.watched);
 if (env.OCTO_CODE_REPORTS) {
   // The shim left PATH on its way here, and `npm test` may yet start a node with other NODE_OPTIONS.
   const shim = require("path").join(__dirname, "../shims/node");

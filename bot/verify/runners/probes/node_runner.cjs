@@ -51,7 +51,7 @@ function restart() {
   const ours = [
     ...(count("--test-reporter") ? [] : [`--test-reporter=${__dirname}/node_usual.cjs`]),
     ...(count("--test-reporter-destination") ? [] : ["--test-reporter-destination=stdout"]),
-    ...(focus ? [`--test-name-pattern=${focus.patternWithParents}`] : []),
+    ...(focus ? [`--test-name-pattern=${focus.pattern}`] : []),
     `--test-reporter=${__filename}`,
     "--test-reporter-destination=stdout",
   ];

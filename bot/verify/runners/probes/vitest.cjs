@@ -20,7 +20,8 @@ exports.attach = () => {
   const isBail = (arg, at) => /^--bail(=|$)/.test(arg) || (given[at - 1] === "--bail" && /^\d+$/.test(arg));
   const kept = given.filter((arg, at) => !isBail(arg, at) && !(focus && REPLACED.test(arg)));
   const end = kept.includes("--") ? kept.indexOf("--") : kept.length;
-  kept.splice(end, 0, "--bail=0", `--reporter=${join(__dirname, "vitest_reporter.mjs")}`, ...(focus ? narrowing(kept) : []));
+  const reporter = join(__dirname, "../node_modules/vitest_reporter.mjs");
+  kept.splice(end, 0, "--bail=0", `--reporter=${reporter}`, ...(focus ? narrowing(kept) : []));
   process.argv.splice(2, Infinity, ...kept);
 };
 
