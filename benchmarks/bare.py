@@ -8,7 +8,7 @@ from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 import httpx
 
 from bot.agents.process import ENVIRONMENT, Call, Engine
-from bot.agents.roles import CODER, PLANNER, REVIEWER
+from bot.agents.roles import CODER, PLANNER, PROBE, REVIEWER
 from bot.change.plain_request import TOOLS
 from bot.config import Config
 from tests.repos import ENV
@@ -33,7 +33,7 @@ class BareScript:
         await self._run(clone, "git", "worktree", "add", "-q", "-b", branch, tree, "origin/main")
         await self._dispatch(request)
         await self._call(tree, PLANNER, request)
-        await self._call(tree, CODER, request)
+        await asyncio.gather(self._call(tree, CODER, request), self._call(tree, PROBE, request))
         await self._run(tree, "git", "add", "-A")
         await self._run(tree, "git", "commit", "-q", "-m", request)
         await self._run(tree, "sh", "-c", self.gate)

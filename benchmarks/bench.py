@@ -1,6 +1,6 @@
 """Speed figures of the real bot, engine, sandbox and git, with stand-ins for Octo, GitHub and the model.
 
-`benchmarks/runs.py` and `benchmarks/load.py` state each method. Measurements run one after another, each on a
+Each measurement's own file states its method. Measurements run one after another, each on a
 new bot. Only the burst, which counts and doesn't time, goes on beside the idle bot. Use a quiet machine.
 """
 
@@ -8,13 +8,14 @@ import argparse
 import asyncio
 import json
 
-from benchmarks import load, runs, stalls
+from benchmarks import load, proof, runs, stalls
 from benchmarks.figures import TARGETS
 from benchmarks.stage import run_quietly, show
 
 # Those of one batch run at the same time.
 BATCHES = [
     {runs.against_bare: ["vs_bare", "own_share"]},
+    {proof.proof_ratio: ["proof_ratio"]},
     {load.acknowledgement: ["ack_p95_ms"]},
     {runs.warm_start: ["warm_start_seconds"]},
     {load.burst: ["burst_lost"], load.idle: ["idle_cpu_percent", "idle_rss_mb"]},

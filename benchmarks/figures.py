@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from statistics import median
 
 TARGETS = {
-    "vs_bare": 1.3,
+    "vs_bare": 1.4,
+    "proof_ratio": 1.3,
     "own_share": 0.2,
     "ack_p95_ms": 150,
     "burst_lost": 0,

@@ -44,7 +44,7 @@ async def acknowledgement(quick):
     async with open_team(ScriptedModel(habits={"planner": working})) as team:
         team.add_repo()
         team.config["limits"] |= {"runs": ACTIVE, "runs_per_repo": ACTIVE}
-        team.config["agents"] = {"planner": {"turns": 1000}}
+        team.config["agents"] |= {"planner": {"turns": 1000}}
         await team.start()
         for number in range(ACTIVE):
             await _delay(team, f"{PLAIN_REQUEST}, round {number}", "👀")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from handlers.demo.model import Heard, ScriptedModel, Step, bash, reviewed
+from handlers.demo.model import Heard, ScriptedModel, Step, answer, bash, reviewed
 from tests.dispatcher import as_usual
 from tests.scripts import DONE, costing, plan
 
@@ -20,6 +20,10 @@ class Cap(unittest.TestCase):
     def test_cap(self):
         self.assertEqual(discounted(1000, 80), 500, "{label}")
 """
+EXAMPLE = {
+    "claim": "60% off 200 gives 100.",
+    "command": "python3 -c 'from shop.cart import *; assert discounted(200, 60) == 100'",
+}
 
 
 @dataclass
@@ -44,6 +48,8 @@ class StatelessModel(ScriptedModel):
     def choose(self, stage, heard):
         if stage == "planner":
             return plan()
+        if stage == "probe":
+            return answer("One more input.", examples=[EXAMPLE])
         if stage == "reviewer":
             return reviewed("No objection.")
         if "capped at 50" in news_of(heard):

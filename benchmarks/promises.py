@@ -60,13 +60,15 @@ def payments(team, fault, scenario, first_run):
     for part in set(model.parts):
         served = [reply for reply, of in zip(model.served, model.parts, strict=True) if of == part]
         answers = Counter(stage for stage, final in served if final)
-        went_back = any(STAGES.index(old) > STAGES.index(new) for (old, _), (new, _) in pairwise(served))
-        if went_back or answers.total() - len(answers) > cut_short:
+        # The probe runs beside the coder, so a fault can cut a call of each short.
+        in_turn = [STAGES.index(stage) for stage, _ in served if stage != "probe"]
+        went_back, probes = any(old > new for old, new in pairwise(in_turn)), answers.pop("probe", 0)
+        if went_back or max(answers.total() - len(answers), probes - 1) > cut_short:
             yield f"paid twice: for part {part} the model served {served}"
 
     counted = sum(usd for _, _, usd, _ in calls)
     missing = round(len(model.served) - counted / REPLY_USD, 1)
-    if not 0 <= missing <= in_flight * len(scenario.parts):
+    if not 0 <= missing <= 2 * in_flight * len(scenario.parts):
         yield f"spend miscounted: ${len(model.served) * REPLY_USD:.3f} served, ${counted:.3f} in the ledger"
 
 

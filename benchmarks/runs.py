@@ -2,8 +2,8 @@
 
 `vs_bare`: a one-line fix with its test in the sample repo, with pytest as the gate. The bot is timed from the
 message to its result, with its default checks. The bare script fetches, adds a worktree, makes the same
-dispatcher, planner, coder and reviewer calls with the same command line and replies but with short prompts
-and no sandbox, runs the gate once, commits and pushes. After one warm-up each, the two take turns. Every
+dispatcher, planner, coder, probe and reviewer calls with the same command line and replies, and the probe
+beside the coder too, but with short prompts and no sandbox. It runs the gate once, commits and pushes. After one warm-up each, the two take turns. Every
 round has a new change on the same base commit. The figure is the median of the ratios of 15 pairs.
 
 `own_share`: for the same request, the time between message and result in which the bot has no child process,
@@ -62,7 +62,7 @@ async def against_bare(quick):
 
 def _take_calls(model):
     """List the roles that have called the model since the last time."""
-    roles = [heard.role for heard in model.heard]
+    roles = sorted(heard.role for heard in model.heard)
     model.heard.clear()
     return roles
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from benchmarks.model import StatelessModel, news_of
-from handlers.demo.model import bash, reviewed
+from handlers.demo.model import answer, bash, reviewed
 from tests.scripts import DONE, UNDERSTOOD, plan
 
 
@@ -55,6 +55,9 @@ class PartsModel(StatelessModel):
         if stage == "planner":
             acceptance = [{"text": f"It gives {part}", "check": f"test_part{part}"}]
             return plan(f"A module for part {part}.", acceptance=acceptance, comprehension=UNDERSTOOD)
+        if stage == "probe":
+            example = {"claim": f"It gives {part}.", "command": f"python3 -c 'import shop.part{part}'"}
+            return answer("One example.", examples=[example])
         if stage == "reviewer":
             return reviewed("No objection.")
         value = WRONG if (stage, part) == ("coder", 1) else part

@@ -35,6 +35,7 @@ async def open_team(model, database_url=None):
         async with model.serve(), Team(Path(folder), model).serve() as team:
             team.config["budget"] = {"per_user_daily": 1e6, "daily": 1e6}
             team.config["limits"] = {"requests_per_minute": 10**6}
+            team.config["agents"] = {}
             if database_url:
                 team.config["database_url"] = database_url
             # A killed bot leaves its temporary folders until the next one starts.

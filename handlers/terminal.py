@@ -6,6 +6,7 @@ import os
 import pwd
 import re
 import signal
+import tempfile
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable
@@ -38,6 +39,7 @@ from bot.runtime.services import Startup, open_services
 from bot.runtime.summary import summary_json
 from bot.runtime.worker import Worker, open_worker
 from bot.store.progress import describe, events_of
+from bot.store.screenshots import screenshots_of
 from bot.store.tables import Event, Outgoing, Run, State, Task
 from bot.store.tasks import cancel_task, instructions_of, open_runs, open_task
 from bot.understanding import understand
@@ -246,10 +248,21 @@ def _answer(session: Session, run: Run) -> Answer:
         summary["message"] = session.scalar(
             select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}")
         )
-    return Answer(
-        "\n\n".join(filter(None, [summary["message"], run.result.report if run.result else attached])),
-        summary,
-    )
+    if pictures := _save_pictures(session, run):
+        summary["pictures"] = pictures
+    listed = "\n".join(f"{when.title()}: {path}" for when, path in pictures.items())
+    parts = [summary["message"], listed, run.result.report if run.result else attached]
+    return Answer("\n\n".join(filter(None, parts)), summary)
+
+
+def _save_pictures(session: Session, run: Run) -> dict[str, str]:
+    """Write a demonstration's pictures to a folder that outlives the command, and give their paths."""
+    if not (pictures := screenshots_of(session, run.result.verification if run.result else None)):
+        return {}
+    folder = Path(tempfile.mkdtemp(prefix=f"{run.task.name}-pictures-"))
+    for when, picture in pictures.items():
+        (folder / f"{when}.png").write_bytes(picture.png)
+    return {when: str(folder / f"{when}.png") for when in pictures}
 
 
 def _user() -> str:

@@ -12,7 +12,7 @@ from bot.config import SandboxConfig
 from bot.domain.problems import Stop
 from bot.store.database import FILE_NAME, Database
 from bot.workspace.sandbox import Sandbox
-from handlers.demo.model import ScriptedModel, reviewed
+from handlers.demo.model import ScriptedModel, answer, reviewed
 from tests.dispatcher import as_usual
 from tests.scripts import costing, plan
 from tests.team import TOOL_STORE, Team
@@ -78,6 +78,7 @@ def one_day():
 async def model():
     async with ScriptedModel(key="canary-model-key-0123456789").serve() as model:
         model.habits = {"planner": plan(), "reviewer": costing(0, reviewed("No objection."))}
+        model.habits["probe"] = costing(0, answer("I have no examples."))
         model.habits["dispatcher"] = as_usual
         yield model
 

@@ -80,6 +80,8 @@ class Team:
                 "access": {"operators": ["u_ann"], "groups": [self.octo.group]},
                 "listen": {"port": 0},
                 "limits": {"poll_seconds": 0.3, "drain_seconds": 0},
+                # It would add an engine process to every run. Its own tests turn it on.
+                "agents": {"probe": {"from_tier": "never"}},
                 "repos": {},
             }
             # From scratch: nothing of this machine's own logins may reach the bot or the engine.

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from bot.domain.demonstration import Demonstration
 from bot.domain.details import ChangeType
+from bot.domain.examples import Example
 from bot.domain.plan import Comprehension, Draft, Hole, Risk
 from bot.environment.recipe import Recipe
 from bot.octospec import Learning
@@ -63,14 +64,25 @@ class ItemReview(BaseModel, extra="forbid"):
     why: str = ""
 
 
+class ExampleReview(BaseModel, extra="forbid"):
+    example: int = Field(description="The number of an independent example that fails.")
+    wrong: Literal["code", "example"]
+    why: str
+
+
 class Review(Decision):
     decision: Literal["pass", "fix"]
     items: list[ItemReview] = []
     findings: list[Objection] = Field([], description="Only what must change before this is merged.")
+    examples: list[ExampleReview] = []
     shows_request: bool = Field(False, description="With a demonstration: does it show what was asked?")
     entry_points: list[str] = Field(
         [], description="Of the names that nothing calls: those rightly public API."
     )
+
+
+class Examples(Answer):
+    examples: list[Example] = []
 
 
 class Critique(Decision):

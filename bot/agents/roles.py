@@ -11,6 +11,7 @@ from bot.agents.answers import (
     CoderAnswer,
     Critique,
     Decision,
+    Examples,
     Findings,
     PlannerAnswer,
     PullReview,
@@ -31,6 +32,7 @@ class Role(Generic[A]):
     name: str
     answer: type[A]
     turns: int | None = None  # None: `limits.turns`
+    sees_git: bool = True  # the run's history, with the coder's commits
 
     @property
     def writes(self) -> bool:
@@ -73,6 +75,7 @@ CODER = Role("coder", CoderAnswer)
 REVIEWER = Role("reviewer", Review, turns=40)
 CRITIC = Role("reviewer", Critique, turns=40)
 PULL_REVIEWER = Role("reviewer", PullReview, turns=40)
+PROBE = Role("probe", Examples, turns=20, sees_git=False)
 QA = Role("qa", Findings, turns=20)
 AUDITOR = Role("auditor", Findings)
 SETUP = Role("setup", SetupAnswer, turns=60)

@@ -17,6 +17,7 @@ from bot.change.commits import Commits, commit_work, message, subject_line
 from bot.change.context import briefing, pictures_of
 from bot.change.environment import check_baseline
 from bot.change.evidence import ledger_now, show_contract
+from bot.change.probe import probing
 from bot.domain.plan import Subtask
 from bot.domain.problems import Problem
 from bot.environment.preparation import SLACK
@@ -69,10 +70,11 @@ async def call_coder(
     if agent := remote_agents(run.config).get(CODER.name):
         await agent.code(run, name, _asks(run), await rules_for(run), gaps)
         return
-    reply = finished_reply(run, name) or await _converse(run, name, gaps, subtask)
-    if reply.problem and reply.problem.code == "conversation_lost":
-        reply = await _converse(run, name, gaps, subtask)
-    raise_problem(reply)
+    async with probing(run):
+        reply = finished_reply(run, name) or await _converse(run, name, gaps, subtask)
+        if reply.problem and reply.problem.code == "conversation_lost":
+            reply = await _converse(run, name, gaps, subtask)
+        raise_problem(reply)
 
 
 async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask: Subtask | None) -> Reply:

@@ -17,9 +17,10 @@ from bot.change.environment import check_baseline
 from bot.change.evidence import contract_gaps, ledger_now, stuck_gap
 from bot.change.git_actions import is_mechanical
 from bot.change.holes import stop_on_hole
+from bot.change.probe import try_examples
 from bot.change.review import NOT_REVIEWED, review
 from bot.change.unchanged import changed_nothing, take_back_follow_up
-from bot.change.untested import demonstrate, may_go_untested, untested_gap
+from bot.change.untested import NO_BROWSER, demonstrate, may_go_untested, untested_gap
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import ChangeClass, Finding, JudgedAs, Verification
@@ -82,7 +83,11 @@ async def check_completion(run: ActiveRun) -> Completion:
 
 
 async def _review(run: ActiveRun, checked: Completion, verification: Verification) -> None:
-    checked.gaps = await review(run, verification)
+    checked.gaps, examples = await review(run, verification, await try_examples(run, verification.commit))
+    if examples and checked.verification:
+        checked.verification = checked.verification.model_copy(update={"examples": examples})
+        with run.write():
+            run.row.verification = checked.verification
     checked.stuck = any(gap.code == NOT_REVIEWED for gap in checked.gaps)
 
 
@@ -95,13 +100,16 @@ async def _review_untested(run: ActiveRun, checked: Completion, verification: Ve
         except Stop as stop:
             if not stop.problem.code.startswith("untested."):
                 raise
-            if not run.task.options.no_test:
+            if stop.problem.code == NO_BROWSER:
+                run.remark(NO_BROWSER)  # No repair can bring one.
+            elif not run.task.options.no_test:
                 checked.gaps = [stop.problem]
                 return
     await _review(run, checked, verification)
     if checked.gaps:
         return
-    if verification.shown:
+    if verification.shown and checked.verification:
+        verification.examples = checked.verification.examples
         with run.write():
             checked.verification = run.row.verification = verification
     else:

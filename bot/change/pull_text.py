@@ -7,6 +7,7 @@ import prompts
 from bot.agents.answers import CoderAnswer
 from bot.change.coding import coder_answer, rules_for
 from bot.change.issue_links import issue_links
+from bot.change.pictures import publish_screenshots
 from bot.config.logs import masked
 from bot.domain.kinds import WaitKind
 from bot.domain.plan import Plan
@@ -87,6 +88,7 @@ async def pull_text(run: ActiveRun, verification: Verification, gaps: Sequence[P
         "approvals": approvals,
         "verification": verification,
         "evidence": evidence(plan, answer, verification),
+        "pictures": await publish_screenshots(run, verification),
         "gaps": gaps,
         "learned": run.work().learned,
         "by_role": by_role,

@@ -1,5 +1,6 @@
 """The independent review of a change that has passed the bot's own checks."""
 
+import base64
 import hashlib
 import re
 
@@ -9,14 +10,17 @@ from bot.agents.roles import REVIEWER
 from bot.change.coding import rules_for
 from bot.change.commits import SPEC_RECORDS
 from bot.change.context import briefing
+from bot.domain.examples import TriedExample
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem, Stop
+from bot.domain.request import Picture
 from bot.domain.verdict import Verification
 from bot.forges import sanitize
 from bot.octospec import within_budget
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult
 from bot.runtime.feature import features
+from bot.store.screenshots import screenshots_of
 
 MAX_DIFF = 150_000
 MAX_OBJECTION = 1500
@@ -32,7 +36,10 @@ NO_REVIEW = (
 )
 
 
-async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
+async def review(
+    run: ActiveRun, verification: Verification, examples: list[TriedExample]
+) -> tuple[list[Problem], list[TriedExample]]:
+    """Give the gaps that the review finds, and the examples with what the reviewer said of them."""
     git = (await run.workspace()).git
     asks, diff = (
         run.instructions(),
@@ -40,7 +47,9 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
     )
     # By what is reviewed and what was asked, so that a new commit id alone costs no second review.
     shown, untested = verification.shown, verification.verdict in ("shown", "unproven")
-    subject = diff + (shown.command if shown else "")
+    failing = {number: each for number, each in enumerate(examples, 1) if not each.on_head}
+    subject = diff + (shown.command + shown.url + "".join(map(repr, shown.steps)) if shown else "")
+    subject += "".join(each.model_dump_json(include={"claim", "command"}) for each in failing.values())
     name = f"review-{hashlib.sha256(subject.encode()).hexdigest()[:16]}-{run.plan.revision}-{asks[-1].id}"
     # A function that was asked for by name needs no caller.
     asked_for = " ".join(each.request.text for each in asks)
@@ -57,17 +66,41 @@ async def review(run: ActiveRun, verification: Verification) -> list[Problem]:
         untested=untested,
         waived=run.task.options.no_test,
         diff=diff[:MAX_DIFF],
+        failing=failing,
     )
+    with run.db.read() as session:
+        screenshots = screenshots_of(session, verification).values()
+    pictures = [
+        Picture(media_type="image/png", data=base64.b64encode(each.png).decode()) for each in screenshots
+    ]
     try:
-        answer = await consult(run, REVIEWER, name, prompt, run.head)
+        answer = await consult(run, REVIEWER, name, prompt, run.head, pictures)
     except Stop as stop:
         if stop.problem.code not in (*NO_REVIEW, *(code for each in features() for code in each.no_review)):
             raise
         why = {language: stop.problem.text(language) for language in ("en", "zh")}
-        return [Problem(code=NOT_REVIEWED, facts=why)]
+        return [Problem(code=NOT_REVIEWED, facts=why)], examples
     # With no test, every item's check could pass without the behaviour.
     gaps = objections(answer.model_copy(update={"items": []}) if untested else answer, run.plan, unwired)
-    return gaps or ([Problem(code="untested.not_agreed")] if shown and not answer.shows_request else [])
+    more, examples = judged_examples(answer, examples)
+    gaps += more
+    return gaps or (
+        [Problem(code="untested.not_agreed")] if shown and not answer.shows_request else []
+    ), examples
+
+
+def judged_examples(review: Review, examples: list[TriedExample]) -> tuple[list[Problem], list[TriedExample]]:
+    """An example that fails goes back to the coder, unless the reviewer says that the example is wrong."""
+    gaps, judged, verdicts = [], [], {each.example: each for each in review.examples}
+    for number, example in enumerate(examples, 1):
+        verdict = None if example.on_head else verdicts.get(number)
+        why = _line(verdict.why) if verdict else ""
+        is_dismissed = verdict is not None and verdict.wrong == "example"
+        judged.append(example.model_copy(update={"dismissal": why or "-"}) if is_dismissed else example)
+        if not (example.on_head or is_dismissed):
+            facts = {"claim": _line(example.claim), "why": why, "judged": bool(verdict)}
+            gaps.append(Problem(code="probe.failed", facts=facts))
+    return gaps, judged
 
 
 def objections(review: Review, plan: Plan, unwired: list[str]) -> list[Problem]:

@@ -1,6 +1,7 @@
 """The honest ways through for a change with no test: a demonstration, or a draft that an approver accepts."""
 
 import asyncio
+import time
 
 from bot.change.coding import coder_answer
 from bot.change.evidence import try_command
@@ -10,10 +11,13 @@ from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import Verification
 from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
+from bot.store.tables import Screenshot
 from bot.verify.output_diff import real_difference
+from bot.verify.pages.screenshots import really_differs, take_screenshot
 from bot.workspace.sandbox import Finished
 
 UNTESTED = "untested.draft"
+NO_BROWSER = "untested.no_browser"
 MAX_OUTPUT = 20_000
 MAX_DIFFERENCE = 3000
 MAX_REASON = 300
@@ -42,7 +46,9 @@ async def demonstrate(run: ActiveRun, offered: Demonstration, commit: str) -> Sh
     """Run the demonstration on both commits. Stops if it shows no difference."""
     run.note("testing", commit=commit)
     offered = offered.model_copy(update={"command": masked(offered.command)})
-    return await (_time if offered.kind == "timing" else _compare)(run, offered, commit)
+    return await {"output": _compare, "timing": _time, "page": _photograph}[offered.kind](
+        run, offered, commit
+    )
 
 
 async def _compare(run: ActiveRun, offered: Demonstration, commit: str) -> Shown:
@@ -52,6 +58,24 @@ async def _compare(run: ActiveRun, offered: Demonstration, commit: str) -> Shown
     if not (difference := await asyncio.to_thread(real_difference, *outputs)):
         raise Stop("untested.same_output", command=offered.command)
     return Shown(**offered.model_dump(), difference=difference[:MAX_DIFFERENCE])
+
+
+async def _photograph(run: ActiveRun, offered: Demonstration, commit: str) -> Shown:
+    pictures, now = [], time.time()
+    for each in (run.base, commit, run.base):
+        async with (await run.workspace()).checkout(each) as worktree:
+            done, png = await take_screenshot(
+                worktree, offered, now=now, timeout=run.config.limits.gate_seconds
+            )
+        if not png:
+            raise _failed(run, offered, each, done)
+        pictures.append(png)
+    first, after, again = pictures
+    if not await asyncio.to_thread(really_differs, first, again, after):
+        raise Stop("untested.same_page", url=offered.url)
+    with run.write() as session:
+        session.add_all(kept := [Screenshot(task_id=run.task.id, png=png) for png in (first, after)])
+    return Shown(**offered.model_dump(), before=kept[0].id, after=kept[1].id)
 
 
 async def _time(run: ActiveRun, offered: Demonstration, commit: str) -> Shown:
@@ -67,6 +91,10 @@ async def _time(run: ActiveRun, offered: Demonstration, commit: str) -> Shown:
 async def _run(run: ActiveRun, offered: Demonstration, commit: str) -> Finished:
     # One that fails on the base, for want of a new file or flag, would differ whatever the change does.
     if not (done := await try_command(run, offered.command, commit)).ok:
-        output = masked(done.output[-MAX_DIFFERENCE:])
-        raise Stop("untested.failed", command=offered.command, on_base=commit == run.base, output=output)
+        raise _failed(run, offered, commit, done)
     return done
+
+
+def _failed(run: ActiveRun, offered: Demonstration, commit: str, done: Finished) -> Stop:
+    output = masked(done.output[-MAX_DIFFERENCE:])
+    return Stop("untested.failed", command=offered.command, on_base=commit == run.base, output=output)

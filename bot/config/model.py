@@ -188,10 +188,15 @@ class RoleSettings(Section):
     multica: str | None = None
 
 
+class ProbeSettings(RoleSettings):
+    from_tier: Literal["lite", "full", "never"] = "lite"
+
+
 class Agents(Section):
     planner: RoleSettings = RoleSettings()
     coder: RoleSettings = RoleSettings()
     reviewer: RoleSettings = RoleSettings()
+    probe: ProbeSettings = ProbeSettings()
     qa: RoleSettings = RoleSettings()
     auditor: RoleSettings = RoleSettings()
     setup: RoleSettings = RoleSettings()
@@ -199,8 +204,8 @@ class Agents(Section):
 
     @model_validator(mode="after")
     def _local_roles(self) -> Self:
-        if self.setup.multica:
-            raise ValueError("the role `setup` works in the bot's own sandbox; remove `setup.multica`")
+        for role in {"setup", "probe"} & self.in_multica.keys():
+            raise ValueError(f"the role `{role}` works in the bot's own sandbox; remove `{role}.multica`")
         if self.dispatcher.multica:
             raise ValueError("the role `dispatcher` is one call to a model; remove `dispatcher.multica`")
         return self

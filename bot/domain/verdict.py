@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 import prompts
 from bot.domain.demonstration import Shown
+from bot.domain.examples import TriedExample
 
 ChangeClass = Literal["behavior", "refactor", "tests", "docs", "chore"]
 # No plan can claim "mechanical". It is for a revert or a merge that git made and nobody added to.
@@ -76,6 +77,12 @@ class Verification(BaseModel):
     executed: dict[str, list[int]] = {}
     checks: list[Check] = []
     shown: Shown | None = None  # the demonstration that stands in for proof
+    examples: list[TriedExample] = []  # the probe's
+
+    @property
+    def examples_held(self) -> int:
+        """How many independent examples pass with the change and fail without it."""
+        return sum(each.shows_change for each in self.examples)
 
     @property
     def red(self) -> list[GateResult]:

@@ -25,7 +25,7 @@ from bot.octo import cards, files
 from bot.octo.errors import CHECK_TOKEN, CHECK_URL, OctoError, read_failure
 from bot.octo.events import as_event, read_stored, stored_payload
 from bot.octo.mentions import mention_field
-from bot.octo.payloads import FILE, TEXT, as_object, as_objects, as_text
+from bot.octo.payloads import FILE, IMAGE, TEXT, as_object, as_objects, as_text
 
 _TIMEOUT = 15
 _KEY_FIELD = "octo_code_key"
@@ -129,12 +129,17 @@ class OctoClient:
     async def send_file(self, channel: Channel, name: str, content: bytes, *, key: str) -> str:
         """Post a file, as `send` does. The name gains `.txt` unless every server takes its extension."""
         name = files.upload_name(name)
-        answer = await self._call("POST", "file/upload", upload=(name, content), timeout=files.TIMEOUT)
-        url = as_text(as_object(answer).get("url"))
-        if not url:
-            raise _unreadable("file/upload")
+        url = await self._upload(name, content)
         fields = {"url": url, "name": name, "extension": name.rpartition(".")[2], "size": len(content)}
         return await self._post(channel, {"type": FILE, **fields, "mention": mention_field("", None)}, key)
+
+    async def send_picture(
+        self, channel: Channel, name: str, png: bytes, size: tuple[int, int], caption: str, *, key: str
+    ) -> str:
+        """Post a picture, as `send` does."""
+        fields = {"url": await self._upload(name, png), "name": name, "width": size[0], "height": size[1]}
+        payload = {"type": IMAGE, **fields, "caption": caption, "mention": mention_field("", None)}
+        return await self._post(channel, payload, key)
 
     async def download(self, attachment: Attachment, *, limit: int, hosts: Collection[str] = ()) -> bytes:
         """Download at most `limit` bytes, from Octo or from `hosts` (each `host` or `host:port`)."""
@@ -270,6 +275,12 @@ class OctoClient:
                 return None
             raise
         return as_text(as_object(answer).get("name")) or None
+
+    async def _upload(self, name: str, content: bytes) -> str:
+        answer = await self._call("POST", "file/upload", upload=(name, content), timeout=files.TIMEOUT)
+        if not (url := as_text(as_object(answer).get("url"))):
+            raise _unreadable("file/upload")
+        return url
 
     async def _settings(self, root: str) -> dict[str, Any] | None:
         try:

@@ -50,6 +50,7 @@ class ActiveRun:
         self._workspace: Workspace | None = None
         self._prepared: Prepared | None = None
         self.is_preparing = False
+        self.set_aside = 0.0  # dollars of its allowance, for a call that runs beside another
         self._prepared_for = 0.0
         self.refresh()
 

@@ -1,5 +1,6 @@
 """What answers a role's call: Claude Code, a single Messages call, or an agent that a feature adds."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -22,6 +23,7 @@ class RoleCall:
     prompt: str
     commit: str = ""  # that the agent reads, if it has tools
     pictures: Sequence[Picture] = ()
+    share: float = math.inf  # the most that it may spend
 
 
 class Agent(Protocol):

@@ -42,8 +42,8 @@ def finished_reply(run: ActiveRun, name: str) -> Reply | None:
             calls.where(tables.CallRecord.reply.is_not(None)).order_by(tables.CallRecord.id.desc())
         ):
             reply = Reply.model_validate(call.reply)
-            # A review that was given holds for later runs too, so a retry of the push calls no model.
-            if call.run_id == run.id or (name.startswith("review-") and not reply.problem):
+            # A review and the probe's examples hold for later runs too, so a retry costs nothing for them.
+            if call.run_id == run.id or (name.startswith(("review-", "probe-")) and not reply.problem):
                 return reply
     return None
 
@@ -155,16 +155,26 @@ class ClaudeCode(Agent):
             # Preflight may have counted on needing no local role.
             await check_engine(run)
         async with (await run.workspace()).bare_checkout(call.commit) as worktree:
-            paid = PaidCall(run, call.role, call.name)
+            paid = PaidCall(run, call.role, call.name, share=call.share)
             asked = Call(call.prompt, str(uuid.uuid4()), pictures=call.pictures)
-            reply = _judged(call.role, await paid.make(asked, replace(worktree.spec, services=())))
+            spec = replace(
+                worktree.spec, services=(), readable=worktree.spec.readable if call.role.sees_git else ()
+            )
+            reply = _judged(call.role, await paid.make(asked, spec))
             with run.write() as session:
                 paid.close(session, reply)
         return reply
 
 
 async def consult(
-    run: ActiveRun, role: Role[A], name: str, prompt: str, commit: str, pictures: Sequence[Picture] = ()
+    run: ActiveRun,
+    role: Role[A],
+    name: str,
+    prompt: str,
+    commit: str,
+    pictures: Sequence[Picture] = (),
+    *,
+    share: float = math.inf,
 ) -> A:
     """Ask the agent that plays a read-only role, unless this call was answered before."""
     reply = finished_reply(run, name)
@@ -173,7 +183,7 @@ async def consult(
         reply = None
     if reply is None:
         agent: Agent = remote_agents(run.config).get(role.name) or ClaudeCode()
-        reply = await agent.answer(run, RoleCall(role, name, prompt, commit, pictures))
+        reply = await agent.answer(run, RoleCall(role, name, prompt, commit, pictures, share))
     raise_problem(_judged(role, reply))
     return role.read(reply.answer, reply.text)
 

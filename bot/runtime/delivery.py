@@ -9,12 +9,13 @@ import structlog
 from sqlalchemy import Select, Text, bindparam, cast, func, select, update
 
 from bot.domain.chat import FORGE_PREFIX, Button, Channel, Identity, Person
+from bot.domain.demonstration import PAGE_HEIGHT, PAGE_WIDTH
 from bot.octo import OctoClient, OctoError
 from bot.runtime.recipients import may_receive
 from bot.runtime.undelivered import Undelivered
 from bot.runtime.worker import Worker
 from bot.store import outbox, passes
-from bot.store.tables import Outgoing, Table, Task
+from bot.store.tables import Outgoing, Screenshot, Table, Task
 from bot.store.tasks import runs_of
 
 log = structlog.get_logger()
@@ -133,6 +134,14 @@ class Courier:
             with self.db.write() as session:
                 text = passes.fill_link(session, message)
             return await self.octo.send(channel, text, key=key)
+        if message.file_name and message.screenshot_id:
+            with self.db.read() as session:
+                if not (picture := session.get(Screenshot, message.screenshot_id)):
+                    raise ValueError("its picture was erased")
+            size = (PAGE_WIDTH, PAGE_HEIGHT)
+            return await self.octo.send_picture(
+                channel, message.file_name, picture.png, size, message.text, key=key
+            )
         if message.file_name:
             return await self.octo.send_file(channel, message.file_name, message.text.encode(), key=key)
         # A card that was refused once goes as text, which says what to type.

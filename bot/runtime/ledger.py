@@ -23,7 +23,7 @@ SPEND = update(CallRecord).where(CallRecord.id == bindparam("call"))
 
 def left_of_allowance(session: Session, run: ActiveRun) -> float:
     """Give the dollars that the run may still spend. Negative once it has spent too much."""
-    return run.row.allowance - budget.run_cost(session, run.id)
+    return run.row.allowance - run.set_aside - budget.run_cost(session, run.id)
 
 
 def open_call(

@@ -13,6 +13,7 @@ from bot.domain.kinds import Cause, ResultShape
 from bot.domain.outcome import Outcome, Result
 from bot.store import budget, outbox
 from bot.store.progress import note, remarks
+from bot.store.screenshots import screenshots_of
 from bot.store.tables import KeyValue, Pull, Run, State, Task, Wait
 
 
@@ -35,11 +36,21 @@ def end_run(session: Session, config: Config, run: Run, result: Result) -> None:
         outbox.post(
             session, f"report:{run.id}", outbox.place_of(run), result.report, task=run.task, file_name=name
         )
+    _post_screenshots(session, run)
     if result.shape == ResultShape.TICKET:
         tell_reviewers(session, config, run, f"result:{run.id}", result_text(session, run))
     if result.outcome is Outcome.SUCCEEDED and result.delivery:
         text = prompts.say("results.review_wanted", run.request.language, **facts_of(session, run))
         tell_reviewers(session, config, run, f"review:{run.task_id}:{result.delivery.branch}", text)
+
+
+def _post_screenshots(session: Session, run: Run) -> None:
+    task, place = run.task, outbox.place_of(run)
+    if run.result and outbox.is_in_octo(place):
+        for when, picture in screenshots_of(session, run.result.verification).items():
+            caption = prompts.say(f"untested.{when}", run.request.language, task=task.name)
+            name, key = f"{task.name}-{when}.png", f"picture:{task.id}:{picture.id}:{when}"
+            outbox.post(session, key, place, caption, task=task, file_name=name, screenshot_id=picture.id)
 
 
 def announce(

@@ -30,3 +30,20 @@ ONBOARDED = {
     ".octospec/manifest.yaml": f"schema_version: 1\ninherits: octo-spec@2.0.0\nverify:\n  gate: [{GATE}]\n",
     ".octospec/rules/_index.yaml": "rules: []\n",
 }
+
+PAGE = "web/index.html"
+CHECKOUT = """\
+<!doctype html>
+<html lang="en">
+<title>Checkout</title>
+<style>
+  body { font: 20px sans-serif; margin: 80px auto; max-width: 420px; }
+  button { background: #6b7280; border: 0; border-radius: 8px; color: white;
+    font: inherit; padding: 12px 48px; }
+</style>
+<h1>Checkout</h1>
+<p>Two notebooks, 10% off</p>
+<p>Total: <b>$8.99</b></p>
+<button>Pay</button>
+</html>
+"""

@@ -20,7 +20,7 @@ from bot.store.tables import Run
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.forge import DemoForge
-from handlers.demo.model import Heard, ScriptedModel, Step, dispatched, reviewed
+from handlers.demo.model import Heard, ScriptedModel, Step, answer, dispatched, reviewed
 from handlers.demo.sample import ONBOARDED
 from handlers.terminal import Answer, Terminal, open_terminal
 
@@ -89,6 +89,7 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
     async with ScriptedModel().serve() as model:
         model.habits |= {
             "reviewer": reviewed("It does what the plan says."),
+            "probe": answer("The request gives me nothing more to try."),
             "dispatcher": _start_or_describe,
         }
         config, login = (

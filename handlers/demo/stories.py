@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from handlers.demo.model import Step, answer, dispatched, edit, planned, read
-from handlers.demo.sample import CART, FORMULA, LAST_TEST, TESTS
+from handlers.demo.model import Step, answer, dispatched, edit, planned, read, reviewed
+from handlers.demo.sample import CART, CHECKOUT, FORMULA, LAST_TEST, PAGE, TESTS
 from handlers.demo.stage import Stage
 from handlers.features import provided
 from handlers.terminal import Answer
@@ -13,6 +13,13 @@ CAPPED = FORMULA.replace("percent)", "min(percent, 50))")
 ROUNDS_UP = "    return -(-amount * (100 - min(percent, 50)) // 100)\n"
 CAP_REQUEST = "Cap discounts at 50%"
 CAP_DONE = answer("A discount over 50% now counts as 50%.", type="feat", subject="cap discounts at 50%")
+EXAMPLES = [
+    {
+        "claim": f"{percent}% off {amount} gives {total}.",
+        "command": f"python3 -c 'from shop.cart import *; assert discounted({amount}, {percent}) == {total}'",
+    }
+    for amount, percent, total in ((200, 51, 100), (4000, 100, 2000))
+]
 OBJECTIONS = [
     "Staff get up to 60%.",
     "Clearance goes up to 70%.",
@@ -53,6 +60,7 @@ def _cap(stage: Stage, formula: str) -> None:
 async def feature(stage: "Stage") -> Answer:
     """The first try breaks the rounding and claims that all is well. The bot has it repaired."""
     _cap(stage, ROUNDS_UP)
+    stage.model.script(answer("Two more inputs.", examples=EXAMPLES), role="probe")
     stage.model.script(answer("All tests pass."), edit(CART, ROUNDS_UP, CAPPED), CAP_DONE)
     return await stage.ask(CAP_REQUEST)
 
@@ -158,7 +166,27 @@ async def talk(stage: "Stage") -> Answer:
     return await stage.ask("we need that on release/1.2 too")
 
 
+async def shown(stage: "Stage") -> Answer:
+    """A button gets another colour, which no test should check. The bot shows the page before and after."""
+    await stage.add({PAGE: CHECKOUT}, evals={})
+    goal = "The Pay button is green."
+    no_test = "It is only a colour."
+    plan = planned(goal, acceptance=[{"text": goal, "check": ""}], files=[PAGE], no_test=no_test)
+    stage.model.script(plan, role="planner")
+    page = {
+        "kind": "page",
+        "command": "python3 -m http.server 8731 -b 127.0.0.1 -d web",
+        "url": "http://127.0.0.1:8731/",
+    }
+    done = answer(goal, type="style", subject="make the Pay button green", demonstration=page)
+    stage.model.script(read(PAGE), edit(PAGE, "#6b7280", "#15803d"), done)
+    stage.model.script(
+        reviewed("The second picture has a green button.", shows_request=True), role="reviewer"
+    )
+    return await stage.ask("Make the Pay button green")
+
+
 STORIES: dict[str, Callable[["Stage"], Awaitable[Answer]]] = {
     story.__name__: story
-    for story in (feature, cheat, hole, learning, rework, talk, *provided("demo", "STORIES"))
+    for story in (feature, cheat, hole, learning, rework, talk, shown, *provided("demo", "STORIES"))
 }

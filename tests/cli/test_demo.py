@@ -8,6 +8,7 @@ import pytest
         ("hole", {"outcome": "FailedSpecGap", "branch": None}),
         ("learning", {"outcome": "Succeeded", "verdict": "proven", "id": "T2"}),
         ("rework", {"outcome": "FailedBlocked", "rounds": 3}),
+        ("shown", {"outcome": "Succeeded", "verdict": "shown"}),
         ("talk", {"outcome": "Succeeded", "verdict": "proven", "id": "T2"}),
     ],
 )

@@ -37,7 +37,7 @@ async def test_a_trivial_request_whose_diff_is_not_goes_back_to_planning(team):
 async def test_a_full_change_is_rejected_redrafted_restarted_and_approved(team):
     repo = team.add_repo(reviewers=[{"octo": "u_bob"}])
     team.config["limits"] |= {"runs": 1}
-    team.config["agents"] = {"planner": {"model": "haiku", "prompt": "Plan in plain words."}}
+    team.config["agents"] |= {"planner": {"model": "haiku", "prompt": "Plan in plain words."}}
     team.model.script(
         plan("Cap at 40%.", design="A constant."),
         plan("Cap at 40%.", design="A constant.", comprehension=UNDERSTOOD),
@@ -161,7 +161,7 @@ async def test_a_request_for_two_repos_becomes_two_linked_full_tasks(team):
 
 async def test_an_answer_that_is_no_plan_or_no_verdict_lets_nothing_through(team):
     repo = team.add_repo()
-    team.config["agents"] = {"reviewer": {"turns": 6}}
+    team.config["agents"] |= {"reviewer": {"turns": 6}}
     invented = {
         "path": "README.md",
         "test": "shop",

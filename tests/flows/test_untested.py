@@ -1,7 +1,14 @@
 """A change with no test: shown by a demonstration, or accepted by an approver."""
 
+import re
+import shutil
+
+import pytest
+
 from handlers.demo.model import answer, bash, dispatched, reviewed
 from handlers.demo.sample import SAMPLE
+from tests.repos import git
+from tests.team import PATIENCE
 
 LABEL = 'import time\n\nprint(time.time_ns(), "Total")\n'
 RENAME = bash("sed -i s/Total/Sum/ shop/receipt.py")
@@ -48,3 +55,45 @@ async def test_a_change_that_needs_no_test_is_a_draft_at_once_and_an_approver_ac
     assert not repo.pulls[0].draft and "without a test" in repo.comments(1)[-1]
     team.say("merge", channel=result.channel_id)
     assert "is merged" in (await team.result(2)).text
+
+
+# The time stands for noise, and only a click brings the label into view.
+PAGE = """\
+import time
+from http.server import *
+
+class Page(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        clock = f"<!doctype html><pre>{time.time():.6f}</pre>"
+        self.wfile.write(f"{clock}<details><summary>More</summary>Total</details>".encode())
+
+HTTPServer(("127.0.0.1", 8123), Page).serve_forever()
+"""
+
+
+async def test_a_page_is_shown_before_and_after_in_the_thread_the_pull_request_and_to_the_reviewer(team):
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on PATH; `make system-tools` installs it")
+    repo = team.add_repo(files=SAMPLE | {"shop/receipt.py": PAGE})
+    page = {"kind": "page", "command": "python3 shop/receipt.py", "url": "http://localhost:8123/"}
+    opened = page | {"steps": [{"action": "click", "target": "text=More"}]}
+    team.model.script(
+        RENAME, answer("It is Sum.", demonstration=page), answer("It is Sum.", demonstration=opened)
+    )
+    team.model.script(reviewed("It shows it.", shows_request=True), role="reviewer")
+    await team.start()
+    team.say("add a clearer label to the receipt in shop")
+
+    result = await team.result()
+    assert "looks the same before and after" in team.prompts()[-1] and "Shown, not proven" in result.text
+    await team.octo.wait_for(
+        lambda each: each.payload.get("caption") == "T1 after the change", timeout=PATIENCE
+    )
+    posted = dict(each.file for each in team.octo.sent if each.payload["type"] == 2)
+    assert list(posted) == ["T1-before.png", "T1-after.png"] and len(set(posted.values())) == 2
+    review = next(each for each in team.model.heard if each.role == "reviewer")
+    assert str(review.body).count("image/png") == 2
+    (commit,) = re.findall(r"/acme/shop/raw/(\w+)/after\.png", repo.pulls[0].body)
+    assert git(repo.path, "cat-file", "-s", f"{commit}:after.png") == str(len(posted["T1-after.png"]))

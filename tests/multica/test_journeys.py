@@ -26,7 +26,7 @@ def use(team, multica):
             {"url": f"{each['url']}.git"} for each in team.config["repos"].values()
         ]
         team.config["multica"] = {"api_url": multica.url, "workspace": "Acme", "poll_seconds": 0.2} | settings
-        team.config["agents"] = {role: {"multica": name} for role, name in agents.items()}
+        team.config["agents"] |= {role: {"multica": name} for role, name in agents.items()}
 
     return use
 

@@ -26,6 +26,7 @@ from bot.runtime.probes import Caution
 from bot.runtime.services import Services
 from bot.store import budget
 from bot.store.database import FILE_NAME, REVISION
+from bot.verify.pages.screenshots import find_browser
 from bot.workspace.bubblewrap import NotInstalledYet
 from bot.workspace.git import Git, GitError
 from bot.workspace.sandbox import empty_spec
@@ -33,7 +34,7 @@ from bot.workspace.sandbox import empty_spec
 MIN_GIT = (2, 32)
 MIN_FREE_BYTES = 2**30
 # The bot can do without these roles, which no remote agent plays.
-ALWAYS_LOCAL = ("setup", "dispatcher")
+ALWAYS_LOCAL = ("setup", "probe", "dispatcher")
 PROBE = "ready"
 
 
@@ -58,6 +59,7 @@ class Host:
             await self._login_check(can_run=can_run and local, required=local),
             await run_check(self.language, "dispatcher", self._dispatcher()),
             sandbox,
+            await run_check(self.language, "browser", self._browser()),
             await run_check(self.language, "git", self._git()),
             await run_check(self.language, "database", self._database()),
             await run_check(self.language, "disk", self._disk()),
@@ -138,6 +140,12 @@ class Host:
         if not login.headers:
             raise Caution("talk.no_dispatcher")
         return api_name(config.agents.dispatcher.model or SMALL_MODEL, config, login.models)
+
+    async def _browser(self) -> str:
+        try:
+            return find_browser()
+        except Stop as stop:
+            raise Caution(stop.problem.code) from None
 
     async def _git(self) -> str:
         with contextlib.suppress(OSError, GitError):

@@ -1,0 +1,1 @@
+"""Pictures of a web page that a repo serves, taken inside the sandbox."""
