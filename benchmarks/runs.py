@@ -2,9 +2,10 @@
 
 `vs_bare`: a one-line fix with its test in the sample repo, with pytest as the gate. The bot is timed from the
 message to its result, with its default checks. The bare script fetches, adds a worktree, makes the same
-dispatcher, planner, coder, probe and reviewer calls with the same command line and replies, and the probe
-beside the coder too, but with short prompts and no sandbox. It runs the gate once, commits and pushes. After one warm-up each, the two take turns. Every
-round has a new change on the same base commit. The figure is the median of the ratios of 15 pairs.
+dispatcher, planner, coder, probe and reviewer calls with the same command line and replies, with the probe
+beside the coder too, but with short prompts and no sandbox. It runs the gate once, commits and pushes.
+After one warm-up each, the two take turns. Every round has a new change on the same base commit. The figure
+is the median of the ratios of 15 pairs.
 
 `own_share`: for the same request, the time between message and result in which the bot has no child process,
 sampled from /proc every 2 ms. It has rounds of its own, since sampling costs time. Their median, as a share

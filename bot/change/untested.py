@@ -44,7 +44,7 @@ def untested_gap(run: ActiveRun) -> Problem:
 
 async def demonstrate(run: ActiveRun, offered: Demonstration, commit: str) -> Shown:
     """Run the demonstration on both commits. Stops if it shows no difference."""
-    run.note("testing", commit=commit)
+    run.note("demonstrating", commit=commit)
     offered = offered.model_copy(update={"command": masked(offered.command)})
     return await {"output": _compare, "timing": _time, "page": _photograph}[offered.kind](
         run, offered, commit

@@ -9,6 +9,7 @@ from bot.verify.change import IMPORT, Change, File, grep
 from bot.verify.old_tests import DECLARATIONS, RUNS_UNASKED, bound_name
 from bot.verify.paths import is_code, is_test
 from bot.verify.runners import Status, TestResult
+from bot.verify.suite import TestIndex
 from bot.verify.syntax import Tokens, family_of, words
 from bot.verify.trial import Trial
 from bot.workspace.git import Git
@@ -87,15 +88,25 @@ async def reach_of(git: Git, change: Change) -> Reach:
     return reach
 
 
-def edited_old_tests(change: Change, base: Trial) -> list[TestResult]:
-    """The base's results of the tests that the change edits or removes."""
+def concerned_tests(
+    change: Change, reach: Reach, base: Trial, head: Trial
+) -> tuple[Selection | None, Selection | None]:
+    """The tests that the change may affect other than through the product: of the base, and of the head."""
+    if reach.everywhere:
+        return None, None
     touched = {file.path for file in change.test_files}
-    kept = {old for old, new in change.pairs.items() if old.text == new.text}
-    return [
+    kept = {each for old, new in change.pairs.items() if old.text == new.text for each in (old, new)}
+
+    def is_concerned(test: TestResult, index: TestIndex) -> bool:
+        return reach.covers(test) or (test.file in touched and index.code_for(test) not in kept)
+
+    old = [test for test in base.tests.values() if is_concerned(test, change.old_index)]
+    new = [
         test
-        for test in base.tests.values()
-        if test.file in touched and change.old_index.code_for(test) not in kept
+        for test in head.tests.values()
+        if is_concerned(test, change.new_index) or base.status_of(test) is not test.status
     ]
+    return Selection.of(base, old), Selection.of(head, new)
 
 
 def _folder(path: PurePosixPath) -> str:

@@ -18,7 +18,7 @@ from bot.verify.policy import Policy
 from bot.verify.proof import Proof, behaviour, own_results, prove, without_code
 from bot.verify.runners import Status
 from bot.verify.safety import find_unsafe
-from bot.verify.selection import Selection, edited_old_tests, reach_of
+from bot.verify.selection import Selection, concerned_tests, reach_of
 from bot.verify.tampering import tampering
 from bot.verify.trial import Trial, merge_reruns
 from bot.verify.trial_pool import TrialPool
@@ -121,19 +121,11 @@ class _Verifier:
             result.verdict = "proven" if needs_proof else "passed"
 
     async def _select(self, base: Trial, head: Trial) -> None:
-        change, reach = self.change, await reach_of(self.trials.workspace.git, self.change)
-
-        def select() -> None:
-            mended = [
-                test for test in head.having(Status.PASSED) if base.status_of(test) is not Status.PASSED
-            ]
-            new = [*own_results(change, base, head), *mended, *filter(reach.covers, head.tests.values())]
-            old = [*edited_old_tests(change, base), *filter(reach.covers, base.tests.values())]
-            self._new_tests, self._old_tests = Selection.of(head, new), Selection.of(base, old)
-
+        reach = await reach_of(self.trials.workspace.git, self.change)
         self._adds_data = reach.adds_data
-        if not reach.everywhere:
-            await asyncio.to_thread(select)
+        self._old_tests, self._new_tests = await asyncio.to_thread(
+            concerned_tests, self.change, reach, base, head
+        )
 
     def _stop_selecting(self) -> bool:
         """Run the whole suite from now on. False if that is so already."""

@@ -37,16 +37,15 @@ class Commit:
         return self.message.partition("\n")[0]
 
 
-async def latest_commits(folder: Path, tip: str, count: int, *, with_tests: bool) -> list[Commit]:
+async def latest_commits(folder: Path, tip: str, count: int, *, with_tests: bool, grep: str) -> list[Commit]:
     """List the latest commits of a branch that change code. A merge stands for all that it brings."""
 
     async def git(*args: str) -> str:
         return await Git().online({})("-C", folder, *args)
 
     found = []
-    for commit in (
-        await git("rev-list", "--first-parent", "--min-parents=1", f"-{count * SEARCHED}", tip)
-    ).split():
+    wanted = ("--first-parent", "--min-parents=1", "-i", "-F", f"--grep={grep}", f"-{count * SEARCHED}")
+    for commit in (await git("rev-list", *wanted, tip)).split():
         paths = (await git("diff", "--name-only", "-z", f"{commit}^", commit)).strip("\0").split("\0")
         has_code = any(is_code(path) and not is_test(path) for path in paths)
         if has_code and (not with_tests or any(map(is_test, paths))):

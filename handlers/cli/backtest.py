@@ -37,6 +37,7 @@ def backtest(
     repo: str,
     last: Annotated[int, Parameter(validator=validators.Number(gt=0, lte=1000))] = 30,
     with_tests: Flag = False,
+    grep: str = "",
     engine: Flag = False,
     budget: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None,
     model: Commands = None,
@@ -55,6 +56,7 @@ def backtest(
         repo: A folder, a git URL or a repo from the config. Nothing is pushed to it.
         last: How many commits that change code.
         with_tests: Take only commits that also change tests.
+        grep: Take only commits whose message has this text, such as fix. Case doesn't matter.
         engine: Also have the engine make each proven change, and judge it by the commit's own tests.
         budget: The most dollars that --engine may spend in this call.
         model: The engine's model. Give it again to compare several.
@@ -76,7 +78,14 @@ def backtest(
     replays: list[Replay] = []
     status = INTERRUPTED
     with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-        wanted = {"last": last, "with_tests": with_tests, "again": again, "gates": gate, "setup": setup}
+        wanted = {
+            "last": last,
+            "with_tests": with_tests,
+            "grep": grep,
+            "again": again,
+            "gates": gate,
+            "setup": setup,
+        }
         asyncio.run(_replay(startup, repo, variants, budget or 0, replays, **wanted))
         status = 0
     summary = totals(replays, list(variants))
@@ -134,7 +143,9 @@ async def _replay(
         if place in startup.config.repos or not folder.is_dir():
             mirror = Mirror(startup.data / "mirrors", (forge := services.forge(repo)).url)
             folder, tip = mirror.folder, (await reach_repo(forge, mirror, repo))[1]
-        commits = await latest_commits(folder, tip, wanted["last"], with_tests=wanted["with_tests"])
+        commits = await latest_commits(
+            folder, tip, wanted["last"], with_tests=wanted["with_tests"], grep=wanted["grep"]
+        )
         path = Record.path(startup.data, f"{version('octo-code')} {repo.model_dump_json()}")
         record = Record() if wanted["again"] else Record.load(path)
         test = Backtest(startup, services, name, repo, folder, variants, budget, show_progress)

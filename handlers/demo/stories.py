@@ -178,7 +178,7 @@ async def shown(stage: "Stage") -> Answer:
         "command": "python3 -m http.server 8731 -b 127.0.0.1 -d web",
         "url": "http://127.0.0.1:8731/",
     }
-    done = answer(goal, type="style", subject="make the Pay button green", demonstration=page)
+    done = answer(goal, type="feat", subject="make the Pay button green", demonstration=page)
     stage.model.script(read(PAGE), edit(PAGE, "#6b7280", "#15803d"), done)
     stage.model.script(
         reviewed("The second picture has a green button.", shows_request=True), role="reviewer"

@@ -1,7 +1,13 @@
 """The probe's independent examples."""
 
+import contextlib
+import sqlite3
+
+from bot.store.database import FILE_NAME
 from handlers.demo.model import Step, answer, bash, reviewed
+from tests.repos import git
 from tests.scripts import DONE, FIX, HONEST, PLAIN_REQUEST, TEST, Hold, costing
+from tests.team import until
 
 # It fits the coder's own test in a way that no flag sees.
 FITTED = bash("sed -i 's/100 - percent/100 - (50 if percent > 79 else percent)/' shop/cart.py")
@@ -26,14 +32,15 @@ async def test_an_example_catches_fitted_code_and_the_reviewer_says_who_is_wrong
     team.config["agents"] = {}
     examples = [example(60, 500), example(10, 900), example(55, 450), example(70, 500)]
     # The probe looks around only once the coder's work exists.
-    look = bash("git log --all -p; cat /sandbox/tree/.git/../shop/cart.py shop/cart.py tests/*.py")
+    look = bash("git log --all -p; git fsck --lost-found; cat shop/cart.py tests/*.py")
     team.model.script(coded.at(look), costing(0.2, answer("Four.", examples=examples)), role="probe")
     team.model.script(FITTED, TEST, DONE, GENERAL, FIX, DONE)
     team.model.script(judging(n1="code", n3="example"), judging(n3="example"), role="reviewer")
     await team.start()
     team.say(PLAIN_REQUEST)
     await coded.wait()
-    await team.until_stored("SELECT 1 FROM tasks WHERE head IS NOT NULL")
+    with contextlib.closing(sqlite3.connect(team.data / FILE_NAME, 60)) as database:
+        await until(lambda: database.execute("SELECT 1 FROM tasks WHERE head IS NOT NULL").fetchall())
     coded.release()
 
     result = await team.result()
@@ -45,9 +52,8 @@ async def test_an_example_catches_fitted_code_and_the_reviewer_says_who_is_wrong
     assert result.text.startswith("✅") and "2 independent examples hold only with it" in result.text
     body = repo.pulls[0].body
     assert "holds before and after: 10% off" in body and "gives 450 The reviewer holds the example" in body
-    assert (await team.task())["cost_by_role"]["probe"] >= 0.2 and "probe_1" not in repo.files(
-        repo.pulls[0].branch
-    )
+    assert (await team.task())["cost_by_role"]["probe"] >= 0.2
+    assert "probe_1" not in git(repo.path, "ls-tree", repo.pulls[0].head)
 
 
 async def test_a_probe_that_runs_out_of_its_share_costs_the_change_nothing(team):

@@ -16,7 +16,11 @@ TEST = (TESTS, "", 'test "$(sh greet.sh)" = "Hi you"\n')
 async def test_the_proof_claims_no_more_than_the_exit_status_shows(judge):
     result = await judge(BASE, [FIX, TEST], GATE)
     assert result.accepted and not result.proving and result.gates[0].counts is None
-    assert notes(result) == {"status_only": [GATE], "proved_by_status": [GATE]}
+    assert notes(result) == {
+        "language_unchecked": ["greet.sh"],
+        "status_only": [GATE],
+        "proved_by_status": [GATE],
+    }
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import Error, Page, sync_playwright
 
 START_SECONDS, STEP_MS = 120, 30_000
+NO_LAUNCH = 3
 QUIET = [
     "--disable-gpu",
     "--disable-background-networking",
@@ -26,7 +27,10 @@ def main(job: dict[str, Any]) -> None:
     # The sandbox ends the server when this script ends.
     wait_for_server(subprocess.Popen(job["command"], shell=True), job["url"])
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=job["browser"], args=QUIET)
+        try:
+            browser = playwright.chromium.launch(executable_path=job["browser"], args=QUIET)
+        except Error:
+            sys.exit(NO_LAUNCH)
         page = browser.new_page(viewport=job["viewport"], reduced_motion="reduce")
         page.set_default_timeout(STEP_MS)
         page.clock.set_fixed_time(job["now"])

@@ -20,6 +20,8 @@ from bot.workspace.worktree import Worktree
 CAMERA = Path(__file__).with_name("camera.py")
 LIBRARIES = ("playwright", "greenlet", "pyee", "typing_extensions")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+SETTINGS = ("/etc/chromium.d", "/etc/fonts", "/var/cache/fontconfig")
+NO_LAUNCH = 3  # the camera's exit status
 MAX_BYTES = 4 * 2**20
 # In pixels. Beside a digit that changed by itself may stand others that can.
 NOISE_REACH = (60, 6)
@@ -52,7 +54,10 @@ async def take_screenshot(
     start += f"runpy.run_path({str(CAMERA)!r}, run_name='__main__')"
     command = shlex.join([os.path.realpath(sys.executable), "-I", "-S", "-c", start, json.dumps(job)])
     readable = [*worktree.spec.readable, *libraries, CAMERA, Path(browser).parent]
+    readable += filter(Path.exists, map(Path, SETTINGS))
     finished = await worktree.sandbox.run(command, replace(worktree.spec, readable=readable), timeout=timeout)
+    if finished.status == NO_LAUNCH:
+        raise Stop("untested.no_browser")
     png = read_inside(worktree.spec.home, worktree.spec.home / name, MAX_BYTES) if finished.ok else None
     return finished, png and _rewritten(png)
 

@@ -206,7 +206,7 @@ class Chat:
         message = self.store(self.bot_uid, payload, bare(channel))
         sent = Sent(str(message["message_id"]), channel, channel_type, payload, [text_of(payload)])
         sent.actions = payload.get("card", {}).get("actions", [])
-        if payload.get("type") == 8:
+        if payload.get("type") in (2, 8):
             sent.file = (payload["name"], self.files[payload["url"]])
         self.sent.append(sent)
         if channel_type != DM:
