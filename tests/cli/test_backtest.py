@@ -44,4 +44,5 @@ async def test_a_commit_whose_environment_is_not_found_is_counted(team):
     assert (await team.cli("backtest", "--repo", ".", "--json", cwd=repo)).json["verdicts"] == {
         "no environment": 1
     }
+    assert (await team.cli("backtest", "--repo", repo, "--grep", "absent", "--json")).json["replays"] == []
     assert (await team.cli("backtest", "--repo", repo, "--engine")).status == 2
