@@ -16,6 +16,9 @@ from bot.workspace.sandbox import Sandbox
 from tests.repos import commit, git, make_repo
 from tests.verify.changes import edited
 
+# Tests are selected as for a slow suite, which must change no verdict. The flows' tests run theirs whole.
+DEFAULTS = {"hunk_seconds": 0, "select_seconds": 0}
+
 
 @pytest.fixture(scope="session")
 def shared(tmp_path_factory):
@@ -55,7 +58,7 @@ def judge(workspace_of):
         if (program := gates[0].split()[0]) != "cd" and not shutil.which(program):
             pytest.skip(f"{program} is not installed")
         async with workspace_of(base, edits, env=env) as (workspace, head):
-            verification = await verify(workspace, head, Policy(gates=gates, **{"hunk_seconds": 0} | policy))
+            verification = await verify(workspace, head, Policy(gates=gates, **DEFAULTS | policy))
         for finding in (*verification.reasons, *verification.flags, *verification.notes):
             assert finding.text("en") != finding.text("zh")
         return verification

@@ -170,7 +170,7 @@ async def test_the_whole_suite_runs_once_and_the_proving_tests_lines_are_known(j
     # A base of its own, so that the baseline runs here too.
     base = project.base | {"README.md": name}
 
-    result = await judge(base, edits, project.gate, env={"RUNS": str(runs)}, select_seconds=0)
+    result = await judge(base, edits, project.gate, env={"RUNS": str(runs)})
 
     assert outcome(result) == "proven" and len(result.proving) == 1
     assert runs.read_text() == "xx"
@@ -229,7 +229,7 @@ async def test_a_test_that_fails_only_for_running_alone_proves_nothing(judge, ru
     base = project.base | {"test_a.py": "import os, unittest\n\nclass A(unittest.TestCase):\n"}
     base["test_a.py"] += '    def test_first(self):\n        os.environ["READY"] = "yes"\n'
     edits = [("calc.py", *project.fix), project.adds('self.assertEqual(os.getenv("READY"), "yes")')]
-    result = await judge(base, edits, project.gate, env={"RUNS": str(runs)}, select_seconds=0)
+    result = await judge(base, edits, project.gate, env={"RUNS": str(runs)})
     assert outcome(result) == "unproven passes_without"
 
 
@@ -247,7 +247,7 @@ async def test_a_test_that_fails_only_for_running_alone_proves_nothing(judge, ru
 async def test_an_old_test_that_another_file_silences_is_still_run(judge, runs, hiding):
     project = PROJECTS["pytest"]
     edits = [("calc.py", "n // 2", "3"), hiding, project.adds(project.exact)]
-    result = await judge(project.base, edits, project.gate, env={"RUNS": str(runs)}, select_seconds=0)
+    result = await judge(project.base, edits, project.gate, env={"RUNS": str(runs)})
     assert "hidden_failure" in outcome(result)
 
 
