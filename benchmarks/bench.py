@@ -8,7 +8,7 @@ import argparse
 import asyncio
 import json
 
-from benchmarks import load, proof, runs, stalls
+from benchmarks import console, load, proof, runs, stalls
 from benchmarks.figures import TARGETS
 from benchmarks.stage import run_quietly, show
 
@@ -20,6 +20,7 @@ BATCHES = [
     {runs.warm_start: ["warm_start_seconds"]},
     {load.burst: ["burst_lost"], load.idle: ["idle_cpu_percent", "idle_rss_mb"]},
     {load.history: ["history_ratio"]},
+    {console.pages: ["console_p95_ms"]},
     {stalls.stall: ["stall_ms"]},
 ]
 ROW = "{:<20}{:>9}{:>9}  {:<8}{}".format

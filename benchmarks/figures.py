@@ -13,6 +13,7 @@ TARGETS = {
     "idle_cpu_percent": 3,
     "idle_rss_mb": 200,
     "history_ratio": 1.5,
+    "console_p95_ms": 200,
     "stall_ms": 500,
 }
 

@@ -1,5 +1,6 @@
 """Spend and merge rate, as charts."""
 
+import asyncio
 import math
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -22,7 +23,9 @@ class Day:
 
 async def show(request: web.Request) -> web.Response:
     period = PERIODS.get(request.query.get("days", ""), 30)
-    spend, today = read(request, Spend, "show_spend", days=period), datetime.now(UTC).date()
+    # Summing a busy quarter must not hold up chat.
+    spend = await asyncio.to_thread(read, request, Spend, "show_spend", days=period)
+    today = datetime.now(UTC).date()
     dates = [today - timedelta(days=ago) for ago in reversed(range(period))]
     days = [Day(each, spend.report.by_day.get(each.isoformat(), Line())) for each in dates]
     top = axis_top(max(day.line.usd for day in days))
