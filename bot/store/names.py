@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from bot.domain.chat import bare_uid
 from bot.domain.request import Asker
 from bot.store.roster import Roster
-from bot.store.tables import KeyValue, Run, Task
+from bot.store.tables import KeyValue, Run
 
 PREFIX = "name:"
 
@@ -18,12 +18,11 @@ def remember_name(session: Session, asker: Asker) -> None:
 
 
 def name_of(session: Session, roster: Roster, uid: str) -> str:
-    """The name that this person last acted under, has in a group, or had on a task. Failing all, the uid."""
+    """The name that this person last acted under, has in a group, or had on a run. Failing all, the uid."""
     uid = bare_uid(uid)
     if (mark := session.get(KeyValue, PREFIX + uid)) and mark.facts:
         return str(mark.facts["name"])
     if (name := roster.name_of(uid)) != uid:
         return name
-    task = select(Task.id).where(Task.requester == uid).order_by(Task.id.desc()).limit(1).scalar_subquery()
-    request = session.scalar(select(Run.request).where(Run.task_id == task).order_by(Run.id).limit(1))
+    request = session.scalar(select(Run.request).where(Run.requester == uid).order_by(Run.id.desc()).limit(1))
     return request.asker.name if request else uid

@@ -197,7 +197,7 @@ async def test_a_failure_comes_first_and_each_retry_keeps_its_own_result_and_cos
     with desk.db.write() as session:
         session.get(Pull, 1).state = "merged"
     page = await desk.visit("u_ann", "spend")
-    await expect(page.locator("#by-person tbody tr")).to_have_text(["Bob$200", "Eve$1.2511 100%"])
+    await expect(page.locator("#by-person tbody tr")).to_have_text(["Bob$200", "Eve$1.2511 (100%)"])
 
 
 async def test_a_page_that_has_lost_the_bot_says_so_and_keeps_what_was_typed(desk):
@@ -232,7 +232,7 @@ async def test_the_diff_is_shown_file_by_file_with_the_lines_that_a_proving_test
     await expect(files.locator(".added:has(.ran)")).to_contain_text(["if percent < 0", "min(percent, 50)"])
     await expect(files.locator(".ran")).to_have_count(2)
     await expect(files.first.locator(".keyword")).to_have_text(["def", "return", "if", "raise", "return"])
-    await page.get_by_role("link", name="Show its 3,001 lines").click()
+    await page.get_by_role("link", name="Open this file").click()
     await expect(page.locator(".diff > span").last).to_have_text("+Line 2999")
 
 
