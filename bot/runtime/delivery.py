@@ -2,14 +2,15 @@
 
 import asyncio
 import functools
+import io
 import time
 from collections.abc import Callable
 
+import imagesize
 import structlog
 from sqlalchemy import Select, Text, bindparam, cast, func, select, update
 
 from bot.domain.chat import FORGE_PREFIX, Button, Channel, Identity, Person
-from bot.domain.demonstration import PAGE_HEIGHT, PAGE_WIDTH
 from bot.octo import OctoClient, OctoError
 from bot.runtime.recipients import may_receive
 from bot.runtime.undelivered import Undelivered
@@ -138,7 +139,7 @@ class Courier:
             with self.db.read() as session:
                 if not (picture := session.get(Screenshot, message.screenshot_id)):
                     raise ValueError("its picture was erased")
-            size = (PAGE_WIDTH, PAGE_HEIGHT)
+            size = imagesize.get(io.BytesIO(picture.png))
             return await self.octo.send_picture(
                 channel, message.file_name, picture.png, size, message.text, key=key
             )

@@ -144,13 +144,13 @@ class Work(Table):
 
 
 class Screenshot(Table):
-    """A picture of a page, taken for a task's demonstration."""
+    """A picture that was taken for a task's demonstration, or attached to it in the console."""
 
     __tablename__ = "screenshots"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
-    png: Mapped[bytes]
+    png: Mapped[bytes]  # one that was attached may be of another type
 
 
 class PackPiece(Table):

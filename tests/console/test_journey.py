@@ -1,22 +1,39 @@
+import base64
+
 from playwright.async_api import expect
 
 from tests.browser import sign_in, sign_in_link
+from tests.console.records import png
 from tests.scripts import DONE, FIX, REQUEST, TEST, UNDERSTOOD, costing, plan
 from tests.team import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 1000)
 
 
-async def test_a_plan_is_rejected_approved_and_watched_to_its_pull_request(team, browser):
+async def test_a_task_is_asked_for_approved_watched_and_merged(team, browser):
     repo = team.add_repo(reviewers=[{"octo": "u_bob"}])
     team.config["listen"]["public_url"] = "http://bot.example"
     drafts = [plan(f"Cap at {cap}%.", design="One min().", comprehension=UNDERSTOOD) for cap in (40, 50)]
     team.model.script(*drafts, role="planner")
     team.model.script(FIX, TEST, costing(0.4, DONE))
     await team.start()
-    team.say(f"P0: {REQUEST}")
+    team.octo.friends.add("u_eve")
+    picture = {"name": "cart.png", "mimeType": "image/png", "buffer": png("ff0000")}
+    async with await browser.new_page() as page:
+        await sign_in(team, page, "u_eve", team.octo.group)
+        await page.get_by_label("What should be done?").fill(f"P0: {REQUEST}")
+        await page.get_by_label("Attach a picture").set_input_files(picture)
+        await page.get_by_role("button", name="Start").click()
+        await page.wait_for_url("**/T1")
     await team.hear("http://bot.example/console/tasks/T1")
     thread = (await team.hear("revision 1")).channel_id
+    assert (
+        thread.startswith(team.octo.group)
+        and (await team.hear("In the console, Eve asked")).channel_id == thread
+    )
+    (posted,) = [each for each in team.octo.sent if each.payload["type"] == 2]
+    assert (posted.channel_id, posted.file[1], posted.payload["width"]) == (thread, picture["buffer"], 320)
+    assert base64.b64encode(picture["buffer"]).decode() in str(team.model.heard[-1].body)
 
     page, errors = await browser.new_page(viewport={"width": 390, "height": 800}), []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
@@ -64,7 +81,6 @@ async def test_a_plan_is_rejected_approved_and_watched_to_its_pull_request(team,
     await expect(page.locator("main")).to_contain_text("config.yaml")
     assert not errors
 
-    team.octo.friends.add("u_eve")
     team.dm("console", "u_eve")
     assert (await team.hear("Ask in the group")).channel_id == "u_eve"
 

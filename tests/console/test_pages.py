@@ -15,8 +15,9 @@ from bot.store.waits import answer_wait
 from handlers.console.diff import FILE_LINES, file_of, files_of
 from handlers.console.markup import as_typed, markdown
 from tests.console import records
-from tests.console.desk import person
+from tests.console.desk import open_desk, person
 from tests.console.records import wait_with_ci_edit
+from tests.servers.postgres import postgres
 
 MARKUP = "<img src=x>`<b>`"
 
@@ -244,3 +245,28 @@ async def test_a_loops_review_is_read_whole_and_decided_by_an_operator(desk):
     assert (await desk.give("reject", shown=1, text="Too long"))[0] == 200
     with desk.db.read() as session:
         assert session.get(Step, (1, 1)).output == {"approved": False, "by": "Ann", "comment": "Too long"}
+
+
+async def test_the_pages_read_postgresql_too(tmp_path):
+    with postgres() as url:
+        async with open_desk(tmp_path, database_url=url) as desk:
+            with desk.db.write() as session:
+                records.deliver(desk, session, desk.add_run(session, "Greet Émile"), state="merged")
+                records.leave_untested(desk, session, desk.add_run(session))
+                records.spend(session, records.fail(desk, session, desk.add_run(session)), 1)
+                records.wait_with_plan(desk, session, desk.add_run(session))
+            for uid in ("u_ann", "u_bob"):
+                await desk.sign_in(uid)
+                found = {
+                    "q=emile": [1],
+                    "status=merged": [1],
+                    "status=draft": [3, 2],
+                    "status=failed": [3, 2],
+                }
+                assert {query: await listed(desk, query) for query in found} == found
+                front = (await desk.get("tasks"))[1]
+                assert "Approve the plan" in front and "Accept without a test" in front
+                assert (await desk.get("spend"))[0] == 200
+            for _ in range(2):
+                assert "Bob asked:" in (await desk.give("retry", 3, text="Again", once="same"))[1]
+            assert len(desk.runs()) == 5

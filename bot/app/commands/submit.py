@@ -1,11 +1,13 @@
 """The console's forms. Each runs the operation that chat would, once, and tells the task's thread."""
 
+import io
 import re
 import time
 import unicodedata
 from collections.abc import Callable
 from typing import Any, Literal
 
+import imagesize
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
@@ -117,8 +119,7 @@ def _once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> S
         return Submitted(task=task_id, repeated=True)
     if len(given.text) > MAX_TEXT:
         raise Stop("replies.too_long", length=len(given.text), limit=MAX_TEXT)
-    fits = all(picture_type(each) and len(each) <= MAX_PICTURE for each in given.pictures)
-    if not fits or len(given.pictures) > MAX_ATTACHMENTS:
+    if not all(map(_is_picture, given.pictures)) or len(given.pictures) > MAX_ATTACHMENTS:
         raise Stop("console.bad_pictures", number=MAX_ATTACHMENTS, megabytes=MAX_PICTURE >> 20)
     task = act(text := masked(given.text))
     submissions.record(context.session, key, task.id)
@@ -126,6 +127,12 @@ def _once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> S
         warning = context.text("privacy.masked", who="")
         outbox.post(context.session, f"masked:{context.key}", f"dm:{context.asker.uid}", warning)
     return Submitted(task=task.id)
+
+
+def _is_picture(content: bytes) -> bool:
+    """Whether the model and Octo will take it."""
+    fits = picture_type(content) is not None and len(content) <= MAX_PICTURE
+    return fits and min(imagesize.get(io.BytesIO(content))) > 0
 
 
 def _amount(typed: str) -> float | None:
@@ -179,7 +186,7 @@ def _placed(context: CommandContext, repo: Repo | None) -> Asker:
     return asker.model_copy(update={"place": group})
 
 
-def _attach(context: CommandContext, task: Task, contents: list[bytes]) -> list[int]:
+def _attach(context: CommandContext, task: Task, contents: list[bytes]) -> list[Screenshot]:
     """Store the pictures, and add them to the instruction that was just given."""
     if not contents:
         return []
@@ -187,13 +194,17 @@ def _attach(context: CommandContext, task: Task, contents: list[bytes]) -> list[
     session.add_all(pictures)
     latest = select(Instruction).where(Instruction.task_id == task.id).order_by(Instruction.id.desc())
     instruction = session.scalars(latest.limit(1)).one()
-    ids = [each.id for each in pictures]
-    instruction.request = instruction.request.model_copy(update={"pictures": ids})
-    return ids
+    instruction.request = instruction.request.model_copy(update={"pictures": [each.id for each in pictures]})
+    return pictures
 
 
 def _tell(
-    context: CommandContext, task: Task, word: str, text: str, pictures: list[int], decided: Run | None = None
+    context: CommandContext,
+    task: Task,
+    word: str,
+    text: str,
+    pictures: list[Screenshot],
+    decided: Run | None = None,
 ) -> None:
     """Say who did what in the task's thread, and where a decision was asked for."""
     session, language = context.session, runs_of(context.session, task.id)[0].request.language
@@ -204,3 +215,7 @@ def _tell(
             facts = {"by": sanitize(context.asker.name), "text": "", "pictures": 0}
         told = prompts.say("console.did", language, task=task.name, word=word, length=MAX_TOLD, **facts)
         outbox.post(session, f"console:{context.key}:{place}", place, told, task=task)
+        for picture in pictures if outbox.is_in_octo(place) else []:
+            name = f"{task.name}-{picture.id}.{(picture_type(picture.png) or '').removeprefix('image/')}"
+            key = f"picture:{task.id}:{picture.id}"
+            outbox.post(session, key, place, task.name, task=task, file_name=name, screenshot_id=picture.id)
