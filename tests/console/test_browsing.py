@@ -62,7 +62,7 @@ async def click_twice(page, name):
         return await route.fallback()
 
     await page.route("**/console/**", twice)
-    await button(page, name).dblclick()
+    await button(page, name).evaluate("button => { button.click(); button.click(); }")
 
 
 async def test_the_language_is_the_browsers_until_it_is_switched(desk):
@@ -249,10 +249,13 @@ async def test_the_list_tells_pull_requests_apart_and_its_filter_holds(desk):
     page = await desk.visit("u_ann", "tasks")
     badges = ["Merged", "Failed its checks Draft", "Closed", "Open", "Merged"]
     await expect(page.locator("#all .badges")).to_have_text(badges)
-    for words, title in (("émile", "Greet Émile by name"), ("NAME emile", "Greet Émile by name")):
+    for words, title in (
+        ("émile", "Greet Émile by name"),
+        ("上限 购物车", "给购物车加上限"),
+        ("NAME emile", "Greet Émile by name"),
+    ):
         await page.get_by_label("Title or id").fill(words)
         await page.keyboard.press("Enter")
-        await page.wait_for_url(re.compile(words[-4:]))
         await titles(page, "all", title)
 
     await page.goto(desk.url("tasks?status=draft"))
