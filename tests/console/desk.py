@@ -54,7 +54,10 @@ class Desk:
 
     async def visit(self, uid, path, **options):
         """A page that this person has open, signed in."""
-        page = await self.new_page(**options)
+        return await self.open(await self.new_page(**options), uid, path)
+
+    async def open(self, page, uid, path):
+        """Sign this person in on a page that is there already, and go to `path`."""
         with self.db.write() as session:
             cookie = passes.issue(session, "session", person(uid))
         await page.context.add_cookies([{"name": COOKIE, "value": cookie, "url": self.url("")}])

@@ -21,7 +21,7 @@ from tests.team import PATIENCE
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 expect.set_options(timeout=PATIENCE * 1000)
-PHONE = {"width": 390, "height": 800}
+PHONE, LAPTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 720}
 SHOWN = [
     Shown(kind="page", command="make serve", url="http://localhost:8000/cart", before=1, after=2),
     Shown(kind="output", command="shop total", difference="-Total: 10\n+Total: $10"),
@@ -30,9 +30,33 @@ SHOWN = [
 
 
 @pytest_asyncio.fixture(loop_scope="module")
-async def desk(tmp_path, shared_browser):  # noqa: F811
-    async with open_desk(tmp_path, shared_browser) as desk:
+async def desk(tmp_path):
+    async with open_desk(tmp_path) as desk:
         yield desk
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def tab(shared_browser):  # noqa: F811
+    """One for all the tests, because opening it costs more than most of them."""
+    tab = await shared_browser.new_page()
+    tab.set_default_timeout(PATIENCE * 1000)
+    return tab
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def page(tab, desk):
+    await set_up(tab)
+    yield tab
+    await tab.unroute_all(behavior="wait")
+    await tab.goto("about:blank")
+    await tab.context.set_offline(False)
+    await tab.context.clear_cookies()
+
+
+async def set_up(page, languages="en-US,en;q=0.9", size=LAPTOP, colours="light"):
+    await page.set_extra_http_headers({"Accept-Language": languages})
+    await page.set_viewport_size(size)
+    await page.emulate_media(color_scheme=colours)
 
 
 def button(page, name):
@@ -65,10 +89,11 @@ async def click_twice(page, name):
     await button(page, name).evaluate("button => { button.click(); button.click(); }")
 
 
-async def test_the_language_is_the_browsers_until_it_is_switched(desk):
+async def test_the_language_is_the_browsers_until_it_is_switched(desk, page):
     with desk.db.write() as session:
         records.fail(desk, session, desk.add_run(session))
-    page = await desk.visit("u_ann", "tasks/T1", locale="zh-TW")
+    await set_up(page, "fr, en;q=0.5, zh-TW;q=0.8")
+    await desk.open(page, "u_ann", "tasks/T1")
     await expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
     await expect(page.locator("#timeline")).to_contain_text("已停止：未通过检查")
     await page.get_by_label("费用上限").fill("十")
@@ -81,10 +106,10 @@ async def test_the_language_is_the_browsers_until_it_is_switched(desk):
     await expect(page.locator("html")).to_have_attribute("lang", "en")
 
 
-async def test_checks_belong_to_the_commit_whose_diff_is_shown(desk):
+async def test_checks_belong_to_the_commit_whose_diff_is_shown(desk, page):
     with desk.db.write() as session:
         first = records.deliver(desk, session, desk.add_run(session))
-    page = await desk.visit("u_bob", "tasks/T1")
+    await desk.open(page, "u_bob", "tasks/T1")
     await expect(page.locator("#checks .badge")).to_have_text("Proven")
     await expect(button(page, "Merge a1b2c3d")).to_be_visible()
 
@@ -100,11 +125,10 @@ async def test_checks_belong_to_the_commit_whose_diff_is_shown(desk):
     await expect(page.locator("#timeline")).to_contain_text("Eve cancelled it.")
 
 
-async def test_a_double_click_acts_once_and_sign_in_keeps_the_filter(desk):
+async def test_a_double_click_acts_once_and_sign_in_keeps_the_filter(desk, page):
     with desk.db.write() as session:
         records.wait_with_plan(desk, session, desk.add_run(session))
         records.fail(desk, session, desk.add_run(session, "Round prices"))
-    page = await desk.new_page()
     await page.goto(desk.url("tasks?status=waiting&q=cap"))
     await page.goto(desk.url(f"sign-in?token={desk.link(person('u_bob'))}"))
     await click_twice(page, "Sign in")
@@ -124,10 +148,10 @@ async def test_a_double_click_acts_once_and_sign_in_keeps_the_filter(desk):
         assert len(session.scalars(select(KeyValue).where(KeyValue.name.contains("-session:"))).all()) == 1
 
 
-async def test_what_people_said_and_decided_is_in_the_timeline_and_the_thread(desk):
+async def test_what_people_said_and_decided_is_in_the_timeline_and_the_thread(desk, page):
     with desk.db.write() as session:
         records.wait_with_question(desk, session, desk.add_run(session))
-    page = await desk.visit("u_bob", "tasks/T1")
+    await desk.open(page, "u_bob", "tasks/T1")
     timeline = page.locator("#timeline")
     await page.get_by_label("Your answer").fill("50, as in __init__.py")
     await page.keyboard.press("Control+Enter")
@@ -158,11 +182,11 @@ async def test_what_people_said_and_decided_is_in_the_timeline_and_the_thread(de
     assert "u_" not in await page.locator("main").inner_text()
 
 
-async def test_a_failure_comes_first_and_each_retry_keeps_its_own_result_and_cost(desk):
+async def test_a_failure_comes_first_and_each_retry_keeps_its_own_result_and_cost(desk, page):
     red = records.gate(2, "See https://ci.example/7\nmake: *** [check] Error 2", command="make check")
     with desk.db.write() as session:
         records.spend(session, records.fail(desk, session, desk.add_run(session), red), 1.25)
-    page = await desk.visit("u_bob", "tasks/T1")
+    await desk.open(page, "u_bob", "tasks/T1")
     first = page.locator(".columns .card").first
     await expect(first).to_contain_text("make check fails on a1b2c3d")
     await expect(first.locator("pre")).to_contain_text("Error 2")
@@ -196,14 +220,14 @@ async def test_a_failure_comes_first_and_each_retry_keeps_its_own_result_and_cos
     await expect(page.locator(".figures strong").first).to_have_text("$2")
     with desk.db.write() as session:
         session.get(Pull, 1).state = "merged"
-    page = await desk.visit("u_ann", "spend")
+    await desk.open(page, "u_ann", "spend")
     await expect(page.locator("#by-person tbody tr")).to_have_text(["Bob$200", "Eve$1.2511 (100%)"])
 
 
-async def test_a_page_that_has_lost_the_bot_says_so_and_keeps_what_was_typed(desk):
+async def test_a_page_that_has_lost_the_bot_says_so_and_keeps_what_was_typed(desk, page):
     with desk.db.write() as session:
         records.work(session, desk.add_run(session))
-    page = await desk.visit("u_eve", "tasks/T1")
+    await desk.open(page, "u_eve", "tasks/T1")
     await page.route("**/tasks/T1", lambda route: route.abort("connectionrefused"))
     await expect(page.locator("#lost")).to_be_visible()
     await page.get_by_label("Tell the bot more").fill("Round up too")
@@ -218,13 +242,13 @@ async def test_a_page_that_has_lost_the_bot_says_so_and_keeps_what_was_typed(des
     await expect(page.locator("#lost")).to_be_visible()
 
 
-async def test_the_diff_is_shown_file_by_file_with_the_lines_that_a_proving_test_ran(desk):
+async def test_the_diff_is_shown_file_by_file_with_the_lines_that_a_proving_test_ran(desk, page):
     readme = records.new_file("README.md", [f"Line {number}" for number in range(3000)])
     diff = readme + DIFF + records.new_file("shop/unused.py", ["LIMIT = 50"])
     checked = records.proven(executed={"shop/cart.py": [3, 5], "shop/unused.py": []})
     with desk.db.write() as session:
         records.deliver(desk, session, desk.add_run(session), checked, diff=diff)
-    page = await desk.visit("u_eve", "tasks/T1")
+    await desk.open(page, "u_eve", "tasks/T1")
     files = page.locator("#diff .file")
     await expect(files.locator("summary")).to_contain_text(
         ["ran 2 changed lines", "No proving test ran", "test_cart.py +3 −0 Not measured", "README.md +3000"]
@@ -236,7 +260,7 @@ async def test_the_diff_is_shown_file_by_file_with_the_lines_that_a_proving_test
     await expect(page.locator(".diff > span").last).to_have_text("+Line 2999")
 
 
-async def test_the_list_tells_pull_requests_apart_and_its_filter_holds(desk):
+async def test_the_list_tells_pull_requests_apart_and_its_filter_holds(desk, page):
     with desk.db.write() as session:
         for title, state in (
             ("Greet Émile by name", "merged"),
@@ -246,7 +270,7 @@ async def test_the_list_tells_pull_requests_apart_and_its_filter_holds(desk):
             records.deliver(desk, session, desk.add_run(session, title), state=state)
         records.fail(desk, session, desk.add_run(session, "Round"))
         records.deliver(desk, session, desk.add_run(session, "Old", repo="removed"), state="merged")
-    page = await desk.visit("u_ann", "tasks")
+    await desk.open(page, "u_ann", "tasks")
     badges = ["Merged", "Failed its checks Draft", "Closed", "Open", "Merged"]
     await expect(page.locator("#all .badges")).to_have_text(badges)
     for words, title in (
@@ -272,7 +296,7 @@ async def test_the_list_tells_pull_requests_apart_and_its_filter_holds(desk):
     await expect(page.locator("#diff")).to_contain_text("min(percent, 50)")
 
 
-async def test_what_needs_a_person_comes_first_and_is_settled_by_keyboard(desk):
+async def test_what_needs_a_person_comes_first_and_is_settled_by_keyboard(desk, page):
     with desk.db.write() as session:
         records.wait_with_plan(desk, session, desk.add_run(session, "Plan"))
         records.wait_with_question(desk, session, desk.add_run(session, "Question"))
@@ -280,11 +304,11 @@ async def test_what_needs_a_person_comes_first_and_is_settled_by_keyboard(desk):
         records.deliver(desk, session, desk.add_run(session, "Ready"))
         records.work(session, desk.add_run(session, "Running"))
         records.wait_with_plan(desk, session, desk.add_run(session, "Hidden", "vault", "u_ann"))
-    page = await desk.visit("u_eve", "tasks")
+    await desk.open(page, "u_eve", "tasks")
     await titles(page, "needs", "Question")
     await titles(page, "running", "Running", "Plan")
 
-    page = await desk.visit("u_bob", "tasks")
+    await desk.open(page, "u_bob", "tasks")
     await titles(page, "needs", "Plan", "Untested", "Ready")
     for title, words in (("Untested", "Accept a1b2c3d without a test"), ("Ready", "Merge a1b2c3d")):
         await page.goto(desk.url("tasks"))
@@ -308,8 +332,9 @@ async def test_what_needs_a_person_comes_first_and_is_settled_by_keyboard(desk):
     await expect(page.locator("#all .entry", has_text="Ready")).to_contain_text("Eve")
 
 
-async def test_a_task_is_started_with_a_picture_that_reaches_the_model(desk):
-    page, picture = await desk.visit("u_ann", "tasks"), records.png("ff0000")
+async def test_a_task_is_started_with_a_picture_that_reaches_the_model(desk, page):
+    picture = records.png("ff0000")
+    await desk.open(page, "u_ann", "tasks")
     await page.get_by_label("What should be done?").fill("fix the red button\nIt should be green.")
     await page.get_by_label("Repo to work in").select_option("vault")
     await page.get_by_label("What to do with it").select_option("Show the plan first")
@@ -332,13 +357,14 @@ async def test_a_task_is_started_with_a_picture_that_reaches_the_model(desk):
     assert [base64.b64decode(each.data) for each in conversation.context.pictures] == [content]
 
 
-async def test_a_demonstration_is_shown_side_by_side_and_is_no_proof(desk):
+async def test_a_demonstration_is_shown_side_by_side_and_is_no_proof(desk, page):
     with desk.db.write() as session:
         runs = [desk.add_run(session) for _ in range(3)]
         session.add_all(Screenshot(task_id=1, png=records.png(each)) for each in ("ff0000", "00ff00"))
         for run, shown in zip(runs, SHOWN, strict=True):
             records.deliver(desk, session, run, records.proven(verdict="shown", proving=[], shown=shown))
-    page = await desk.visit("u_eve", "tasks/T1", viewport=PHONE)
+    await set_up(page, size=PHONE)
+    await desk.open(page, "u_eve", "tasks/T1")
     before, after = [page.get_by_alt_text(f"The page {when} the change") for when in ("before", "after")]
     for picture in (before, after):
         await expect(picture).to_have_js_property("naturalWidth", 320)
@@ -351,7 +377,7 @@ async def test_a_demonstration_is_shown_side_by_side_and_is_no_proof(desk):
     assert (await page.request.get(desk.url("tasks/T2/pictures/1"))).status == 404
 
 
-async def test_no_page_has_a_serious_fault_for_axe_or_is_wider_than_a_phone(desk):
+async def test_no_page_has_a_serious_fault_for_axe_or_is_wider_than_a_phone(desk, page):
     with desk.db.write() as session:
         checked = records.proven(executed={"shop/cart.py": [3, 5]}, shown=SHOWN[0])
         report = "# Found\n\n| a | b |\n|--:|---|\n| 1 | [two](https://a.example) |"
@@ -368,13 +394,13 @@ async def test_no_page_has_a_serious_fault_for_axe_or_is_wider_than_a_phone(desk
         records.fail(desk, session, desk.add_run(session))
     rich, plain = ["tasks", "tasks/T1", "tasks/T4"], ["tasks/T2", "tasks/T3", "spend", "doctor", "nowhere"]
     plain += ["tasks/T1/file?path=shop/cart.py", f"sign-in?token={desk.link(person('u_ann'))}"]
-    looks = [({"locale": "zh-CN", "viewport": PHONE, "color_scheme": "dark"}, rich + plain), ({}, rich)]
-    for options, paths in looks:
-        page, errors = await desk.visit("u_ann", "tasks", **options), []
-        page.on("pageerror", errors.append)
-        page.on("console", lambda said, errors=errors: "Policy" in said.text and errors.append(said.text))
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda said: "Policy" in said.text and errors.append(said.text))
+    for look, paths in ((("zh-CN", PHONE, "dark"), rich + plain), ((), rich)):
+        await set_up(page, *look)
         for path in paths:
-            await page.goto(desk.url(path))
+            await desk.open(page, "u_ann", path)
             assert await accessibility_faults(page) == [], path
             assert await page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
-        assert not errors
+    assert not errors
