@@ -100,9 +100,8 @@ def _warm_up():
 
     operations()
     tier_of_diff({"a.py": 1}, None)
-    for check in (getattr(paths, name) for name in dir(paths) if name.startswith("is_")):
-        for path in ("a.py", "a.md", "tests/a.py"):
-            check(path)
+    for check in (paths.is_ci, paths.is_test, paths.is_docs, paths.is_tooling, paths.is_lock_file):
+        check("a.txt")
     for name in prompts._jinja.list_templates(extensions=["j2"]):
         prompts._jinja.get_template(name)
     for topic in ("results", "stages"):
