@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 EDITOR_DIR := handlers/console/editor
 
-.PHONY: demo test lint system-tools
+.PHONY: try demo test lint system-tools
+
+try: .venv/installed
+	@$(BIN)/octo-code demo --console
 
 demo: .venv/installed
 	@$(BIN)/octo-code demo

@@ -23,6 +23,7 @@ from bot.domain.problems import Stop
 from bot.runtime import workflows
 from bot.runtime.delivery import Courier
 from bot.runtime.forge_delivery import keep_commenting
+from bot.runtime.notices import keep_filing
 from bot.runtime.presence import SERVER
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import Worker, open_worker
@@ -31,6 +32,7 @@ from bot.store.tables import KeyValue, Outgoing
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
 from handlers.console.app import mount_console
+from handlers.console.session import Offers
 from handlers.features import provided
 from handlers.metrics import Metrics
 from handlers.webhooks.forge import ForgeWebhook
@@ -47,22 +49,35 @@ THREAD_TURN_SECONDS = 0.0005
 
 async def serve(startup: Startup, *, listen: bool = True) -> None:
     faulthandler.enable()  # so that a crash in a native library leaves a trace
-    async with open_services(startup) as services:
-        if not services.octo:
-            raise Stop("octo_unset")
-        async with open_worker(services, SERVER) as worker:
-            service = Service(worker, Poller(worker, services.octo), Follower(worker))
-            async with (
-                workflows.launch_server(worker, SCHEDULES),
-                service.listening() if listen else contextlib.nullcontext(),
-            ):
-                # What is loaded by now stays, so the collector needn't walk it during a request.
-                gc.freeze()
-                sys.setswitchinterval(THREAD_TURN_SECONDS)
-                log.info("working", worker=worker.name)
-                await service.run()
-                _exit_within(SHUTDOWN_SECONDS)
+    async with open_service(startup, listen=listen) as service:
+        await service.run()
+        _exit_within(SHUTDOWN_SECONDS)
     log.info("stopped")
+
+
+@contextlib.asynccontextmanager
+async def open_service(
+    startup: Startup, *, listen: bool = True, offers: Offers | None = None
+) -> AsyncIterator["Service"]:
+    """Make a server that is ready to `run`. With no Octo in the config, it works from the console alone."""
+    config = startup.config
+    # Half of Octo's settings is a mistake, and no wish to do without it.
+    if bool(config.octo) != bool(startup.secrets.octo_bot_token):
+        raise Stop("octo_unset")
+    if not (config.octo or config.multica or startup.login.headers):
+        raise Stop("console.needs_login_or_octo")
+    async with open_services(startup) as services, open_worker(services, SERVER) as worker:
+        poller = Poller(worker, services.octo) if services.octo else None
+        service = Service(worker, poller, Follower(worker))
+        async with (
+            workflows.launch_server(worker, SCHEDULES),
+            service.listening(offers) if listen else contextlib.nullcontext(),
+        ):
+            # What is loaded by now stays, so the collector needn't walk it during a request.
+            gc.freeze()
+            sys.setswitchinterval(THREAD_TURN_SECONDS)
+            log.info("working", worker=worker.name)
+            yield service
 
 
 def _exit_within(seconds: float) -> None:
@@ -79,8 +94,9 @@ async def _catch_up_on_schedules() -> None:
 
 
 class Service:
-    def __init__(self, worker: Worker, poller: Poller, follower: Follower) -> None:
+    def __init__(self, worker: Worker, poller: Poller | None, follower: Follower) -> None:
         self.worker, self.poller, self.follower = worker, poller, follower
+        self.port: int | None = None
         self._leading = False
 
     async def run(self) -> None:
@@ -115,19 +131,15 @@ class Service:
         """Become the one worker that talks to Octo and polls the forges, for as long as it leads."""
         worker, poller = self.worker, self.poller
         while not worker.presence.leads(worker.name):
-            poller.trouble = "another worker leads"
+            if poller:
+                poller.trouble = "another worker leads"
             worker.load_identity()
             worker.roster.load()
             await asyncio.sleep(worker.beat_seconds)
-        me = await poller.sign_in()
-        loops = (
-            Intake(worker, poller.octo, me).run,
-            Courier(worker, poller.octo, me, partial(worker.presence.leads, worker.name)).run,
+        loops: tuple[Loop, ...] = (
+            *await self._chat_loops(),
             partial(keep_acting, worker),
             partial(keep_commenting, worker),
-            poller.run,
-            poller.beat,
-            partial(poller.catch_up.run, me),
             self.follower.run,
             _catch_up_on_schedules,
         )
@@ -139,8 +151,21 @@ class Service:
             finally:
                 self._leading = False
 
+    async def _chat_loops(self) -> list[Loop]:
+        worker, poller = self.worker, self.poller
+        if not poller:
+            return [Intake(worker, None, None).run, partial(keep_filing, worker)]
+        me = await poller.sign_in()
+        return [
+            Intake(worker, poller.octo, me).run,
+            Courier(worker, poller.octo, me, partial(worker.presence.leads, worker.name)).run,
+            poller.run,
+            poller.beat,
+            partial(poller.catch_up.run, me),
+        ]
+
     @contextlib.asynccontextmanager
-    async def listening(self) -> AsyncIterator[None]:
+    async def listening(self, offers: Offers | None) -> AsyncIterator[None]:
         worker, listen, app = self.worker, self.worker.config.listen, web.Application()
         app.router.add_get("/healthz", self._health)
         app.router.add_get("/metrics", Metrics(worker.db).handle)
@@ -148,7 +173,7 @@ class Service:
         app.router.add_post("/webhooks/forge", ForgeWebhook(worker, self.follower).handle)
         for path, handle in provided("webhook", "WEBHOOKS"):
             app.router.add_post(path, partial(handle, worker))
-        mount_console(app, worker)
+        mount_console(app, worker, offers)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await runner.setup()
         try:
@@ -158,14 +183,15 @@ class Service:
                 raise Stop(
                     "cant_listen", address=f"{listen.host}:{listen.port}", detail=error.strerror
                 ) from None
-            log.info("listening", host=listen.host, port=runner.addresses[0][1])
+            self.port = runner.addresses[0][1]
+            log.info("listening", host=listen.host, port=self.port)
             yield
         finally:
             await runner.cleanup()
 
     async def _health(self, _: web.Request) -> web.Response:
         """Answer /healthz. An Octo outage is shown but is no failure: a restart wouldn't end it."""
-        octo = self.poller.trouble or "ok"
+        octo = (self.poller.trouble or "ok") if self.poller else "not configured"
         with despite_outage(), self.worker.db.read() as session:
             session.scalar(select(KeyValue.name).limit(1))
             return web.json_response({"status": "ok", "octo": octo})

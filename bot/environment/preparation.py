@@ -163,9 +163,11 @@ class _Trial:
                 return ProjectState(problem=chosen)
             state.suites, state.seconds, seen = [list(chosen.runs)], chosen.seconds, set(chosen.tests)
             state.red = [gate for gate in chosen.runs if not chosen.green(gate)]
+            state.gate_seconds = {gate: run.seconds for gate, run in chosen.runs.items()}
             optional = [gate for gate in optional if gate not in chosen.runs]
         for gate in optional:
             result = await self._run([gate])
+            state.gate_seconds[gate] = result.seconds
             if not has_run(gate, result.runs[gate]):
                 state.left_out.append(gate)
             elif is_lint(gate, result.runs[gate]):

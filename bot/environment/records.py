@@ -10,11 +10,14 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from bot.config import Repo
 from bot.domain.problems import Problem
 from bot.environment.model import Environment
 from bot.environment.recipe import Recipe
 
 KEPT = 20
+# The settings of a repo from which its environment is made.
+ENVIRONMENT_KEYS = {"base", "gates", "setup", "services", "forward", "tools", "env", "octospec"}
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -27,6 +30,7 @@ class ProjectState(BaseModel):
     left_out: list[str] = []  # gates of its CI that can't run here
     tests: int = 0
     seconds: float = 0
+    gate_seconds: dict[str, float] = {}
     problem: Problem | None = None
 
     @property
@@ -59,6 +63,11 @@ class StoredRecipe(BaseModel):
     accepted: bool = False
 
 
+class Latest(BaseModel):
+    environment: Environment  # without the values of its variables
+    readiness: str  # the name of that record's file
+
+
 @dataclass(frozen=True)
 class Records:
     """One repo's records. `settings` is whatever else decides whether its gates run."""
@@ -78,6 +87,18 @@ class Records:
     def forget_readiness(self, environment: Environment) -> None:
         self._path(environment).unlink(missing_ok=True)
 
+    def latest(self, repo: Repo) -> tuple[Environment, Readiness] | None:
+        """What was last found on the repo's own branch with these settings, for people to look at."""
+        if not (latest := _read(self._latest_path(repo), Latest)):
+            return None
+        return latest.environment, _read(self.folder / latest.readiness, Readiness) or Readiness()
+
+    def keep_latest(self, repo: Repo, environment: Environment) -> None:
+        shown = environment.model_copy(update={"env": dict.fromkeys(environment.env, "")})
+        latest = Latest(environment=shown, readiness=self._path(environment).name)
+        if latest != _read(self._latest_path(repo), Latest):
+            _write(self._latest_path(repo), latest)
+
     def recipe(self) -> StoredRecipe | None:
         return _read(self.folder / "recipe.json", StoredRecipe)
 
@@ -85,8 +106,14 @@ class Records:
         _write(self.folder / "recipe.json", recipe)
 
     def _path(self, environment: Environment) -> Path:
-        inputs = json.dumps([environment.model_dump(mode="json"), self.settings])
-        return self.folder / f"ready-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}.json"
+        return self._named("ready", environment.model_dump(mode="json"))
+
+    def _latest_path(self, repo: Repo) -> Path:
+        return self._named("latest", repo.model_dump(mode="json", include=ENVIRONMENT_KEYS))
+
+    def _named(self, kind: str, subject: object) -> Path:
+        inputs = json.dumps([subject, self.settings])
+        return self.folder / f"{kind}-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}.json"
 
 
 def _read(path: Path, model: type[M]) -> M | None:

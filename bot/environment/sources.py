@@ -25,6 +25,11 @@ INSTALLERS = ("uv", "poetry", "pdm")
 _discovered = LRUCache[object, Environment](64)
 
 
+def records_of(repo: Repo, mirror: Mirror, sandbox: Sandbox, caches: Path) -> Records:
+    settings = [repo.junit, repo.forward, repo.allow_hosts, sandbox.config.model_dump(mode="json")]
+    return Records(caches / "environments" / mirror.key, settings)
+
+
 @dataclass(frozen=True)
 class Sources:
     """Where a repo's environment comes from. `commit` must be a trusted one."""
@@ -36,8 +41,7 @@ class Sources:
 
     @classmethod
     def of(cls, repo: Repo, mirror: Mirror, commit: str, sandbox: Sandbox, caches: Path) -> "Sources":
-        settings = [repo.junit, repo.forward, repo.allow_hosts, sandbox.config.model_dump(mode="json")]
-        return cls(repo, mirror.git, commit, Records(caches / "environments" / mirror.key, settings))
+        return cls(repo, mirror.git, commit, records_of(repo, mirror, sandbox, caches))
 
     @property
     def is_configured(self) -> bool:

@@ -9,10 +9,15 @@ from bot.environment.provisioning import tools_of
 from bot.environment.records import Readiness
 
 
+def tools_in(environment: Environment, readiness: Readiness) -> list[str]:
+    """Each tool with the version that was used, or else the one that is wanted."""
+    wanted = {tool.name: tool.prefer or tool.version for tool in tools_of(environment, environment.projects)}
+    return [f"{name} {version}".strip() for name, version in (wanted | readiness.versions).items()]
+
+
 def summary(environment: Environment, readiness: Readiness, repo: str, language: str) -> str:
     """Where it comes from, with its tools and services."""
-    wanted = {tool.name: tool.prefer or tool.version for tool in tools_of(environment, environment.projects)}
-    tools = [f"{name} {version}".strip() for name, version in (wanted | readiness.versions).items()]
+    tools = tools_in(environment, readiness)
     return prompts.say(
         "environment.summary",
         language,

@@ -188,6 +188,8 @@ class ActiveRun:
         environment = await sources.environment()
         if sources.commit != self.base:
             environment = environment.model_copy(update={"trusted": False, "build_files": self.base})
+        elif not (self.row.base or self.task.options.base or self.task.options.pull):
+            sources.records.keep_latest(self.repo, environment)
         return environment, sources.records
 
     async def prepared(self, *, again: bool = False) -> Prepared:

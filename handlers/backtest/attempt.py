@@ -3,6 +3,7 @@
 import time
 
 from bot.config import Repo
+from bot.domain.backtest import Attempt
 from bot.domain.verdict import Verification
 from bot.runtime.services import Startup
 from bot.store.tasks import cancel_task
@@ -17,7 +18,6 @@ from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 from bot.workspace.scratch import scratch_folder
 from bot.workspace.workspace import Workspace
-from handlers.backtest.record import Attempt
 from handlers.terminal import open_terminal
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bot.config import Config, Repo
 from bot.config.logs import masked
+from bot.domain.backtest import NO_ENVIRONMENT, Record, Replay
 from bot.domain.problems import Stop
 from bot.domain.verdict import Verification
 from bot.forges import ForgeError, linked
@@ -19,7 +20,6 @@ from bot.verify.paths import is_code, is_test
 from bot.verify.verifier import verify
 from bot.workspace.git import Git
 from handlers.backtest.attempt import attempt
-from handlers.backtest.record import NO_ENVIRONMENT, Record, Replay
 from handlers.cli.verify import open_local
 
 SEARCHED = 20  # commits looked at, for each that is wanted

@@ -13,7 +13,7 @@ from bot.understanding import Understood
 async def make_report(worker: Worker, request: Request, understood: Understood) -> Report:
     repos = worker.rights.repos_for(request.asker)
     chosen = {understood.repo: repos[understood.repo]} if understood.repo else repos
-    checks = [Check(status="ok", name="config", detail=str(worker.services.config_path))]
+    checks = [Check(status="ok", name="config", detail=str(worker.services.config_path or ""))]
     if not repos:
         checks.append(
             Check(status="fail", name="repos", detail=Problem(code="no_repos").text(request.language))

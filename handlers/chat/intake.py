@@ -43,8 +43,9 @@ GLANCE = 2000
 
 
 class Intake:
-    def __init__(self, worker: Worker, octo: OctoClient, me: Identity) -> None:
-        self.worker, self.me, self.people = worker, me, People(octo)
+    def __init__(self, worker: Worker, octo: OctoClient | None, me: Identity | None) -> None:
+        """With no Octo, only mentions on a forge are read."""
+        self.worker, self.me, self.people = worker, me, octo and People(octo)
         # The messages that are with the doctor or the dispatcher, and those that wait behind one.
         self._under_way: dict[int, asyncio.Task[None]] = {}
         self._waiting: dict[int, Writer] = {}
@@ -97,17 +98,20 @@ class Intake:
     def _read(self, incoming: Incoming) -> Message | None:
         if mention := _mention(incoming):
             return mention.message
-        try:
-            click = read_click(incoming.event)
-            message = self._as_message(incoming, click) if click else read_message(incoming.event, self.me)
-        except MalformedEvent as error:
-            log.warning("malformed event", key=incoming.key, error=str(error))
-            message = None
-        if message and not message.broadcast and bare_uid(message.sender) != self.me.uid:
+        if self.me and (message := self._read_event(incoming, self.me)):
             return message
         with self.worker.db.write() as session:
             _close(session, incoming)
         return None
+
+    def _read_event(self, incoming: Incoming, me: Identity) -> Message | None:
+        try:
+            click = read_click(incoming.event)
+            message = self._as_message(incoming, click) if click else read_message(incoming.event, me)
+        except MalformedEvent as error:
+            log.warning("malformed event", key=incoming.key, error=str(error))
+            return None
+        return message if message and not message.broadcast and bare_uid(message.sender) != me.uid else None
 
     def _as_message(self, incoming: Incoming, click: Click) -> Message | None:
         """A click says the button's word, quoting its card."""
@@ -130,6 +134,7 @@ class Intake:
     async def _sender(self, incoming: Incoming, message: Message) -> Member | None:
         if mention := _mention(incoming):
             return Member(uid=mention.asker.uid, name=mention.asker.name, is_bot=False)
+        assert self.people, "an event of Octo's is read only where there is an Octo"
         try:
             return await self.people.sender_of(message)
         except OctoError as error:

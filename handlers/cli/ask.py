@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from handlers.cli.doctor import doctor
 from handlers.cli.options import (
@@ -84,6 +85,13 @@ def demo(
     keep: Annotated[
         Path | None, Parameter(help="Work in this new folder and leave it, to look around.")
     ] = None,
+    console: Annotated[
+        bool, Parameter(negative=(), help="Serve the console in place of a story, and print a sign-in link.")
+    ] = False,
+    port: Annotated[
+        int,
+        Parameter(validator=validators.Number(gte=0, lte=65535), help="The console's. 0 takes a free one."),
+    ] = 0,
     json: Json = False,
 ) -> int:
     """Go the whole way on a sample repo, with a scripted model. Needs no account."""
@@ -98,6 +106,15 @@ def demo(
         show_progress(f"{keep} is in use. Name a new or empty folder.")
         return 2
     configure_logs(logging.WARNING)
+    if console:
+        from handlers.demo.console import serve_demo
+
+        asyncio.run(
+            serve_demo(
+                keep, port, "zh" if os.environ.get("LANG", "").startswith("zh") else "en", show_progress
+            )
+        )
+        return 0
     return print_answer(asyncio.run(play(story, keep, show_progress)), json)
 
 

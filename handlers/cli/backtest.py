@@ -25,8 +25,8 @@ from handlers.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from bot.domain.backtest import Replay
     from bot.runtime.services import Startup
-    from handlers.backtest.record import Replay
 
 Flag = Annotated[bool, Parameter(negative=())]
 INTERRUPTED = 130
@@ -67,7 +67,7 @@ def backtest(
         setup: A command that installs the dependencies. Default: what the repo's files call for.
     """
     from bot.config.logs import configure_logs
-    from handlers.backtest.record import totals
+    from bot.domain.backtest import totals
 
     if engine != (budget is not None) or (not engine and (model or compare or score)):
         show_progress("--engine needs --budget, such as --budget 20. The engine's other options need both.")
@@ -129,9 +129,9 @@ async def _replay(
 ) -> None:
     """Add each commit's replay to `replays`, also when this is stopped halfway."""
     from bot.change.preflight import reach_repo
+    from bot.domain.backtest import Record
     from bot.runtime.services import open_services
     from bot.workspace.mirror import Mirror
-    from handlers.backtest.record import Record
     from handlers.backtest.replay import Backtest, latest_commits
 
     if variants:
@@ -148,6 +148,9 @@ async def _replay(
         )
         path = Record.path(startup.data, f"{version('octo-code')} {repo.model_dump_json()}")
         record = Record() if wanted["again"] else Record.load(path)
+        record.url, record.version = repo.url, version("octo-code")
+        if record.replays:
+            record.save(path)
         test = Backtest(startup, services, name, repo, folder, variants, budget, show_progress)
         try:
             await test.run(commits, record, path)

@@ -30,7 +30,7 @@ def init(*, config: ConfigFile = None) -> None:
 
 
 def serve(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
-    """Run the bot: read Octo's events, take webhooks and carry out requests."""
+    """Run the bot: read Octo's events if there is an Octo, serve the console and carry out requests."""
     from bot.config.logs import configure_logs
     from handlers import service
 

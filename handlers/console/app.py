@@ -4,8 +4,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.runtime.worker import Worker
-from handlers.console import doctor, sign_in, spend, task, tasks
-from handlers.console.session import FOLDER, WORKER, refuse
+from handlers.console import doctor, notices, repos, sign_in, spend, task, tasks
+from handlers.console.session import FOLDER, OFFERS, WORKER, Offers, refuse
 from handlers.features import provided
 
 TASK = "/tasks/T{number:[0-9]{1,9}}"
@@ -19,9 +19,9 @@ HEADERS = {
 }
 
 
-def mount_console(app: web.Application, worker: Worker) -> None:
+def mount_console(app: web.Application, worker: Worker, offers: Offers | None = None) -> None:
     console = web.Application(middlewares=[_explain_missing, sign_in.guard])
-    console[WORKER] = worker
+    console[WORKER], console[OFFERS] = worker, offers or {}
     console.on_response_prepare.append(_add_headers)
     console.add_routes(
         [
@@ -37,6 +37,9 @@ def mount_console(app: web.Application, worker: Worker) -> None:
             web.get(f"{TASK}/diff", task.whole_diff),
             web.get(f"{TASK}/file", task.one_file),
             web.get(f"{TASK}/pictures/{{picture:[0-9]{{1,9}}}}", task.picture),
+            web.post("/notices", notices.dismiss),
+            web.get("/repos", repos.show),
+            web.get("/repos/backtests/{backtest}", repos.backtest),
             web.get("/spend", spend.show),
             web.get("/doctor", doctor.show),
             web.post("/doctor", doctor.Doctor().examine),

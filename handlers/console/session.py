@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import json
 import secrets
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from aiohttp import web
 
 import prompts
 from bot.config.logs import redact
-from bot.domain.request import Asker
+from bot.domain.request import Asker, Language
 from bot.runtime.worker import Worker
 from handlers.console.language import language_of, text
 from handlers.console.markup import as_typed, markdown, prose
@@ -23,6 +24,9 @@ from handlers.features import provided
 FOLDER = Path(__file__).parent
 COOKIE = "octo_code_session"
 WORKER = web.AppKey("worker", Worker)
+# In the demo: by language, the values of the form for each request that its scripted model knows.
+Offers = Mapping[Language, Sequence[Mapping[str, str]]]
+OFFERS = web.AppKey[Offers]("offers")
 ASKER = web.RequestKey("asker", Asker)
 
 
@@ -47,10 +51,12 @@ def page(request: web.Request, template: str, /, *, status: int = 200, **facts: 
         "csrf_token": csrf_token(request),
         # Lets the bot tell a form that is sent twice from the same one on a later page.
         "once": secrets.token_hex(16),
+        "has_octo": worker_of(request).config.octo is not None,
+        "offers": request.config_dict[OFFERS].get(language_of(request)),
         "path": request.path,
         "address": str(request.rel_url) if request.method == "GET" else "",
     }
-    known["sections"] = ("Tasks", *provided("console", "SECTIONS"), "Spend", "Doctor")
+    known["sections"] = ("Tasks", *provided("console", "SECTIONS"), "Repos", "Spend", "Doctor")
     html = redact(_templates(language_of(request)).get_template(template).render(known | facts))
     return web.Response(
         body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"

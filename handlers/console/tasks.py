@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from bot.app.commands.notices import Notices
 from bot.app.commands.submit import RequestForm, Submitted
 from bot.app.views.task_list import MAX_SEARCH, STATUSES, TaskList
 from bot.runtime.operation import Refusal
@@ -39,6 +40,7 @@ def _page(
         notice=refusal.message if refusal else "",
         typed=typed,
         found=found,
+        inbox=read(request, Notices, "list_notices"),
         asked=asked,
         is_front=number == 1 and not any(asked.values()),
         statuses=STATUSES,

@@ -35,5 +35,6 @@ async def play(name: str, keep: Path | None, show: Callable[[str], None]) -> Ans
     if keep:
         parts.append(f"Look around: OCTO_CODE_DATA_DIR={folder / 'data'} octo-code show {task.name}")
     others = ", ".join(other for other in STORIES if other != name)
-    parts.append(f'More with --story: {others}.\nOn your own repo and key: octo-code ask "..." --repo PATH')
+    more = f"More with --story: {others}. In a browser: --console."
+    parts.append(f'{more}\nOn your own repo and key: octo-code ask "..." --repo PATH')
     return replace(answer, text="\n\n".join(part.strip() for part in parts))

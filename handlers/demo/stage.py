@@ -19,11 +19,12 @@ from bot.runtime.services import Startup
 from bot.store.tables import Run
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
-from handlers.demo.forge import DemoForge
+from handlers.demo.forge import COMMITTER, DemoForge
 from handlers.demo.model import Heard, ScriptedModel, Step, answer, dispatched, reviewed
 from handlers.demo.sample import ONBOARDED
 from handlers.terminal import Answer, Terminal, open_terminal
 
+NO_EXAMPLES = answer("The request gives me nothing more to try.")
 UNSANDBOXED = "bubblewrap can't run here, so the demo goes on without a sandbox. Real work would be refused."
 
 
@@ -69,28 +70,33 @@ class Stage:
             return session.scalars(select(Run).order_by(Run.id.desc()).limit(1)).one()
 
 
-def _start_or_describe(heard: Heard) -> Step:
+def start_or_describe(heard: Heard) -> Step:
     return dispatched("start" if "start" in heard.tools else "describe_request")
+
+
+async def sample_sandbox(folder: Path, show: Callable[[str], None]) -> SandboxConfig:
+    """Get this process ready to run the sample's gate, and choose the sandbox that can."""
+    # The gate needs a python3, and ours is the only one that is sure to exist.
+    os.environ["PATH"] = os.pathsep.join(
+        [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
+    )
+    try:
+        await Sandbox.configured(Config(), folder / "data").check()
+    except Stop:
+        show(UNSANDBOXED)
+        return SandboxConfig(kind="none")
+    return SandboxConfig()
 
 
 @contextlib.asynccontextmanager
 async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator[Stage]:
-    # The sample's gate needs a python3, and ours is the only one that is sure to exist.
-    os.environ["PATH"] = os.pathsep.join(
-        [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
-    )
-    sandbox, remote = SandboxConfig(), folder / "shop.git"
-    try:
-        await Sandbox.configured(Config(), folder / "data").check()
-    except Stop:
-        sandbox = SandboxConfig(kind="none")
-        show(UNSANDBOXED)
+    sandbox, remote = await sample_sandbox(folder, show), folder / "shop.git"
     await make_remote(remote, ONBOARDED)
     async with ScriptedModel().serve() as model:
         model.habits |= {
             "reviewer": reviewed("It does what the plan says."),
-            "probe": answer("The request gives me nothing more to try."),
-            "dispatcher": _start_or_describe,
+            "probe": NO_EXAMPLES,
+            "dispatcher": start_or_describe,
         }
         config, login = (
             Config(repos={"shop": Repo(url=str(remote))}, sandbox=sandbox),
@@ -113,12 +119,4 @@ async def commit_files(folder: Path, files: Mapping[str, str], subject: str) -> 
             Path(tree, name).write_text(text, encoding="utf-8")
         git = Git(folder, Path(tree))
         await git("add", ".")
-        await git(
-            "-c",
-            "user.name=sample",
-            "-c",
-            "user.email=sample@example.invalid",
-            "commit",
-            "-qm",
-            subject,
-        )
+        await git(*COMMITTER, "commit", "-qm", subject)

@@ -20,6 +20,11 @@ EXAMPLES = [
     }
     for amount, percent, total in ((200, 51, 100), (4000, 100, 2000))
 ]
+SHOW_PAGE = {
+    "kind": "page",
+    "command": "python3 -m http.server 8731 -b 127.0.0.1 -d web",
+    "url": "http://127.0.0.1:8731/",
+}
 OBJECTIONS = [
     "Staff get up to 60%.",
     "Clearance goes up to 70%.",
@@ -173,12 +178,7 @@ async def shown(stage: "Stage") -> Answer:
     no_test = "It is only a colour."
     plan = planned(goal, acceptance=[{"text": goal, "check": ""}], files=[PAGE], no_test=no_test)
     stage.model.script(plan, role="planner")
-    page = {
-        "kind": "page",
-        "command": "python3 -m http.server 8731 -b 127.0.0.1 -d web",
-        "url": "http://127.0.0.1:8731/",
-    }
-    done = answer(goal, type="feat", subject="make the Pay button green", demonstration=page)
+    done = answer(goal, type="feat", subject="make the Pay button green", demonstration=SHOW_PAGE)
     stage.model.script(read(PAGE), edit(PAGE, "#6b7280", "#15803d"), done)
     stage.model.script(
         reviewed("The second picture has a green button.", shows_request=True), role="reviewer"

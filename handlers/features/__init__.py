@@ -3,7 +3,7 @@
 | Module | Lists | Of |
 |---|---|---|
 | `cli` | `COMMANDS` | a name and a function; it must import little, as every start loads it |
-| `demo` | `STORIES` | functions that `demo --story` plays, each under its own name |
+| `demo` | `STORIES`, `FIRST_CALLS` | functions that `--story` plays; calls that `--console` makes first |
 | `chat` | `READERS` | functions that are given a turn, and tell whether they have answered it |
 | `console` | `ROUTES`, `SECTIONS` | routes, and menu names |
 | `webhook` | `WEBHOOKS` | a path and a function that is given the worker and the request |

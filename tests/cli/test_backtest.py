@@ -1,3 +1,4 @@
+from bot.domain.backtest import Record
 from handlers.demo.model import bash
 from handlers.demo.sample import CART, GATE, SAMPLE, TESTS
 from tests.repos import branches, commit, git, make_repo
@@ -24,6 +25,7 @@ async def test_real_commits_are_judged_and_a_wrong_fix_is_reported_as_proven_but
         ("Cap discounts", "proven"),
     ]
     assert ran.status == 0 and "[2/2]" in ran.err and not team.model.heard
+    assert [Record.load(path).url for path in Record.paths(team.data)] == [str(repo)]
 
     team.model.script(WRONG, DONE)
     ran = await team.cli(*command, "--engine", "--budget", 1)

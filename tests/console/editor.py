@@ -17,6 +17,12 @@ needs_bundle = pytest.mark.skipif(
 expect.set_options(timeout=PATIENCE * 1000)
 
 
+async def photograph(page, name):
+    """For looking at, with SCREENSHOTS=folder."""
+    if folder := os.environ.get("SCREENSHOTS"):
+        await page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+
 class Editor:
     def __init__(self, page, url):
         """`trouble` collects script errors, breaches of the page's policy, and requests to other hosts."""
@@ -65,7 +71,7 @@ class Editor:
     async def click(self, name):
         """Press a button, and wait until the bot has answered what that asks of it."""
         await self.button(name).click()
-        await expect(self.page.locator(".bar")).to_have_attribute("aria-busy", "false")
+        await expect(self.page.locator(".bar")).not_to_have_attribute("aria-busy", "true")
 
     async def save(self):
         await self.click("Save draft")
@@ -84,6 +90,4 @@ class Editor:
         await self.page.unroute(f"**/api/loops/{operation}", lose)
 
     async def photograph(self, name):
-        """For looking at, with SCREENSHOTS=folder."""
-        if folder := os.environ.get("SCREENSHOTS"):
-            await self.page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+        await photograph(self.page, name)

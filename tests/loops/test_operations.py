@@ -1,12 +1,16 @@
+import contextlib
 import functools
 import json
+import sqlite3
 
 import pytest
 
 from bot.features.loops import versions
 from bot.features.loops.operations import OPERATIONS
-from tests.loops.desk import open_desk
-from tests.loops.shapes import ECHO, asking, drawn, fixed, ref
+from tests.loops.desk import asker, open_desk
+from tests.loops.shapes import ECHO, asking, drawn, fixed, ref, text
+from tests.upgrades.record import FOLDER
+from tests.upgrades.test_upgrades import load
 
 BROKEN = drawn("start>end a>end", a={"kind": "wait"})
 
@@ -155,3 +159,23 @@ def test_capabilities_and_the_library_are_enough_to_author_from(desk):
     for example in desk.do("library")["examples"]:
         assert desk.do("create", slug=example["slug"], definition=example["definition"])["state"] == "enabled"
     assert "test: triage.data.severity at least 3" in desk.do("document", slug="bug-triage")["markdown"]
+
+
+async def test_a_loop_that_the_first_release_stored_opens_runs_and_gets_a_history(tmp_path):
+    # That release let a blank return be published.
+    stored = json.dumps(drawn("start>end", end={"kind": "return", "value": text("", fallbacks=None)}))
+    load(FOLDER / "0.1.0.sql.gz", path := tmp_path / "octo-code.db")
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        columns = "slug, owner, revision, draft, published, enabled, archived, updated_at"
+        owner = asker("bob").model_dump_json()
+        database.execute(
+            f"INSERT INTO loops ({columns}) VALUES ('old', ?, 4, ?, 1, 1, 0, 9)", (owner, stored)
+        )
+        columns = "slug, number, definition, author, note, created_at"
+        database.execute(
+            f"INSERT INTO loop_versions ({columns}) VALUES ('old', 1, ?, 'bob', '', 9)", (stored,)
+        )
+    async with open_desk(tmp_path) as desk:
+        assert desk.do("run", slug="old", inputs="x")["state"] == "queued"
+        desk.do("edit", slug="old", expectedRevision=4, definition=ECHO)
+        assert "value is empty" in desk.do("read", slug="old", version="r4")["faults"][0]["message"]

@@ -47,7 +47,10 @@ class Host:
     me: Identity | None = None
 
     async def examine(self) -> list[Check]:
-        octo = await run_check(self.language, "octo", self._octo(), required=not self.terminal_only)
+        wants_octo = bool(self.services.config.octo or self.services.secrets.octo_bot_token)
+        octo = await run_check(
+            self.language, "octo", self._octo(), required=wants_octo and not self.terminal_only
+        )
         sandbox = await run_check(self.language, "sandbox", self._sandbox())
         can_run = sandbox.status == "ok" or not self.services.sandbox.isolated
         remote = remote_agents(self.services.config)

@@ -42,6 +42,6 @@ edges:
   - {source: update, target: result}
 zh:
   name: 更新依赖
-  about: 仓库的检查通过后，请求一个更新依赖的 PR。想每晚运行，就给它加上定时（如 0 3 * * *），并以仓库名作为输入。
+  about: 仓库的门禁通过后，请求一个更新依赖的 PR。想每晚运行，就给它加上定时（如 0 3 * * *），并以仓库名作为输入。
   inputs: {repo: 要更新的仓库。}
-  labels: {gates: 运行检查, green: 通过了吗？, update: 更新依赖}
+  labels: {gates: 运行门禁, green: 通过了吗？, update: 更新依赖}

@@ -111,7 +111,7 @@ export function Workbench({ first, user }: { first: Reading; user: string }) {
   const standing = dirty ? "Unsaved changes" : saved.unpublishedChanges ? "Draft saved" : "Saved";
   return (
     <>
-      <div className="bar row" aria-busy={busy}>
+      <div className="bar row" aria-busy={busy || undefined}>
         <h1>{loop.name || saved.slug}</h1>
         <span className={`badge ${saved.state === "enabled" && !live.trouble ? "good" : "plain"}`} id="state">
           {title(saved.state)}

@@ -129,7 +129,7 @@ export function AnyInput({ label, none, ...control }: Control & { label: string;
   const found = value === undefined ? (none ? "none" : "text") : (TYPES[typeof value] ?? "json");
   const type = isBeingTyped ? chosen : found;
   return (
-    <div className="typed">
+    <div className="any">
       <select
         id={type === "none" ? id : undefined}
         aria-label={type === "none" ? undefined : t("Type of {name}", { name: label })}

@@ -35,7 +35,13 @@ class Replay(BaseModel):
 
 
 class Record(BaseModel):
+    url: str = ""  # of the repo
+    version: str = ""  # of octo-code
     replays: dict[str, Replay] = {}  # by commit
+
+    @staticmethod
+    def paths(data: Path) -> list[Path]:
+        return sorted((data / "backtests").glob("*.json"))
 
     @staticmethod
     def path(data: Path, settings: str) -> Path:
