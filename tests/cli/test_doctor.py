@@ -18,6 +18,7 @@ async def test_a_sound_set_up_is_ready_and_the_doctor_changes_nothing(team):
 
     assert ran.status == 0 and ran.json["ready"]
     statuses = {name: check["status"] for name, check in by_name(ran.json).items()}
+    assert statuses.pop("browser") in ("ok", "warn")  # It depends on the machine.
     host = [
         "config",
         "octo",
