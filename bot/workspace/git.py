@@ -18,6 +18,7 @@ ALWAYS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "core.quotePath": "false",
+    "init.defaultRefFormat": "files",  # the bot writes HEAD files itself
     "checkout.workers": "0",  # one for each core
     # Runs borrow the mirror's objects, so none may be pruned under them.
     "gc.auto": "0",

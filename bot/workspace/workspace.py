@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import re
 import shutil
 import uuid
@@ -12,7 +13,7 @@ from pathlib import Path
 from bot.config import Repo
 from bot.domain.problems import Problem, Stop
 from bot.workspace.folders import copy_folder, remove_folder
-from bot.workspace.git import Git
+from bot.workspace.git import HASH, Git
 from bot.workspace.logs import save_log
 from bot.workspace.mirror import Logins, Mirror
 from bot.workspace.proxy import Network
@@ -239,7 +240,16 @@ class Workspace:
         await self.discard(name)
         worktree = self._worktree(name)
         worktree.spec.home.mkdir(parents=True)
-        await self.git("worktree", "add", "-q", "--detach", "--no-checkout", worktree.tree, commit)
+        head = commit if HASH.fullmatch(commit) else await self.git("rev-parse", "--verify", commit)
+        # As gitrepository-layout has it. `git worktree add` reads the records of all other worktrees,
+        # and fails on one that is being written or removed just then.
+        record = self.folder / "repo.git/worktrees" / name
+        record.mkdir(parents=True, exist_ok=True)
+        worktree.tree.mkdir()
+        (record / "HEAD").write_text(f"{head}\n")
+        (record / "commondir").write_text("../..\n")
+        (record / "gitdir").write_bytes(os.fsencode(f"{worktree.tree}/.git\n"))
+        (worktree.tree / ".git").write_bytes(os.fsencode(f"gitdir: {record}\n"))
         return worktree
 
     async def _check_out(self, worktree: Worktree, commit: str) -> None:

@@ -62,6 +62,15 @@ async def test_a_half_removed_folder_is_built_again(tmp_path):
     assert await worktree.snapshot() == await workspace.git("rev-parse", f"{workspace.base}^{{tree}}")
 
 
+async def test_a_worktree_is_made_while_anothers_record_is_half_written(tmp_path):
+    workspace = await open_workspace(tmp_path, make_repo(tmp_path / "source", {"a.txt": "x"}))
+    other = await workspace.worktree("coder", workspace.base)
+    (other.git.folder / "commondir").write_text("")
+
+    said = await output(workspace, "git status --short; git rev-parse HEAD; ls")
+    assert said.split() == [workspace.base, "a.txt"]
+
+
 async def test_a_submodules_files_are_there_or_the_failure_names_it(tmp_path):
     library, source = (
         make_repo(tmp_path / "library", {"lib.txt": "from the library"}),
