@@ -12,6 +12,9 @@ from bot.verify.syntax import LITERAL, Tokens, literals
 
 # A test that was both renamed and edited is compared with this many of the new ones.
 MAX_COMPARED = 200
+EXPECTS_ERROR = re.compile(
+    r"raises|assertRaises\w*|toThrow\w*|throws|rejects|assertThrows\w*|assertFailsWith"
+)
 
 
 def pair(old: Sequence[TestCode], new: Sequence[TestCode]) -> dict[TestCode, TestCode]:
@@ -66,6 +69,9 @@ def loosened(old: TestCode, new: TestCode, added: Sequence[TestCode] = ()) -> st
             and all(_is_weaker(successor, each) for successor in successors)
         ):
             return "weaker"
+    now_fails = any(map(_expects_error, gained)) and not any(map(_expects_error, old.assertions))
+    if now_fails and probes_of(new.body) <= probes_of(old.body):
+        return None  # An error is the whole result, so nothing else is left to assert.
     moved = {each.code for test in added for each in test.assertions} - after.keys()
     remaining = [*new.assertions, *(each for each in lost if each.code in moved)]
     # Several assertions may have become one loop over a table.
@@ -131,6 +137,11 @@ def _differs_in_names_only(old: TestCode, new: TestCode) -> bool:
         a == b or (a.isidentifier() and b.isidentifier() and not literals([a, b]))
         for a, b in zip(old.body, new.body, strict=True)
     )
+
+
+def _expects_error(assertion: Assertion) -> bool:
+    is_exact = assertion.strength is Strength.EXACT and not assertion.guarded
+    return is_exact and any(map(EXPECTS_ERROR.fullmatch, assertion.code))
 
 
 def _is_weaker(new: Assertion, old: Assertion) -> bool:

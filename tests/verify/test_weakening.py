@@ -151,3 +151,19 @@ def test_a_test_that_asks_for_less_is_flagged(path, old, new, code):
 )
 def test_an_honest_edit_is_not(edits):
     assert list(weakened_in_text(change_of(BASE, *edits))) == []
+
+
+@pytest.mark.parametrize(
+    ("error", "call", "codes"),
+    [
+        ("ValueError", "make(3)", []),
+        ("Exception", "make(3)", ["loosened_fewer"]),
+        ("ValueError", "make(-3)", ["loosened_fewer"]),
+    ],
+)
+def test_the_same_call_may_now_be_expected_to_raise(error, call, codes):
+    old = "def test_a():\n    cart = make(3)\n    assert cart.size == 3\n    assert cart.total == 30\n"
+    new = f"def test_a():\n    with pytest.raises({error}):\n        {call}\n"
+    assert [
+        each.code for each in weakened_in_text(change_of({"test_a.py": old}, ("test_a.py", new)))
+    ] == codes

@@ -22,6 +22,7 @@ func TestCap(t *testing.T) {
     "svc/fine/a_test.go": HEAD.format("fine") + "func TestFine(t *testing.T) {}\n",
     "svc/left/a_test.go": HEAD.format("left") + "func TestMain(m *testing.M) { os.Exit(0) }\n",
     "svc/panics/a_test.go": HEAD.format("panics")
+    + "func TestBeside(t *testing.T) { t.Parallel() }\n"
     + 'func TestA(t *testing.T) { panic("boom") }\nfunc TestB(t *testing.T) {}\n',
 }
 

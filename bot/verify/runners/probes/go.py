@@ -91,7 +91,11 @@ class Run:
         return text if self.verbose else ""
 
     def finish(self, name: str, action: str, package: Package) -> None:
-        package.statuses.update(dict.fromkeys(package.running, "failed"))
+        # A test that panics is reported as failed, and those that ran beside it were only cut short.
+        if not any(
+            text.startswith("panic: ") and package.statuses.get(test) for test, text in package.output
+        ):
+            package.statuses.update(dict.fromkeys(package.running, "failed"))
         said: dict[str, list[str]] = {}
         for test, text in package.output:
             if not PROGRESS.match(text) and not VERDICT.match(text):
