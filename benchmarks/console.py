@@ -41,6 +41,7 @@ async def pages(quick):
     opened = range(count, count - 20 * rounds - 1, -1)
     async with open_team(ScriptedModel()) as team:
         team.add_repo()
+        team.config["limits"]["poll_seconds"] = 3600
         seed_runs(team, count, State.ENDED)
         with contextlib.closing(Database(team.data)) as database, database.write() as session:
             _vary(session, count, opened)
@@ -60,6 +61,9 @@ async def pages(quick):
 
             for path in ("tasks", f"tasks/T{opened[0]}"):
                 await load(path, cookies[0])
+            # Only now, after the bot's look at the forge, which knows none of them.
+            with contextlib.closing(Database(team.data)) as database, database.write() as session:
+                session.execute(update(Pull).where(Pull.number % 500 == 0).values(state="open"))
             lists = [await load(f"tasks?{query}", each) for query in LISTS * rounds for each in cookies]
             tasks = [await load(f"tasks/T{number}", cookies[number % 2]) for number in opened[1:]]
     delays = {name: [ms for ms, _ in loads] for name, loads in (("list", lists), ("task", tasks))}
@@ -86,7 +90,7 @@ def _vary(session, count, opened):
         session.execute(update(Run).where(Run.id % every == 0).values(outcome=outcome))
     pulls = [
         {"task_id": n, "number": n, "url": urls[n], "verified": records.COMMIT, "draft": n % 2000 == 0}
-        | {"state": "open" if n % 500 == 0 else "closed" if n % 10 == 0 else "merged"}
+        | {"state": "closed" if n % 10 == 0 else "merged"}
         for n in numbers
     ]
     session.execute(insert(Pull), pulls)

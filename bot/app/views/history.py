@@ -133,6 +133,8 @@ class History:
         # These say who stopped it, and why.
         if problem and problem.code in ("cancelled", "rejected"):
             return problem.text(self.language)
+        if run.result and run.result.shape == ResultShape.UNTESTED and event.kind == "ended":
+            return self.context.text("timeline.untested")
         return describe(event, self.language)
 
     def _instructions(self, run: Run) -> Iterator[Moment]:
