@@ -22,6 +22,11 @@ from tests.team import PATIENCE
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 expect.set_options(timeout=PATIENCE * 1000)
 PHONE, LAPTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 720}
+PASTE = """box => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File(["x"], "pasted.png", {type: "image/png"}));
+    box.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+}"""
 SHOWN = [
     Shown(kind="page", command="make serve", url="http://localhost:8000/cart", before=1, after=2),
     Shown(kind="output", command="shop total", difference="-Total: 10\n+Total: $10"),
@@ -338,6 +343,10 @@ async def test_a_task_is_started_with_a_picture_that_reaches_the_model(desk, pag
     await page.get_by_label("What should be done?").fill("fix the red button\nIt should be green.")
     await page.get_by_label("Repo to work in").select_option("vault")
     await page.get_by_label("What to do with it").select_option("Show the plan first")
+    await page.get_by_label("What should be done?").evaluate(PASTE)
+    await expect(page.locator(".attached")).to_contain_text("pasted.png")
+    await button(page, "Remove").click()
+    await expect(page.locator(".attached")).to_be_hidden()
     for content, name in ((b"<svg onload=alert(1)>", "fake.png"), (picture + b"\0" * 2**21, "large.png")):
         file = {"name": name, "mimeType": "image/png", "buffer": content}
         await page.get_by_label("Attach a picture").set_input_files(file)
