@@ -15,6 +15,7 @@ from tests.console.desk import open_desk, person
 from tests.console.editor import Editor, needs_bundle
 from tests.loops.desk import Desk
 from tests.loops.shapes import REVIEWED, drawn, fixed, ref, text
+from tests.team import PATIENCE
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), needs_bundle]
 
@@ -42,13 +43,16 @@ SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll(".node, .node
 class Loops(Desk):
     """The operations, and the pages over them. Eve is a plain member, and Ann an operator."""
 
-    def __init__(self, console):
+    def __init__(self, console, profile):
         super().__init__(console.worker)
-        self.console, self.editors = console, []
+        self.console, self.profile, self.editors = console, profile, []
 
     async def open(self, path, uid="u_eve", **options):
-        page = await self.console.visit(uid, f"loops{path}", **options)
+        """Eve's pages share a browser profile unless they need options, since each new one takes a while."""
+        is_shared = uid == "u_eve" and not options
+        page = await (self.profile.new_page() if is_shared else self.console.new_page(**options))
         self.editors.append(editor := Editor(page, self.console.url("")))
+        await self.console.open(page, uid, f"loops{path}")
         return editor
 
     def make(self, definition, slug="one", **more):
@@ -62,10 +66,20 @@ class Loops(Desk):
         return self.do(operation, by="ann", slug=slug, expectedRevision=self.read(slug)["revision"], **more)
 
 
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def profile(shared_browser):  # noqa: F811
+    context = await shared_browser.new_context(locale="en-US", viewport={"width": 1280, "height": 620})
+    context.set_default_timeout(PATIENCE * 1000)
+    return context
+
+
 @pytest_asyncio.fixture(loop_scope="module")
-async def loops(tmp_path, shared_browser):  # noqa: F811
+async def loops(tmp_path, shared_browser, profile):  # noqa: F811
     async with open_desk(tmp_path, shared_browser) as console:
-        yield (loops := Loops(console))
+        yield (loops := Loops(console, profile))
+        for page in profile.pages:
+            await page.close()
+        await profile.set_offline(False)
     assert [each for editor in loops.editors for each in editor.trouble] == []
 
 
@@ -347,6 +361,7 @@ async def test_the_list_acts_once_asks_before_deleting_and_pages_both_ways(loops
     page, rows = editor.page, editor.page.locator(".loop strong")
     await page.get_by_role("link", name="Next page").click()
     await expect(rows).to_have_text(["c"])
+    assert await accessibility_faults(page) == []
     await page.get_by_role("link", name="Previous page").click()
     for move, state in (("Disable", "Disabled"), ("Enable", "Enabled")):
         await editor.button(f"{move} b").click()
@@ -373,7 +388,7 @@ async def test_the_list_acts_once_asks_before_deleting_and_pages_both_ways(loops
 
 
 async def test_a_copy_of_bug_triage_is_readable_and_can_be_made_ones_own_by_keyboard(loops):
-    editor = await loops.open("", viewport={"width": 1280, "height": 620})
+    editor = await loops.open("")
     page, field, keyboard = editor.page, editor.field, editor.page.keyboard
     await field("Name for your copy of Bug triage").fill("Shop bugs")
     await keyboard.press("Enter")
@@ -415,37 +430,27 @@ async def test_a_copy_of_bug_triage_is_readable_and_can_be_made_ones_own_by_keyb
     await editor.node("tell_2").press("Backspace")
     await expect(editor.node("tell_2")).to_have_count(0)
     await expect(editor.node("tell")).to_have_count(1)
+    await editor.open("tell")
+    assert await accessibility_faults(page) == []
 
 
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [
-        ({"locale": "en-US"}, ("Use Release notes", "Save & enable", "not valid.*prompt is empty")),
-        (
-            {"locale": "zh-CN", "color_scheme": "dark", "viewport": {"width": 375, "height": 740}},
-            ("使用发布说明", "保存并启用", "流程有问题.*“提示词”是空的"),
-        ),
-    ],
-    ids=["laptop-en", "dark-phone-zh"],
-)
-async def test_the_pages_fit_speak_the_language_and_pass_axe(loops, options, words):
-    use, enable, refusal = words
+async def test_the_pages_are_in_chinese_fit_a_dark_phone_and_pass_axe(loops):
     loops.make(SOUND | {"schedule": {"cron": "0 3 * * *", "inputs": {"text": "x"}}})
-    editor = await loops.open("", **options)
+    editor = await loops.open("", locale="zh-CN", color_scheme="dark", viewport={"width": 375, "height": 740})
     page = editor.page
 
     async def check(name):
-        await editor.photograph(f"{name}-{options['locale']}")
+        await editor.photograph(f"{name}-phone")
         assert await accessibility_faults(page) == []
         assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     await check("list")
-    await editor.button(use).click()
+    await editor.button("使用发布说明").click()
     await editor.open("draft")
     await page.locator(":focus").clear()
     await page.locator("summary").last.click()
-    await editor.click(enable)
-    await expect(editor.alert).to_contain_text(re.compile(refusal))
+    await editor.click("保存并启用")
+    await expect(editor.alert).to_contain_text(re.compile("流程有问题.*“提示词”是空的"))
     await page.locator(".faults").wait_for()
     await check("editor")
     await page.get_by_role("tab").last.click()
