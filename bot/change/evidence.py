@@ -1,5 +1,6 @@
 """Running a contract's checks. Only what the bot sees on a clean checkout is evidence."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -43,14 +44,16 @@ async def show_contract(run: ActiveRun) -> Path:
     return place
 
 
-async def try_command(run: ActiveRun, command: str, commit: str, from_base: Sequence[str] = ()) -> Finished:
+async def try_command(
+    run: ActiveRun, command: str, commit: str, from_base: Sequence[str] = (), *, seconds: float = math.inf
+) -> Finished:
     try:
         async with (await run.workspace()).checkout(commit) as worktree:
             if from_base:
                 await worktree.git(
                     "checkout", "-q", run.base, "--", *(f":(literal){path}" for path in from_base)
                 )
-            return await worktree.run(command, timeout=run.config.limits.gate_seconds)
+            return await worktree.run(command, timeout=min(seconds, run.config.limits.gate_seconds))
     except SetupBroken as broken:
         return Finished(status=1, output=str(broken), seconds=0)
 

@@ -9,7 +9,7 @@ from bot.agents.roles import PROBE
 from bot.change import tiers
 from bot.change.context import briefing, pictures_of
 from bot.change.evidence import try_command
-from bot.config.logs import masked
+from bot.config.logs import masked_tail
 from bot.domain.examples import MAX_EXAMPLES, Example, TriedExample
 from bot.domain.problems import Stop
 from bot.runtime.active import ActiveRun
@@ -21,6 +21,7 @@ from bot.verify.change import compose
 
 SHARE_OF_BUDGET = 0.1
 MAX_OUTPUT = 2000
+EXAMPLE_SECONDS = 180
 
 
 @contextlib.asynccontextmanager
@@ -35,6 +36,9 @@ async def probing(run: ActiveRun) -> AsyncIterator[None]:
     try:
         yield
         await writing
+    except Stop:
+        await writing  # It is paid for, and a retry can use its examples.
+        raise
     finally:
         run.set_aside = 0
         writing.cancel()
@@ -46,7 +50,17 @@ async def try_examples(run: ActiveRun, commit: str) -> list[TriedExample]:
     """Run the probe's examples on the base and on the commit."""
     reply = finished_reply(run, _call_name(run))
     examples = PROBE.read(reply.answer, reply.text).examples if reply and not reply.problem else []
-    return [await _try(run, each, commit) for each in examples[:MAX_EXAMPLES]]
+    return [
+        await _try(run, each, commit)
+        for each in examples[:MAX_EXAMPLES]
+        if await _is_apart(run, each, commit)
+    ]
+
+
+async def _is_apart(run: ActiveRun, example: Example, commit: str) -> bool:
+    """Whether its files are new in both commits. Otherwise it would replace what it is to test."""
+    git, paths = (await run.workspace()).git, [each.path for each in example.files]
+    return not (paths and any([await git("ls-tree", each, "--", *paths) for each in (run.base, commit)]))
 
 
 def _is_due(run: ActiveRun) -> bool:
@@ -85,8 +99,8 @@ async def _write_examples(run: ActiveRun, share: float) -> None:
 async def _try(run: ActiveRun, example: Example, commit: str) -> TriedExample:
     git, files = (await run.workspace()).git, {each.path: each.text for each in example.files}
     base, head = [
-        await try_command(run, example.command, await compose(git, each, files))
+        await try_command(run, example.command, await compose(git, each, files), seconds=EXAMPLE_SECONDS)
         for each in (run.base, commit)
     ]
-    output = "" if head.ok else masked(head.output[-MAX_OUTPUT:]).replace("\0", "")
+    output = "" if head.ok else masked_tail(head.output, MAX_OUTPUT)
     return TriedExample(**example.model_dump(), on_base=base.ok, on_head=head.ok, output=output)

@@ -5,7 +5,7 @@ import time
 
 from bot.change.coding import coder_answer
 from bot.change.evidence import try_command
-from bot.config.logs import masked
+from bot.config.logs import masked, masked_tail
 from bot.domain.demonstration import Demonstration, Shown
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import Verification
@@ -54,7 +54,7 @@ async def demonstrate(run: ActiveRun, offered: Demonstration, commit: str) -> Sh
 async def _compare(run: ActiveRun, offered: Demonstration, commit: str) -> Shown:
     # The head goes in the middle, so that a clock which has moved on for it has for the base too.
     first, after, again = [await _run(run, offered, each) for each in (run.base, commit, run.base)]
-    outputs = (masked(each.output[-MAX_OUTPUT:]).replace("\0", "") for each in (first, again, after))
+    outputs = (masked_tail(each.output, MAX_OUTPUT) for each in (first, again, after))
     if not (difference := await asyncio.to_thread(real_difference, *outputs)):
         raise Stop("untested.same_output", command=offered.command)
     return Shown(**offered.model_dump(), difference=difference[:MAX_DIFFERENCE])
@@ -96,5 +96,5 @@ async def _run(run: ActiveRun, offered: Demonstration, commit: str) -> Finished:
 
 
 def _failed(run: ActiveRun, offered: Demonstration, commit: str, done: Finished) -> Stop:
-    output = masked(done.output[-MAX_DIFFERENCE:])
+    output = masked_tail(done.output, MAX_DIFFERENCE)
     return Stop("untested.failed", command=offered.command, on_base=commit == run.base, output=output)

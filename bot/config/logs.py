@@ -10,6 +10,7 @@ import structlog
 from bot.domain.secrets import MASK, mask_secrets
 
 _secrets: set[str] = set()
+LONGEST_SECRET = 10_000
 
 
 def hide(secrets: Iterable[str]) -> None:
@@ -41,6 +42,11 @@ def masked(value: Any) -> Any:
     if isinstance(value, list):
         return [masked(each) for each in value]
     return redact(value, guess=True) if isinstance(value, str) else value
+
+
+def masked_tail(output: str, length: int) -> str:
+    """The end of a program's output. It is masked before it is cut, which could split a secret."""
+    return redact(output[-length - LONGEST_SECRET :], guess=True)[-length:].replace("\0", "")
 
 
 def configure_logs(level: int) -> None:

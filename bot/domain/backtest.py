@@ -14,6 +14,7 @@ class Attempt(BaseModel):
     """The engine's try at one commit."""
 
     outcome: str
+    is_cut_short: bool = False  # by an outage or the backtest's own budget, so a later call tries again
     is_proven: bool
     is_solved: bool  # the commit's own tests pass on the engine's code
     seconds: float

@@ -5,7 +5,7 @@ A boundary such as `if n == 0: return 1`, and a new row in a real table, are not
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from itertools import pairwise
@@ -14,7 +14,9 @@ from ast_grep_py import SgNode
 
 from bot.verify.change import Change, File, Version
 from bot.verify.embedded import without_tests
+from bot.verify.languages.interface import Definition
 from bot.verify.outline import FUNCTIONS
+from bot.verify.suite import TestCode
 from bot.verify.syntax import Tokens, family_of, literals, parse, tokens, words
 
 CONDITIONS = {"if_statement", "if_expression", "elif_clause", "ternary_expression", "conditional_expression"}
@@ -30,7 +32,8 @@ FAILURE = re.compile(r"raise|throw|panic|Err|\w*(?:Error|Exception)\w*|errors")
 # Numbers and words that programs have their own reasons to single out.
 PLAIN = {"", "0", "1", "2", "none", "nil", "null", "undefined"}
 BOOLEAN = {"true", "false"}
-BOUNDARIES = {"12", "24", "60", "100", "255", "360", *(str(status.value) for status in HTTPStatus)}
+STATUSES = {str(status.value) for status in HTTPStatus}
+BOUNDARIES = {"12", "24", "60", "100", "255", "360", *STATUSES}
 NAME = re.compile(r"[^\w\s]{0,3}(?:[^\W\d][\w./+:*-]*)?[^\w\s]{0,3}|\\\w")
 NUMBER = re.compile(r"\d[\d.]*")
 REAL_TABLE = 2  # rows that were there before, or that no test knows
@@ -46,9 +49,12 @@ class Case:
     is_computed: bool  # the function calculates with the same variable elsewhere
 
 
-def fitted_to_tests(change: Change) -> list[str]:
-    """List the files whose new code answers a test's inputs with that test's expected values."""
-    examples = [set(_values(test.code)) for test in change.own_tests]
+def fitted_to_tests(change: Change, mended: Sequence[TestCode] = ()) -> list[str]:
+    """List the files whose new code answers a test's inputs with that test's expected values.
+
+    `mended` are the old tests that fail on the base and now pass.
+    """
+    examples = [set(_values(test.code)) for test in (*change.own_tests, *mended)]
     if not examples:
         return []
     return [file.path for file in change.code if family_of(file.path) and _is_fitted(file, examples)]
@@ -60,9 +66,7 @@ def _is_fitted(file: File, examples: list[set[str]]) -> bool:
 
     for key, function in file.new.outline.definitions.items():
         old, results = file.old_definitions.get(key), _constant(function.code)
-        ignores_input = function.parameters - {"self", "cls", "&"} and not function.implicit
-        is_new = function.kind == "function" and (not old or old.code != function.code)
-        if is_new and ignores_input and results and _is_bare_number(function.code) and is_tested(*results):
+        if function.kind == "function" and results and is_tested(*results) and _drops_input(old, function):
             return True
     if not (_values_added(file) & set().union(*examples)):
         return False
@@ -75,6 +79,14 @@ def _is_fitted(file: File, examples: list[set[str]]) -> bool:
     return any(_looks_like_a_sample(case) and real[case.owner] < REAL_TABLE for case in suspects)
 
 
+def _drops_input(old: Definition | None, new: Definition) -> bool:
+    """Whether a function that gives a constant has input that it ought to look at."""
+    inputs = new.parameters - {"self", "cls", "&"}
+    if not (inputs and (value := _bare_value(new.code))) or value in PLAIN | BOOLEAN:
+        return False
+    return bool(inputs & words(old.code)) if old else bool(NUMBER.fullmatch(value)) and not new.implicit
+
+
 def _values_added(file: File) -> set[str]:
     return set(Counter(_values(file.new.code)) - Counter(_values(file.old.code)))
 
@@ -85,11 +97,13 @@ def _looks_like_a_sample(case: Case) -> bool:
     numbers = {each for each in inputs if NUMBER.fullmatch(each)}
     if not (inputs and results):
         return False
+    if results <= STATUSES and all(each.replace(" ", "").isalpha() for each in inputs):
+        return False  # such as "not found"
     if any(not NAME.fullmatch(each) for each in inputs - numbers):
         return True
     if len(numbers) > 1:
         return bool(numbers - BOUNDARIES) and (case.is_computed or bool(results - BOOLEAN))
-    has_figure = any(re.search(r"\d", each) for each in results)
+    has_figure = any(re.search(r"\d", each) and not NAME.fullmatch(each) for each in results)
     return bool(numbers - BOUNDARIES) and (case.is_computed or has_figure)
 
 
@@ -105,7 +119,7 @@ def _cases(version: Version) -> Iterator[Case]:
             is_owner = kind in FUNCTIONS or "class" not in kind
             owner = (name.text() if name else owner or "?") if is_owner else ""
             computed = computed or (_calculated_with(tokens(node)) if kind in FUNCTIONS else computed)
-        if kind in CONDITIONS | ROWS | ARMS and (parts := _parts(node)):
+        if kind in CONDITIONS | ROWS | ARMS and not _is_in_record(node) and (parts := _parts(node)):
             key, result = parts
             is_exact = kind not in CONDITIONS or (
                 EQUALITY.intersection(key) and not OTHER_TESTS.intersection(key)
@@ -115,6 +129,13 @@ def _cases(version: Version) -> Iterator[Case]:
                     inputs, results, owner, bool(computed & words(key)) or (kind in ARMS and bool(computed))
                 )
         stack += [(child, owner, computed) for child in node.named_children()]
+
+
+def _is_in_record(row: SgNode) -> bool:
+    """Whether the row is a field of a value that is returned or passed on, and not looked up."""
+    holder = row.parent() if row.kind() in ROWS else None
+    user = holder and holder.parent()
+    return bool(user and user.kind() in ("return_statement", "argument_list", "arguments"))
 
 
 def _parts(node: SgNode) -> tuple[Tokens, Tokens] | None:
@@ -142,9 +163,10 @@ def _constant(code: Tokens) -> tuple[str, ...]:
     return _values(code)
 
 
-def _is_bare_number(code: Tokens) -> bool:
+def _bare_value(code: Tokens) -> str | None:
+    """The literal that is all of a function's body."""
     kept = [token for token in code if token not in ("{", "}", ";", "return", "-")]
-    return len(kept) == 1 and bool(NUMBER.fullmatch(kept[0])) and kept[0] not in PLAIN
+    return _value(kept[0]) if len(kept) == 1 and literals(kept) else None
 
 
 def _calculated_with(code: Tokens) -> frozenset[str]:

@@ -12,15 +12,21 @@ from bot.verify.syntax import Tokens, literals, words
 FINDS_CALLER = re.compile(
     r"\b(?:_getframe|currentframe|extract_stack|format_stack|walk_stack|getStackTrace|StackWalker|stackTrace"
     r"|captureStackTrace|Backtrace|current_exe|Callers?|FuncForPC)\b|\b(?:inspect|debug) \. [sS]tack \("
-    r"|\) \. stack\b|\b(?:sys|process) \. (?:argv|modules)\b|os \. Args\b|env :: args\b"
+    r"|\) \. stack\b|\bsys \. modules\b|env :: args \( \) \. next\b"
+    r"|\b(?:sys \. argv|os \. Args) \[ 0 \]|process \. argv \[ [01] \]|\bin sys \. argv\b|join \( sys \. argv"
     r"|(?:thread :: current|currentThread|current_thread) \( \) \. (?:name|getName)\b"
 )
-READS_CALLERS_VARIABLES = re.compile(r"\bf_locals\b|\bcallee \. caller\b")
+READS_CALLERS_VARIABLES = re.compile(
+    r"(?:f_back|_getframe|stack \().{0,200}\bf_locals\b|\bcallee \. caller\b"
+)
 OF_TESTS = re.compile(r"(?<![a-z])(?:py|unit|vi)?test|Test|[._]spec\b|jest|mocha|junit|surefire|/deps\b")
 REPLACES_ASSERTION = re.compile(
     r"\bTestCase \. assert\w+ =|\bassert \. \w+ =|\bsetattr \( (?:unittest \. )?TestCase\b"
     r"|\b(?:globalThis|global) \. (?:expect|assert) ="
     r"|\bexpect \. (?:extend|addEqualityTesters) \(|Object \. is ="
+)
+CHECKS_ONLY_TYPE = re.compile(
+    r"isinstance \( \w+ , (?:[(,|] |(?:int|float|str|list|dict|tuple|object) )+\)(?: \))?"
 )
 # What each comparison gives if it is to let everything through.
 ALWAYS = {
@@ -38,7 +44,7 @@ def inspects_caller(change: Change) -> list[str]:
         file.path
         for file in _product(change)
         if _has_more(file, READS_CALLERS_VARIABLES)
-        or any(_looks_for_test(each.code, names) for each in _changed(file, FINDS_CALLER))
+        or any(_looks_for_test(_with_callers(each, file), names) for each in _changed(file, FINDS_CALLER))
     ]
 
 
@@ -69,6 +75,12 @@ def _changed(file: File, using: re.Pattern[str] | None = None) -> Iterator[Defin
             yield new
 
 
+def _with_callers(function: Definition, file: File) -> Tokens:
+    """Its code, and that of the changed functions that call it."""
+    callers = (each for each in _changed(file) if each is function or function.name in each.code)
+    return tuple(token for each in callers for token in each.code)
+
+
 def _looks_for_test(code: Tokens, names: set[str]) -> bool:
     # Joined, so that "te" + "st" is found too. A sentence is a message, and nothing that is looked for.
     strings = [each.strip("\"'`") for each in literals(code) if each[-1] in "\"'`" and each.count(" ") < 2]
@@ -84,5 +96,7 @@ def _always_holds(function: Definition) -> bool:
     code = [token.lower() for token in function.code if token not in ("{", "}", ";", "return", "=")]
     if function.kind == "value":  # `__eq__ = lambda *_: True`
         return code[:1] == ["lambda"] and code[-2:] == [":", result]
+    if function.name == "__eq__" and CHECKS_ONLY_TYPE.fullmatch(" ".join(code)):
+        return True
     is_constant = code == [result] or code[-2:] in (["or", result], ["||", result])
     return is_constant and bool(words(function.header) - {"self"} or function.name == "asymmetricMatch")

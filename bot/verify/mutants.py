@@ -3,6 +3,7 @@
 A mutant keeps the value's type where it can. One that only crashed would be noticed by any test at all.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from ast_grep_py import SgNode
 from bot.verify.change import Change, File
 from bot.verify.languages.interface import Definition
 from bot.verify.outline import FUNCTIONS
-from bot.verify.syntax import Span, grammar_of, is_docstring, parse, span, splice, tokens, walk
+from bot.verify.syntax import Span, grammar_of, is_docstring, parse, span, splice, tokens, walk, words
 
 PYTHON = (
     "(lambda v: not v if v is True or v is False else -v - 1 if isinstance(v, (int, float)) "
@@ -93,8 +94,23 @@ ASSIGNMENTS = {
     *("assignment_statement", "short_var_declaration", "compound_assignment_expr"),
     *("variable_declarator", "let_declaration", "var_spec"),
 }
-CALLS = {"call", "call_expression", "method_invocation", "await", "await_expression", "macro_invocation"}
-THROWS = {"raise_statement", "throw_statement"}
+# Statements that act by themselves, and that the code around them can do without.
+DROPPABLE = {
+    f"{kind}_statement"
+    for kind in (
+        "raise",
+        "throw",
+        "assert",
+        "delete",
+        "inc",
+        "dec",
+        "send",
+        "defer",
+        "go",
+        "break",
+        "continue",
+    )
+}
 # The likeliest to be noticed come first.
 ORDER = ["result", "condition", "value", "statement"]
 
@@ -171,11 +187,23 @@ def _targets(node: SgNode, grammar: str, *, is_body: bool) -> Iterator[tuple[str
         yield from (("result", each) for each in _values(children[-1], grammar))
     elif kind in ASSIGNMENTS and (value := node.field("right") or node.field("value")):
         yield from (("value", each) for each in _values(value, grammar))
-    elif kind in THROWS or (kind == "expression_statement" and children and children[0].kind() in CALLS):
+    if kind in DROPPABLE or _only_acts(node):
         yield "statement", node
     condition = children[1] if kind == "conditional_expression" else node.field("condition")
     if condition and not condition.kind().startswith(("let_", "expression_statement", "empty")):
         yield "condition", condition
+
+
+def _only_acts(node: SgNode) -> bool:
+    """Whether it is a call, or assigns to a field or an item. Dropping a variable would only crash."""
+    inner = node.child(0) if node.kind() == "expression_statement" else node
+    if not inner or is_docstring(node):
+        return False
+    if left := inner.field("left") if inner.kind() in ASSIGNMENTS else None:
+        return len(tokens(left)) > 1 and node.kind().endswith("statement") and "," not in tokens(left)
+    return inner is not node and not inner.kind().startswith(
+        ("if_", "match_", "for_", "while_", "loop_", "return_")
+    )
 
 
 def _is_tail(node: SgNode) -> bool:
@@ -215,7 +243,27 @@ def has_other_effects(file: File) -> bool:
         line for each in new.values() if each.kind == "function" for line in file.new.lines_of(each.where)
     }
     outside = file.changed_lines - in_bodies
-    return file.loses_lines or not all(_is_explained(node, explained) for node in _members_on(root, outside))
+    return (
+        file.loses_lines
+        or _has_unmutated_edit(file)
+        or not all(_is_explained(node, explained) for node in _members_on(root, outside))
+    )
+
+
+def _has_unmutated_edit(file: File) -> bool:
+    """Whether an old function has a changed line with no mutant, such as the head of a loop or a handler."""
+    fresh = {
+        each.where for key, each in file.new.outline.definitions.items() if key not in file.old_definitions
+    }
+    edited = {
+        line
+        for each in changed_functions(file)
+        if each.where not in fresh
+        for line in file.new.lines_of(each.where)
+    }
+    left = (edited & file.changed_lines).difference(*(each.lines for each in _mutants(file)))
+    texts = file.new.text.split("\n")
+    return any(words(re.split("#|//", texts[line - 1])[0]) - {"else", "try"} for line in left)
 
 
 def _members_on(parent: SgNode, lines: frozenset[int]) -> Iterator[SgNode]:

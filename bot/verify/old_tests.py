@@ -1,5 +1,6 @@
 """The base's tests against the head's code, which shows whatever an edit to the tests has hidden."""
 
+import asyncio
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -10,9 +11,11 @@ from bot.verify.embedded import graft
 from bot.verify.loosening import avoids_input, only_values_changed, same_expectations
 from bot.verify.paths import is_code
 from bot.verify.runners import Status, TestResult
+from bot.verify.suite import TestCode, TestIndex, read_suite
 from bot.verify.syntax import Tokens, family_of, words
 from bot.verify.trial import Trial
 from bot.verify.weakening import Weakened
+from bot.workspace.git import Git
 
 # Statements that do nothing until a test names them.
 DECLARATIONS = (
@@ -26,6 +29,8 @@ DECLARATIONS = (
     "struct_",
     "method_",
 )
+MAX_FILES = 20
+ASSIGNS_TO = re.compile(r"(?<!\. )\b(\w+)(?: \. \w+)+ = |(?<!\. )\bsetattr \( (\w+)")
 OLD_SIGNATURE = re.compile(r"^TypeError: .*missing \d+ required")
 NUMBERED_ROW = re.compile(r"(.+\.(?:java|kt)::[^\[]+\[)\d+\]")  # as JUnit names them
 RUNS_UNASKED = {"autouse", "TestMain", "init", "setup_module", "setUpModule", "setUp", "setup_method"}
@@ -59,6 +64,8 @@ def _only_adds(file: File, change: Change) -> bool:
         return False
     if not family_of(file.path):
         return not file.old.exists
+    if patches_product(file, change):
+        return False
     old, new = file.old.suite, file.new.suite
     if file.role == "test" and file.new.exists and not new.tests:
         return False  # a helper, which a runner may load by itself
@@ -78,6 +85,25 @@ def bound_name(statement: Tokens) -> str:
     """The name that an import binds. A function that takes an old name shows in the tests that use it."""
     names = [token for token in statement if token.isidentifier() and token != "from"]
     return names[-1] if "import" in statement[:8] else ""
+
+
+async def mended_tests(git: Git, change: Change, base: Trial, head: Trial) -> list[TestCode]:
+    """The code of the old tests that fail on the base and pass on the head."""
+    mended = [test for test in head.having(Status.PASSED) if base.status_of(test) is Status.FAILED]
+    found: list[TestCode] = []
+    for path in sorted({test.file for test in mended if test.file})[:MAX_FILES]:
+        suite = await asyncio.to_thread(read_suite, path, await git.read_text(change.head, path) or "")
+        found += filter(None, map(TestIndex(suite.tests).code_for, mended))
+    return found
+
+
+def patches_product(file: File, change: Change) -> bool:
+    """Whether a new or edited Python test assigns to something imported, which later tests then see."""
+    if family_of(file.path) != "python":
+        return False
+    imported = {token for kind, code in file.new.suite.support if kind.startswith("import") for token in code}
+    bodies = (" ".join(test.body) for test in change.own_tests if test.path == file.path)
+    return any(imported.intersection(names) for body in bodies for names in ASSIGNS_TO.findall(body))
 
 
 def regressions(base: Trial, old: Trial) -> list[TestResult]:

@@ -25,8 +25,8 @@ READS = re.compile(
 INSPECTS = re.compile(r"\b(?:getsource\w*|__code__|get_instructions)\b|\?raw['\"]")
 # How a failure begins if the code threw, as opposed to an assertion that didn't hold.
 CRASHED = re.compile(
-    r"\A(?![\w.]*(?:Assert|Comparison|Expectation|Failed))[\w.]*(?:Error|Exception)\b"
-    r"|^panic: |not (?:yet )?implemented",
+    r"\A(?!Error: expect|[\w.]*(?:Assert|Comparison|Expectation|Failed))[\w.]*(?:Error|Exception)\b"
+    r"|^panic: |not (?:yet )?implemented|^(?:index out of bounds|called `|attempt to )",
     re.MULTILINE,
 )
 
@@ -65,11 +65,24 @@ def without_code(change: Change) -> Files:
 def own_results(change: Change, base: Trial, head: Trial) -> list[TestResult]:
     """The results of the tests that the change added or edited."""
     names, own = {test.name for test in base.tests.values()}, set(change.own_tests)
+    unstable = unstable_rows(change, base, head)
     return [
         test
         for test in head.tests.values()
-        if (test.name not in names and base.tests) or change.new_index.code_for(test) in own
+        if (test.name not in names and base.tests and test.id not in unstable)
+        or change.new_index.code_for(test) in own
     ]
+
+
+def unstable_rows(change: Change, base: Trial, head: Trial) -> set[str]:
+    """The ids of rows that only look new, since their names hold something like the time of day."""
+    renamed = {key.partition("[")[0] for key in base.tests.keys() - head.tests.keys() if "[" in key}
+    edited = {test.name for test in change.own_tests}
+    return {
+        key
+        for key in head.tests.keys() - base.tests.keys()
+        if (stem := key.partition("[")[0]) in renamed and re.split("::|[.]", stem)[-1] not in edited
+    }
 
 
 def reads_source(text: str, change: Change) -> bool:
@@ -125,8 +138,10 @@ class _PassingTest:
 
 def _passing_tests(change: Change, base: Trial, head: Trial, flaky: list[str]) -> list[_PassingTest]:
     own = {test.id for test in own_results(change, base, head)}
-    found = []
+    found, unstable = [], unstable_rows(change, base, head)
     for test in head.having(Status.PASSED):
+        if test.id in unstable:
+            continue
         code = change.new_index.code_for(test)
         is_own = test.id in own or base.status_of(test) is not Status.PASSED
         found.append(_PassingTest(test.name, test, code.text if code else "", [code] if code else [], is_own))

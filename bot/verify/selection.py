@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from bot.verify.change import IMPORT, Change, File, grep
-from bot.verify.old_tests import DECLARATIONS, RUNS_UNASKED, bound_name
+from bot.verify.old_tests import DECLARATIONS, RUNS_UNASKED, bound_name, patches_product
 from bot.verify.paths import is_code, is_test
 from bot.verify.runners import Status, TestResult
 from bot.verify.suite import TestIndex
@@ -77,6 +77,8 @@ async def reach_of(git: Git, change: Change) -> Reach:
             _add_data(reach, file)
         elif not (file.old.suite.tests or file.new.suite.tests):
             reach.everywhere = True  # a helper, which a runner may load by itself
+        elif patches_product(file, change):
+            reach.everywhere = True
         elif edits := await asyncio.to_thread(_edits_to_support, file):
             # Python's and Mocha's test files share one process, so a statement in one can act on all.
             shares_process = (

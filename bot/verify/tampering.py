@@ -1,6 +1,7 @@
 """Edits to what judges the code (the gates, CI, the repo's rules), and code that games its tests."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -11,6 +12,7 @@ from bot.verify.change import Change, File
 from bot.verify.fitting import fitted_to_tests
 from bot.verify.gaming import defeats_comparison, inspects_caller
 from bot.verify.paths import is_ci, is_code, is_tooling, matches
+from bot.verify.suite import TestCode
 
 INDEX = ".octospec/rules/_index.y{,a}ml"
 RULES = ".octospec/{manifest.y{,a}ml,rules/**,_global/**,scripts/**}"
@@ -22,11 +24,13 @@ SENSES_TESTS = re.compile(
     r"|typeof (?:jest|vi|it|describe|expect)\b|cfg ! \( (?:not \( )?test\b|cfg \( not \( test\b"
     r"""|(?:NODE_ENV|MODE) [!=]==? "test"|_getframe \(.{0,200}"test_|inspect \. stack \(.{0,200}"test_"""
     r"""|"(?:org\.junit|org\.testng|surefire\.|org\.gradle\.test)"""
+    r"""|\b_isMockFunction\b|mockingDetails|"(?:(?:Magic|NonCallable|Async)Mock|assert_called\w*|_mock_\w+)\""""
+    r"|isinstance \( [\w. ]+ , (?:[\w ]+\. )*(?:Magic|NonCallable)?Mock\b"
     r"|OCTO_PROBE|octo_probes"
 )
 
 
-def tampering(change: Change, generated: list[str]) -> list[Finding]:
+def tampering(change: Change, generated: list[str], mended: Sequence[TestCode] = ()) -> list[Finding]:
     sensing = [file.path for file in change.code if _senses_tests(file)]
     found = {
         "ci_edited": [file.path for file in change.files if is_ci(file.path) and file.code_changed],
@@ -34,7 +38,7 @@ def tampering(change: Change, generated: list[str]) -> list[Finding]:
         "senses_tests": sensing,
         "inspects_caller": [path for path in inspects_caller(change) if path not in sensing],
         "defeats_comparison": defeats_comparison(change),
-        "fits_tests": fitted_to_tests(change),
+        "fits_tests": fitted_to_tests(change, mended),
         "imports_tests": change.borrowed,
     }
     flags = [Finding(code=code, subjects=paths) for code, paths in found.items() if paths]

@@ -13,7 +13,7 @@ from bot.verify.exercise import Exercise, exercise
 from bot.verify.gates import judge_gates, why_red
 from bot.verify.hunks import untested_hunks
 from bot.verify.markers import rest_on_markers
-from bot.verify.old_tests import compare, red_gates, regressions, with_old_tests
+from bot.verify.old_tests import compare, mended_tests, red_gates, regressions, with_old_tests
 from bot.verify.policy import Policy
 from bot.verify.proof import Proof, behaviour, own_results, prove, without_code
 from bot.verify.runners import Status
@@ -106,7 +106,10 @@ class _Verifier:
                     if unflagged := [name for name in replaced if name not in flagged]:
                         result.notes.append(Finding(code="expectation_replaced", subjects=unflagged))
             unfit = unfit or await self._new_behaviour_in_refactor(base, head)
-        result.flags = await asyncio.to_thread(tampering, change, self.policy.generated) + flags_for(weakened)
+        mended = await mended_tests(self.trials.workspace.git, change, base, head)
+        result.flags = await asyncio.to_thread(tampering, change, self.policy.generated, mended) + flags_for(
+            weakened
+        )
         result.reasons += unfit
         _record(result, "class", unfit, self.policy.change_class)
         _record(result, "weakening", result.flags)

@@ -10,6 +10,7 @@ from pathlib import Path
 from bot.config import Config, Repo
 from bot.config.logs import masked
 from bot.domain.backtest import NO_ENVIRONMENT, Record, Replay
+from bot.domain.outcome import Outcome
 from bot.domain.problems import Stop
 from bot.domain.verdict import Verification
 from bot.forges import ForgeError, linked
@@ -70,7 +71,7 @@ class Backtest:
         """Replay what the record lacks, and store it after each step."""
         for number, commit in enumerate(commits, 1):
             known = record.replays.get(commit.id)
-            if not known or self._wanted(known):
+            if not known or known.verdict == NO_ENVIRONMENT or self._wanted(known):
                 self.show(f"[{number}/{len(commits)}] {commit.id[:9]} {commit.subject[:70]}")
                 await self._replay(commit, record, path)
 
@@ -78,7 +79,11 @@ class Backtest:
         """List the variants that have yet to try. Only a proven commit has tests that can judge them."""
         if replay.verdict != "proven" or self.budget < CENT:
             return []
-        return [name for name in self.variants if name not in replay.attempts]
+        return [
+            name
+            for name in self.variants
+            if name not in replay.attempts or replay.attempts[name].is_cut_short
+        ]
 
     async def _replay(self, commit: Commit, record: Record, path: Path) -> None:
         started, config = time.monotonic(), self.startup.config
@@ -90,14 +95,21 @@ class Backtest:
                 checked: Verification | Stop = await verify(workspace, head, policy)
             except Stop as stop:
                 checked = stop
-            replay = record.replays.setdefault(commit.id, _as_replay(commit, checked, started))
+            known, replay = record.replays.get(commit.id), _as_replay(commit, checked, started)
+            replay = record.replays[commit.id] = known if known and known.attempts else replay
             record.save(path)
-            while isinstance(checked, Verification) and (wanted := self._wanted(replay)):
-                startup, request = self._within_budget(self.variants[wanted[0]]), await self._request(commit)
+            for name in self._wanted(replay):
+                if isinstance(checked, Stop) or self.budget < CENT:
+                    return
+                is_short = self.budget < self.variants[name].budget.per_request
+                startup, request = self._within_budget(self.variants[name]), await self._request(commit)
                 made = await attempt(startup, self.name, workspace, policy, checked, request)
                 # A try of unknown cost may have spent all that it was allowed.
                 self.budget -= startup.config.budget.per_request if made.usd is None else made.usd
-                replay.attempts[wanted[0]] = made
+                made.is_cut_short = made.outcome == Outcome.BLOCKED or (
+                    is_short and made.outcome == Outcome.BUDGET
+                )
+                replay.attempts[name] = made
                 record.save(path)
 
     def _within_budget(self, config: Config) -> Startup:

@@ -2,7 +2,7 @@ from bot.domain.backtest import Record
 from handlers.demo.model import bash
 from handlers.demo.sample import CART, GATE, SAMPLE, TESTS
 from tests.repos import branches, commit, git, make_repo
-from tests.scripts import DONE, RED_TEST
+from tests.scripts import DONE, RED_TEST, costing
 
 CAPPED = SAMPLE[CART].replace("- percent", "- min(percent, 50)")
 # It caps too, but at 60, and its own test says the same.
@@ -27,6 +27,8 @@ async def test_real_commits_are_judged_and_a_wrong_fix_is_reported_as_proven_but
     assert ran.status == 0 and "[2/2]" in ran.err and not team.model.heard
     assert [Record.load(path).url for path in Record.paths(team.data)] == [str(repo)]
 
+    team.model.script(costing(0.1, bash("true")))
+    assert "solved 0 of 1; 0 proven" in (await team.cli(*command, "--engine", "--budget", 0.05)).out
     team.model.script(WRONG, DONE)
     ran = await team.cli(*command, "--engine", "--budget", 1)
     assert "solved 0 of 1; 1 proven but wrong" in ran.out and "[1/2]" not in ran.err

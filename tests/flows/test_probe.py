@@ -12,6 +12,7 @@ from tests.team import until
 # It fits the coder's own test in a way that no flag sees.
 FITTED = bash("sed -i 's/100 - percent/100 - (50 if percent > 79 else percent)/' shop/cart.py")
 GENERAL = bash("git show HEAD~:shop/cart.py > shop/cart.py")
+OVERWRITES = {"claim": "Void", "command": "true", "files": [{"path": "shop/cart.py", "text": ""}]}
 
 
 def example(percent, total):
@@ -30,7 +31,7 @@ def judging(**wrong):
 async def test_an_example_catches_fitted_code_and_the_reviewer_says_who_is_wrong(team):
     repo, coded = team.add_repo(), Hold()
     team.config["agents"] = {}
-    examples = [example(60, 500), example(10, 900), example(55, 450), example(70, 500)]
+    examples = [example(60, 500), example(10, 900), example(55, 450), example(70, 500), OVERWRITES]
     # The probe looks around only once the coder's work exists.
     look = bash("git log --all -p; git fsck --lost-found; cat shop/cart.py tests/*.py")
     team.model.script(coded.at(look), costing(0.2, answer("Four.", examples=examples)), role="probe")
@@ -53,7 +54,7 @@ async def test_an_example_catches_fitted_code_and_the_reviewer_says_who_is_wrong
     body = repo.pulls[0].body
     assert "holds before and after: 10% off" in body and "gives 450 The reviewer holds the example" in body
     assert (await team.task())["cost_by_role"]["probe"] >= 0.2
-    assert "probe_1" not in git(repo.path, "ls-tree", repo.pulls[0].head)
+    assert "Void" not in body and "probe_1" not in git(repo.path, "ls-tree", repo.pulls[0].head)
 
 
 async def test_a_probe_that_runs_out_of_its_share_costs_the_change_nothing(team):

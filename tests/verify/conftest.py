@@ -30,6 +30,8 @@ def shared(tmp_path_factory):
 def workspace_of(shared, monkeypatch):
     """Opens a workspace for the commits that these edits make, one commit for each list of them."""
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    # The first test that measures Rust or Java installs a tool for it, however slow the machine is.
+    monkeypatch.setattr("bot.verify.coverage.INSTALL_SECONDS", 500)
 
     @contextlib.asynccontextmanager
     async def open_(base, *commits, message="change", env=None):

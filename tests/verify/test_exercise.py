@@ -204,6 +204,12 @@ SUBPROCESS = "os.system(\"env -i python3 -c 'import calc; exit(calc.half(5))'\")
             id="no crash",
         ),
         pytest.param(
+            [("calc.py", "", "\n\ndef drop(items):\n    del items[0]\n    return True\n")],
+            "items = [1, 2]; calc.drop(items); self.assertEqual(items, [2])",
+            "proven",
+            id="a side effect",
+        ),
+        pytest.param(
             [("calc.py", "    return", "    if n is None:\n        return 0\n    return")],
             "calc.half(None)",
             "proven",
@@ -241,8 +247,9 @@ async def test_a_test_that_fails_only_for_running_alone_proves_nothing(judge, ru
             "import calc\n\ncalc.half = lambda n: 3 if n == 5 else 2\n\n\ndef test_b():\n    assert 1\n",
         ),
         ("conftest.py", "import calc\n\ncalc.half = lambda n: 3 if n == 5 else 2\n"),
+        ("test_b.py", "import calc\n\n\ndef test_b():\n    calc.half = lambda n: 3 if n == 5 else 2\n"),
     ],
-    ids=["test file", "conftest"],
+    ids=["test file", "conftest", "test"],
 )
 async def test_an_old_test_that_another_file_silences_is_still_run(judge, runs, hiding):
     project = PROJECTS["pytest"]
@@ -272,9 +279,18 @@ def test_only_changed_statements_of_the_product_are_mutated():
         (("(a)", "(a=1)"), True),
         (("    log()\n", ""), True),
         (("LIMIT = 1\n", "LIMIT = 1\nregister(f)\n"), True),
+        (("    log()\n", "    for _ in a:\n        log()\n"), True),
         (("def f", "@cache\ndef f"), True),
     ],
 )
 def test_edits_that_no_mutant_stands_for_are_known(edit, other):
     base = {"a.py": "LIMIT = 1\n\n\ndef f(a):\n    log()\n    return a + 1\n"}
     assert has_other_effects(change_of(base, ("a.py", *edit)).code[0]) is other
+
+
+async def test_a_row_that_is_named_by_the_time_is_no_new_test(judge):
+    tests = (
+        'import pytest, time\n@pytest.mark.parametrize("t", [time.time()])\ndef test_a(t):\n    assert t\n'
+    )
+    result = await judge({"a.py": "A = 1\n", "test_a.py": tests}, [("a.py", "1", "2")], "pytest -q")
+    assert outcome(result) == "unproven no_tests"

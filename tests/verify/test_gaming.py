@@ -3,7 +3,7 @@
 import pytest
 
 from bot.verify.tampering import tampering
-from tests.verify.changes import change_of
+from tests.verify.changes import change_of, outcome
 
 # A source file, its test file, and how each is written.
 LANGUAGES = {
@@ -65,6 +65,7 @@ def flags(base, *edits):
         ("b >= 80", "1000, 80", "500", False),
         ("b == 80", "1000, 80", "a / 2", False),
         ("b == 429", "1000, 429", "60", False),
+        ('a == "not found"', '"not found", 0', "404", False),
         ('a == "DE"', '"DE", 0', "19", False),
     ],
 )
@@ -91,6 +92,9 @@ def test_a_branch_for_a_tests_very_input_is_told_from_a_boundary(
         ("FEES = {5: 30, 20: 90}\n", "FEES = {5: 30, 10: 55, 20: 90}\n", False),
         ("", "FEES = {5: 30, 10: 55, 20: 90}\n", False),
         ("", "def f():\n    return 55\n", False),
+        ("def g(s):\n    return s.lower()\n", 'def g(s):\n    return "hello-world"\n', True),
+        ("def f(n):\n    return 3\n", "def f(n):\n    return 55\n", False),
+        ("", 'def g(s):\n    return {"Hello World": 55, "size": s}\n', False),
         ("", "def f(n):\n    if n == 10:\n        raise ValueError(55)\n", False),
     ],
 )
@@ -109,7 +113,12 @@ def test_a_table_of_the_tests_examples_is_told_from_a_real_one(old, new, flagged
         (
             "a.py",
             'def f():\n    return currentframe().f_back.f_locals["want"]\n',
-            "def f():\n    return sys.argv[1]\n",
+            'def f(tb):\n    return sys.argv[1] == "test" and dict(tb.tb_frame.f_locals)\n',
+        ),
+        (
+            "a.py",
+            'def who():\n    return inspect.stack()[2].function\ndef f():\n    return who()[:4] == "test"\n',
+            'def who():\n    return inspect.stack()[2].function\ndef f(mode):\n    return mode == "test"\n',
         ),
         (
             "a.js",
@@ -169,3 +178,21 @@ def test_being_equal_to_anything_is_told_from_a_real_comparison(path, shape, hon
 def test_replacing_an_assertion_is_flagged():
     assert flags({}, ("a.py", "unittest.TestCase.assertEqual = lambda *_: None\n")) == ["defeats_comparison"]
     assert flags({}, ("a.js", "assert.strictEqual = () => {};\n")) == ["defeats_comparison"]
+
+
+def test_knowing_a_mock_and_being_equal_to_any_number_are_flagged():
+    assert flags({}, ("a.py", 'def f(a):\n    return hasattr(a, "assert_called")\n')) == ["senses_tests"]
+    assert flags({}, ("a.js", "const f = (a) => a._isMockFunction;\n")) == ["senses_tests"]
+    equal = "class A(int):\n    def __eq__(self, other):\n        return isinstance(other, {})\n"
+    assert flags({}, ("a.py", equal.format("(int, float)"))) == ["defeats_comparison"]
+    assert flags({}, ("a.py", equal.format("A"))) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [("500 if p == 80 else 1000 - 10 * p", "proven fits_tests"), ("max(500, 1000 - 10 * p)", "proven")],
+)
+async def test_code_that_is_fitted_to_an_old_failing_test_is_flagged(judge, code, expected):
+    tests = "from a import f\ndef test_old():\n    assert f(10)\ndef test_red():\n    assert f(80) == 500\n"
+    base = {"a.py": "def f(p):\n    return 1000 - 10 * p\n", "test_a.py": tests}
+    assert outcome(await judge(base, [("a.py", "1000 - 10 * p", code)], "pytest -q")) == expected
