@@ -111,6 +111,8 @@ async def merge(run: ActiveRun) -> Result | None:
         if ci.unfinished:
             run.remark("forge.ci_not_required", names=ci.unfinished)
         if commit is None:
+            with run.write() as session:
+                session.get_one(Pull, pull.id).queued_by = run.id
             return Result(outcome=Outcome.SUCCEEDED, shape=ResultShape.MERGE_QUEUED)
     with run.write() as session:
         pull = session.get_one(Pull, pull.id)

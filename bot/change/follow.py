@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -37,6 +38,8 @@ log = structlog.get_logger()
 
 MAX_ROUNDS = 3
 MAX_EARLIER = 4000  # characters of each comment that is given as context
+# A PR leaves its merge queue a moment before it shows as merged.
+QUEUE_LAG_SECONDS = 60
 
 
 @dataclass
@@ -49,6 +52,7 @@ class News:
     asks: list[Comment] = field(default_factory=list)  # the new comments that ask for something
     failures: list[CiFailure] = field(default_factory=list)
     foreign: list[CiFailure] = field(default_factory=list)  # failures that the change didn't cause
+    dropped: bool = False  # it has left the merge queue without being merged
 
 
 class Follower:
@@ -56,6 +60,7 @@ class Follower:
         self.worker, self.db, self.config = worker, worker.db, worker.config
         self._nudged = asyncio.Event()
         self._model_is_away = False
+        self._out_of_queue_since: dict[int, float] = {}  # by the run that queued the pull request
 
     def nudge(self) -> None:
         self._nudged.set()
@@ -126,10 +131,12 @@ class Follower:
                 # The bot knows already that a draft of its own fails.
                 if news.pull.head == pull.verified and news.pull.head not in pull.seen:
                     await self._read_ci(repo, pull, news)
+                news.dropped = await self._is_dropped(repo, pull)
             with self.db.write() as session:
                 fresh = session.get_one(Pull, pull.id)
                 # What the forge said may be older than a push that we made meanwhile.
                 is_current = (fresh.state, fresh.checked) == (pull.state, pull.checked)
+                news.dropped &= fresh.queued_by == pull.queued_by
                 declined = self._act(session, fresh, news) if is_current else []
             if declined:
                 text = prompts.render("pull_request/declined.md", pull=pull, most=MAX_ROUNDS)
@@ -173,6 +180,16 @@ class Follower:
         news.foreign = [each for each in failures if each.runner_failed or each.name in on_base]
         news.failures = [each for each in failures if each not in news.foreign]
 
+    async def _is_dropped(self, repo: Repo, pull: Pull) -> bool:
+        """Whether an open pull request left the merge queue too long ago for that to be its merge."""
+        if not pull.queued_by:
+            return False
+        if await self.worker.services.forge(repo).is_queued(pull.number):
+            self._out_of_queue_since.pop(pull.queued_by, None)
+            return False
+        since = self._out_of_queue_since.setdefault(pull.queued_by, time.monotonic())
+        return time.monotonic() - since >= QUEUE_LAG_SECONDS
+
     def _act(self, session: Session, pull: Pull, news: News) -> list[Comment]:
         """Open the run that the news calls for. Gives the requests that get none."""
         runs, now = open_runs(session, pull.task_id), news.pull
@@ -182,12 +199,18 @@ class Follower:
         if now is None or now.state != "open":
             if pull.state == "open" and not any(run.cause == Cause.MERGE for run in runs):
                 pull.state, pull.merge_commit = (now.state, now.merge_commit) if now else ("closed", None)
+                self._forget_queue(pull)
                 if pull.state == "merged":
                     self._open(session, pull, Cause.CLOSE_OUT)
                 elif now is None:
                     self._tell(session, pull, "lost", "forge.lost")
             return []
         pull.state, pull.ci, pull.draft = "open", news.ci, now.draft
+        if news.dropped:
+            run = session.get_one(Run, pull.queued_by)
+            said = prompts.say("forge.dropped", run.request.language, **facts_of(session, run))
+            announce(session, self.config, run, f"dropped:{run.id}", said)
+            self._forget_queue(pull)
         if runs:
             return []
         new = [each for each in news.comments or [] if each.id not in pull.seen]
@@ -209,6 +232,11 @@ class Follower:
             pull.checked = now.head
             self._open(session, pull, Cause.RECHECK)
         return asks
+
+    def _forget_queue(self, pull: Pull) -> None:
+        if pull.queued_by:
+            self._out_of_queue_since.pop(pull.queued_by, None)
+            pull.queued_by = None
 
     def _rework(self, session: Session, pull: Pull, asks: Sequence[Comment], news: News) -> None:
         """Open a rework run, or after the last round a ticket. A round counts once it has made a commit."""

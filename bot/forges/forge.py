@@ -221,6 +221,9 @@ class Forge(Protocol):
         None: the PR has joined the repo's merge queue, and is not merged yet.
         """
 
+    async def is_queued(self, number: int) -> bool:
+        """Whether the PR is in the repo's merge queue."""
+
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         """Open an issue, once for a key, and return its URL. None where issues are off."""
 

@@ -81,6 +81,9 @@ class PlainGit:
     async def merge(self, number: int, commit: str) -> str:
         raise ForgeError("refused", "A plain git remote has no pull requests. Merge the branch with git.")
 
+    async def is_queued(self, number: int) -> bool:
+        return False
+
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         return None
 

@@ -18,7 +18,7 @@ from bot.store.tables import Table
 
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
-REVISION = "9"  # that of the last file in `migrations/versions`
+REVISION = "10"  # the highest in `migrations/versions`
 # How long the database may be silent before it counts as down. A server's event loop waits meanwhile.
 PATIENCE_SECONDS, SERVER_PATIENCE_SECONDS = 30, 5
 STALLED = re.compile("database is locked|gave no answer|timeout expired")
@@ -157,6 +157,8 @@ class Changes:
 
 def is_outage(error: BaseException) -> bool:
     """Whether the database is at fault, and not what we asked of it: it is down, cut off or full."""
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(is_outage, error.exceptions))
     return isinstance(error, sa.exc.OperationalError) or getattr(error, "connection_invalidated", False)
 
 

@@ -210,6 +210,7 @@ class Pull(Table):
     # An approver's "merge when green", whose text is the commit, and the run that carries it out.
     merge_request: Mapped[Request | None] = mapped_column(Model(Request))
     merge_run: Mapped[int | None]
+    queued_by: Mapped[int | None]  # the run that put it in the forge's merge queue, while it is there
 
 
 class ForgeAction(Table):

@@ -105,7 +105,9 @@ async def test_a_renamed_project_is_written_to_and_its_merge_train_is_joined_onc
     repo.moved = repo.has_queue = True
     head = (await publish()).head
     assert [await forge.merge(1, head) for _ in range(2)] == [None, None]
-    assert (repo.queue, repo.pulls[0].state) == ([1], "open")
+    assert (repo.queue, repo.pulls[0].state) == ([1], "open") and await forge.is_queued(1)
+    repo.queue.clear()
+    assert not await forge.is_queued(1)
 
 
 async def test_a_manual_job_is_named_and_a_failure_shows_while_an_outside_status_is_pending(forge, repo):

@@ -180,6 +180,9 @@ class Gitea:
 
         return await merged(read, merge, commit, api.sleep)
 
+    async def is_queued(self, number: int) -> bool:
+        return False
+
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         return await self._conversation.open_ticket(title, body, key)
 

@@ -168,6 +168,9 @@ class GitHub:
     async def merge(self, number: int, commit: str) -> str | None:
         return await merging.merge(self._session, number, commit)
 
+    async def is_queued(self, number: int) -> bool:
+        return await merging.is_queued(self._session, number)
+
     async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         return await self._conversation.open_ticket(title, body, key)
 

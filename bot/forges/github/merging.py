@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field
 
 from bot.forges.calls import Transient, retried
 from bot.forges.forge import ForgeError
@@ -16,10 +16,20 @@ ENQUEUE = (
     "mutation($id: ID!, $head: GitObjectID!) "
     "{ enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }"
 )
+IN_QUEUE = "query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQueue } } }"
 
 
 class Merged(BaseModel):
     sha: str
+
+
+class InQueue(BaseModel):
+    answer: bool = Field(validation_alias=AliasPath("data", "node", "isInMergeQueue"))
+
+
+async def is_queued(session: Session, number: int) -> bool:
+    pull = await session.call(Pull, "GET", f"/pulls/{number}")
+    return (await session.query(InQueue, IN_QUEUE, id=pull.node_id)).answer
 
 
 async def merge(session: Session, number: int, commit: str) -> str | None:

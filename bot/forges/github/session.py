@@ -79,8 +79,12 @@ class Session(RestClient):
         return paged(fetch, PAGE_SIZE)
 
     async def graphql(self, query: str, **variables: str) -> None:
+        await self.query(dict[str, Any], query, **variables)
+
+    async def query(self, shape: type[T], query: str, **variables: str) -> T:
+        """Send a GraphQL request, and parse the whole reply."""
         url = self.url.removesuffix("/v3") + "/graphql"
-        await self.call(dict[str, Any], "POST", url, json={"query": query, "variables": variables})
+        return await self.call(shape, "POST", url, json={"query": query, "variables": variables})
 
     async def send(self, method: str, path: str, *, token: str = "", **options: Any) -> httpx.Response:
         """Send a request, and once more with a new token if the App's was rejected."""

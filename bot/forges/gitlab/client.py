@@ -191,6 +191,9 @@ class GitLab:
             return None
         return await merged(read, merge, commit, api.sleep)
 
+    async def is_queued(self, number: int) -> bool:
+        return await self._api.find(dict[str, Any], f"/merge_trains/merge_requests/{number}") is not None
+
     async def _join_train(self, number: int, fields: dict[str, Any]) -> None:
         api, path = self._api, f"/merge_trains/merge_requests/{number}"
         try:
@@ -199,7 +202,7 @@ class GitLab:
             if error.kind not in ("login", "refused"):
                 raise
             # A call whose answer was lost makes its own retry fail.
-            if await api.find(dict[str, Any], path) is None:
+            if not await self.is_queued(number):
                 why = _explained(error, await api.call(MergeRequest, "GET", f"/merge_requests/{number}"))
                 raise why if isinstance(why, ForgeError) else ForgeError("unavailable", str(why)) from None
 

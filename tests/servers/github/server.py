@@ -276,7 +276,7 @@ class GitHubServer(ConversationRoutes, CiRoutes):
         return web.json_response(body | {"permissions": self._app_permissions(repos)}, status=201)
 
     async def _graphql(self, request):
-        """Knows the draft and queue mutations. As on GitHub, a failure is a 200 with `errors`."""
+        """Knows about drafts and the merge queue. As on GitHub, a failure is a 200 with `errors`."""
         self._caller(request)
         body = await request.json()
 
@@ -284,7 +284,8 @@ class GitHubServer(ConversationRoutes, CiRoutes):
             return web.json_response({"data": None, "errors": [{"type": kind, "message": message}]})
 
         call = re.search(r"(\w+)\(input: *\{ *pullRequestId: *\$(\w+)", body["query"])
-        if not call or call[1] not in (*DRAFT_MUTATIONS, "enqueuePullRequest"):
+        call = call or re.search(r"(node)\(id: *\$(\w+)\).*on PullRequest { isInMergeQueue }", body["query"])
+        if not call or call[1] not in (*DRAFT_MUTATIONS, "enqueuePullRequest", "node"):
             return failed("UNPROCESSABLE", "The stand-in does not know this query.")
         nodes = {
             replies.node_id(repo, pull): (repo, pull) for repo in self._repos.values() for pull in repo.pulls
@@ -292,6 +293,8 @@ class GitHubServer(ConversationRoutes, CiRoutes):
         if body["variables"][call[2]] not in nodes:
             return failed("NOT_FOUND", "Could not resolve to a node with that global id.")
         repo, pull = nodes[body["variables"][call[2]]]
+        if call[1] == "node":
+            return web.json_response({"data": {"node": {"isInMergeQueue": pull.number in repo.queue}}})
         if not repo.can_push:
             return failed("FORBIDDEN", "Resource not accessible by personal access token")
         if call[1] == "enqueuePullRequest":
