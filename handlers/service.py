@@ -233,7 +233,13 @@ async def _keep_up(loop: Loop) -> None:
             if isinstance(error, Stop) and error.problem.code == "octo_refused":
                 raise
             if is_outage(error):
-                log.warning("database failed", error=str(getattr(error, "orig", error)))
+                log.warning("database failed", error=_reason(error))
             else:
                 log.exception("restarting a loop")
         await asyncio.sleep(RESTART_SECONDS)
+
+
+def _reason(outage: BaseException) -> str:
+    if isinstance(outage, BaseExceptionGroup):
+        return _reason(outage.exceptions[0])
+    return str(getattr(outage, "orig", outage))
