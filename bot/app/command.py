@@ -53,7 +53,9 @@ def command(
                 asker=actor.asker, text="", language=actor.language, sent_at=time.time()
             )
             key = actor.key or uuid.uuid4().hex
-            context = CommandContext(worker, session, key, request, actor.quoted_id, actor.own_repo)
+            context = CommandContext(
+                worker, session, key, request, actor.quoted_id, actor.own_repo, caller=actor.caller
+            )
             if right != "read":
                 remember_name(session, actor.asker)
             try:

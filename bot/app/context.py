@@ -16,6 +16,7 @@ from bot.domain.options import TaskOptions
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime.admission import start_due
+from bot.runtime.operation import Caller
 from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.visibility import at_place, may_review, may_see, not_private
 from bot.runtime.worker import Worker
@@ -46,6 +47,7 @@ class CommandContext:
     own_repo: tuple[str, Repo] | None = None
     # The run that the command started or let go on.
     run: Run | None = None
+    caller: Caller = Caller.CHAT
 
     @property
     def config(self) -> Config:

@@ -3,7 +3,10 @@
 import pytest
 
 from bot.app.doctor.octo import examine_octo
+from bot.domain.outcome import Delivery, Size
+from bot.domain.verdict import Verification
 from bot.octo import OctoClient, OctoError
+from bot.store.tables import Run, Wait
 from handlers.chat.poller import Poller
 from tests.scripts import REQUEST
 
@@ -40,6 +43,18 @@ async def test_the_owner_gets_a_dm_about_a_wait_and_a_reviewer_who_takes_none_is
     assert places(sent, "needs an approver") == [stock.octo.group, "u_ann"]
     [notice] = [each for each in sent if each.mentions == ["u_bob"]]
     assert notice.text.startswith("📭 @Bob T1 waits for your decision")
+
+
+async def test_a_reviewer_and_a_notify_target_who_take_no_dm_are_told_where_they_can_read_it(stock):
+    await stock.say(REQUEST)
+    with stock.db.write() as session:
+        session.get_one(Run, 1).targets = ["dm:u_joe"]
+    sent = await stock.end(
+        delivery=Delivery(branch="feat/cap", commit="c" * 40, size=Size(files=1, added=1, removed=0)),
+        verification=Verification(commit="c" * 40, verdict="proven"),
+    )
+    assert places(sent, "@Bob T1 is waiting for your review") == [stock.octo.group]
+    assert stock.octo.group in places(sent, f"/approve u_joe {stock.octo.bot_uid}")
 
 
 async def test_text_goes_on_while_file_storage_is_down_and_the_file_follows_as_text(stock):
@@ -88,3 +103,24 @@ async def test_the_doctor_tells_of_threads_the_address_and_each_approver_that_it
     warned = {check.name: check.detail for check in checks if check.status == "warn"}
     assert stock.octo.url in warned.pop("octo address") and "DM_THREAD_ON" in warned.pop("octo threads")
     assert "DM to u_bob." in warned.pop("octo approvers") and not warned and not stock.octo.sent
+
+
+@pytest.mark.parametrize(
+    ("words", "told"),
+    [
+        ("approve T1", "Ann approved. T1 goes on."),
+        (
+            "reject T1, it should be 50",
+            "Ann rejected the plan of T1, so I'm redrafting it. The reason: it should be 50",
+        ),
+    ],
+)
+@pytest.mark.parametrize("dm", [True, False])
+async def test_the_thread_hears_once_of_a_decision_wherever_it_was_given(stock, words, told, dm):
+    await stock.say(REQUEST)
+    await stock.wait_for_approval()
+    with stock.db.write() as session:
+        session.get_one(Wait, 1).kind = "plan"
+    sent = await stock.say(words, "u_ann", dm=dm)
+    [heard] = [each.text for each in sent if each.channel_id == stock.octo.group]
+    assert heard == told or not dm

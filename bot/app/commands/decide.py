@@ -2,14 +2,18 @@
 
 from pydantic import Field
 
+import prompts
 from bot.app.command import AboutTask, command
 from bot.app.commands.onboard import begin_onboarding
 from bot.app.context import CommandContext, Forbidden, has_run
+from bot.domain.chat import ForgePlace
 from bot.domain.kinds import WaitKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem, Stop
+from bot.forges import sanitize
 from bot.runtime.feature import feature_of
-from bot.runtime.operation import Actor, Refusal, Words
+from bot.runtime.operation import Actor, Caller, Refusal, Words
+from bot.store import outbox
 from bot.store.report import end_run
 from bot.store.tables import Run, State, Wait
 from bot.store.tasks import instruct, open_runs
@@ -36,6 +40,7 @@ def approve(context: CommandContext, given: Decision) -> str | None:
     if wait.kind == WaitKind.PLAN_FIRST:
         run.task.set_options(plan_first=False)
     context.resume(run, wait, APPROVED)
+    _tell_thread(context, run, wait, "approved")
     return context.text("replies.approved", task=run.task, by=context.asker.name)
 
 
@@ -56,6 +61,7 @@ def reject(context: CommandContext, given: Decision) -> str:
         raise Stop("replies.reason_wanted", task=run.task)
     instruct(context.session, run, "rejection", context.request_with(given.reason))
     context.resume(run, wait, "rejected")
+    _tell_thread(context, run, wait, "plan_rejected", given.reason)
     return context.text("replies.redrafting", task=run.task)
 
 
@@ -75,6 +81,21 @@ def _check_decision(context: CommandContext, run: Run, wait: Wait) -> None:
     sent_at = None if context.terminal else context.request.sent_at
     if is_outdated(context.session, wait, sent_at, context.quoted_id):
         raise Stop("replies.outdated", task=run.task)
+
+
+def _tell_thread(context: CommandContext, run: Run, wait: Wait, reply: str, reason: str = "") -> None:
+    """Say in the task's thread what was decided elsewhere. The console says so in its own words."""
+    if context.caller is Caller.CONSOLE:
+        return
+    for place in dict.fromkeys([run.task.thread, outbox.place_of(run)]):
+        if place == context.asker.place or outbox.is_terminal(place):
+            continue
+        facts = {"by": context.asker.name, "reason": reason, "length": MAX_REASON}
+        # An issue or a pull request is as public as its repo, and hears nothing that was typed elsewhere.
+        if ForgePlace.of(place):
+            facts |= {"by": sanitize(context.asker.name), "reason": ""}
+        told = prompts.say(f"replies.{reply}", run.request.language, task=run.task, **facts)
+        outbox.post(context.session, f"decided:{wait.id}:{place}", place, told, task=run.task)
 
 
 def _review(context: CommandContext, run: Run, wait: Wait, decision: str, comment: str) -> str:
