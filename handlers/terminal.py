@@ -54,6 +54,7 @@ class Answer:
     text: str
     run: dict[str, Any] | None = None
     wants_doctor: bool = False
+    is_done: bool = False  # it was a command that needs no run, and nothing was refused
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,11 @@ class Terminal:
                 respond_to_reading(turn := turn.within(session), understood, reading)
         with self.worker.db.read() as session:
             said = session.scalar(select(Outgoing.text).where(Outgoing.key == f"reply:{key}")) or ""
-        said = "\n".join(filter(None, [said, *await act_for(self.worker, asker.place)]))
+        answer = await _after_actions(self.worker, asker, Answer(said, is_done=turn.is_done))
         if not turn.run:
-            return Answer(said)
-        if said:
-            self.show(said)
+            return answer
+        if answer.text:
+            self.show(answer.text)
         return await self.follow(turn.run)
 
     async def start(self, text: str, own_repo: tuple[str, Repo]) -> Answer:
@@ -217,9 +218,16 @@ async def run_command(
         if "warning" in receipt:
             show(receipt["warning"])
         if not run:
-            return Answer("\n".join(filter(None, [receipt["text"], *await act_for(worker, asker.place)])))
+            return await _after_actions(worker, asker, Answer(receipt["text"], is_done=True))
         async with _running_workflows(worker):
             return await Terminal(worker, show).follow(run)
+
+
+async def _after_actions(worker: Worker, asker: Asker, answer: Answer) -> Answer:
+    """Carry out what a command left to do on the forge, and add that to its answer."""
+    results = await act_for(worker, asker.place)
+    text = "\n".join(filter(None, [answer.text, *(each.text for each in results)]))
+    return Answer(text, is_done=answer.is_done and all(each.is_done for each in results))
 
 
 def _begun(session: Session, folder: Path, repo: Repo) -> Task | None:

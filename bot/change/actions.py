@@ -5,6 +5,7 @@ They are no runs, so they wait for no slot or budget, and leave a task's result 
 
 import asyncio
 import time
+from dataclasses import dataclass
 
 import structlog
 from sqlalchemy import delete, select
@@ -25,9 +26,15 @@ MAX_TRIES = 5
 ABANDONED_SECONDS = 3600
 
 
+@dataclass(frozen=True)
+class ActionResult:
+    text: str
+    is_done: bool = False
+
+
 async def keep_acting(worker: Worker) -> None:
     """The leading server's loop. A forge that is slow holds up only its own repo."""
-    under_way: dict[str, asyncio.Task[str]] = {}
+    under_way: dict[str, asyncio.Task[ActionResult]] = {}
     with worker.db.watch(lambda row: isinstance(row, ForgeAction)) as changes:
         async with asyncio.TaskGroup() as group:
             while True:
@@ -37,7 +44,7 @@ async def keep_acting(worker: Worker) -> None:
                 await changes.wait(1)
 
 
-async def act_for(worker: Worker, place: str) -> list[str]:
+async def act_for(worker: Worker, place: str) -> list[ActionResult]:
     """Carry out what a terminal has asked for, and give the answers."""
     return [await perform(worker, row) for row in _stored(worker) if row.request.asker.place == place]
 
@@ -54,12 +61,12 @@ def due_actions(worker: Worker) -> list[ForgeAction]:
     return [row for row in rows if row not in terminals and row.task_id not in publishing]
 
 
-async def perform(worker: Worker, row: ForgeAction) -> str:
+async def perform(worker: Worker, row: ForgeAction) -> ActionResult:
     """Do one action, and store its answer in the transaction that removes it."""
     mine, asker = ForgeAction.key == row.key, row.request.asker
     with worker.db.write() as session:
         if not (fresh := session.scalar(select(ForgeAction).where(mine))):
-            return ""
+            return ActionResult("")
         fresh.tries += 1
     answer = await _outcome(Action(worker, fresh))
     with worker.db.write() as session:
@@ -67,29 +74,30 @@ async def perform(worker: Worker, row: ForgeAction) -> str:
             session.delete(done)
         task = row.task if row.task and row.task.repo == row.repo else None
         outbox.post(
-            session, f"action:{row.key}", asker.place, asker.address + answer, task=task, mention=asker
+            session, f"action:{row.key}", asker.place, asker.address + answer.text, task=task, mention=asker
         )
     return answer
 
 
-async def _outcome(action: Action) -> str:
+async def _outcome(action: Action) -> ActionResult:
     row = action.row
     try:
         if row.tries > MAX_TRIES:
             raise Stop("internal", kind=row.kind)
         if not action.worker.rights.may_use(action.asker, action.repo):
             raise no_access(action.asker)
-        return await ACTIONS[row.kind](action)
+        return ActionResult(await ACTIONS[row.kind](action), is_done=True)
     except Stop as stop:
-        return action.text("failed", why=stop.problem.text(row.request.language))
+        return ActionResult(action.text("failed", why=stop.problem.text(row.request.language)))
     except ForgeError as error:
-        return action.text("unconfirmed" if error.kind == "unavailable" else "failed", why=str(error))
+        key = "unconfirmed" if error.kind == "unavailable" else "failed"
+        return ActionResult(action.text(key, why=str(error)))
     except Exception as error:
         if is_outage(error):
             raise
         log.exception("a forge action failed", kind=row.kind)
         why = Stop("internal", kind=type(error).__name__).problem.text(row.request.language)
-        return action.text("unconfirmed", why=why)
+        return ActionResult(action.text("unconfirmed", why=why))
 
 
 def _stored(worker: Worker) -> list[ForgeAction]:

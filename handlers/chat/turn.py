@@ -13,6 +13,8 @@ from bot.store import outbox
 class Turn(CommandContext):
     # This is a `cancel` that has dropped earlier messages, which the dispatcher had not yet read.
     dropped_earlier: bool = False
+    # The message was a command, and it was not refused.
+    is_done: bool = False
 
     @property
     def bot_names(self) -> list[str]:
@@ -29,7 +31,9 @@ class Turn(CommandContext):
 
     def execute(self, name: str, payload: Any) -> str | None:
         """Run a command as the message's sender, and give its answer."""
-        return execute_as(self, Caller.CHAT, name, payload)
+        answer = execute_as(self, Caller.CHAT, name, payload)
+        self.is_done = True
+        return answer
 
     def keep_private(self, *repos: str | None) -> None:
         """Answer by DM if the sender may use one of these repos but this place may not hear of it."""

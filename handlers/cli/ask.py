@@ -123,4 +123,4 @@ def print_answer(answer: "Answer", json: bool) -> int:
         print_json(answer.run or {**NO_RUN, **NO_RUN_FIGURES, "message": answer.text})
     else:
         print(("\n" if answer.run else "") + printable(answer.text))
-    return 0 if answer.run and answer.run["outcome"] == "Succeeded" else 1
+    return 0 if answer.is_done or (answer.run and answer.run["outcome"] == "Succeeded") else 1

@@ -80,8 +80,7 @@ def _as_function(operation: "Operation") -> Callable[..., int]:
             else:
                 show_progress(refusal.message)
             return 1
-        status = print_answer(answer, json)
-        return status if answer.run else 0
+        return print_answer(answer, json)
 
     fields = operation.input.model_fields
     parameters = [

@@ -8,6 +8,8 @@ from bot.change.actions import due_actions, perform
 from bot.runtime.operation import Refusal
 from bot.store.tables import Run, State
 from handlers.chat.words import read_command
+from handlers.cli.ask import print_answer
+from handlers.terminal import Terminal
 from tests.repos import push_to
 from tests.scripts import DONE, feature
 
@@ -159,3 +161,14 @@ async def test_a_title_and_a_draft_outlast_a_push_and_the_terminal_can_undo_them
     repo.set_ci(repo.tip(pull.head), "green")
     await team.hear("T1 is merged")
     assert pull.state == "merged"
+
+
+async def test_ask_exits_with_zero_only_for_a_command_that_was_carried_out(desk):
+    async def status(words):
+        return print_answer(await Terminal(desk.worker, print).ask(words), json=False)
+
+    assert [await status(words) for words in ("repos", "retitle T1 Cap")] == [0, 0]
+    desk.repo.can_push = False
+    for words in ("retitle T1 Limit", "cancel T9", "fix the broken footer link"):
+        assert await status(words) == 1, words
+    assert desk.pull.title == "Cap"
