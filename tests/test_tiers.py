@@ -75,3 +75,8 @@ def test_a_label_makes_it_p0(text):
 )
 def test_a_mention_does_not(text):
     assert not is_p0(text)
+
+
+def test_a_long_run_of_spaces_is_passed_over():
+    # Trying each pair of places in it would take half an hour.
+    assert tier_of_request(f"add a cap, tier{' ' * 1_000_000}.") == "lite"

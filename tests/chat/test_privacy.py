@@ -16,6 +16,7 @@ from bot.features.loops.steps.walking import check_loop
 from bot.runtime.active import ActiveRun
 from bot.store import passes
 from bot.store.tables import Run, Task
+from bot.store.tasks import instructions_of
 from handlers.console.app import mount_console
 from handlers.console.session import COOKIE
 from handlers.terminal import terminal_asker
@@ -65,6 +66,9 @@ async def test_a_pasted_token_is_never_stored_and_the_work_goes_on(stock):
     owner = Actor(eve(stock), person=True)
     receipt = do(stock, owner, "request_change", repo="shop", text=f"fix the 401 with ghp_{RANDOM}")
     assert "Revoke it" in receipt["warning"]
+    assert "Revoke it" in (await stock.say(f"T1: also try ghp_{RANDOM}"))[0].text
+    with stock.db.read() as session:
+        assert "also try [secret]" in instructions_of(session, session.get_one(Run, 1))[-1].request.text
     assert HEX not in stock.stored() and RANDOM not in stock.stored()
 
 
@@ -105,12 +109,13 @@ async def test_someone_who_left_the_group_has_no_console_no_loop_and_no_news(sto
     assert {each.channel_id for each in await stock.end()} == {"u_ann"}
 
 
-async def test_an_approver_takes_over_a_pull_request_whose_requester_lost_access(stock):
+@pytest.mark.parametrize("cause", ["rework", "close-out"])
+async def test_an_approver_takes_over_a_pull_request_whose_requester_lost_access(stock, cause):
     stock.octo.friends |= {"u_joe", "u_bob", "u_eve"}
     await stock.say(REQUEST, "u_joe", dm=True)
     with stock.db.write() as session:
         run = session.get_one(Run, 1)
-        run.cause, run.targets = "rework", ["dm:u_eve"]
+        run.cause, run.targets = cause, ["dm:u_eve"]
     stock.worker.config.access.users.clear()
 
     await hand_over_if_orphaned(ActiveRun(stock.worker, 1, 0))

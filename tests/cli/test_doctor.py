@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from bot.app.doctor.repos import programs_of
@@ -43,6 +45,19 @@ async def test_a_sound_set_up_is_ready_and_the_doctor_changes_nothing(team):
     }
     assert statuses == dict.fromkeys(host, "ok") | per_repo
     assert len(team.model.heard) == 1 and not team.data.exists() and branches(repo.path) == ["main"]
+
+
+async def test_on_a_stock_octo_it_tells_of_threads_each_unreachable_approver_and_a_missing_grant(team):
+    team.octo.mode, team.octo.has_threads = "old", False
+    team.add_repo(reviewers=[{"octo": "u_bob"}, {"octo": "u_eve"}]).checks_readable = False
+    team.config["access"]["operators"].append("u_joe")
+    del team.env["ANTHROPIC_API_KEY"]  # so that no engine is started
+    team.write_config()
+    checks = (await team.cli("doctor", "--json")).json["checks"]
+    warned = {check["name"]: check["detail"] for check in checks if check["status"] == "warn"}
+
+    assert "DM_THREAD_ON=true" in warned["octo threads"] and "Checks" in warned["shop: grants"]
+    assert sorted(re.findall(r"/approve (\w+)", warned["octo approvers"])) == ["u_eve", "u_joe"]
 
 
 async def test_each_problem_comes_with_its_fix(team):

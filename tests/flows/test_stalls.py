@@ -15,13 +15,16 @@ import sqlalchemy as sa
 from benchmarks.stage import family
 from bot.agents.cost import Spend
 from bot.config.model import Budget
+from bot.domain.request import Context, Picture, Request
 from bot.features.loops.graph import Schedule
 from bot.features.loops.running.tending import next_tick
 from bot.runtime.ledger import charge_person
 from bot.store import database
 from bot.store.database import Database
 from bot.store.postgres import Connection
-from bot.store.tables import KeyValue
+from bot.store.tables import Instruction, KeyValue
+from bot.store.tasks import instructions_of, open_run, open_task
+from handlers.terminal import terminal_asker
 from tests.scripts import DONE, FIX, HONEST, REQUEST, TEST, Hold
 from tests.servers.postgres import postgres
 from tests.team import until
@@ -114,6 +117,35 @@ def test_postgres_can_read_back_json_in_which_a_program_printed_a_nul(tmp_path):
         with db.read() as session:
             assert session.scalar(sa.select(KeyValue.facts["output"].as_string())) == "ab \\u0000"
         db.close()
+
+
+def test_a_connection_asks_for_nothing_that_pgbouncer_refuses(tmp_path):
+    with postgres() as url:
+        db = Database(tmp_path, url.replace("://", "+psycopg://"))
+        with db.write() as session:
+            # The driver's default is to prepare a statement at its sixth use.
+            for number in range(10):
+                session.get(KeyValue, str(number))
+            assert not session.scalar(sa.text("SELECT count(*) FROM pg_prepared_statements"))
+            assert not session.connection().connection.driver_connection.info.options
+        db.close()
+
+
+def test_instructions_are_read_without_their_pictures(tmp_path):
+    db, request = Database(tmp_path), Request(asker=terminal_asker("x"), text="fix this")
+    context = Context(pictures=[Picture(media_type="image/png", data="AAAA")])
+    with db.write() as session:
+        task = open_task(
+            session, request, kind="change", repo="a", title="A", change_type="fix", own_repo=None
+        )
+        run = open_run(session, task, request, cause="request", cap=1, worker="w")
+        session.add(
+            Instruction(task_id=task.id, run_id=run.id, source="request", request=request, context=context)
+        )
+    with db.read() as session:
+        [instruction] = instructions_of(session, run)
+        assert sa.inspect(instruction).unloaded == {"context"} and instruction.context == context
+    db.close()
 
 
 async def test_the_scratch_folders_of_a_killed_bot_go_at_the_next_start(team):

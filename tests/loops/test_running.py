@@ -1,6 +1,9 @@
 """Runs carried out in this process, step by step, on a real database and through the real gateway."""
 
+import asyncio
+import contextlib
 import json
+import sqlite3
 import time
 from dataclasses import replace
 
@@ -27,6 +30,7 @@ from handlers.terminal import terminal_asker
 from tests.loops.desk import Desk, asker
 from tests.loops.shapes import ECHO, REVIEWED, asking, drawn, fixed, ref, text
 from tests.scripts import Hold
+from tests.team import until
 
 CONFIG = {
     "access": {"operators": ["u_ann"], "users": ["u_bob", "u_cat", "u_dan"]},
@@ -462,6 +466,26 @@ async def test_runs_past_the_minutes_limit_are_refused_and_leave_nothing(floor):
 
 
 async def test_a_stream_that_breaks_is_asked_for_again_and_an_unknown_price_is_no_cost_of_zero(floor, model):
-    model.script(Step(breaks="overload"), Step("Hello", model="our-own"), role=None)
+    model.script(Step("Busy", status=529), Step(breaks="overload"), Step("Hello", model="our-own"), role=None)
     status = await floor.run(asking())
-    assert (status["state"], status["costUsd"], len(model.heard)) == ("succeeded", None, 2)
+    assert (status["state"], status["costUsd"], len(model.heard)) == ("succeeded", None, 3)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("bot.store.database.SERVER_PATIENCE_SECONDS", 0)
+
+
+@pytest.mark.usefixtures("impatient")
+async def test_an_inference_that_ends_while_the_database_is_away_is_paid_for_once(floor, model):
+    hold, db = Hold(), floor.worker.db
+    model.script(hold.at(Step("Hello")), role=None)
+    running = asyncio.create_task(floor.run(asking()))
+    await hold.wait()
+    with contextlib.closing(sqlite3.connect(db.path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        hold.release()
+        await until(lambda: db._stall)
+    status = await running
+    assert (status["state"], len(model.heard)) == ("succeeded", 1)
+    assert [call.usd for call in floor.rows(CallRecord)] == [pytest.approx(0.009)]
