@@ -269,7 +269,7 @@ def _save_pictures(session: Session, run: Run) -> dict[str, str]:
         return {}
     folder = Path(tempfile.mkdtemp(prefix=f"{run.task.name}-pictures-"))
     for when, picture in pictures.items():
-        (folder / f"{when}.png").write_bytes(picture.png)
+        (folder / f"{when}.png").write_bytes(picture.content)
     return {when: str(folder / f"{when}.png") for when in pictures}
 
 

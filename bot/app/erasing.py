@@ -24,8 +24,8 @@ from bot.store.tables import (
     Pull,
     Question,
     Run,
-    Screenshot,
     Task,
+    TaskPicture,
     Wait,
     Work,
 )
@@ -49,7 +49,7 @@ def erase_task(session: Session, task: Task) -> None:
         run.verification = None
         if run.result:
             run.result = Result(outcome=run.result.outcome, problem=Problem(code="privacy.text_erased"))
-    for table in (Instruction, PackPiece, Screenshot, Work):
+    for table in (Instruction, PackPiece, TaskPicture, Work):
         session.execute(delete(table).where(table.task_id == task.id))
     session.add(Work(task_id=task.id))
     session.execute(delete(Event).where(Event.run_id.in_(ids), Event.kind != "ended"))
@@ -72,7 +72,8 @@ def _erase_messages(session: Session, task: Task, requests: list[Request]) -> No
     keys = {each.message_id for each in requests if each.message_id}
     session.execute(update(Incoming).where(Incoming.key.in_(keys)).values(event={}))
     told = (Outgoing.task_id == task.id) | Outgoing.key.in_([f"reply:{key}" for key in keys])
-    session.execute(update(Outgoing).where(told).values(text=ERASED, due_at=None))
+    # SQLite gives an erased picture's id to the next one.
+    session.execute(update(Outgoing).where(told).values(text=ERASED, picture_id=None, due_at=None))
     # Answers such as `status` repeat the title.
     naming = Outgoing.text.contains(task.title, autoescape=True) & Outgoing.text.contains(task.name)
     session.execute(update(Outgoing).where(naming, Outgoing.due_at.is_(None)).values(text=ERASED))

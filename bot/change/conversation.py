@@ -14,7 +14,7 @@ from bot.domain.request import Context, Picture, Request, Said
 from bot.octo import OctoError
 from bot.octo.events import is_for
 from bot.runtime.worker import Worker
-from bot.store.tables import Outgoing, Screenshot
+from bot.store.tables import Outgoing, TaskPicture
 
 HISTORY_MESSAGES = 30
 MAX_HISTORY = 40_000
@@ -50,8 +50,8 @@ class Conversation:
 
     async def gather(self) -> None:
         with self.worker.db.read() as session:
-            stored = select(Screenshot.png).where(Screenshot.id.in_(self.request.pictures))
-            for content in session.scalars(stored.order_by(Screenshot.id)):
+            stored = select(TaskPicture.content).where(TaskPicture.id.in_(self.request.pictures))
+            for content in session.scalars(stored.order_by(TaskPicture.id)):
                 self._add_file("picture", content)
         recent = await self._history()
         own = [

@@ -20,7 +20,8 @@ async def publish_screenshots(run: ActiveRun, verification: Verification) -> dic
         return {}
     git, entries = (await run.workspace()).git, ""
     for name, picture in pictures.items():
-        entries += f"100644 blob {await git('hash-object', '-w', '--stdin', stdin=picture.png)}\t{name}.png\n"
+        blob = await git("hash-object", "-w", "--stdin", stdin=picture.content)
+        entries += f"100644 blob {blob}\t{name}.png\n"
     tree = await git("mktree", stdin=entries.encode())
     commit = await commit_tree(run, tree, f"docs: show {run.task.name} before and after\n")
     try:

@@ -71,7 +71,7 @@ async def review(
     with run.db.read() as session:
         screenshots = screenshots_of(session, verification).values()
     pictures = [
-        Picture(media_type="image/png", data=base64.b64encode(each.png).decode()) for each in screenshots
+        Picture(media_type="image/png", data=base64.b64encode(each.content).decode()) for each in screenshots
     ]
     try:
         answer = await consult(run, REVIEWER, name, prompt, run.head, pictures)

@@ -11,7 +11,7 @@ from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import Verification
 from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
-from bot.store.tables import Screenshot
+from bot.store.tables import TaskPicture
 from bot.verify.output_diff import real_difference
 from bot.verify.pages.screenshots import really_differs, take_screenshot
 from bot.workspace.sandbox import Finished
@@ -74,7 +74,7 @@ async def _photograph(run: ActiveRun, offered: Demonstration, commit: str) -> Sh
     if not await asyncio.to_thread(really_differs, first, again, after):
         raise Stop("untested.same_page", url=offered.url)
     with run.write() as session:
-        session.add_all(kept := [Screenshot(task_id=run.task.id, png=png) for png in (first, after)])
+        session.add_all(kept := [TaskPicture(task_id=run.task.id, content=png) for png in (first, after)])
     return Shown(**offered.model_dump(), before=kept[0].id, after=kept[1].id)
 
 

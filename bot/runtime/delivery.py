@@ -16,7 +16,7 @@ from bot.runtime.recipients import may_receive
 from bot.runtime.undelivered import Undelivered
 from bot.runtime.worker import Worker
 from bot.store import outbox, passes
-from bot.store.tables import Outgoing, Screenshot, Table, Task
+from bot.store.tables import Outgoing, Table, Task, TaskPicture
 from bot.store.tasks import runs_of
 
 log = structlog.get_logger()
@@ -135,13 +135,13 @@ class Courier:
             with self.db.write() as session:
                 text = passes.fill_link(session, message)
             return await self.octo.send(channel, text, key=key)
-        if message.file_name and message.screenshot_id:
+        if message.file_name and message.picture_id:
             with self.db.read() as session:
-                if not (picture := session.get(Screenshot, message.screenshot_id)):
+                if not (picture := session.get(TaskPicture, message.picture_id)):
                     raise ValueError("its picture was erased")
-            size = imagesize.get(io.BytesIO(picture.png))
+            size = imagesize.get(io.BytesIO(picture.content))
             return await self.octo.send_picture(
-                channel, message.file_name, picture.png, size, message.text, key=key
+                channel, message.file_name, picture.content, size, message.text, key=key
             )
         if message.file_name:
             return await self.octo.send_file(channel, message.file_name, message.text.encode(), key=key)

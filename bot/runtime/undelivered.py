@@ -61,7 +61,7 @@ class Undelivered:
         message, language = self.message, self.run.request.language if self.run else "en"
         note = prompts.say("reach.no_upload", language, name=message.file_name, cut=len(message.text) > limit)
         text = "\n".join([note, "````", message.text[:limit].replace("````", "''''"), "````"])
-        if message.screenshot_id:
+        if message.picture_id:
             text = prompts.say("untested.picture_not_sent", language, name=message.file_name)
         outbox.post(self.session, f"{message.key}:text", message.target, text, task=self.task)
 
@@ -76,7 +76,7 @@ class Undelivered:
             message.text,
             task=self.task,
             file_name=message.file_name,
-            screenshot_id=message.screenshot_id,
+            picture_id=message.picture_id,
             wait_id=message.wait_id,
         )
 

@@ -39,7 +39,7 @@ def post(
     task: Task | None = None,
     mention: Asker | None = None,
     file_name: str | None = None,
-    screenshot_id: int | None = None,
+    picture_id: int | None = None,
     wait_id: int | None = None,
 ) -> None:
     """Send `text` once: a second post with the same key does nothing."""
@@ -49,7 +49,7 @@ def post(
     for number, part in enumerate(split_text(text) if is_in_octo(target) and not file_name else [text]):
         message = Outgoing(key=f"{key}+{number}" if number else key, target=target, text=part)
         message.task_id, message.file_name, message.wait_id = task.id if task else None, file_name, wait_id
-        message.screenshot_id = screenshot_id
+        message.picture_id = picture_id
         message.due_at = None if is_terminal(target) else time.time()
         if mention and not number:
             message.mention_uid, message.mention_name = mention.uid, mention.name

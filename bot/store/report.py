@@ -50,7 +50,7 @@ def _post_screenshots(session: Session, run: Run) -> None:
         for when, picture in screenshots_of(session, run.result.verification).items():
             caption = prompts.say(f"untested.{when}", run.request.language, task=task.name)
             name, key = f"{task.name}-{when}.png", f"picture:{task.id}:{picture.id}:{when}"
-            outbox.post(session, key, place, caption, task=task, file_name=name, screenshot_id=picture.id)
+            outbox.post(session, key, place, caption, task=task, file_name=name, picture_id=picture.id)
 
 
 def announce(

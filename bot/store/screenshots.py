@@ -3,11 +3,11 @@
 from sqlalchemy.orm import Session
 
 from bot.domain.verdict import Verification
-from bot.store.tables import Screenshot
+from bot.store.tables import TaskPicture
 
 
-def screenshots_of(session: Session, verification: Verification | None) -> dict[str, Screenshot]:
+def screenshots_of(session: Session, verification: Verification | None) -> dict[str, TaskPicture]:
     """Its pictures as "before" and "after", or none."""
     shown = verification.shown if verification else None
     ids = {"before": shown.before, "after": shown.after} if shown else {}
-    return {name: found for name, id_ in ids.items() if id_ and (found := session.get(Screenshot, id_))}
+    return {name: found for name, id_ in ids.items() if id_ and (found := session.get(TaskPicture, id_))}

@@ -143,14 +143,14 @@ class Work(Table):
     learned: Mapped[str | None]  # the path of the lesson that the candidate adds
 
 
-class Screenshot(Table):
-    """A picture that was taken for a task's demonstration, or attached to it in the console."""
+class TaskPicture(Table):
+    """A screenshot of a task's demonstration, which is a PNG, or a picture attached in the console."""
 
-    __tablename__ = "screenshots"
+    __tablename__ = "pictures"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int] = mapped_column(ForeignKey("tasks.id"), index=True)
-    png: Mapped[bytes]  # one that was attached may be of another type
+    content: Mapped[bytes]
 
 
 class PackPiece(Table):
@@ -340,7 +340,7 @@ class Outgoing(Table):
     target: Mapped[str | None] = mapped_column(index=True)  # None: the task's thread, once it is open
     text: Mapped[str]
     file_name: Mapped[str | None]  # the text goes as a file
-    screenshot_id: Mapped[int | None]  # this picture is the file, and the text its caption
+    picture_id: Mapped[int | None]  # this picture is the file, and the text its caption
     wait_id: Mapped[int | None] = mapped_column(
         ForeignKey("waits.id"), index=True
     )  # it offers buttons for this

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from bot.change.conversation import Conversation
 from bot.domain.demonstration import Shown
-from bot.store.tables import ForgeAction, Instruction, KeyValue, Pull, Run, Screenshot
+from bot.store.tables import ForgeAction, Instruction, KeyValue, Pull, Run, TaskPicture
 from bot.store.tasks import cancel_task
 from tests.browser import accessibility_faults, shared_browser  # noqa: F401
 from tests.console import records
@@ -369,7 +369,7 @@ async def test_a_task_is_started_with_a_picture_that_reaches_the_model(desk, pag
 async def test_a_demonstration_is_shown_side_by_side_and_is_no_proof(desk, page):
     with desk.db.write() as session:
         runs = [desk.add_run(session) for _ in range(3)]
-        session.add_all(Screenshot(task_id=1, png=records.png(each)) for each in ("ff0000", "00ff00"))
+        session.add_all(TaskPicture(task_id=1, content=records.png(each)) for each in ("ff0000", "00ff00"))
         for run, shown in zip(runs, SHOWN, strict=True):
             records.deliver(desk, session, run, records.proven(verdict="shown", proving=[], shown=shown))
     await set_up(page, size=PHONE)
@@ -392,7 +392,7 @@ async def test_no_page_has_a_serious_fault_for_axe_or_is_wider_than_a_phone(desk
         report = "# Found\n\n| a | b |\n|--:|---|\n| 1 | [two](https://a.example) |"
         first = records.fail(desk, session, desk.add_run(session))
         records.spend(session, first, 1)
-        session.add_all(Screenshot(task_id=1, png=records.png(each)) for each in ("ff0000", "00ff00"))
+        session.add_all(TaskPicture(task_id=1, content=records.png(each)) for each in ("ff0000", "00ff00"))
         records.deliver(desk, session, records.add_to(session, first, "retry"), checked, report=report)
         records.wait_with_plan(
             desk,

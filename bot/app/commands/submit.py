@@ -27,7 +27,7 @@ from bot.forges import sanitize
 from bot.runtime.operation import Actor, Caller, Receipt
 from bot.store import outbox, submissions
 from bot.store.report import repo_of
-from bot.store.tables import Instruction, Run, Screenshot, Task
+from bot.store.tables import Instruction, Run, Task, TaskPicture
 from bot.store.tasks import open_runs, pull_of, runs_of
 from bot.store.waits import open_wait
 from bot.understanding import known_repos, understand
@@ -186,11 +186,11 @@ def _placed(context: CommandContext, repo: Repo | None) -> Asker:
     return asker.model_copy(update={"place": group})
 
 
-def _attach(context: CommandContext, task: Task, contents: list[bytes]) -> list[Screenshot]:
+def _attach(context: CommandContext, task: Task, contents: list[bytes]) -> list[TaskPicture]:
     """Store the pictures, and add them to the instruction that was just given."""
     if not contents:
         return []
-    session, pictures = context.session, [Screenshot(task_id=task.id, png=each) for each in contents]
+    session, pictures = context.session, [TaskPicture(task_id=task.id, content=each) for each in contents]
     session.add_all(pictures)
     latest = select(Instruction).where(Instruction.task_id == task.id).order_by(Instruction.id.desc())
     instruction = session.scalars(latest.limit(1)).one()
@@ -203,7 +203,7 @@ def _tell(
     task: Task,
     word: str,
     text: str,
-    pictures: list[Screenshot],
+    pictures: list[TaskPicture],
     decided: Run | None = None,
 ) -> None:
     """Say who did what in the task's thread, and where a decision was asked for."""
@@ -216,6 +216,6 @@ def _tell(
         told = prompts.say("console.did", language, task=task.name, word=word, length=MAX_TOLD, **facts)
         outbox.post(session, f"console:{context.key}:{place}", place, told, task=task)
         for picture in pictures if outbox.is_in_octo(place) else []:
-            name = f"{task.name}-{picture.id}.{(picture_type(picture.png) or '').removeprefix('image/')}"
+            name = f"{task.name}-{picture.id}.{(picture_type(picture.content) or '').removeprefix('image/')}"
             key = f"picture:{task.id}:{picture.id}"
-            outbox.post(session, key, place, task.name, task=task, file_name=name, screenshot_id=picture.id)
+            outbox.post(session, key, place, task.name, task=task, file_name=name, picture_id=picture.id)

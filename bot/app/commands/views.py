@@ -10,7 +10,7 @@ from bot.app.views.task_page import Diff, TaskPage, diff_of, task_page, version_
 from bot.runtime.operation import Caller
 from bot.store.names import name_of
 from bot.store.spending import CHAT, Line, Spending, spending
-from bot.store.tables import NO_REPO, Screenshot
+from bot.store.tables import NO_REPO, TaskPicture
 
 CONSOLE = frozenset({Caller.CONSOLE})
 # In place of the repos that the reader may no longer use.
@@ -71,10 +71,10 @@ def task_diff(context: CommandContext, given: OneTask) -> Diff:
 @command("read", callers=CONSOLE)
 def task_picture(context: CommandContext, given: OnePicture) -> Picture:
     """Give one of a task's pictures."""
-    task, picture = readable_task(context, given.task), context.session.get(Screenshot, given.picture)
+    task, picture = readable_task(context, given.task), context.session.get(TaskPicture, given.picture)
     if not (picture and picture.task_id == task.id):
         raise NotFound("console.no_such_picture")
-    return Picture(content=picture.png)
+    return Picture(content=picture.content)
 
 
 @command("read", callers=CONSOLE)

@@ -1,4 +1,4 @@
-"""The screenshots of a demonstration, and messages that carry one."""
+"""A task's pictures, and messages that carry one."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,9 +9,9 @@ down_revision = "6"
 
 def upgrade() -> None:
     op.create_table(
-        "screenshots",
+        "pictures",
         sa.Column("id", sa.Integer(), primary_key=True),
         sa.Column("task_id", sa.Integer(), sa.ForeignKey("tasks.id"), nullable=False, index=True),
-        sa.Column("png", sa.LargeBinary(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
     )
-    op.add_column("outbox", sa.Column("screenshot_id", sa.Integer(), nullable=True))
+    op.add_column("outbox", sa.Column("picture_id", sa.Integer(), nullable=True))
