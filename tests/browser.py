@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 import pytest_asyncio
-from playwright.async_api import async_playwright
+from playwright.async_api import async_playwright, expect
 
 from tests.team import PATIENCE, until
 
 AXE = Path(__file__).parents[1] / ".tools/js/node_modules/axe-core/axe.min.js"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextlib.asynccontextmanager
@@ -44,6 +45,7 @@ async def accessibility_faults(page):
     """What axe-core rates serious or critical on the page as it stands, one line for each element."""
     if not AXE.exists():
         pytest.skip("axe-core is missing; run `make .tools/js/installed`")
+    await page.wait_for_load_state()
     # Evaluated, because the content security policy refuses a script tag.
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(AXE.read_text() + ";0")

@@ -3,6 +3,7 @@
 import contextlib
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from bot.agents.login import Login
@@ -35,7 +36,9 @@ async def serve_demo(keep: Path | None, port: int, language: Language, show: Cal
     """Serve until Ctrl-C. The sign-in link goes to stdout, and all else to `show`."""
     show(INTRO)
     with contextlib.ExitStack() as stack:
-        folder = Path(keep or stack.enter_context(tempfile.TemporaryDirectory(prefix="octo-code-demo-")))
+        # A run that Ctrl-C cut short may still be writing there.
+        temporary = partial(tempfile.TemporaryDirectory, prefix="octo-code-demo-", ignore_cleanup_errors=True)
+        folder = Path(keep or stack.enter_context(temporary()))
         remote = folder.resolve() / f"{REPO}.git"
         settings = {
             "access": {"operators": [GUEST.uid]},

@@ -8,13 +8,11 @@ import pytest
 from playwright.async_api import expect
 
 from handlers.features.loops.console import BUNDLE
-from tests.team import PATIENCE
 
 needs_bundle = pytest.mark.skipif(
     not (BUNDLE / "editor.js").exists(),
     reason="the editor is not built; install npm, then `pip install -e .` again",
 )
-expect.set_options(timeout=PATIENCE * 1000)
 
 
 async def photograph(page, name):
@@ -42,9 +40,14 @@ class Editor:
     def node(self, name):
         return self.page.locator(f'.react-flow__node[data-id="{name}"]')
 
+    async def press(self, name, key):
+        """A new node is hidden until it has been measured, and can't take the focus before."""
+        await expect(self.node(name)).to_be_visible()
+        await self.node(name).press(key)
+
     async def open(self, name):
         """By keyboard, which also reaches a node that is out of view."""
-        await self.node(name).press("Enter")
+        await self.press(name, "Enter")
         await expect(self.page.locator("#edit :focus")).to_be_visible()
 
     async def tab(self, name):

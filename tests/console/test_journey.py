@@ -5,9 +5,7 @@ from playwright.async_api import expect
 from tests.browser import sign_in, sign_in_link
 from tests.console.records import png
 from tests.scripts import DONE, FIX, REQUEST, TEST, UNDERSTOOD, costing, plan
-from tests.team import PATIENCE
-
-expect.set_options(timeout=PATIENCE * 1000)
+from tests.team import until
 
 
 async def test_a_task_is_asked_for_approved_watched_and_merged(team, browser):
@@ -31,7 +29,7 @@ async def test_a_task_is_asked_for_approved_watched_and_merged(team, browser):
         thread.startswith(team.octo.group)
         and (await team.hear("In the console, Eve asked")).channel_id == thread
     )
-    (posted,) = [each for each in team.octo.sent if each.payload["type"] == 2]
+    (posted,) = await until(lambda: [each for each in team.octo.sent if each.payload["type"] == 2])
     assert (posted.channel_id, posted.file[1], posted.payload["width"]) == (thread, picture["buffer"], 320)
     assert base64.b64encode(picture["buffer"]).decode() in str(team.model.heard[-1].body)
 
@@ -64,7 +62,8 @@ async def test_a_task_is_asked_for_approved_watched_and_merged(team, browser):
     await expect(page.locator("#cost")).to_contain_text("Coder$0.4")
     assert len(repo.pulls) == 1 and await page.evaluate("document.documentElement.scrollWidth") == 390
 
-    await page.get_by_role("button", name="Merge", exact=False).first.click()
+    # As one event, since news of CI can replace the button between the mouse's press and its release.
+    await page.get_by_role("button", name="Merge").first.dispatch_event("click")
     await expect(page.get_by_role("link", name="Pull request")).to_contain_text("Merged")
     assert (await team.hear("In the console, Bob asked to merge T1.")).channel_id == thread
 

@@ -82,6 +82,7 @@ async def test_a_person_sees_the_environment_gates_and_backtests_of_their_own_re
         await page.set_viewport_size({"width": 375, "height": 740})
         await page.emulate_media(color_scheme="dark")
         await page.get_by_role("link", name="中文").click()
+        await expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
         for path, words in ((own, "已证明但有错"), ("repos", "部分就绪")):
             await page.goto(desk.url(path))
             await expect(page.locator("main")).to_contain_text(words)

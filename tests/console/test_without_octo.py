@@ -87,13 +87,14 @@ async def test_the_demos_console_needs_no_account_and_its_tasks_and_loops_are_re
     try:
         link = await until(lambda: re.search(r"(http://\S+)/console/\S+\n", demo.out.read_text()), "a link")
         async with visiting(link[1], link[0]) as guest:
-            needs = ("Review the change", "Answer a question", "Read the plan", "Approve or reject")
-            await guest.page(
-                "tasks", "The model is a script", "Cap discounts at 50%", "Gap in the request", *needs
-            )
+            await guest.page("tasks", "The model is a script", "Cap discounts at 50%")
+            # One by one, so that each of the runs has the whole patience.
+            for need in ("Review the change", "Answer a question", "Read the plan", "Approve or reject"):
+                await guest.page("tasks", need)
+            await guest.page("tasks", "Gap in the request")
             await guest.page("repos", "Prepared", "python3 -m unittest", "Passes")
             await guest.page("loops", "Release notes", "Bug triage")
-            html = await guest.page("tasks/T1", "Proven", "shop/shipping.py")
+            html = await guest.page("tasks/T1", "Proven", "shop/shipping.py", 'value="merge"')
             shown = fields(html.partition('value="merge"')[0])
             await guest.post("tasks/T1", command="merge", once=shown["once"], shown=shown["shown"])
             await guest.page("tasks?status=merged", "free shipping")
