@@ -3,6 +3,7 @@
 import struct
 import zlib
 
+from bot.domain.examples import TriedExample
 from bot.domain.outcome import Delivery, Outcome, Result, Size
 from bot.domain.plan import Criterion, Plan
 from bot.domain.problems import Problem
@@ -51,6 +52,15 @@ PLAN = Plan(
     acceptance=[Criterion(text="80% off 1000 gives 500", check=PROVING)],
     files=["shop/cart.py", "tests/test_cart.py"],
 )
+EXAMPLES = [
+    TriedExample(claim=claim, command="make try", on_base=on_base, on_head=on_head, **more)
+    for claim, on_base, on_head, more in (
+        ("70% gives half", False, True, {"files": [{"path": "probe.py", "text": "assert a < b"}]}),
+        ("10% is as before", True, True, {}),
+        ("0% is free", False, False, {"dismissal": "Nobody asked for that."}),
+        ("51% gives half", False, False, {"output": "490 != 500"}),
+    )
+]
 
 
 def png(colour, width=320, height=200):

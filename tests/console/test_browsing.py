@@ -13,6 +13,7 @@ from bot.change.conversation import Conversation
 from bot.domain.demonstration import Shown
 from bot.store.tables import ForgeAction, Instruction, KeyValue, Pull, Run, TaskPicture
 from bot.store.tasks import cancel_task
+from bot.store.waits import answer_wait, open_wait
 from tests.browser import accessibility_faults, shared_browser  # noqa: F401
 from tests.console import records
 from tests.console.desk import open_desk, person
@@ -20,7 +21,6 @@ from tests.console.records import COMMIT, DIFF, LATER
 from tests.team import PATIENCE
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-expect.set_options(timeout=PATIENCE * 1000)
 PHONE, LAPTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 720}
 PASTE = """box => {
     const clipboardData = new DataTransfer();
@@ -164,8 +164,14 @@ async def test_what_people_said_and_decided_is_in_the_timeline_and_the_thread(de
         re.compile(r"40% or 50%\?.*Bob answered:\s*50, as in __init__", re.S)
     )
 
-    # What is being typed outlasts the page's updates.
+    # What is being typed outlasts the page's updates, even one that takes its box away.
     await page.get_by_label("Tell the bot more").fill("Leave the API alone")
+    with desk.db.write() as session:
+        records.wait_with_question(desk, session, session.get(Run, 1), "Coupons too?")
+    await expect(page.get_by_label("Tell the bot more")).to_have_count(0)
+    with desk.db.write() as session:
+        answer_wait(session, session.get(Run, 1), open_wait(session, 1), "answered", "u_eve")
+    await expect(page.get_by_label("Tell the bot more")).to_have_value("Leave the API alone")
     with desk.db.write() as session:
         records.wait_with_plan(desk, session, session.get(Run, 1))
     await page.get_by_label("What is wrong").fill("It ignores coupons")
@@ -388,7 +394,7 @@ async def test_a_demonstration_is_shown_side_by_side_and_is_no_proof(desk, page)
 
 async def test_no_page_has_a_serious_fault_for_axe_or_is_wider_than_a_phone(desk, page):
     with desk.db.write() as session:
-        checked = records.proven(executed={"shop/cart.py": [3, 5]}, shown=SHOWN[0])
+        checked = records.proven(executed={"shop/cart.py": [3, 5]}, shown=SHOWN[0], examples=records.EXAMPLES)
         report = "# Found\n\n| a | b |\n|--:|---|\n| 1 | [two](https://a.example) |"
         first = records.fail(desk, session, desk.add_run(session))
         records.spend(session, first, 1)

@@ -1,6 +1,8 @@
 import re
 import subprocess
 
+from aiohttp import FormData
+from markupsafe import Markup
 from sqlalchemy import select
 
 from bot.domain.outcome import Outcome, Result
@@ -48,7 +50,7 @@ async def test_the_list_is_filtered_and_paged(desk):
     assert await listed(desk, f"page={'9' * 30}") == await listed(desk, f"q={'9' * 30}") == []
 
 
-async def test_a_repo_that_a_person_may_not_use_is_nowhere(desk):
+async def test_a_repo_that_a_person_may_not_use_is_nowhere(one_day, desk):
     with desk.db.write() as session:
         for repo, uid, usd in (("vault", "u_eve", 7), ("shop", "u_eve", 2), ("shop", "u_bob", 4)):
             run = desk.add_run(session, repo=repo, uid=uid)
@@ -147,6 +149,32 @@ async def test_what_people_and_the_engine_wrote_stays_text(desk):
     assert (await desk.client.get("/console/tasks/T1/diff")).content_type == "text/plain"
     version = re.search(r'data-version="(\w+)"', html)[1]
     assert (await desk.client.get("/console/tasks/T1", headers={"X-Shown-Version": version})).status == 204
+
+
+async def test_the_probes_examples_are_shown_with_what_came_of_each(desk):
+    with desk.db.write() as session:
+        run = records.deliver(desk, session, desk.add_run(session), records.proven(examples=records.EXAMPLES))
+        records.spend(session, run, 1, "probe")
+    await desk.sign_in("u_eve")
+
+    html = (await desk.get("tasks/T1"))[1]
+    assert re.search(
+        "51% gives half Fails make try 490 != 500 70% gives half Holds only with the change.*probe.py.*"
+        "10% is as before Holds before and after.*0% is free Fails, but.*Nobody asked for that",
+        Markup(html).striptags(),
+    )
+    assert "a &lt; b" in html and ">Probe<" in html
+    assert "<td>独立示例</td>" in (await desk.get("language/zh?back=/console/tasks/T1"))[1]
+
+
+async def test_a_picture_with_too_many_pixels_for_the_model_is_refused(desk):
+    await desk.sign_in("u_eve")
+    for height, status in ((8001, 409), (8000, 200)):
+        form = FormData({"csrf_token": desk.token, "once": "a", "repo": "shop", "text": "fix the page"})
+        form.add_field("pictures", records.png("ff0000", 1, height), filename="tall.png")
+        response = await desk.client.post("/console/tasks", data=form)
+        assert response.status == status and ("8000 pixels" in await response.text()) == (status == 409)
+    assert len(desk.runs()) == 1
 
 
 def test_markdown_makes_only_safe_links_and_a_persons_text_stays_as_typed():

@@ -34,6 +34,8 @@ from bot.understanding import known_repos, understand
 
 MAX_TEXT = 50_000
 MAX_TOLD = 1500
+# The model refuses a larger picture, and a small file can unpack to gigabytes in a reader's browser.
+MAX_PIXELS_A_SIDE = 8000
 AMOUNT = re.compile(r"\$? ?([0-9]{1,9}(?:\.[0-9]{1,9})?) ?(?:\$|美元|usd)?", re.IGNORECASE)
 
 
@@ -120,7 +122,12 @@ def _once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> S
     if len(given.text) > MAX_TEXT:
         raise Stop("replies.too_long", length=len(given.text), limit=MAX_TEXT)
     if not all(map(_is_picture, given.pictures)) or len(given.pictures) > MAX_ATTACHMENTS:
-        raise Stop("console.bad_pictures", number=MAX_ATTACHMENTS, megabytes=MAX_PICTURE >> 20)
+        raise Stop(
+            "console.bad_pictures",
+            number=MAX_ATTACHMENTS,
+            megabytes=MAX_PICTURE >> 20,
+            pixels=MAX_PIXELS_A_SIDE,
+        )
     task = act(text := masked(given.text))
     submissions.record(context.session, key, task.id)
     if text != given.text and not context.terminal:
@@ -132,7 +139,7 @@ def _once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> S
 def _is_picture(content: bytes) -> bool:
     """Whether the model and Octo will take it."""
     fits = picture_type(content) is not None and len(content) <= MAX_PICTURE
-    return fits and min(imagesize.get(io.BytesIO(content))) > 0
+    return fits and all(0 < side <= MAX_PIXELS_A_SIDE for side in imagesize.get(io.BytesIO(content)))
 
 
 def _amount(typed: str) -> float | None:

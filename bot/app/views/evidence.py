@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from bot.domain.demonstration import Shown
+from bot.domain.examples import TriedExample
 from bot.domain.verdict import Counts, GateResult, Verdict, Verification
 
 
@@ -28,6 +29,7 @@ class Evidence(BaseModel):
     proving: list[str]
     executed: dict[str, list[int]]
     shown: Shown | None
+    examples: list[TriedExample]
 
 
 def gates_of(results: Sequence[GateResult]) -> list[Gate]:

@@ -9,6 +9,7 @@ const FORMATS = {
   day: { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" },
 };
 const TYPED = "textarea, input[id]";
+const FIELDS = `${TYPED}, select[id]`;
 const byId = (id) => document.getElementById(id);
 
 export function showLocalTimes() {
@@ -26,12 +27,16 @@ async function load(address, options, patience) {
   return { response, page, fresh: page.querySelector("[data-live]") };
 }
 
+// By id. A field that an update took away comes back with what it held.
+const fields = new Map();
+
 // The new part takes over what was unfolded, typed and focused in the old one.
 function replacePart(old, part) {
   const focused = old.contains(document.activeElement) && document.activeElement;
   old.replaceWith(part);
   for (const fold of old.querySelectorAll("details[id]")) byId(fold.id)?.toggleAttribute("open", fold.open);
-  for (const field of old.querySelectorAll(`${TYPED}, select[id]`)) byId(field.id)?.replaceWith(field);
+  for (const field of old.querySelectorAll(FIELDS)) fields.set(field.id, field);
+  for (const field of part.querySelectorAll(FIELDS)) fields.has(field.id) && field.replaceWith(fields.get(field.id));
   for (const form of part.querySelectorAll("form.compose")) showAttached(form);
   if (focused) (focused.isConnected ? focused : part).focus({ preventScroll: true });
 }
@@ -40,8 +45,8 @@ function replacePart(old, part) {
 export function keepCurrent(shown) {
   let once = document.querySelector("meta[name=once]").content;
   let contact = new Date();
-  // Counts the starts and ends of sending, so that a poll which overlapped one is dropped.
-  let turn = 0;
+  // A poll that overlapped a form's sending is dropped: it may be older than the answer, or replace the form.
+  let [started, ended] = [0, 0];
 
   function show(fresh) {
     // A refusal is about the task as it stood.
@@ -71,7 +76,7 @@ export function keepCurrent(shown) {
   }
 
   async function poll() {
-    const began = turn;
+    const endedBefore = ended;
     const headers = { "X-Shown-Version": shown.dataset.version ?? "" };
     const { response, fresh } = await load(location.href, { headers }, POLL_PATIENCE_MS);
     if (response.status >= 500) throw new Error(response.statusText);
@@ -80,7 +85,7 @@ export function keepCurrent(shown) {
     const isOut = response.status === 401;
     byId("signed-out").hidden = !(isOut && isTyping);
     if (response.status === 404 || (isOut && !isTyping)) return location.reload();
-    if (!fresh || began !== turn) return;
+    if (!fresh || started !== endedBefore) return;
     // What is up for a decision never changes under the reader's finger.
     const [was, is] = [shown.dataset.decision, fresh.dataset.decision];
     if (was && is && was !== is) byId("outdated").hidden = false;
@@ -88,10 +93,10 @@ export function keepCurrent(shown) {
   }
 
   async function send(form, submitter) {
-    turn += 1;
+    started += 1;
     const options = { method: "POST", body: new FormData(form, submitter) };
     const answer = await load(form.getAttribute("action"), options, SEND_PATIENCE_MS).catch(() => null);
-    turn += 1;
+    ended += 1;
     const refusal = answer?.page.querySelector("[data-refusal]");
     if (!refusal) return tell(byId("notice").dataset.unsent);
     const { response, page, fresh } = answer;
