@@ -163,7 +163,7 @@ async def test_the_probes_examples_are_shown_with_what_came_of_each(desk):
         "10% is as before Holds before and after.*0% is free Fails, but.*Nobody asked for that",
         Markup(html).striptags(),
     )
-    assert "a &lt; b" in html and ">Probe<" in html
+    assert "a &lt; b" in html and ">Probe<" in html and 'badge warn">Proven' in html
     assert "<td>独立示例</td>" in (await desk.get("language/zh?back=/console/tasks/T1"))[1]
 
 

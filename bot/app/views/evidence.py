@@ -31,6 +31,11 @@ class Evidence(BaseModel):
     shown: Shown | None
     examples: list[TriedExample]
 
+    @property
+    def failing_examples(self) -> list[TriedExample]:
+        """Those that fail, and that the reviewer has not found wrong."""
+        return [each for each in self.examples if not (each.on_head or each.dismissal)]
+
 
 def gates_of(results: Sequence[GateResult]) -> list[Gate]:
     """Those that failed come first."""
