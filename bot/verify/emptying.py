@@ -24,12 +24,18 @@ RUST_ZEROS = re.compile(
 
 
 def new_names(change: Change) -> set[str]:
-    """The functions, types, values and parameters that only the head has."""
+    """The functions, types, values and parameters that only the head has. One that moved is not new."""
     names: set[str] = set()
+    gone = {
+        old.name
+        for file in change.code
+        for key, old in file.old_definitions.items()
+        if key not in file.new.outline.definitions
+    }
     for file in change.code:
         old = file.old_definitions
         for key, new in file.new.outline.definitions.items():
-            names |= new.parameters - old[key].parameters if key in old else {new.name}
+            names |= new.parameters - old[key].parameters if key in old else {new.name} - gone
     return names
 
 

@@ -37,7 +37,7 @@ async def find_commits(folder: Path, base: str, head: str) -> Commits:
     )
     tips = [
         await ask(
-            f"{ref!r} is not a commit in {folder}. Give a branch, tag or commit id that it has fetched.",
+            f"{ref!r} is not a commit in {folder.resolve()}. Give a branch, tag or commit id that it has.",
             *("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}"),
         )
         for ref in (base, head)

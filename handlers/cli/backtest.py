@@ -168,7 +168,8 @@ def _table(replays: "list[Replay]", summary: dict[str, Any]) -> Iterator[str]:
             result = "solved" if made.is_solved else "PROVEN BUT WRONG" if made.is_proven else "not solved"
             yield f"{'':11}{name}: {result} ({made.outcome})"
     counts = ", ".join(f"{count} {verdict}" for verdict, count in summary["verdicts"].most_common())
-    yield f"\n{summary['commits']} commits: {counts}." if replays else "Found no commit that changes code."
+    total = f"{len(replays)} commit{'' if len(replays) == 1 else 's'}"
+    yield f"\n{total}: {counts}." if replays else "Found no such commit that changes code and has a parent."
     for name, each in summary["engine"].items():
         cost = "an unknown cost" if each["usd_per_solved"] is None else f"${each['usd_per_solved']:.2f}"
         price = f", at {cost} and {each['seconds_per_solved']:.0f} s each" if each["solved"] else ""

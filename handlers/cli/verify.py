@@ -192,8 +192,9 @@ def _as_json(result: Verification) -> dict[str, Any]:
 
 
 def _report(result: Verification) -> Iterator[str]:
-    flagged = ", but it weakens a check" if result.flags and result.verdict in ("proven", "passed") else ""
-    yield f"{result.verdict}: {MEANINGS[result.verdict]}{flagged}"
+    is_flagged = result.flags and result.verdict in ("proven", "passed")
+    caveat = ", but it is flagged and so not accepted" if is_flagged else ""
+    yield f"{result.verdict}: {MEANINGS[result.verdict]}{caveat}"
     yield f"Commit {result.commit[:7]}, class {result.change_class}."
     sections = {
         "Why": [each.text() for each in result.reasons],

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.verify.embedded import graft
-from bot.verify.emptying import emptied
+from bot.verify.emptying import emptied, new_names
 from tests.verify.changes import change_of
 
 OLD = "LIMIT = 5\n\n\ndef clip(n):\n    return min(n, LIMIT)\n"
@@ -73,3 +73,8 @@ def test_a_doctest_moves_to_the_old_code():
 async def test_new_code_that_only_tests_use_is_listed(judge, edits, unwired):
     base = {"a.py": OLD, "plugins.ini": "a:hook\n", "lib/index.ts": 'export * from "./dates";\n'}
     assert (await judge(base, edits, "true", change_class="refactor")).unwired == unwired
+
+
+def test_a_name_that_moved_to_another_file_is_not_new():
+    base = {"a.py": "def root():\n    return 1\n"}
+    assert new_names(change_of(base, ("a.py", ""), ("b.py", "root = 2\nleaf = 3\n"))) == {"leaf"}
