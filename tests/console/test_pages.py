@@ -5,6 +5,7 @@ from aiohttp import FormData
 from markupsafe import Markup
 from sqlalchemy import select
 
+from bot.app.erasing import erase_task
 from bot.domain.outcome import Outcome, Result
 from bot.domain.verdict import GateResult, Verification
 from bot.features.loops.graph import Definition
@@ -12,7 +13,7 @@ from bot.features.loops.running.starting import start_loop
 from bot.features.loops.running.tables import LOOP_REVIEW, Step
 from bot.store.budget import today
 from bot.store.report import end_run
-from bot.store.tables import CallRecord, Outgoing, Pull, State, Wait
+from bot.store.tables import CallRecord, Outgoing, Pull, Run, State, Task, Wait
 from bot.store.waits import answer_wait
 from handlers.console.diff import FILE_LINES, file_of, files_of
 from handlers.console.markup import as_typed, markdown
@@ -167,12 +168,29 @@ async def test_the_probes_examples_are_shown_with_what_came_of_each(desk):
     assert "<td>独立示例</td>" in (await desk.get("language/zh?back=/console/tasks/T1"))[1]
 
 
+async def ask_with(desk, picture):
+    form = FormData({"csrf_token": desk.token, "once": "a", "repo": "shop", "text": "fix Acme's page"})
+    form.add_field("pictures", picture, filename="page.png")
+    return await desk.client.post("/console/tasks", data=form)
+
+
+async def test_erasing_leaves_nothing_of_what_was_typed_or_attached(desk):
+    await desk.sign_in("u_eve")
+    await ask_with(desk, records.png("ff0000"))
+    assert await listed(desk, "q=acme") == [1]
+    with desk.db.write() as session:
+        records.deliver(desk, session, session.get(Run, 1))
+        erase_task(session, session.get(Task, 1))
+        assert set(session.scalars(select(Outgoing.picture_id))) == {None}
+    assert await listed(desk, "q=acme") == [] and (await desk.get("tasks/T1/pictures/1"))[0] == 404
+    status, html = await desk.get("tasks/T1")
+    assert status == 200 and "Acme" not in html + str(desk.told(""))
+
+
 async def test_a_picture_with_too_many_pixels_for_the_model_is_refused(desk):
     await desk.sign_in("u_eve")
     for height, status in ((8001, 409), (8000, 200)):
-        form = FormData({"csrf_token": desk.token, "once": "a", "repo": "shop", "text": "fix the page"})
-        form.add_field("pictures", records.png("ff0000", 1, height), filename="tall.png")
-        response = await desk.client.post("/console/tasks", data=form)
+        response = await ask_with(desk, records.png("ff0000", 1, height))
         assert response.status == status and ("8000 pixels" in await response.text()) == (status == 409)
     assert len(desk.runs()) == 1
 

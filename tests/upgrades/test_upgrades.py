@@ -8,11 +8,21 @@ import pytest
 import sqlalchemy as sa
 from alembic import command, config
 
-from bot.store.database import MIGRATIONS
+from bot.features.loops.tables import SavedDraft
+from bot.store.database import FILE_NAME, MIGRATIONS, Database
+from bot.store.tables import Pull, Task
 from tests.repos import changed
 from tests.scripts import ALREADY_SO, DONE, HONEST, MEND
 from tests.servers.postgres import postgres
 from tests.upgrades.record import FOLDER, add_shop
+
+# The first release's dump has no loop and no pull request.
+MORE_ROWS = """
+INSERT INTO loops VALUES ('notes', '{}', 4, '{"name": "Notes", "nodes": []}', NULL, 0, 0, 7);
+INSERT INTO pulls VALUES (1, 1, 1, 'a', 'open', 'a1b2c3d', NULL, NULL, 0, 0, NULL, '[]');
+INSERT INTO pulls VALUES (2, 2, 2, 'b', 'open', NULL, NULL, NULL, 0, 0, NULL, '[]');
+UPDATE tasks SET title = 'Greet Émile' WHERE id = 1;
+"""
 
 
 def load(dump, path):
@@ -53,6 +63,20 @@ async def restore(request, team):
     with postgres() if request.param == "postgres" else contextlib.nullcontext() as url:
         yield restore
         await team.stop()
+
+
+@pytest.mark.parametrize("server", [contextlib.nullcontext, postgres], ids=["sqlite", "postgres"])
+def test_what_the_console_reads_is_filled_in_for_old_records(tmp_path, server):
+    load(FOLDER / "0.1.0.sql.gz", path := tmp_path / FILE_NAME)
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript(MORE_ROWS)
+    with server() as url:
+        if url := url and url.replace("://", "+psycopg://"):
+            copy_to_postgres(path, url)
+        with contextlib.closing(Database(tmp_path, url)) as db, db.read() as session:
+            assert session.get(SavedDraft, ("notes", 4)).definition.name == "Notes"
+            assert [session.get(Pull, each).draft for each in (1, 2)] == [False, True]
+            assert session.get(Task, 1).folded_title == "greet emile"
 
 
 @pytest.mark.parametrize("dump", sorted(FOLDER.glob("*.sql.gz")), ids=lambda path: path.name)
