@@ -84,6 +84,8 @@ class Feature:
     may_review: Callable[[Session, Rights, Asker, Task], bool] = lambda session, rights, asker, task: False
     # Answer a wait of its own kind with "approve" or "reject" and a comment. Gives the reply's text key.
     decide: Callable[[Worker, Session, Actor, Wait, str, str], str] = lambda *_: "replies.nothing_waits"
+    # The comment that a wait was answered with.
+    comment_on: Callable[[Session, Task, Wait], str] = lambda session, task, wait: ""
     # How often the run has waited by design, which doesn't count towards the limit on restarts.
     count_waits: Callable[[Session, Run], int] = lambda session, run: 0
     # Whether a run that waits or has ended still has work under way that a terminal should stay for.

@@ -36,6 +36,10 @@ def prose(text: str) -> Markup:
     return Markup(_parser(False, threading.get_ident()).renderInline(str(text)))
 
 
+def is_web_address(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         return bool(LINKS.match(url))

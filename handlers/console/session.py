@@ -18,7 +18,7 @@ from bot.config.logs import redact
 from bot.domain.request import Asker, Language
 from bot.runtime.worker import Worker
 from handlers.console.language import language_of, text
-from handlers.console.markup import as_typed, markdown, prose
+from handlers.console.markup import as_typed, is_web_address, markdown, prose
 from handlers.features import provided
 
 FOLDER = Path(__file__).parent
@@ -106,4 +106,5 @@ def _templates(language: str) -> jinja2.Environment:
         "readable": _readable,
         "utc": lambda at: datetime.fromtimestamp(at, UTC),
     }
+    templates.tests["web_address"] = is_web_address
     return templates

@@ -7,6 +7,7 @@ from aiohttp import web
 from bot.app.commands.submit import CommandForm, Submitted
 from bot.app.commands.views import Picture, Version
 from bot.app.views.task_page import Diff, TaskPage
+from bot.change.auto_merge import FIRST_CHECK_SECONDS
 from bot.change.conversation import picture_type
 from bot.runtime.operation import Refusal
 from handlers.console.diff import MAX_LINES, file_of, files_of
@@ -69,6 +70,7 @@ async def _page(
             notice=refusal.message if refusal else "",
             typed=typed,
             view=view,
+            ci_minutes=FIRST_CHECK_SECONDS // 60,
             files=files_of(view.diff.text),
             # What is up for approval is shown whole.
             wait_files=files_of(view.wait.diff, whole=True) if view.wait else [],

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from sqlalchemy import func, select
+
 from bot.agents.login import Login
 from bot.app.commands.submit import RequestForm
 from bot.app.operations import execute
@@ -15,6 +17,7 @@ from bot.runtime.operation import Actor, Caller
 from bot.runtime.services import Startup
 from bot.runtime.worker import Worker
 from bot.store import passes
+from bot.store.tables import Task
 from handlers.console.language import LANGUAGES
 from handlers.demo.forge import DemoForge
 from handlers.demo.habits import HABITS
@@ -53,12 +56,21 @@ async def serve_demo(keep: Path | None, port: int, language: Language, show: Cal
             login, secrets = Login(model.url, model.key), Secrets.model_construct()
             startup = Startup(Config.model_validate(settings), remote.parent / "data", None, secrets, login)
             async with open_service(startup, offers=offers) as service:
-                service.worker.services.forges[str(remote)] = DemoForge(str(remote))
-                token = _fill(service.worker, language)
                 listen = startup.config.listen.model_copy(update={"port": service.port})
+                forge = DemoForge(str(remote), page_of=partial(_page_of, service.worker, listen.url))
+                service.worker.services.forges[str(remote)] = forge
+                token = _fill(service.worker, language)
                 show(f"\nOpen this link within {passes.LINK_MINUTES} minutes. Ctrl-C ends the demo.\n")
                 print(listen.sign_in_url(token), flush=True)
                 await service.run()
+
+
+def _page_of(worker: Worker, console: str, branch: str, number: int) -> str:
+    """The demo's forge has no pages, so a pull request's address leads to the diff on its task's page."""
+    with worker.db.read() as session:
+        task = session.scalar(select(func.max(Task.id)).where(Task.branch == branch))
+    # The number tells two pull requests of one task apart.
+    return f"{console}/console/tasks{f'/T{task}' if task else ''}?pull={number}#diff"
 
 
 def _offer(known: Known, language: Language) -> dict[str, str]:

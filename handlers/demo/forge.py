@@ -3,7 +3,7 @@
 import asyncio
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bot.forges import Comment, ForgeError, PlainGit, PullRequest
@@ -13,8 +13,12 @@ COMMITTER = ("-c", "user.name=sample", "-c", "user.email=sample@example.invalid"
 
 
 class DemoForge(PlainGit):
-    def __init__(self, url: str, objections: Iterable[str] = ()) -> None:
+    def __init__(
+        self, url: str, objections: Iterable[str] = (), page_of: Callable[[str, int], str] | None = None
+    ) -> None:
+        """`page_of` gives a pull request's address from its branch and number."""
         super().__init__(url)
+        self._page_of = page_of
         self._objections = iter(objections)
         self._comments = defaultdict[int, list[Comment]](list)
         self._pulls: dict[int, PullRequest] = {}
@@ -28,7 +32,7 @@ class DemoForge(PlainGit):
         number = earlier[0] if earlier else len(self._pulls) + 1
         self._pulls[number] = PullRequest(
             number=number,
-            url=f"demo:pull/{number}",
+            url=self._page_of(branch, number) if self._page_of else f"demo:pull/{number}",
             state="open",
             draft=draft,
             author="octo-code",

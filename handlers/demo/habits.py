@@ -10,7 +10,7 @@ import prompts
 from bot.domain.request import Language
 from bot.understanding import understand
 from handlers.demo.model import Heard, Step, answer, bash, planned, reviewed
-from handlers.demo.requests import KNOWN, PUBLIC, Known, Words
+from handlers.demo.requests import KNOWN, PUBLIC, ROUND_UP, ROUND_UP_ALLOWED, Known, Words
 from handlers.demo.stage import NO_EXAMPLES, start_or_describe
 
 REQUEST = re.compile(r"<request>\n(?:Question: (.*?)\nAnswer: )?(.*?)\n</request>", re.DOTALL)
@@ -38,7 +38,11 @@ class Asked:
 
 def _asked(heard: Heard) -> Asked:
     """Read the conversation's last request, or its last answer to a question."""
-    question, said = [("", ""), *REQUEST.findall(heard.text)][-1]
+    asks = REQUEST.findall(heard.text)
+    question, said = [("", ""), *asks][-1]
+    for language, request in ROUND_UP.request.items():
+        if "test_rounds_down" in said and any(request.casefold() in text.casefold() for _, text in asks[:-1]):
+            return Asked(ROUND_UP_ALLOWED, language)
     for known in KNOWN:
         for language, request in known.request.items():
             if request.casefold() in said.casefold():
@@ -58,7 +62,13 @@ def _plan(heard: Heard) -> Step:
     acceptance = [{"text": asked.say(known.acceptance), "check": known.test}]
     files = list(known.tries[0]) if known.tries else []
     no_test = "It is only a colour." if known.demonstration else ""
-    return planned(asked.say(known.summary), acceptance=acceptance, files=files, no_test=no_test)
+    return planned(
+        asked.say(known.summary),
+        acceptance=acceptance,
+        files=files,
+        no_test=no_test,
+        announced=known.announced,
+    )
 
 
 def _probe(heard: Heard) -> Step:

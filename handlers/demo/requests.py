@@ -1,7 +1,7 @@
 """The requests that the scripted model knows in the console, and what it does for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.domain.request import Language
@@ -26,6 +26,7 @@ class Known:
     # What the coder writes at its first try, and at each repair.
     tries: tuple[Files, ...] = ()
     examples: Sequence[Mapping[str, str]] = ()  # the probe's
+    announced: Sequence[Mapping[str, str]] = ()
     # In place of a test, or of the change.
     demonstration: Mapping[str, str] | None = None
     hole: Mapping[str, str] | None = None
@@ -136,6 +137,21 @@ ROUND_UP = Known(
         "why": "10% off 999 can't be both 899 and 900.",
         "proposal": "Say that test_rounds_down may change, or round up only when showing prices.",
     },
+)
+# What ROUND_UP becomes once a retry's hint names the test that is in its way, as the bot advises.
+ROUND_UP_ALLOWED = replace(
+    ROUND_UP,
+    hole=None,
+    subject="round totals up",
+    announced=[{"what": "test_rounds_down", "reason": "The requester said that it may change."}],
+    tries=(
+        {
+            CART: SAMPLE[CART].replace(FORMULA, "    return -(-amount * (100 - percent) // 100)\n"),
+            TESTS: SAMPLE[TESTS]
+            .replace("test_rounds_down", ROUND_UP.test)
+            .replace(LAST_TEST, LAST_TEST.replace("899", "900")),
+        },
+    ),
 )
 ROUNDING = Known(
     request={"en": "How are discounts rounded?", "zh": "折扣是怎么取整的？"},

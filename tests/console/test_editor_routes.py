@@ -48,6 +48,11 @@ async def test_the_list_and_the_operations_refuse_with_a_reason(desk):
         assert [(await desk.post(path, **form))[0] for _ in range(2)] == [200, 200]
     assert (await call(desk, "read", json={"slug": "twice"}))[1]["revision"] == 2
 
+    # An example's copy gets a free name, and a live loop is not taken for the result of a first click.
+    await call(desk, "create", json={"slug": "release-notes", "example": "release-notes"})
+    assert 'value="Release notes 2"' in (await desk.get("loops"))[1]
+    assert (await desk.post("loops", name="Release notes", example="release-notes"))[0] == 409
+
     for body, code in (("{", "invalid"), ("[" * 100_000, "invalid"), (" " * 2**20 + "{}", "too_large")):
         assert (await call(desk, "list", data=body.encode()))[1]["error"]["code"] == code
     assert (await desk.client.post("/console/api/loops/list", json={})).status == 403

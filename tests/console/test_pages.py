@@ -1,5 +1,6 @@
 import re
 import subprocess
+import time
 
 from aiohttp import FormData
 from markupsafe import Markup
@@ -259,8 +260,31 @@ async def test_a_merge_or_an_acceptance_holds_only_for_the_commit_that_was_shown
     for task, command in ((1, "merge"), (1, "when_green"), (2, "accept")):
         status, html = await desk.give(command, task, shown=records.LATER)
         assert status == 409 and "newer commit" in html
-    assert "Bob has asked to merge it when" in (await desk.give("when_green", shown=records.COMMIT))[1]
+    _, html = await desk.give("when_green", shown=records.COMMIT)
+    assert "Bob has asked to merge it when" in html and "within 10 minutes" in html
     assert "Merge a1b2c3d" in (await desk.give("cancel"))[1] and len(desk.runs()) == 2
+
+
+async def test_a_gap_needs_its_requester_until_it_is_retried_or_old(desk):
+    with desk.db.write() as session:
+        fresh, retried, old = (desk.add_run(session) for _ in range(3))
+        for run in (fresh, retried, old):
+            run.state, run.outcome, run.ended_at = State.ENDED, Outcome.SPEC_GAP, time.time()
+        old.ended_at -= 8 * 86400
+        records.add_to(session, retried, "retry")
+    for uid, wanted in (("u_eve", ["1"]), ("u_ann", [])):
+        await desk.sign_in(uid)
+        needs = (await desk.get("tasks"))[1].partition('id="running"')[0]
+        assert re.findall(r'href="/console/tasks/T(\d+)"', needs) == wanted
+
+
+async def test_a_pull_request_is_linked_only_if_it_is_on_the_web(desk):
+    with desk.db.write() as session:
+        task = records.deliver(desk, session, desk.add_run(session)).task
+        task.pr_url = session.scalars(select(Pull)).one().url = "demo:pull/1"
+    await desk.sign_in("u_eve")
+    _, html = await desk.get("tasks/T1")
+    assert "Pull request #1" in html and 'href="demo:' not in html
 
 
 async def test_a_task_from_a_pull_request_tells_it_nothing_that_was_typed(desk):
@@ -273,7 +297,7 @@ async def test_a_task_from_a_pull_request_tells_it_nothing_that_was_typed(desk):
 
 async def test_a_loops_review_is_read_whole_and_decided_by_an_operator(desk):
     message = "Notes. " * 2000 + "The end."
-    nodes = [{"id": "start", "kind": "input"}, {"id": "check", "kind": "review"}]
+    nodes = [{"id": "start", "kind": "input"}, {"id": "check", "kind": "review", "label": "Read the notes"}]
     pinned = {"slug": "notes", "version": 1, "definition": Definition(nodes=nodes), "request_key": None}
     with desk.db.write() as session:
         run = start_loop(desk.worker, session, person("u_eve"), "en", inputs={}, **pinned)
@@ -291,6 +315,10 @@ async def test_a_loops_review_is_read_whole_and_decided_by_an_operator(desk):
     assert (await desk.give("reject", shown=1, text="Too long"))[0] == 200
     with desk.db.read() as session:
         assert session.get(Step, (1, 1)).output == {"approved": False, "by": "Ann", "comment": "Too long"}
+    html = (await desk.get("tasks/T1"))[1]
+    assert "Too long" in html.partition('id="timeline"')[2] and "<strong>Read the notes</strong>" in html
+    desk.client.session.headers["Accept-Language"] = "zh"
+    assert ">已驳回</span>" in (await desk.get("tasks/T1"))[1]
 
 
 async def test_the_pages_read_postgresql_too(tmp_path):

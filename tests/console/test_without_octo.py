@@ -7,6 +7,8 @@ import signal
 
 import httpx
 
+from handlers.demo.habits import HABITS
+from handlers.demo.model import Heard
 from tests.launcher import launch
 from tests.loops.shapes import drawn, text
 from tests.team import PATIENCE, until
@@ -91,14 +93,29 @@ async def test_the_demos_console_needs_no_account_and_its_tasks_and_loops_are_re
             # One by one, so that each of the runs has the whole patience.
             for need in ("Review the change", "Answer a question", "Read the plan", "Approve or reject"):
                 await guest.page("tasks", need)
-            await guest.page("tasks", "Gap in the request")
+            await guest.page("tasks", "Gap in the request", "Settle the gap")
+            unknown = {"once": "1", "repo": "shop", "text": "Add a wish list"}
+            refused = await guest.client.post("tasks", data=unknown)
+            assert refused.status_code == 400 and "Nothing was started" in refused.text
             await guest.page("repos", "Prepared", "python3 -m unittest", "Passes")
             await guest.page("loops", "Release notes", "Bug triage")
             html = await guest.page("tasks/T1", "Proven", "shop/shipping.py", 'value="merge"')
+            assert f'href="{link[1]}/console/tasks/T1?pull=1#diff"' in html and "2 files, and" in html
             shown = fields(html.partition('value="merge"')[0])
             await guest.post("tasks/T1", command="merge", once=shown["once"], shown=shown["shown"])
             await guest.page("tasks?status=merged", "free shipping")
+            assert "Merging.</span>" in await guest.page("tasks/T1")
     finally:
         demo.send_signal(signal.SIGINT)
         status = await demo.wait()
     assert status == 0 and not team.model.heard and not team.data.exists()
+
+
+def test_the_demos_coder_gets_past_its_gap_with_the_hint_that_the_bot_advises():
+    def reply(*asks):
+        messages = [{"role": "user", "content": f"<request>\n{each}\n</request>"} for each in asks]
+        return HABITS["coder"](Heard({"messages": messages}, {})).tools[0][1]
+
+    request = "Round totals up, and change no test"
+    assert reply(request)["decision"] == "hole"
+    assert "def test_rounds_up" in reply(request, "test_rounds_down may change")["command"]

@@ -12,6 +12,7 @@ from bot.app.context import CommandContext
 from bot.app.views.evidence import Evidence, Gate, evidence_of, gates_of
 from bot.app.views.rows import UNTESTED
 from bot.domain.kinds import Cause, ResultShape, WaitKind
+from bot.runtime.feature import feature_of
 from bot.store import budget
 from bot.store.names import name_of
 from bot.store.progress import describe, events_of, remarks
@@ -147,7 +148,7 @@ class History:
                 # Octo's clock is not ours.
                 at=run.created_at if opens else max(request.sent_at, run.created_at),
                 text=self.context.text(f"timeline.{name}", by=request.asker.name),
-                quote=quote if len(quote) <= MAX_QUOTE else f"{quote[:MAX_QUOTE]}…",
+                quote=_shortened(quote),
                 pictures=request.pictures,
                 by_person=each.source not in ("ci", "conflict"),
             )
@@ -168,7 +169,8 @@ class History:
                 continue
             by = name_of(self.session, self.context.worker.roster, wait.answered_by or "")
             text = self.context.text(f"timeline.{name}", by=by, revision=wait.subject)
-            yield Moment(at=wait.answered_at or wait.began_at, text=text, by_person=True)
+            quote = _shortened(feature_of(run.task).comment_on(self.session, run.task, wait))
+            yield Moment(at=wait.answered_at or wait.began_at, text=text, quote=quote, by_person=True)
 
     def _forge_answers(self) -> defaultdict[int, list[Moment]]:
         """What came of commands such as `accept`, which start no run. Each goes with the run before it."""
@@ -177,6 +179,10 @@ class History:
             run = next((each for each in reversed(self.runs) if each.created_at <= message.created_at), None)
             answers[(run or self.runs[0]).id].append(Moment(at=message.created_at, text=message.text))
         return answers
+
+
+def _shortened(quote: str) -> str:
+    return quote if len(quote) <= MAX_QUOTE else f"{quote[:MAX_QUOTE]}…"
 
 
 def forge_answers(task_id: int) -> list[ColumnElement[bool]]:

@@ -31,7 +31,7 @@ class TaskRow(BaseModel):
     status: str
     pull: PullRow | None
     usd: float | None
-    # What it waits for from the reader: a kind of wait, "accept" or "review".
+    # What it waits for from the reader: a kind of wait, "accept", "review" or "gap".
     need: str = ""
 
     @property

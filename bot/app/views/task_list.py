@@ -1,5 +1,6 @@
 """The list of tasks: what waits for the reader, their own that are under way, and all that they may read."""
 
+import time
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -21,6 +22,7 @@ from bot.store.waits import OWN_WAITS
 PAGE_SIZE = 25
 MAX_SEARCH = 200
 MAX_WORDS = 10
+GAP_DAYS = 7
 FAILURES = [each for each in Outcome if each not in (Outcome.SUCCEEDED, Outcome.ABORTED)]
 
 
@@ -89,7 +91,7 @@ def task_list(context: CommandContext, search: Search) -> TaskList:
 
     needs, running = dict[int, str](), list[int]()
     if search == Search():
-        needs = _waits(context, visible) | _pulls(context, visible)
+        needs = _waits(context, visible) | _pulls(context, visible) | _gaps(context, visible)
         own = newest.where(has_run(*OPEN), Task.requester.concat("") == context.uid, Task.id.not_in(needs))
         running = list(session.scalars(own.limit(PAGE_SIZE)))
     needing = task_rows(session, list(needs)[:PAGE_SIZE])
@@ -163,3 +165,18 @@ def _pulls(context: CommandContext, visible: ColumnElement[bool]) -> dict[int, s
     pulls = pulls.where(Pull.state == "open", Pull.url == Task.pr_url, ~has_run(*OPEN), visible)
     found = context.session.execute(pulls.where(untested | ready))
     return {task: "review" if verified else "accept" for task, verified in found}
+
+
+def _gaps(context: CommandContext, visible: ColumnElement[bool]) -> dict[int, str]:
+    """The tasks whose last run was this person's, and lately ended at a gap in the request."""
+    later = aliased(Run)
+    gaps = select(Task.id).select_from(Run).join(Task).order_by(Run.id)
+    gaps = gaps.where(
+        Run.outcome == Outcome.SPEC_GAP,
+        Run.requester.concat("") == context.uid,
+        Run.ended_at + GAP_DAYS * 86400 > time.time(),
+        ~exists().where(later.task_id == Run.task_id, later.id > Run.id),
+        Task.erased_at.is_(None),
+        visible,
+    )
+    return dict.fromkeys(context.session.scalars(gaps), "gap")

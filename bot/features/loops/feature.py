@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot.features.loops.flow import author, loop
@@ -34,11 +34,21 @@ def _decide(worker: Worker, session: Session, actor: Actor, wait: Wait, decision
 
 
 def _details(session: Session, task: Task, wait: Wait | None) -> dict[str, Any]:
-    """The loop's nodes, and the whole message of the review node that it waits at."""
+    """The loop's nodes, by first visit, and the whole message of the review node that it waits at."""
     if not (pinned := session.get(LoopRun, task.id)):
         return {}
     step = session.get(Step, (task.id, int(wait.subject))) if wait and wait.kind == LOOP_REVIEW else None
-    return {"loop": run_receipt(session, pinned), "review": step and str(step.details["message"])}
+    visited = select(Step.node).where(Step.task_id == task.id).group_by(Step.node)
+    receipt = run_receipt(session, pinned)
+    rows = {row["node"]: row for row in receipt["nodes"]}
+    order = session.scalars(visited.order_by(func.min(Step.number)))
+    nodes = [rows[node] | {"label": pinned.definition.node(node).label} for node in order if node in rows]
+    return {"loop": receipt | {"nodes": nodes}, "review": step and str(step.details["message"])}
+
+
+def _comment_on(session: Session, task: Task, wait: Wait) -> str:
+    step = session.get(Step, (task.id, int(wait.subject))) if wait.kind == LOOP_REVIEW else None
+    return str(step.output.get("comment", "")) if step and step.output else ""
 
 
 FEATURE = Feature(
@@ -53,6 +63,7 @@ FEATURE = Feature(
     repos_touched=repos_touched,
     may_review=may_decide,
     decide=_decide,
+    comment_on=_comment_on,
     count_waits=waits_of,
     goes_on=goes_on,
 )

@@ -1,6 +1,7 @@
 """The loops list, the editor's page, and the operations that both call."""
 
 import contextlib
+import itertools
 from typing import Any
 
 from aiohttp import web
@@ -80,6 +81,7 @@ def _listing(request: web.Request, error: Refusal | None = None, **typed: str) -
         raise web.HTTPNotFound
     library = _execute(request, "library", {"archived": archived, "offset": int(offset), "limit": PAGE})
     last = _find(request, request.query["put_away"]) if "put_away" in request.query else None
+    listed = {each["name"] for each in library["loops"]}
     return page(
         request,
         "loops.html",
@@ -91,8 +93,19 @@ def _listing(request: web.Request, error: Refusal | None = None, **typed: str) -
         previous=_place(request).update_query(offset=max(int(offset) - PAGE, 0)) if int(offset) else None,
         next=_place(request).update_query(offset=library["nextOffset"]) if library["nextOffset"] else None,
         put_away=last if last and last["state"] == "archived" else None,
+        free_names={each["slug"]: _free_name(request, each["name"], listed) for each in library["examples"]},
         **library,
     )
+
+
+def _free_name(request: web.Request, name: str, listed: set[str]) -> str:
+    """The name, with a number after it if a loop has it already."""
+    names = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
+    return next(each for each in names if each not in listed and not _find(request, _slug_of(each)))
+
+
+def _slug_of(name: str) -> str:
+    return slugify(name[:MAX_NAME], max_length=MAX_SLUG)
 
 
 def _place(request: web.Request) -> URL:
@@ -105,7 +118,7 @@ def _place(request: web.Request) -> URL:
 @ROUTES.post("/loops")
 async def create(request: web.Request) -> web.Response:
     name, example = (await field(request, "name")).strip(), await field(request, "example")
-    slug = slugify(name[:MAX_NAME], max_length=MAX_SLUG)
+    slug = _slug_of(name)
     if not slug or len(name) > MAX_NAME:
         return _listing(request, Refusal("invalid", "", {"reason": "bad_name"}), name=name, example=example)
     start = examples(language_of(request)).get(example) or Definition(nodes=[InputNode(id="start")])
@@ -115,7 +128,12 @@ async def create(request: web.Request) -> web.Response:
     except Refusal as error:
         # A second click finds what the first one made.
         made = _find(request, slug) or {}
-        untouched = {"revision": 1, "owner": asker_of(request).name, "definition": definition}
+        untouched = {
+            "state": "draft",
+            "revision": 1,
+            "owner": asker_of(request).name,
+            "definition": definition,
+        }
         if any(made.get(key) != value for key, value in untouched.items()):
             return _listing(request, error, name=name, example=example)
     return redirect(str(LIST / slug))

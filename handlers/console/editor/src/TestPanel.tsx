@@ -1,6 +1,6 @@
 /** The inputs for a test run, and what each node really gave. */
 
-import { Fragment, useState } from "react";
+import { Fragment, useRef, useState } from "react";
 import { Labelled, TypedInput } from "./controls";
 import type { Definition } from "./graph";
 import { type Step, type TestRun, tone, wholeOutput } from "./run";
@@ -53,7 +53,7 @@ export function TestPanel({
               {title(run.state)}
             </span>
             <span className="grow number muted">
-              {run.costUsd === null ? t("cost unknown") : `$${run.costUsd.toFixed(4)}`}
+              {run.costUsd === null ? t("cost unknown") : dollars(run.costUsd)}
             </span>
           </div>
           {run.error && (
@@ -72,13 +72,26 @@ export function TestPanel({
   );
 }
 
+/** An amount as the other pages write it. */
+function dollars(amount: number) {
+  if (amount > 0 && amount < 0.005) return "<$0.01";
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return `$${amount.toLocaleString("en", digits)}`.replace(/\.00$/, "");
+}
+
 const reveal = (element: Element | null) => void element?.scrollIntoView({ block: "nearest" });
 
 function Visit({ step, test, attempt }: Acting & { step: Step }) {
   const [comment, setComment] = useState("");
+  const box = useRef<HTMLInputElement>(null);
   const asks = step.kind === "review" && test.run!.waitingFor?.step === step.step;
   const decide = (decision: string) =>
     attempt(() => test.steer("review", { decision, comment, step: step.step }));
+  const reject = () => {
+    if (comment.trim()) return decide("reject");
+    box.current!.setCustomValidity(t("Say what is wrong, then reject again."));
+    box.current!.reportValidity();
+  };
   return (
     <li aria-label={step.node}>
       <div className="row spread">
@@ -96,15 +109,19 @@ function Visit({ step, test, attempt }: Acting & { step: Step }) {
       {asks ? (
         <div className="row field" ref={reveal}>
           <input
+            ref={box}
             aria-label={t("Comment")}
-            placeholder={t("Comment (optional)")}
+            placeholder={t("Comment (needed to reject)")}
             value={comment}
-            onChange={({ target }) => setComment(target.value)}
+            onChange={({ target }) => {
+              target.setCustomValidity("");
+              setComment(target.value);
+            }}
           />
           <button className="primary" onClick={() => decide("approve")}>
             {t("Approve")}
           </button>
-          <button onClick={() => decide("reject")}>{t("Reject")}</button>
+          <button onClick={reject}>{t("Reject")}</button>
         </div>
       ) : (
         Object.keys(step.details ?? {}).length > 0 && (
