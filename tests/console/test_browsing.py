@@ -383,6 +383,9 @@ async def test_a_demonstration_is_shown_side_by_side_and_is_no_proof(desk, page)
     before, after = [page.get_by_alt_text(f"The page {when} the change") for when in ("before", "after")]
     for picture in (before, after):
         await expect(picture).to_have_js_property("naturalWidth", 320)
+    upper, lower = await before.bounding_box(), await after.bounding_box()
+    assert upper["x"] == lower["x"] and upper["y"] + upper["height"] < lower["y"]
+    await set_up(page)
     left, right = await before.bounding_box(), await after.bounding_box()
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
     for task, text in (("T2", "-Total: 10+Total: $10"), ("T3", "After 0.50 s")):
