@@ -18,6 +18,7 @@ from bot.runtime.ledger import left_of_allowance
 from bot.store.tables import Instruction, Progress
 from bot.store.tasks import FROM_PEOPLE
 from bot.verify.change import compose
+from bot.workspace.sandbox import Finished
 
 SHARE_OF_BUDGET = 0.1
 MAX_OUTPUT = 2000
@@ -97,10 +98,14 @@ async def _write_examples(run: ActiveRun, share: float) -> None:
 
 
 async def _try(run: ActiveRun, example: Example, commit: str) -> TriedExample:
-    git, files = (await run.workspace()).git, {each.path: each.text for each in example.files}
-    base, head = [
-        await try_command(run, example.command, await compose(git, each, files), seconds=EXAMPLE_SECONDS)
-        for each in (run.base, commit)
-    ]
+    workspace, files = await run.workspace(), {each.path: each.text for each in example.files}
+    slots = asyncio.Semaphore(2 if workspace.keeps_runs_apart else 1)
+
+    async def on(start: str) -> Finished:
+        async with slots:
+            mixed = await compose(workspace.git, start, files)
+            return await try_command(run, example.command, mixed, seconds=EXAMPLE_SECONDS)
+
+    base, head = await asyncio.gather(on(run.base), on(commit))
     output = "" if head.ok else masked_tail(head.output, MAX_OUTPUT)
     return TriedExample(**example.model_dump(), on_base=base.ok, on_head=head.ok, output=output)

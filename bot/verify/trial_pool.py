@@ -21,9 +21,9 @@ class TrialPool:
 
     def __init__(self, workspace: Workspace, head: str, policy: Policy) -> None:
         self.workspace, self.head, self.policy = workspace, head, policy
-        # With no sandbox, or with a forwarded database, runs would share ports and data.
-        apart = workspace.sandbox.isolated and not workspace.repo.forward
-        self._slots = asyncio.Semaphore(min(4, 1 + (os.cpu_count() or 1)) if apart else 1)
+        self._slots = asyncio.Semaphore(
+            min(4, 1 + (os.cpu_count() or 1)) if workspace.keeps_runs_apart else 1
+        )
         self._tasks: list[asyncio.Task[object]] = []
         self.selects = False  # whether a run may leave out the tests that don't concern it
         self.baseline = self._start(lambda: baseline(workspace, policy))

@@ -50,6 +50,11 @@ class Workspace:
         return Git(self.folder / "repo.git")
 
     @property
+    def keeps_runs_apart(self) -> bool:
+        """Whether commands can run side by side. With no sandbox or a forwarded port, they share data."""
+        return self.sandbox.isolated and not self.repo.forward
+
+    @property
     def allowed_hosts(self) -> list[str]:
         configured = self.sandbox.config.allow_hosts
         return [*(self._setup_result().hosts if configured is None else configured), *self.repo.allow_hosts]
