@@ -46,11 +46,14 @@ function mochaClass() {
   }
 }
 
+// Not `titlePath`, which old versions lack.
+const titlesOf = (each) => (each && !each.root ? [...titlesOf(each.parent), each.title] : []);
+
 function listen(runner, report) {
-  runner.on("pass", (test) => report.test(test.titlePath(), "passed", test.file));
-  runner.on("pending", (test) => report.test(test.titlePath(), "skipped", test.file));
+  runner.on("pass", (test) => report.test(titlesOf(test), "passed", test.file));
+  runner.on("pending", (test) => report.test(titlesOf(test), "skipped", test.file));
   runner.on("fail", (test, error) => {
-    const titles = test.type === "hook" ? [...test.titlePath().slice(0, -1), "(outside any test)"] : test.titlePath();
+    const titles = test.type === "hook" ? [...titlesOf(test).slice(0, -1), "(outside any test)"] : titlesOf(test);
     report.test(titles, "failed", test.file, `${error?.name}: ${error?.message}`);
   });
   runner.once("end", () => report.end());
