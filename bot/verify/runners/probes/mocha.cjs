@@ -29,6 +29,7 @@ exports.attach = () => {
   prototype.run = function (...args) {
     const report = open();
     this.options.bail = false;
+    this.suite.bail(false); // Old versions load their files only now.
     // Every file is still loaded, since any may hold hooks for all.
     if (report && focus) this.grep(new RegExp(focus.pattern));
     const runner = run.apply(this, args);
