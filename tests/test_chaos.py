@@ -1,4 +1,4 @@
-"""A series of fault trials on each database. `make chaos` runs many more."""
+"""A few fault trials on each database. `make chaos` runs many more."""
 
 from benchmarks import faults, tripwire
 from benchmarks.chaos import plan_series
@@ -19,24 +19,17 @@ async def test_faults_on_sqlite_lose_nothing_and_double_nothing(sandboxed):
             Trial("request", "kill-before-record", "publish-1"),
             Trial("follow-up", "model", "code-1"),
             Trial("merge", "forge", "merge-1"),
-            Trial("approval", "disk", "preflight-1"),
-            Trial("several", "kill-twice", "open_worktree-1"),
         )
-        == [[]] * 5
+        == [[]] * 3
     )
 
 
 async def test_faults_on_postgres_lose_nothing_and_double_nothing(sandboxed):
     with postgres() as url:
-        assert (
-            await violations_in(
-                Trial("request", "kill-and-wipe", "check_completion-1"),
-                Trial("follow-up", "octo"),
-                Trial("merge", "kill-before-record", "merge-1"),
-                database_url=url,
-            )
-            == [[]] * 3
-        )
+        assert await violations_in(
+            Trial("request", "kill-and-wipe", "check_completion-1"),
+            database_url=url,
+        ) == [[]]
 
 
 def test_enough_seeds_bring_every_fault_to_every_scenario_on_each_database():

@@ -39,3 +39,5 @@ async def test_a_fix_is_proven_with_no_option(team, name):
     assert (ran.status, ran.json["verdict"]) == (0, "proven"), ran.out
     assert [gate["command"] for gate in ran.json["gates"]] == shape.gates
     assert ["high" in each.lower() for each in ran.json["proving"]] == [True]
+    # The proving test ran by itself, with coverage.
+    assert any(ran.json["executed"].values()), ran.json["notes"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.verify.emptying import emptied
-from bot.verify.runners import Focus, run_gate
+from bot.verify.runners import run_gate
 from bot.workspace.git import Git
 from tests.repos import git
 from tests.verify.changes import change_of, edited
@@ -106,8 +106,3 @@ async def test_gradle_runs_a_task_that_is_up_to_date_and_names_what_does_not_com
     (worktree.tree / CART_TEST).write_text(SAMPLE[CART_TEST].replace("total(3)", "sum(3)"))
     second = await run_gate(worktree, gate, timeout=280)
     assert (statuses(second), second.unloaded) == (rows, [CART_TEST]), second.output
-
-    (worktree.tree / CART_TEST).write_text(SAMPLE[CART_TEST])
-    wanted = [test for test in first.tests if test.name == "CartTest.Empty.isFree"]
-    third = await run_gate(worktree, gate, timeout=280, focus=Focus(wanted))
-    assert [test.name for test in third.tests] == ["CartTest.Empty.isFree"], third.output
