@@ -1,10 +1,17 @@
 """A change with no test: shown by a demonstration, or accepted by an approver."""
 
+import itertools
 import re
 import shutil
+from unittest import mock
 
 import pytest
 
+import prompts
+from bot.change import untested
+from bot.domain.demonstration import Demonstration
+from bot.domain.problems import Stop
+from bot.workspace.sandbox import Finished
 from handlers.demo.model import answer, bash, dispatched, reviewed
 from handlers.demo.sample import SAMPLE
 from tests.repos import git
@@ -97,3 +104,23 @@ async def test_a_page_is_shown_before_and_after_in_the_thread_the_pull_request_a
     assert str(review.body).count("image/png") == 2
     (commit,) = re.findall(r"/acme/shop/raw/(\w+)/after\.png", repo.pulls[0].body)
     assert git(repo.path, "cat-file", "-s", f"{commit}:after.png") == str(len(posted["T1-after.png"]))
+
+
+async def test_a_speed_up_counts_only_if_its_slowest_run_beats_the_fastest_old_one(monkeypatch):
+    seconds = {
+        "old": itertools.cycle([2.0, 1.0]),
+        "faster": itertools.cycle([0.9]),
+        "mixed": itertools.cycle([0.5, 1.5]),
+    }
+
+    async def try_command(run, command, commit):
+        return Finished(status=0, output="", seconds=next(seconds[commit]))
+
+    monkeypatch.setattr(untested, "try_command", try_command)
+    run, offered = mock.Mock(base="old"), Demonstration(kind="timing", command="sort big")
+    shown = await untested.demonstrate(run, offered, "faster")
+    assert "1.00 to 2.00 s before, and 0.90 to 0.90 s after (5 runs" in prompts.say(
+        "untested.shown", "en", shown=shown
+    )
+    with pytest.raises(Stop, match="not clearly faster"):
+        await untested.demonstrate(run, offered, "mixed")
