@@ -84,9 +84,9 @@ async def review(
     gaps = objections(answer.model_copy(update={"items": []}) if untested else answer, run.plan, unwired)
     more, examples = judged_examples(answer, examples)
     gaps += more
-    return gaps or (
-        [Problem(code="untested.not_agreed")] if shown and not answer.shows_request else []
-    ), examples
+    if shown and not (gaps or answer.shows_request):
+        gaps = [Problem(code="untested.not_agreed")]
+    return gaps, examples
 
 
 def judged_examples(review: Review, examples: list[TriedExample]) -> tuple[list[Problem], list[TriedExample]]:

@@ -58,22 +58,18 @@ async def attempt(
 
 async def _passes_real_tests(workspace: Workspace, policy: Policy, real: Verification, commit: str) -> bool:
     git = workspace.git
+    attempted = await read_change(git, workspace.base, commit, policy)
+    change = await read_change(git, workspace.base, real.commit, policy)
     # The engine's own tests go, since one may have the name of a real one.
-    own_tests = (await read_change(git, workspace.base, commit, policy)).having("test")
-    files: dict[str, Version | str] = {file.path: file.old for file in own_tests}
-    edited, change = (
-        await git.changed(workspace.base, commit),
-        await read_change(git, workspace.base, real.commit, policy),
-    )
+    files: dict[str, Version | str] = {file.path: file.old for file in attempted.having("test")}
+    edited = {file.path for file in attempted.files}
     # The real tests may need a library.
     files |= {file.path: file.new for file in change.having("manifest") if file.path not in edited}
     for file in change.test_files:
         # Rust's tests share a file with the code, which must stay the engine's.
         own = await git.read_text(commit, file.path) or ""
         files[file.path] = file.new if file.role == "test" else graft(file.path, own, file.new.text)
-    policy = policy.model_copy(
-        update={"gates": [each for each in policy.gates if each not in policy.head_only]}
-    )
+    policy = policy.for_mix()
     trial = await run_trial(workspace, await compose(git, commit, files), policy, mixed=True)
     if not real.proving:
         return all(map(trial.green, policy.gates))
