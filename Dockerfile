@@ -12,7 +12,7 @@
 # The image holds Python, git and make. The bot installs the toolchains that your repos need into /data.
 FROM node:22-bookworm-slim AS editor
 WORKDIR /editor
-COPY handlers/console/editor .
+COPY handlers/features/loops/editor .
 RUN npm ci --omit=dev && npm run build
 
 FROM python:3.11-slim-bookworm
@@ -22,7 +22,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /tmp/source
-COPY --from=editor /editor/static /tmp/source/handlers/console/editor/static
+COPY --from=editor /editor/static /tmp/source/handlers/features/loops/editor/static
 RUN pip install --no-cache-dir -c /tmp/source/constraints.txt /tmp/source && rm -rf /tmp/source
 
 RUN useradd --create-home --uid 1000 octo && install -d -o octo -m 700 /data

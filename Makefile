@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EDITOR_DIR := handlers/console/editor
+EDITOR_DIR := handlers/features/loops/editor
 
 .PHONY: try demo test lint system-tools
 

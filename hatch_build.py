@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-EDITOR = "handlers/console/editor"
+EDITOR = "handlers/features/loops/editor"
 PATIENCE_SECONDS = 300
 
 
@@ -38,6 +38,8 @@ def bundle(editor: Path, npm: str) -> None:
 
 class EditorHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict) -> None:
+        if not Path(self.root, EDITOR).exists():  # the loops feature was removed
+            return
         build_data["artifacts"].append(f"/{EDITOR}/static")
         if not (npm := shutil.which("npm")):
             self.app.display_warning("The loop editor was not built: install Node.js and npm, and reinstall.")

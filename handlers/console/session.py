@@ -45,7 +45,7 @@ def csrf_token(request: web.Request) -> str:
 
 
 def page(request: web.Request, template: str, /, *, status: int = 200, **facts: Any) -> web.Response:
-    """`template` is in `templates/` or `editor/templates/`, and extends `layout.html`."""
+    """`template` is in `templates/` here or of a feature, and extends `layout.html`."""
     known: dict[str, Any] = {
         "asker": request.get(ASKER),
         "csrf_token": csrf_token(request),
@@ -88,7 +88,7 @@ def _readable(value: object) -> str:
 def _templates(language: str) -> jinja2.Environment:
     """Every template and macro has `language`, and `t(key, **facts)` for a text in it."""
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([FOLDER / "templates", FOLDER / "editor" / "templates"]),
+        loader=jinja2.FileSystemLoader([FOLDER / "templates", *provided("console", "TEMPLATES")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

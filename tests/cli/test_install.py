@@ -13,7 +13,8 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 ROOT = Path(__file__).parents[2]
-EDITOR = "handlers/console/editor"
+LOOPS = "handlers/features/loops"
+EDITOR = f"{LOOPS}/editor"
 
 
 def test_the_demo_succeeds_from_an_installed_wheel(tmp_path):
@@ -43,7 +44,7 @@ def test_the_demo_succeeds_from_an_installed_wheel(tmp_path):
     assert json.loads(demo.stdout)["outcome"] == "Succeeded" and "The model is a script" in demo.stderr
     assert run("init").returncode == 0
     assert (tmp_path / "config.yaml").read_text() == (ROOT / "config.yaml.example").read_text()
-    assert (site / EDITOR / "templates/editor.html").exists()
+    assert (site / LOOPS / "templates/editor.html").exists()
     assert not (site / EDITOR / "src").exists() and not (site / EDITOR / "node_modules").exists()
     if shutil.which("npm"):
         for name in ("editor.js", "editor.css"):
@@ -53,7 +54,7 @@ def test_the_demo_succeeds_from_an_installed_wheel(tmp_path):
 @pytest.mark.parametrize("npm", [None, "#!/bin/sh\nexit 1\n"], ids=["missing", "failing"])
 def test_the_wheel_is_built_without_the_editor_when_npm_is_of_no_use(tmp_path, monkeypatch, capsys, npm):
     source = tmp_path / "source"
-    shutil.copytree(ROOT / EDITOR, source / EDITOR, ignore=shutil.ignore_patterns("static", "node_modules"))
+    shutil.copytree(ROOT / LOOPS, source / LOOPS, ignore=shutil.ignore_patterns("static", "node_modules"))
     for name in ("pyproject.toml", "hatch_build.py", "README.md"):
         shutil.copy(ROOT / name, source)
     if npm:
@@ -63,5 +64,5 @@ def test_the_wheel_is_built_without_the_editor_when_npm_is_of_no_use(tmp_path, m
     (wheel,) = WheelBuilder(str(source)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as built:
         names = built.namelist()
-    assert f"{EDITOR}/templates/unbuilt.html" in names and f"{EDITOR}/static/editor.js" not in names
+    assert f"{LOOPS}/templates/unbuilt.html" in names and f"{EDITOR}/static/editor.js" not in names
     assert "The loop editor was not built" in capsys.readouterr().err

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from pathlib import Path
 from typing import Any
 
 from aiohttp import web
@@ -13,9 +14,11 @@ from bot.features.loops.graph import Definition, InputNode
 from bot.features.loops.operations import Actor, Receipt, Refusal, execute
 from bot.runtime.operation import Caller
 from handlers.console.language import language_of, text
-from handlers.console.session import FOLDER, asker_of, page, worker_of
+from handlers.console.session import asker_of, page, worker_of
 from handlers.console.sign_in import field, redirect
 
+FOLDER = Path(__file__).parent
+TEMPLATES = [FOLDER / "templates"]
 BUNDLE = FOLDER / "editor" / "static"
 LIST = URL("/console/loops")
 STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "unavailable": 409, "too_large": 413}
