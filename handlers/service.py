@@ -64,7 +64,7 @@ async def open_service(
     # Half of Octo's settings is a mistake, and no wish to do without it.
     if bool(config.octo) != bool(startup.secrets.octo_bot_token):
         raise Stop("octo_unset")
-    if not (config.octo or config.multica or startup.login.headers):
+    if not (config.octo or config.has_agent_server or startup.login.headers):
         raise Stop("console.needs_login_or_octo")
     async with open_services(startup) as services, open_worker(services, SERVER) as worker:
         poller = Poller(worker, services.octo) if services.octo else None

@@ -353,6 +353,16 @@ class Config(Section):
             raise ValueError(f"agents.{role}.multica needs a server; add `multica: {{api_url: …}}`")
         return self
 
+    @property
+    def has_agent_server(self) -> bool:
+        """Whether a server is named whose agents can play roles without the engine's login."""
+        return self.multica is not None
+
+    def without_agent_server(self) -> Self:
+        """Copy the config, with every role played in the bot's own sandbox."""
+        local = {role: each.model_copy(update={"multica": None}) for role, each in self.agents}
+        return self.model_copy(update={"agents": self.agents.model_copy(update=local), "multica": None})
+
     def default_repo(self, *channels: str | None) -> str | None:
         """The default repo of the first of `channels` that has one."""
         defaults = {channel: name for name, repo in self.repos.items() for channel in repo.default_in}

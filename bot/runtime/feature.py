@@ -50,6 +50,8 @@ class Feature:
     agent: RemoteAgent | None = None
     # A sentence that tells the dispatcher which messages are for this feature.
     hint: str = ""
+    # What `help` lists of the commands that it reads in chat.
+    slash_commands: Sequence[str] = ()
     # The codes of its problems that operators are alerted to, and of those that leave a change unreviewed.
     alerts: Sequence[str] = ()
     no_review: Sequence[str] = ()
@@ -77,7 +79,8 @@ class Feature:
     # The rest is asked only about tasks of the kinds in `flows`.
     # More keys for the task's JSON summary.
     summary: Callable[[Session, Task], dict[str, Any]] = lambda session, task: {}
-    # More for the task's page in the console, given the wait that the page shows.
+    # More for the task's page in the console, given the wait that it shows. The page includes `template`,
+    # shows a wait as `wait_title` (a text key) and `wait_text`, and asks for a retry's hint if `takes_hint`.
     details: Callable[[Session, Task, Wait | None], dict[str, Any]] = lambda session, task, wait: {}
     # For a task with no repo of its own: which repos it acted on, and who may decide its waits.
     repos_touched: Callable[[Session, int], list[str]] = lambda session, task_id: []

@@ -110,12 +110,9 @@ def _variants(config: Config, models: list[str], compare: Path | None) -> dict[s
     variants = {}
     for name, (engine, agents) in chosen.items():
         # A remote agent would push, and could read the real commit.
-        agents = agents.model_copy(
-            update={role: each.model_copy(update={"multica": None}) for role, each in agents}
-        )
-        digest = hashlib.sha256(f"{engine.model_dump_json()}{agents.model_dump_json()}".encode()).hexdigest()
-        changes = {"engine": engine, "agents": agents, "multica": None}
-        variants[f"{name}-{digest[:4]}"] = config.model_copy(update=changes)
+        variant = config.model_copy(update={"engine": engine, "agents": agents}).without_agent_server()
+        settings = engine.model_dump_json() + variant.agents.model_dump_json()
+        variants[f"{name}-{hashlib.sha256(settings.encode()).hexdigest()[:4]}"] = variant
     return variants
 
 

@@ -25,10 +25,15 @@ def read(request: web.Request, answer: type[M], name: str, /, **payload: Any) ->
 
 
 def write(request: web.Request, answer: type[M], name: str, given: BaseModel) -> M:
-    """Run an operation that changes something. Raises its `Refusal`."""
+    """Run an operation that changes something, and give its answer as a model."""
+    return answer.model_validate(perform(request, name, given))
+
+
+def perform(request: web.Request, name: str, payload: Any) -> dict[str, Any]:
+    """Run any operation, and give its answer as JSON. Raises its `Refusal`."""
     worker = worker_of(request)
     with worker.db.write() as session:
-        return answer.model_validate(execute(worker, session, _actor(request), name, given))
+        return execute(worker, session, _actor(request), name, payload)
 
 
 def status_of(refusal: Refusal) -> int:

@@ -22,6 +22,7 @@ from handlers.console.markup import as_typed, is_web_address, markdown, prose
 from handlers.features import provided
 
 FOLDER = Path(__file__).parent
+SECTIONS = [(name, f"pages.section_{name}") for name in ("tasks", "repos", "spend", "doctor")]
 COOKIE = "octo_code_session"
 WORKER = web.AppKey("worker", Worker)
 # In the demo: by language, the values of the form for each request that its scripted model knows.
@@ -56,7 +57,7 @@ def page(request: web.Request, template: str, /, *, status: int = 200, **facts: 
         "path": request.path,
         "address": str(request.rel_url) if request.method == "GET" else "",
     }
-    known["sections"] = ("Tasks", *provided("console", "SECTIONS"), "Repos", "Spend", "Doctor")
+    known["sections"] = (SECTIONS[0], *provided("console", "SECTIONS"), *SECTIONS[1:])
     html = redact(_templates(language_of(request)).get_template(template).render(known | facts))
     return web.Response(
         body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"

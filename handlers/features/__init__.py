@@ -5,7 +5,7 @@
 | `cli` | `COMMANDS` | a name and a function; it must import little, as every start loads it |
 | `demo` | `STORIES`, `FIRST_CALLS` | functions that `--story` plays; calls that `--console` makes first |
 | `chat` | `READERS` | functions that are given a turn, and tell whether they have answered it |
-| `console` | `ROUTES`, `SECTIONS`, `TEMPLATES` | routes, menu names, and folders of templates |
+| `console` | `ROUTES`, `SECTIONS`, `TEMPLATES` | routes; a path and a text key for the menu; folders |
 | `webhook` | `WEBHOOKS` | a path and a function that is given the worker and the request |
 | `mcp` | `INSTRUCTIONS` | paragraphs for the client's model |
 """

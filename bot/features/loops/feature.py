@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from bot.features.loops.flow import author, loop
 from bot.features.loops.following import goes_on
 from bot.features.loops.operations import OPERATIONS, execute
-from bot.features.loops.running.receipts import run_receipt
-from bot.features.loops.running.records import may_decide, repos_touched, waits_of
+from bot.features.loops.running.receipts import step_row
+from bot.features.loops.running.records import latest_steps, may_decide, repos_touched, waits_of
 from bot.features.loops.running.tables import LOOP_REVIEW, LoopRun, Step, Upload
 from bot.features.loops.running.tending import start_scheduled_loops, tend_loops
 from bot.runtime.feature import Feature
@@ -39,11 +39,17 @@ def _details(session: Session, task: Task, wait: Wait | None) -> dict[str, Any]:
         return {}
     step = session.get(Step, (task.id, int(wait.subject))) if wait and wait.kind == LOOP_REVIEW else None
     visited = select(Step.node).where(Step.task_id == task.id).group_by(Step.node)
-    receipt = run_receipt(session, pinned)
-    rows = {row["node"]: row for row in receipt["nodes"]}
+    rows = {each.node: step_row(session, pinned, each) for each in latest_steps(session, task.id)}
     order = session.scalars(visited.order_by(func.min(Step.number)))
     nodes = [rows[node] | {"label": pinned.definition.node(node).label} for node in order if node in rows]
-    return {"loop": receipt | {"nodes": nodes}, "review": step and str(step.details["message"])}
+    return {
+        "template": "loop_nodes.html" if nodes else None,
+        "takes_hint": False,
+        "wait_title": "editor.wait_review",
+        "wait_text": str(step.details["message"]) if step else "",
+        "slug": pinned.slug,
+        "nodes": nodes,
+    }
 
 
 def _comment_on(session: Session, task: Task, wait: Wait) -> str:
@@ -53,6 +59,7 @@ def _comment_on(session: Session, task: Task, wait: Wait) -> str:
 
 FEATURE = Feature(
     hint='For recurring or scheduled work, `answer` that they can say "make a loop that …".',
+    slash_commands=["/loops"],
     flows={"loop": loop, "author": author},
     operations=tuple(OPERATIONS.values()),
     tick=tend_loops,

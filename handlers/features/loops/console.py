@@ -11,17 +11,17 @@ from yarl import URL
 
 from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, InputNode
-from bot.features.loops.operations import Actor, Receipt, Refusal, execute
-from bot.runtime.operation import Caller
+from bot.features.loops.operations import find_operation
+from bot.runtime.operation import Receipt, Refusal
 from handlers.console.language import language_of, text
-from handlers.console.session import asker_of, page, worker_of
+from handlers.console.operations import perform, status_of
+from handlers.console.session import asker_of, page
 from handlers.console.sign_in import field, redirect
 
 FOLDER = Path(__file__).parent
 TEMPLATES = [FOLDER / "templates"]
 BUNDLE = FOLDER / "editor" / "static"
 LIST = URL("/console/loops")
-STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "unavailable": 409, "too_large": 413}
 # The state in which each of the list's buttons leaves a loop.
 OUTCOMES = {"enable": "enabled", "disable": "disabled", "archive": "archived", "recover": "disabled draft"}
 MAX_NAME = 200
@@ -29,23 +29,13 @@ MAX_SLUG = 64
 PAGE = 50
 
 ROUTES = web.RouteTableDef()
-
-
-def _execute(request: web.Request, name: str, payload: Any) -> Receipt:
-    worker = worker_of(request)
-    actor = Actor(asker_of(request), person=True, language=language_of(request), caller=Caller.CONSOLE)
-    with worker.db.write() as session:
-        return execute(worker, session, actor, name, payload)
+SECTIONS = [("loops", "editor.loops")]
 
 
 def _find(request: web.Request, slug: str) -> Receipt | None:
     with contextlib.suppress(Refusal):
-        return _execute(request, "read", {"slug": slug})
+        return perform(request, "loops_read", {"slug": slug})
     return None
-
-
-def _status(error: Refusal) -> int:
-    return STATUS.get(error.code, 400)
 
 
 def _reworded(request: web.Request, error: Refusal) -> Refusal:
@@ -58,9 +48,10 @@ def _reworded(request: web.Request, error: Refusal) -> Refusal:
 @ROUTES.post("/api/loops/{operation}")
 async def operate(request: web.Request) -> web.Response:
     try:
-        return web.json_response(_execute(request, request.match_info["operation"], await _payload(request)))
+        payload, operation = await _payload(request), find_operation(request.match_info["operation"])
+        return web.json_response(perform(request, operation.full_name, payload))
     except Refusal as error:
-        return web.json_response(_reworded(request, error).as_json(), status=_status(error))
+        return web.json_response(_reworded(request, error).as_json(), status=status_of(error))
 
 
 async def _payload(request: web.Request) -> Any:
@@ -82,13 +73,13 @@ def _listing(request: web.Request, error: Refusal | None = None, **typed: str) -
     archived, offset = "archived" in request.query, request.query.get("offset", "0")
     if not (offset.isascii() and offset.isdecimal() and len(offset) < 10):
         raise web.HTTPNotFound
-    library = _execute(request, "library", {"archived": archived, "offset": int(offset), "limit": PAGE})
+    library = perform(request, "loops_library", {"archived": archived, "offset": int(offset), "limit": PAGE})
     last = _find(request, request.query["put_away"]) if "put_away" in request.query else None
     listed = {each["name"] for each in library["loops"]}
     return page(
         request,
         "loops.html",
-        status=_status(error) if error else 200,
+        status=status_of(error) if error else 200,
         error=error and _reworded(request, error),
         typed=typed,
         archived=archived,
@@ -127,7 +118,7 @@ async def create(request: web.Request) -> web.Response:
     start = examples(language_of(request)).get(example) or Definition(nodes=[InputNode(id="start")])
     definition = start.as_json() | {"name": name}
     try:
-        _execute(request, "create", {"slug": slug, "draft": True, "definition": definition})
+        perform(request, "loops_create", {"slug": slug, "draft": True, "definition": definition})
     except Refusal as error:
         # A second click finds what the first one made.
         made = _find(request, slug) or {}
@@ -146,7 +137,11 @@ async def create(request: web.Request) -> web.Response:
 async def switch(request: web.Request) -> web.Response:
     slug, operation = request.match_info["slug"], request.match_info["operation"]
     try:
-        _execute(request, operation, {"slug": slug, "expectedRevision": await field(request, "revision")})
+        perform(
+            request,
+            f"loops_{operation}",
+            {"slug": slug, "expectedRevision": await field(request, "revision")},
+        )
     except Refusal as error:
         now = _find(request, slug)
         is_done = now["state"] in OUTCOMES.get(operation, "").split() if now else operation == "delete"
@@ -166,7 +161,7 @@ async def editor(request: web.Request) -> web.Response:
     loop = _loop_of(request)
     if (BUNDLE / "editor.js").exists():
         return page(request, "editor.html", loop=loop)
-    words = _execute(request, "document", {"slug": loop["slug"]})["markdown"]
+    words = perform(request, "loops_document", {"slug": loop["slug"]})["markdown"]
     return page(request, "unbuilt.html", loop=loop, words=words)
 
 
@@ -181,4 +176,6 @@ async def bundle(request: web.Request) -> web.FileResponse:
     return web.FileResponse(BUNDLE / request.match_info["file"])
 
 
-SECTIONS = ["Loops"]
+@ROUTES.get("/loops.css")
+async def styles(_: web.Request) -> web.FileResponse:
+    return web.FileResponse(FOLDER / "loops.css")
