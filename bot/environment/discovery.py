@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.environment.ci import Command, Container, Job, Purpose, read_jobs
 from bot.environment.ci.jobs import usable_variables
-from bot.environment.ci.purposes import bare, purpose_of
+from bot.environment.ci.purposes import bare, purpose_of, runs_tests
 from bot.environment.ci.scripts import commands_in
 from bot.environment.ecosystems import ECOSYSTEMS, Ecosystem
 from bot.environment.ecosystems.ecosystem import within
@@ -49,18 +49,13 @@ def discover(files: RepoFiles, gates: Sequence[str] = ()) -> Environment:
     return with_services(found, [container for job in testing for container in job.services])
 
 
-def _runs_tests(command: Command) -> bool:
-    """Also through a tool such as tox, whose own command makes no gate."""
-    return purpose_of(command.words) is Purpose.TEST or bool({"tox", "nox", "nextest"} & {*command.words})
-
-
 def _own_jobs(jobs: Sequence[Job], commands: Sequence[list[Command]]) -> list[Job]:
     return [dataclasses.replace(job, commands=own) for job, own in zip(jobs, commands, strict=True) if own]
 
 
 def _testing(jobs: Sequence[Job]) -> list[Job]:
     """The jobs that run tests, the main one first: it has the plainest name."""
-    testing = [job for job in jobs if any(map(_runs_tests, job.commands))]
+    testing = [job for job in jobs if any(map(runs_tests, job.commands))]
     return sorted(testing, key=lambda job: (bool(SECONDARY_JOB.search(job.name)), len(job.name)))
 
 
@@ -173,7 +168,7 @@ def _quoted(value: str) -> str:
 def _shared_variables(jobs: Sequence[Job]) -> dict[str, str]:
     """The variables of these jobs' test commands. Any gate that needs others sets its own."""
     env: dict[str, str] = {}
-    for command in (command for job in jobs for command in job.commands if _runs_tests(command)):
+    for command in (command for job in jobs for command in job.commands if runs_tests(command)):
         env = usable_variables(command.env) | env
     return env
 

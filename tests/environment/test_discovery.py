@@ -80,6 +80,52 @@ def test_steps_that_ship_something_are_never_taken(ci):
     assert "evil" not in commands(PIP | ci) and "pytest" in commands(PIP | ci)
 
 
+CLONE = "run: git clone --depth 1 https://git.example/acme/till.git"
+CHECKOUT = "{uses: actions/checkout@v5, with: {repository: acme/till, path: %s}}"
+OTHERS_TESTS = "uv run --with other pytest -x"
+
+
+@pytest.mark.parametrize(
+    "ci",
+    [
+        workflow(CLONE, f"{{run: {OTHERS_TESTS}, working-directory: ./till}}"),
+        workflow(f"{CLONE} user", "run: pip install other", "run: cd user/src && tox"),
+        workflow("run: gh repo clone acme/till", f"run: {OTHERS_TESTS} till/tests"),
+        workflow(CHECKOUT % "user", "run: pip install other", "run: make -C user test"),
+        workflow(CHECKOUT % ".", f"run: {OTHERS_TESTS}"),
+        {".gitlab-ci.yml": f"t: {{script: ['git clone git@git.example:till', cd till, {OTHERS_TESTS}]}}"},
+    ],
+)
+def test_a_job_that_tests_another_repo_gives_nothing(ci):
+    assert found(PIP | ci).projects == found(PIP).projects
+
+
+def test_a_job_that_also_tests_its_own_repo_gives_that_part():
+    files = PIP | workflow(CLONE, f"run: cd till && {OTHERS_TESTS}", "run: pytest -q")
+    assert first_gates(files) == [["pytest -q"]] and "other" not in commands(files)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        "git+https://git.example/acme/shop.git@main",
+        "git+https://git.example/acme/python-shop#egg=shop",
+        "https://git.example/acme/shop/archive/main.zip",
+        "'Shop[all] @ git+https://git.example/acme/store'",
+        "shop==1.0",
+        "dist/shop-1.0-py3-none-any.whl",
+        ".",
+    ],
+)
+def test_set_up_never_replaces_the_worktrees_code_with_a_copy(copy):
+    def setup(*more):
+        steps = [f"run: pip install shop-tools {' '.join(more)}"]
+        steps += [f"run: uv run {' '.join(f'--with {each}' for each in ('shopper', *more))} pytest"]
+        return found(PIP | workflow(*steps)).projects[0].setup
+
+    assert setup(copy) == setup() and {"shopper", "shop-tools"} < {*" ".join(setup()).split()}
+
+
 def test_the_job_with_the_plainest_name_comes_first():
     variants = workflow("run: make dist", "run: pytest dist", name="all-builds")
     assert first_gates(PIP | variants | workflow("run: pytest -q", name="test")) == [["pytest -q"]]

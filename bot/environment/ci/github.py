@@ -118,6 +118,8 @@ class _JobReader:
             action, script = text_of(step.get("uses")), text_of(step.get("run"))
             if action.startswith("./") and not nested:
                 self._read_local_action(action, step)
+            elif action.startswith("actions/checkout@"):
+                self._read_checkout(mapping(step, "with"))
             elif action:
                 self._read_versions(action.partition("@")[0], mapping(step, "with"))
             elif "secrets." not in script and re.match(r"bash|sh|$", text_of(step.get("shell"))):
@@ -142,6 +144,11 @@ class _JobReader:
         self.context["inputs"] = {name: self._fill(value) for name, value in inputs.items()}
         self._read_steps(mapping(action, "runs").get("steps"), "", nested=True)
         del self.context["inputs"]
+
+    def _read_checkout(self, inputs: dict[str, Any]) -> None:
+        # An expression that can't be filled in names this repo or a fork of it.
+        if re.fullmatch(r"[\w.-]+/[\w.-]+", self._fill(inputs.get("repository"))):
+            self.job.other_repos.append(join("", self._fill(inputs.get("path"))))
 
     def _read_versions(self, action: str, inputs: dict[str, Any]) -> None:
         names = VERSION_INPUTS | (

@@ -58,6 +58,7 @@ class Job:
     services: list[Container] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)  # by tool
     paths: list[str] = field(default_factory=list)  # the globs that start it; none: any change
+    other_repos: list[str] = field(default_factory=list)  # the folders that it checks them out into
 
 
 def is_deployment(job: Mapping[str, Any]) -> bool:

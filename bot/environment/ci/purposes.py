@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from bot.environment.ci.jobs import Purpose
+from bot.environment.ci.jobs import Command, Purpose
 
 SHIPS = re.compile(
     r"(?i)(?<![a-z-])(?:deploy|publish|release|upload|push|login|codecov|coveralls|sonar"
@@ -74,6 +74,11 @@ def purpose_of(words: list[str]) -> Purpose:
     # The shell's own `test` is no test script.
     rules = RULES[1:] if re.fullmatch(r"\S+/(?:tests?|check)", words[-1]) and " " not in command else RULES
     return next((purpose for purpose, pattern in rules if re.match(pattern, command)), Purpose.IGNORE)
+
+
+def runs_tests(command: Command) -> bool:
+    """Also through a tool such as tox, whose own command makes no gate."""
+    return purpose_of(command.words) is Purpose.TEST or bool({"tox", "nox", "nextest"} & {*command.words})
 
 
 def ships(words: list[str]) -> bool:

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from posixpath import relpath
 from typing import Any
 
+from packaging.utils import canonicalize_name
 from wcmatch import glob
 
 from bot.environment.ci import Command, Job, Purpose
@@ -178,7 +179,8 @@ class Python(Ecosystem):
     def _setup(self, folder: str, commands: list[Command]) -> list[str]:
         uses_pytest = not self._is_plain_unittest(folder) or any("pytest" in each.words for each in commands)
         added = [name for each in commands if each.words[0] == "uv" for name in option(each.words, "--with")]
-        added = [name for name in added if not JOB_TOOLS.match(name)] + (["pytest"] if uses_pytest else [])
+        added = [name for name in added if not (JOB_TOOLS.match(name) or self._is_a_copy(folder, name))]
+        added += ["pytest"] if uses_pytest else []
         last = [shlex.join(["uv", "pip", "install", "-q", *dict.fromkeys(added)])] if added else []
         if not self._declares_something(folder):
             # With nothing declared, the repo may count on what the host's Python has.
@@ -196,6 +198,22 @@ class Python(Ecosystem):
             plain = "pdm install --frozen-lockfile"
             options = [f"--group={each}" for each in (*extras, *groups)]
         return [VENV, f"{plain} {shlex.join(options)} || {plain}" if options else plain, *last]
+
+    def _is_a_copy(self, folder: str, requirement: str) -> bool:
+        """Whether installing it would put a release or a build in the place of the worktree's code."""
+        if re.fullmatch(r"\./?(?:\[.*\])?|[^:]*\.(?:whl|tar\.gz)", requirement):
+            return True
+        members = [each for each in self.projects if self._workspace_of(each) == folder]
+        declared = [self._name(each) for each in (folder, *members)]
+        declared += [text_of(mapping(self._manifest(folder), "tool", "poetry").get("name"))]
+        legacy = self.files.text(join(folder, "setup.cfg")) + self.files.text(join(folder, "setup.py"))
+        declared += re.findall(r"""\bname\s*=\s*["']?([\w.-]+)""", legacy)[:1]
+        own = {canonicalize_name(name) for name in declared if name}
+        if re.match(r"[\w+]+://", requirement):
+            names = re.split(r"\.git\b|[/@#&=]", requirement)[4:]  # after the host and the owner
+        else:
+            names = re.split(r"[^\w.-]", requirement)[:1]
+        return not own.isdisjoint(map(canonicalize_name, names))
 
     def _for_tests(self, folder: str, commands: list[Command]) -> tuple[list[str], list[str]]:
         """The extras and dependency groups that the tests need."""
@@ -236,6 +254,7 @@ class Python(Ecosystem):
             if re.fullmatch(r"[A-Za-z][\w-]*(?:\[[\w,-]+\])?(?:[<>=~!][\w.*<>=!,]+)?", word)
             and not (JOB_TOOLS.match(word) or re.fullmatch(r"install|pip3|python[\d.]*", word))
             and word not in (*groups, *extras)
+            and not self._is_a_copy(folder, word)
         ]
         shared = [*(word for path in dict.fromkeys(files) for word in ("-r", path)), *dict.fromkeys(packages)]
         shared += [f"--group={each}" for each in groups]
