@@ -92,6 +92,8 @@ async def test_the_terminal_cancels_a_task_once(desk, tmp_path):
 def test_an_agent_gets_only_the_commands_that_read(desk):
     offered = {name for name, each in operations_for(Caller.MCP).items() if each.words}
     assert offered == {"status", "cost", "repos", "help"}
+    writing = {name for name, each in operations_for(Caller.MCP).items() if each.right != "read"}
+    assert {name for name in writing if not name.startswith("loops_")} == {"request_change"}
     desk.say("add a --quiet flag to shop")
     agent = Actor(asker("ann"), person=False, caller=Caller.MCP)
     for name in ("start", "steer", "cancel", "approve", "reject", "merge", "erase", "pause", "console"):
