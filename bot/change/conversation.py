@@ -1,8 +1,10 @@
 """The chat around a message: what was said before it, and the files and pictures that came with it."""
 
 import base64
+import io
 from collections.abc import Mapping
 
+import imagesize
 from sqlalchemy import select
 
 from bot.config import Repo
@@ -24,6 +26,8 @@ MAX_ATTACHMENTS = 5
 MAX_DOCUMENT = 50_000
 MAX_DOWNLOAD = 20 * 2**20
 MAX_PICTURE = 3 * 2**20
+# The model refuses a larger picture, and a small file can unpack to gigabytes in a reader's browser.
+MAX_PIXELS_A_SIDE = 8000
 PICTURES = {
     b"\x89PNG": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
@@ -37,6 +41,12 @@ BOT = "octo-code"
 def picture_type(content: bytes) -> str | None:
     """The media type of a picture that the model can read."""
     return next((kind for start, kind in PICTURES.items() if content.startswith(start)), None)
+
+
+def is_usable_picture(content: bytes) -> bool:
+    """Whether the model and Octo will take it. Only its header is read."""
+    fits = picture_type(content) is not None and len(content) <= MAX_PICTURE
+    return fits and all(0 < side <= MAX_PIXELS_A_SIDE for side in imagesize.get(io.BytesIO(content)))
 
 
 class Conversation:
@@ -133,7 +143,7 @@ class Conversation:
 
     def _add_file(self, name: str, content: bytes) -> None:
         media_type = picture_type(content)
-        if media_type and len(content) <= MAX_PICTURE:
+        if media_type and is_usable_picture(content):
             self.context.pictures.append(
                 Picture(media_type=media_type, data=base64.b64encode(content).decode())
             )

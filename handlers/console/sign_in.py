@@ -4,6 +4,7 @@ import hmac
 import secrets
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from bot.change.conversation import MAX_ATTACHMENTS, MAX_PICTURE
@@ -21,6 +22,8 @@ MEMBERS_SECONDS = 1.5
 # A form's pictures, and room for its text.
 MAX_UPLOAD = MAX_ATTACHMENTS * MAX_PICTURE + 2**20
 YEAR_SECONDS = 365 * 24 * 3600
+# All that aiohttp raises for a body that it can't read as a form.
+MALFORMED = (ValueError, LookupError, RuntimeError, AssertionError, HttpProcessingError)
 OPEN_TO_ALL = ("sign_in", "static", "language")
 
 
@@ -42,10 +45,11 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.content_type == "multipart/form-data":
             request = request.clone(client_max_size=MAX_UPLOAD)
         try:
-            sent = request.headers.get("X-CSRF-Token") or await field(request, "csrf_token")
+            # Read even if the header has the token, so that no handler meets a malformed form.
+            in_form = await field(request, "csrf_token")
         except web.HTTPRequestEntityTooLarge:
             return refuse(request, 413, "too_large")
-        if not _matches(sent, csrf_token(request)):
+        if not _matches(request.headers.get("X-CSRF-Token") or in_form, csrf_token(request)):
             return refuse(request, 403, "stale")
     return await handler(request)
 
@@ -53,7 +57,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 async def field(request: web.Request, name: str) -> str:
     try:
         value = (await request.post()).get(name)
-    except (ValueError, LookupError):
+    except MALFORMED:
         raise web.HTTPBadRequest(text=language.text(request, "pages.unreadable")) from None
     return value.replace("\0", "") if isinstance(value, str) else ""
 

@@ -88,7 +88,9 @@ class Desk:
 
     async def give(self, command, task=1, **form):
         """Send one of a task's forms, as from a page of its own."""
-        return await self.post(f"tasks/T{task}", command=command, **{"once": uuid.uuid4().hex} | form)
+        last_run = max((run.id for run in self.runs() if run.task_id == task), default="")
+        page = {"once": uuid.uuid4().hex, "last_run": last_run}
+        return await self.post(f"tasks/T{task}", command=command, **page | form)
 
     def say(self, text, asker):
         """What the bot answers in chat."""

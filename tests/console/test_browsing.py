@@ -253,6 +253,28 @@ async def test_a_page_that_has_lost_the_bot_says_so_and_keeps_what_was_typed(des
     await expect(page.locator("#lost")).to_be_visible()
 
 
+@pytest.mark.parametrize("path", ["tasks/T1", "tasks"])
+async def test_what_is_typed_and_attached_while_a_form_is_sent_stays(desk, page, path):
+    with desk.db.write() as session:
+        records.work(session, desk.add_run(session))
+    await desk.open(page, "u_eve", path)
+    form = page.locator("form.compose")
+    box = form.locator("textarea")
+
+    async def type_on(route):
+        if route.request.method == "POST":
+            await box.fill("Round up too. And down")
+            await box.evaluate(PASTE)
+        await route.fallback()
+
+    await page.route(f"**/{path}", type_on)
+    await box.fill("Round up too.")
+    await box.press("Control+Enter")
+    await expect(page.locator("#running" if path == "tasks" else "#timeline")).to_contain_text("Round up too")
+    await expect(box).to_have_value("And down")
+    await expect(form.locator(".attached span")).to_have_text("pasted.png")
+
+
 async def test_the_diff_is_shown_file_by_file_with_the_lines_that_a_proving_test_ran(desk, page):
     readme = records.new_file("README.md", [f"Line {number}" for number in range(3000)])
     diff = readme + DIFF + records.new_file("shop/unused.py", ["LIMIT = 50"])

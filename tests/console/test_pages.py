@@ -2,12 +2,15 @@ import re
 import subprocess
 import time
 
+import pytest
 from aiohttp import FormData
 from markupsafe import Markup
 from sqlalchemy import select
 
 from bot.app.erasing import erase_task
+from bot.change.conversation import Conversation
 from bot.domain.outcome import Outcome, Result
+from bot.domain.request import Request
 from bot.domain.verdict import GateResult, Verification
 from bot.features.loops.graph import Definition
 from bot.features.loops.running.starting import start_loop
@@ -131,6 +134,47 @@ async def test_cancel_and_retry_have_the_limits_of_chat(desk):
     assert (retry.cap, retry.request.text, retry.request.asker.place) == (9, "use min()", "thread:team")
 
 
+def form_of(html, command):
+    """What a browser would send from the page's form for that command."""
+    forms = [dict(re.findall(r'name="(\w+)" value="(.*?)"', each)) for each in html.split("<form")]
+    return next(each for each in forms if each.get("command") == command)
+
+
+async def test_cancel_and_retry_on_an_old_page_leave_a_newer_run_alone(desk):
+    with desk.db.write() as session:
+        desk.add_run(session)
+    await desk.sign_in("u_eve")
+    cancel = form_of((await desk.get("tasks/T1"))[1], "cancel")
+    retry = form_of((await desk.give("cancel"))[1], "retry")
+    with desk.db.write() as session:
+        records.add_to(session, session.get(Run, 1), "retry").state = State.QUEUED
+
+    status, html = await desk.post("tasks/T1", **cancel)
+    assert status == 409 and "newer run" in html and desk.runs()[1].state == State.QUEUED
+    assert (await desk.post("tasks/T1", **form_of(html, "cancel")))[0] == 200
+    assert (await desk.post("tasks/T1", **retry))[0] == 409
+    # "Go on" was for a hold that has ended, and must not start a run.
+    assert (await desk.give("retry", shown=1))[0] == 409
+    assert [run.outcome for run in desk.runs()] == [Outcome.ABORTED] * 2
+
+
+@pytest.mark.parametrize("path", ["tasks", "tasks/T1", "notices"])
+async def test_a_malformed_form_is_refused_also_with_the_token_in_a_header(desk, path):
+    await desk.sign_in("u_eve")
+    parts, named = "multipart/form-data; boundary=b", b'Content-Disposition: form-data; name="text"'
+    for kind, body in (
+        ("application/x-www-form-urlencoded", b"text=\xff"),
+        ("application/x-www-form-urlencoded; charset=none", b"text=a"),
+        ("multipart/form-data", b"a"),
+        (parts, b"--b\r\n\r\na\r\n--b--\r\n"),
+        (parts, b"--b\r\nno header\r\n\r\na\r\n--b--\r\n"),
+        (parts, b"--b\r\n%s\r\n\r\ncut short" % named),
+        (parts, b"--b\r\n%s\r\nContent-Transfer-Encoding: none\r\n\r\na\r\n--b--\r\n" % named),
+    ):
+        headers = {"X-CSRF-Token": desk.token, "Content-Type": kind}
+        assert (await desk.client.post(f"/console/{path}", data=body, headers=headers)).status == 400, body
+
+
 async def test_what_people_and_the_engine_wrote_stays_text(desk):
     gate = GateResult(
         command=MARKUP, commit="a1b2c3d", status=1, output=f"{MARKUP} ghp_{'a' * 36}", seconds=1
@@ -194,6 +238,21 @@ async def test_a_picture_with_too_many_pixels_for_the_model_is_refused(desk):
         response = await ask_with(desk, records.png("ff0000", 1, height))
         assert response.status == status and ("8000 pixels" in await response.text()) == (status == 409)
     assert len(desk.runs()) == 1
+
+
+def test_a_picture_from_chat_has_the_same_limit(desk):
+    conversation = Conversation(desk.worker, Request(asker=person("u_eve"), text="look"), {})
+    conversation._add_file("fits.png", records.png("ff0000", 1, 8000))
+    for name, content in (
+        ("tall.png", records.png("ff0000", 1, 8001)),
+        ("wide.png", records.png("ff0000", 8001, 1)),
+        ("cut.png", records.png("ff0000")[:10]),
+        ("cut.jpg", b"\xff\xd8\xff\xe0"),
+        ("sound.wav", b"RIFF\0\0\0\0WAVEfmt "),
+    ):
+        conversation._add_file(name, content)
+        assert conversation.unread.pop() == name
+    assert len(conversation.context.pictures) == 1
 
 
 def test_markdown_makes_only_safe_links_and_a_persons_text_stays_as_typed():

@@ -1,13 +1,11 @@
 """The console's forms. Each runs the operation that chat would, once, and tells the task's thread."""
 
-import io
 import re
 import time
 import unicodedata
 from collections.abc import Callable
 from typing import Any, Literal
 
-import imagesize
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
@@ -16,7 +14,13 @@ from bot.app.command import Input, TaskNumber, command
 from bot.app.commands.views import CONSOLE
 from bot.app.context import CommandContext
 from bot.app.operations import execute, operations
-from bot.change.conversation import MAX_ATTACHMENTS, MAX_PICTURE, picture_type
+from bot.change.conversation import (
+    MAX_ATTACHMENTS,
+    MAX_PICTURE,
+    MAX_PIXELS_A_SIDE,
+    is_usable_picture,
+    picture_type,
+)
 from bot.config import Repo
 from bot.config.logs import masked
 from bot.domain.access import may_hear
@@ -34,8 +38,6 @@ from bot.understanding import known_repos, understand
 
 MAX_TEXT = 50_000
 MAX_TOLD = 1500
-# The model refuses a larger picture, and a small file can unpack to gigabytes in a reader's browser.
-MAX_PIXELS_A_SIDE = 8000
 AMOUNT = re.compile(r"\$? ?([0-9]{1,9}(?:\.[0-9]{1,9})?) ?(?:\$|美元|usd)?", re.IGNORECASE)
 
 
@@ -58,6 +60,8 @@ class CommandForm(Form):
     ]
     # The wait or the commit that the page showed. A decision holds for that alone.
     shown: str = ""
+    # The newest run that the page showed. Cancel and Retry hold only while there is no newer one.
+    last_run: str = ""
     amount: str = ""
 
 
@@ -121,7 +125,7 @@ def _once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> S
         return Submitted(task=task_id, repeated=True)
     if len(given.text) > MAX_TEXT:
         raise Stop("replies.too_long", length=len(given.text), limit=MAX_TEXT)
-    if not all(map(_is_picture, given.pictures)) or len(given.pictures) > MAX_ATTACHMENTS:
+    if not all(map(is_usable_picture, given.pictures)) or len(given.pictures) > MAX_ATTACHMENTS:
         raise Stop(
             "console.bad_pictures",
             number=MAX_ATTACHMENTS,
@@ -136,12 +140,6 @@ def _once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> S
     return Submitted(task=task.id)
 
 
-def _is_picture(content: bytes) -> bool:
-    """Whether the model and Octo will take it."""
-    fits = picture_type(content) is not None and len(content) <= MAX_PICTURE
-    return fits and all(0 < side <= MAX_PIXELS_A_SIDE for side in imagesize.get(io.BytesIO(content)))
-
-
 def _amount(typed: str) -> float | None:
     found = AMOUNT.fullmatch(unicodedata.normalize("NFKC", typed).strip())
     if typed and not found:
@@ -152,7 +150,10 @@ def _amount(typed: str) -> float | None:
 def _require_shown(context: CommandContext, task: Task, given: CommandForm) -> Run | None:
     """Stop if the page was out of date. Gives the run whose wait is being answered."""
     session = context.session
-    if given.command in ("approve", "reject", "answer"):
+    if given.command in ("cancel", "retry") and str(runs_of(session, task.id)[-1].id) != given.last_run:
+        raise Stop("console.newer_run", task=task.name)
+    # With a wait, `retry` ends that hold.
+    if given.command in ("approve", "reject", "answer") or (given.command == "retry" and given.shown):
         for run in open_runs(session, task.id):
             if wait := open_wait(session, run.id):
                 if str(wait.id) != given.shown:

@@ -41,6 +41,18 @@ function replacePart(old, part) {
   if (focused) (focused.isConnected ? focused : part).focus({ preventScroll: true });
 }
 
+/** Gives a function that takes out of the field what it holds now, and leaves what has been added since. */
+function clearLater(field) {
+  const [text, files] = [field.value, [...(field.files ?? [])]];
+  return () => {
+    if (field.files) {
+      const added = new DataTransfer();
+      for (const file of field.files) if (!files.includes(file)) added.items.add(file);
+      field.files = added.files;
+    } else if (text && field.value.startsWith(text)) field.value = field.value.slice(text.length).trimStart();
+  };
+}
+
 /** Starts polling, and gives the function that sends one of the page's forms. */
 export function keepCurrent(shown) {
   let once = document.querySelector("meta[name=once]").content;
@@ -95,6 +107,8 @@ export function keepCurrent(shown) {
   async function send(form, submitter) {
     started += 1;
     const options = { method: "POST", body: new FormData(form, submitter) };
+    const typed = [...form.querySelectorAll(TYPED)];
+    const clearings = typed.map(clearLater);
     const answer = await load(form.getAttribute("action"), options, SEND_PATIENCE_MS).catch(() => null);
     ended += 1;
     const refusal = answer?.page.querySelector("[data-refusal]");
@@ -102,9 +116,12 @@ export function keepCurrent(shown) {
     const { response, page, fresh } = answer;
     if (response.ok) {
       once = page.querySelector("meta[name=once]").content;
-      for (const field of form.querySelectorAll(TYPED)) field.value = "";
+      for (const clear of clearings) clear();
       if (form.matches(".compose")) showAttached(form);
-      if (new URL(response.url).pathname !== location.pathname) return location.assign(response.url);
+      if (new URL(response.url).pathname !== location.pathname) {
+        // Leaving would lose what was typed meanwhile. The next poll lists the new task here.
+        return typed.some((field) => field.value) ? tell() : location.assign(response.url);
+      }
     }
     if (fresh) show(fresh);
     tell(...(response.ok ? [] : refusal.childNodes));
