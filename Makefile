@@ -10,7 +10,7 @@ try: .venv/installed
 demo: .venv/installed
 	@$(BIN)/octo-code demo
 
-.venv/installed: pyproject.toml constraints.txt $(EDITOR_DIR)/package-lock.json $(wildcard $(EDITOR_DIR)/src/*)
+.venv/installed: pyproject.toml constraints.txt $(wildcard $(EDITOR_DIR)/package-lock.json $(EDITOR_DIR)/src/*)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "octo-code needs Python 3.11 or newer: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
