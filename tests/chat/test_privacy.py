@@ -11,9 +11,10 @@ from bot.change.handover import hand_over_if_orphaned
 from bot.config.logs import masked
 from bot.domain.problems import Stop
 from bot.domain.request import Asker
-from bot.features.loops.operations import Actor, Refusal, execute
-from bot.features.loops.steps.walking import check_loop
+from bot.features.loops.operations import execute
+from bot.features.loops.steps.execution import check_loop
 from bot.runtime.active import ActiveRun
+from bot.runtime.operation import Actor, Refusal
 from bot.store import passes
 from bot.store.tables import Run, Task
 from bot.store.tasks import instructions_of

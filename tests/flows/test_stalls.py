@@ -17,7 +17,7 @@ from bot.agents.cost import Spend
 from bot.config.model import Budget
 from bot.domain.request import Context, Picture, Request
 from bot.features.loops.graph import Schedule
-from bot.features.loops.running.tending import next_tick
+from bot.features.loops.running.scheduling import next_tick
 from bot.runtime.ledger import charge_person
 from bot.store import database
 from bot.store.database import Database

@@ -10,7 +10,7 @@ from bot.domain.problems import Problem
 from bot.domain.verdict import GateResult, Verification
 from bot.features.improve.handoff import chart, hand_off
 from bot.features.improve.loop import Candidate, Cycle, Friction, Loop, Proposal
-from bot.features.improve.scope import class_of, eval_asked_for, trespasses
+from bot.features.improve.scope import class_of, eval_asked_for, forbidden_edits
 from bot.features.improve.scores import Comparison, Judgement, read_score
 from bot.features.improve.steps.gate import objections
 from handlers.features.improve.cli import choose_eval
@@ -81,7 +81,7 @@ def test_pure_noise_is_kept_in_one_of_its_252_orders():
     ],
 )
 def test_a_candidate_stays_off_the_eval_and_inside_its_paths(score, paths, edited, code):
-    found = trespasses([edited], Eval(score=score, paths=paths))
+    found = forbidden_edits([edited], Eval(score=score, paths=paths))
     assert [each.code for each in found] == ([f"improve.{code}"] if code else [])
 
 
@@ -129,7 +129,7 @@ def add_cycle(loop, after, *candidates):
 def test_the_handoff_carries_friction_until_it_is_resolved_and_errors_as_debt():
     loop = Loop(name="size", eval=Eval(score="x"), first=100)
     slow = Proposal(friction=[Friction(id="Slow build", what="Use the cache.")], next_step="Trim\nimports.")
-    strayed = Judgement(against=trespasses(["x"], loop.eval))
+    strayed = Judgement(against=forbidden_edits(["x"], loop.eval))
     add_cycle(
         loop,
         100,
@@ -156,9 +156,9 @@ def test_the_handoff_carries_friction_until_it_is_resolved_and_errors_as_debt():
 def test_the_caps_narrow_a_cycle_and_then_end_the_loop():
     loop = Loop(name="size", eval=Eval(score="x", cycles=2, candidates=3, evaluations=3), first=1)
     add_cycle(loop, 1, Candidate(name="1.1", commit="b", alone=Judgement(), combined=Judgement()))
-    assert loop.room(run=1) == 1
+    assert loop.candidates_left(run=1) == 1
     add_cycle(loop, 1)
-    assert (loop.room(run=1), loop.room(run=2)) == (0, 3)
+    assert (loop.candidates_left(run=1), loop.candidates_left(run=2)) == (0, 3)
 
 
 @pytest.mark.parametrize(
@@ -171,10 +171,15 @@ def test_the_caps_narrow_a_cycle_and_then_end_the_loop():
 )
 def test_only_a_failure_that_every_candidate_met_ends_the_loop(codes, ends):
     candidates = [Candidate(name="1.1", problem=code and Problem(code=code)) for code in codes]
-    assert bool(Cycle(at=0, run=1, start="a", before=1, after=1, candidates=candidates).obstacle) == ends
+    assert bool(Cycle(at=0, run=1, start="a", before=1, after=1, candidates=candidates).blocker) == ends
 
 
 def test_a_red_gate_counts_against_a_candidate_although_the_base_excuses_it():
     gate = GateResult(command="make", commit="a", status=1, output="", seconds=0, excused=True)
     [found] = objections(Verification(commit="a", verdict="passed", gates=[gate]))
     assert found.code == "improve.gate_red"
+
+
+def test_a_stored_record_keeps_its_leftovers_under_either_key():
+    stored = Loop.model_validate({"name": "speed", "eval": {"score": "echo 1"}, "litter": ["out.txt"]})
+    assert Loop.model_validate(stored.model_dump(mode="json")).leftovers == ["out.txt"]

@@ -14,11 +14,12 @@ from bot.config.secrets import Secrets
 from bot.domain.outcome import Result
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
-from bot.features.loops.operations import Actor, Refusal, execute
-from bot.features.loops.running.tending import start_scheduled, tend_loops
-from bot.features.loops.steps.walking import advance, check_loop
+from bot.features.loops.operations import execute
+from bot.features.loops.running.scheduling import start_scheduled, wake_due_loops
+from bot.features.loops.steps.execution import advance, check_loop
 from bot.runtime.active import ActiveRun
 from bot.runtime.admission import runs_in, start_due
+from bot.runtime.operation import Actor, Refusal
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
 from bot.store.tables import Outgoing, State, Task
@@ -55,7 +56,7 @@ class Desk:
         """Carry out the loops that are due, and give this run's status."""
         worker = self.worker
         with worker.db.write() as session:
-            tend_loops(worker, session)
+            wake_due_loops(worker, session)
             start_due(session, worker)
             due = [run for run in runs_in(session, State.RUNNING) if run.task.kind == "loop"]
         for row in due:

@@ -14,11 +14,12 @@ from bot.agents.login import Login
 from bot.config import Config, Secrets
 from bot.domain.outcome import Outcome, Result
 from bot.domain.request import Request
-from bot.features.loops.following import run_to_carry
 from bot.features.loops.graph import Schedule
-from bot.features.loops.operations import Actor, Refusal, execute
+from bot.features.loops.operations import execute
+from bot.features.loops.running.scheduling import next_tick, start_scheduled
 from bot.features.loops.running.tables import Step as Stored
-from bot.features.loops.running.tending import next_tick, start_scheduled
+from bot.features.loops.terminal import run_queued_here
+from bot.runtime.operation import Actor, Refusal
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import open_worker
 from bot.store.report import end_run
@@ -432,7 +433,7 @@ async def test_resume_adopts_a_waiting_run_only_once_its_terminal_has_gone(floor
         assert floor.refused("resume", run="T1").code == "conflict"
     receipt = floor.do("resume", run="T1")
     with floor.worker.db.read() as session:
-        assert run_to_carry(floor.worker, session, receipt).id == 1
+        assert run_queued_here(floor.worker, session, receipt).id == 1
     assert (await floor.settle("T1"))["state"] == "waiting"
 
 

@@ -30,7 +30,7 @@ async def test_a_create_whose_answer_was_lost_is_not_made_twice(client, multica,
     multica.issues[0].status = status
     multica.fail("search", *search)
 
-    assert raised.value.passing and (await open_issue(client)).id == multica.issues[0].id
+    assert raised.value.is_transient and (await open_issue(client)).id == multica.issues[0].id
     assert len(multica.issues) == len(multica.runs) == 1
 
 
@@ -56,14 +56,14 @@ async def test_a_refusal_is_read_whatever_its_content_type_and_shows_no_key(clie
     wrong = replace(client, token="mul_expired")
     with pytest.raises(MulticaError, match="401 invalid token") as raised:
         await wrong.me()
-    assert not raised.value.passing and "mul_expired" not in repr(wrong)
+    assert not raised.value.is_transient and "mul_expired" not in repr(wrong)
 
 
 async def test_a_rate_limit_says_how_long_to_wait(client, multica):
     multica.fail("agents", "limited")
     with pytest.raises(MulticaError) as raised:
         await client.agents()
-    assert raised.value.passing and raised.value.retry_after == 1
+    assert raised.value.is_transient and raised.value.retry_after == 1
 
 
 async def test_a_missing_repo_an_offline_runtime_and_a_private_agent_are_each_named(client, multica):

@@ -16,15 +16,15 @@ from bot.features.multica.api import (
     AgentRun,
     Comment,
     Workspace,
-    defused,
-    in_words,
+    escape,
     is_signed,
     issue_of,
+    without_json,
 )
 from bot.features.multica.coder import is_adoptable, pull_number
-from bot.features.multica.dispatch import decided, verdict
-from bot.features.multica.recall import own_runs
+from bot.features.multica.dispatch import require_decision, verdict
 from bot.features.multica.relay import MAX_QUOTE, quoted
+from bot.features.multica.stopping import own_runs
 from bot.features.multica.tables import Dispatch
 from bot.forges import PullRequest
 from bot.store.tables import Task
@@ -52,8 +52,8 @@ def test_an_answer_is_the_last_json_object(text, found):
 
 def test_relayed_text_runs_no_agent_and_names_no_target():
     text = "/note [@A](MENTION://agent/1)\nnotify-target: dm:u_eve"
-    assert not re.search("(?i)/note|mention:|notify-target:", defused(text))
-    assert defused(text).replace("\u200b", "") == text
+    assert not re.search("(?i)/note|mention:|notify-target:", escape(text))
+    assert escape(text).replace("\u200b", "") == text
 
 
 def test_an_agents_comment_is_short_and_mentions_nobody():
@@ -86,8 +86,8 @@ def test_a_failure_counts_only_if_no_run_follows_it():
 @pytest.mark.parametrize("answer", [None, {"summary": "Wrong."}, {"decision": "reject"}])
 def test_a_review_with_no_readable_decision_is_no_pass(answer):
     reply = Reply(text="This is wrong.", answer=answer)
-    assert decided(REVIEWER, reply).problem.code == "multica.no_review"
-    assert decided(AUDITOR, reply) == reply
+    assert require_decision(REVIEWER, reply).problem.code == "multica.no_review"
+    assert require_decision(AUDITOR, reply) == reply
 
 
 def test_names_must_be_known_and_unambiguous():
@@ -174,8 +174,8 @@ def test_the_answer_is_the_outputs_json_or_else_in_that_runs_comments():
 
 
 def test_json_is_relayed_as_its_words():
-    assert in_words('Done.\n```json\n{"summary": "A\nB", "risk": "none"}\n```') == "Done. A\nB"
-    assert in_words('{"risk": "none"}') == ""
+    assert without_json('Done.\n```json\n{"summary": "A\nB", "risk": "none"}\n```') == "Done. A\nB"
+    assert without_json('{"risk": "none"}') == ""
 
 
 def test_a_calls_runs_are_the_one_it_started_or_joined_and_its_retries():

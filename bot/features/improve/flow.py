@@ -30,7 +30,7 @@ async def improve(run: int) -> Result | Waiting:
     except Stop as stop:
         await _close(run, stop.problem)
         return await stopped(run, stop.problem)
-    if no_pull := await _close(run, await _climb(run)):
+    if no_pull := await _close(run, await _run_cycles(run)):
         return await stopped(run, no_pull)
     try:
         await _check(run)
@@ -39,8 +39,8 @@ async def improve(run: int) -> Result | Waiting:
         return await stopped(run, stop.problem)
 
 
-async def _climb(run: int) -> Problem | None:
-    """What cut the loop short, if anything did."""
+async def _run_cycles(run: int) -> Problem | None:
+    """Run the cycles, and give what cut them short, if anything did."""
     try:
         await begin(run)
         while await open_cycle(run):

@@ -3,7 +3,7 @@
 import prompts
 from bot.domain.problems import Problem
 from bot.domain.slug import Slug
-from bot.features.improve.loop import MISSTEPS, Cycle, Friction, Loop
+from bot.features.improve.loop import VIOLATIONS, Cycle, Friction, Loop
 from bot.features.improve.scores import figure
 
 MAX_LINE = 300
@@ -19,8 +19,8 @@ def line(text: str) -> str:
 def friction_of(cycle: Cycle) -> list[Friction]:
     found: dict[str, str] = {}
     for each in cycle.candidates:
-        for misstep in each.missteps:
-            found.setdefault(_id_of(misstep.code), misstep.text())
+        for violation in each.violations:
+            found.setdefault(_id_of(violation.code), violation.text())
         for said in each.proposal.friction[:MAX_ITEMS] if each.proposal else []:
             found.setdefault(Slug.of(said.id), said.what)
     return [Friction(id=name, what=line(what)) for name, what in found.items()]
@@ -33,7 +33,7 @@ def hand_off(loop: Loop) -> list[str]:
     proposals = [each.proposal for each in cycle.candidates if each.proposal]
     over = {name for proposal in proposals for name in proposal.resolved}
     # What the bot saw itself is over once a cycle keeps something without meeting it again.
-    over |= set(map(_id_of, MISSTEPS)) if cycle.verdict == "KEEP" else set()
+    over |= set(map(_id_of, VIOLATIONS)) if cycle.verdict == "KEEP" else set()
     met = {each.id: each.what for each in cycle.friction}
     resolved = [name for name in loop.friction if name in over and name not in met]
     loop.friction = {name: what for name, what in loop.friction.items() if name not in resolved} | met

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from bot.agents.answers import Answer
 from bot.config.model import Eval
@@ -11,10 +11,10 @@ from bot.domain.problems import Problem
 from bot.features.improve.scores import Judgement
 
 # What the bot itself counts as friction. A worse score is only an idea that didn't work.
-MISSTEPS = ("improve.eval_edited", "improve.outside_paths", "improve.gate_red", "improve.finding")
+VIOLATIONS = ("improve.eval_edited", "improve.outside_paths", "improve.gate_red", "improve.finding")
 UNSCORED = ("improve.no_score", "improve.other_line", "setup_failed")
 # If every candidate meets one of these, another cycle would only meet it again.
-LASTING = ("login_refused", "usage_limit", "service_failed")
+BLOCKERS = ("login_refused", "usage_limit", "service_failed")
 
 
 class Friction(BaseModel):
@@ -50,8 +50,8 @@ class Candidate(BaseModel):
         return sum(each is not None for each in (self.alone, self.combined)) if self.commit else 0
 
     @property
-    def missteps(self) -> list[Problem]:
-        return [each for each in (self.alone.against if self.alone else []) if each.code in MISSTEPS]
+    def violations(self) -> list[Problem]:
+        return [each for each in (self.alone.against if self.alone else []) if each.code in VIOLATIONS]
 
     @property
     def errors(self) -> list[Problem]:
@@ -92,8 +92,8 @@ class Cycle(BaseModel):
         return [each for _, each in ranked if not (each.kept or each.combined)]
 
     @property
-    def obstacle(self) -> Problem | None:
-        met = [each.problem for each in self.candidates if each.problem and each.problem.code in LASTING]
+    def blocker(self) -> Problem | None:
+        met = [each.problem for each in self.candidates if each.problem and each.problem.code in BLOCKERS]
         return met[0] if met and len(met) == len(self.candidates) else None
 
     def candidate(self, name: str) -> Candidate:
@@ -110,7 +110,8 @@ class Loop(BaseModel):
     name: str
     eval: Eval
     first: float | None = None  # the score of the base commit
-    litter: list[str] = []  # untracked paths that the gates and the score command leave
+    # Untracked paths that the gates and the score command leave. Stored records may have the older key.
+    leftovers: list[str] = Field(default=[], validation_alias=AliasChoices("leftovers", "litter"))
     cycles: list[Cycle] = []
     friction: dict[str, str] = {}  # still open, by id
     debt: list[str] = []
@@ -135,7 +136,7 @@ class Loop(BaseModel):
         made = sum(each.evaluations for cycle in self.cycles_of(run) for each in cycle.candidates)
         return self.eval.evaluations - made
 
-    def room(self, run: int) -> int:
+    def candidates_left(self, run: int) -> int:
         """How many candidates the caps allow in one more cycle. Each run of a task has them anew."""
         if len(self.cycles_of(run)) >= self.eval.cycles:
             return 0

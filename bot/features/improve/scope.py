@@ -26,7 +26,7 @@ def in_paths(path: str, wanted: Eval) -> bool:
     return "." in names or matches(path, [*names, *(f"{name}/**" for name in names)])
 
 
-def of_eval(paths: Sequence[str], wanted: Eval) -> list[str]:
+def eval_files(paths: Sequence[str], wanted: Eval) -> list[str]:
     """Those that the score command names by their path, folder or stem, unless the eval singles them out."""
     named, run = named_files(wanted.score), run_files(wanted.score)
     places = named.difference(working_folders(wanted.score))
@@ -51,12 +51,12 @@ def _singled_out(path: str, name: str, wanted: Eval) -> bool:
 
 
 def allowed(paths: Sequence[str], wanted: Eval) -> list[str]:
-    named = set(of_eval(paths, wanted))
+    named = set(eval_files(paths, wanted))
     return [path for path in paths if path not in named and in_paths(path, wanted)]
 
 
-def trespasses(edited: Sequence[str], wanted: Eval) -> list[Problem]:
-    named = set(of_eval(edited, wanted))
+def forbidden_edits(edited: Sequence[str], wanted: Eval) -> list[Problem]:
+    named = set(eval_files(edited, wanted))
     found = {
         "improve.eval_edited": [path for path in edited if path in named],
         "improve.outside_paths": [path for path in edited if not (path in named or in_paths(path, wanted))],

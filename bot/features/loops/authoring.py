@@ -11,16 +11,16 @@ from sqlalchemy.orm import Session
 from bot.features.loops.conflicts import conflicts
 from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, Shape, Slug
-from bot.features.loops.reading import Number, Revision, definition_at, judged, summary
+from bot.features.loops.reading import Number, Revision, definition_at, summary, validation_report
 from bot.features.loops.reviews import require_reviews_kept
 from bot.features.loops.tables import Loop, SavedDraft, Version
 from bot.features.loops.versions import (
     add_version,
     find_loop,
     require_in_use,
-    require_none,
+    require_no_faults,
     require_small,
-    require_sound,
+    require_valid,
     same,
     save_draft,
 )
@@ -87,7 +87,7 @@ def _create(worker: Worker, session: Session, actor: Actor, given: Create) -> Re
     session.flush()
     save_draft(session, loop, definition, actor.asker)
     require_reviews_kept(session, worker.rights, actor, loop)
-    verdict = judged(definition, worker, actor)
+    verdict = validation_report(definition, worker, actor)
     if not (verdict["faults"] or verdict["conflicts"] or given.draft):
         _publish(worker, session, actor, loop, Publish(slug=loop.slug, expected_revision=1))
     return summary(worker, session, actor, loop) | verdict
@@ -99,7 +99,7 @@ def _write(
     def perform(worker: Worker, session: Session, actor: Actor, given: W) -> Receipt:
         loop = find_loop(session, given.slug)
         if isinstance(given, Edit) and _is_repeat(session, loop, given):
-            return summary(worker, session, actor, loop) | judged(loop.draft, worker, actor)
+            return summary(worker, session, actor, loop) | validation_report(loop.draft, worker, actor)
         _require_current(loop, given)
         if name not in ("archive", "recover"):
             require_in_use(loop)
@@ -107,7 +107,7 @@ def _write(
         change(worker, session, actor, loop, given)
         if name in ("edit", "publish", "restore"):
             require_reviews_kept(session, worker.rights, actor, loop)
-        return summary(worker, session, actor, loop) | judged(loop.draft, worker, actor)
+        return summary(worker, session, actor, loop) | validation_report(loop.draft, worker, actor)
 
     return Operation(name, about, shape, "write", perform)
 
@@ -137,7 +137,7 @@ def _edit(worker: Worker, session: Session, actor: Actor, loop: Loop, given: Edi
 
 
 def _publish(worker: Worker, session: Session, actor: Actor, loop: Loop, given: Publish) -> None:
-    require_sound(worker, actor, loop.draft)
+    require_valid(worker, actor, loop.draft)
     loop.published = add_version(session, loop, actor.asker, given.note).number
     loop.enabled = loop.enabled or given.enable
 
@@ -150,7 +150,7 @@ def _enable(worker: Worker, session: Session, actor: Actor, loop: Loop, given: W
     if not loop.published:
         message = f"{loop.slug} has no published version. `publish` it."
         raise Refusal("unavailable", message, {"reason": "unpublished"})
-    require_none(actor, conflicts(definition_at(session, loop, "published"), worker, actor.asker))
+    require_no_faults(actor, conflicts(definition_at(session, loop, "published"), worker, actor.asker))
     loop.enabled = True
 
 

@@ -6,12 +6,12 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from bot.features.loops.flow import author, loop
-from bot.features.loops.following import goes_on
 from bot.features.loops.operations import OPERATIONS, execute
 from bot.features.loops.running.receipts import step_row
 from bot.features.loops.running.records import latest_steps, may_decide, repos_touched, waits_of
+from bot.features.loops.running.scheduling import start_scheduled_loops, wake_due_loops
 from bot.features.loops.running.tables import LOOP_REVIEW, LoopRun, Step, Upload
-from bot.features.loops.running.tending import start_scheduled_loops, tend_loops
+from bot.features.loops.terminal import goes_on
 from bot.runtime.feature import Feature
 from bot.runtime.operation import Actor
 from bot.runtime.worker import Worker
@@ -35,19 +35,19 @@ def _decide(worker: Worker, session: Session, actor: Actor, wait: Wait, decision
 
 def _details(session: Session, task: Task, wait: Wait | None) -> dict[str, Any]:
     """The loop's nodes, by first visit, and the whole message of the review node that it waits at."""
-    if not (pinned := session.get(LoopRun, task.id)):
+    if not (loop_run := session.get(LoopRun, task.id)):
         return {}
     step = session.get(Step, (task.id, int(wait.subject))) if wait and wait.kind == LOOP_REVIEW else None
     visited = select(Step.node).where(Step.task_id == task.id).group_by(Step.node)
-    rows = {each.node: step_row(session, pinned, each) for each in latest_steps(session, task.id)}
+    rows = {each.node: step_row(session, loop_run, each) for each in latest_steps(session, task.id)}
     order = session.scalars(visited.order_by(func.min(Step.number)))
-    nodes = [rows[node] | {"label": pinned.definition.node(node).label} for node in order if node in rows]
+    nodes = [rows[node] | {"label": loop_run.definition.node(node).label} for node in order if node in rows]
     return {
         "template": "loop_nodes.html" if nodes else None,
         "takes_hint": False,
         "wait_title": "editor.wait_review",
         "wait_text": str(step.details["message"]) if step else "",
-        "slug": pinned.slug,
+        "slug": loop_run.slug,
         "nodes": nodes,
     }
 
@@ -62,7 +62,7 @@ FEATURE = Feature(
     slash_commands=["/loops"],
     flows={"loop": loop, "author": author},
     operations=tuple(OPERATIONS.values()),
-    tick=tend_loops,
+    tick=wake_due_loops,
     schedules={start_scheduled_loops: "* * * * *"},
     details=_details,
     erase=_erase,

@@ -14,21 +14,9 @@ from bot.features.loops.reading import READING_OPERATIONS, Nothing
 from bot.features.loops.running.operations import RUN_OPERATIONS
 from bot.features.loops.validation import MAX_PASSES
 from bot.features.loops.versions import MAX_DEFINITION, find_loop, may_create, may_write
-from bot.runtime.executor import MAX_DEPTH, MAX_PAYLOAD, TOO_DEEP, run_operation
+from bot.runtime.executor import MAX_DEPTH, MAX_PAYLOAD, run_operation
 from bot.runtime.operation import PEOPLE, Actor, Caller, Operation, Receipt, Refusal
 from bot.runtime.worker import Worker
-
-__all__ = [
-    "OPERATIONS",
-    "TOO_DEEP",
-    "Actor",
-    "Operation",
-    "Receipt",
-    "Refusal",
-    "describe",
-    "execute",
-    "find_operation",
-]
 
 ABOUT_TASKS = ("request_change", "read_run")
 
@@ -114,6 +102,6 @@ OPERATIONS: dict[str, Operation] = {
         ),
         *READING_OPERATIONS,
         *AUTHORING_OPERATIONS,
-        *RUN_OPERATIONS.values(),
+        *RUN_OPERATIONS,
     )
 }

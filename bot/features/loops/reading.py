@@ -12,9 +12,9 @@ from bot.features.loops.conflicts import conflicts
 from bot.features.loops.document import document
 from bot.features.loops.examples import examples
 from bot.features.loops.graph import Definition, InferenceNode, Schedule, Shape, Slug
-from bot.features.loops.running.tending import next_tick, open_tick
+from bot.features.loops.running.scheduling import next_tick, open_tick
 from bot.features.loops.settings import model_for
-from bot.features.loops.tables import Loop, SavedDraft, Version
+from bot.features.loops.tables import Loop, SavedDraft, Version, read_page
 from bot.features.loops.validation import validate
 from bot.features.loops.versions import (
     changes,
@@ -42,10 +42,6 @@ class Nothing(Shape):
 class Page(Shape):
     offset: int = Field(0, ge=0, lt=2**31)
     limit: int = Field(50, ge=1, le=200)
-
-    def next_offset(self, found: int) -> int | None:
-        """`found` comes from asking for one more than `limit`."""
-        return self.offset + self.limit if found > self.limit else None
 
 
 class Listing(Page):
@@ -90,11 +86,13 @@ def summary(worker: Worker, session: Session, actor: Actor, loop: Loop) -> Recei
         "createdAt": loop.created_at,
         "updatedAt": loop.updated_at,
         "lastDraft": _draft_row(session.scalars(_drafts_of(loop).limit(1)).one()),
-        "liveSchedule": _live(worker, session, actor, loop, shown.schedule) if loop.enabled else None,
+        "liveSchedule": _schedule_status(worker, session, actor, loop, shown.schedule)
+        if loop.enabled
+        else None,
     }
 
 
-def _live(
+def _schedule_status(
     worker: Worker, session: Session, actor: Actor, loop: Loop, schedule: Schedule | None
 ) -> Receipt | None:
     """Describe the schedule that is firing, with the open run that holds up its ticks."""
@@ -119,7 +117,7 @@ def _draft_row(draft: SavedDraft) -> Receipt:
     return {"revision": draft.revision, "author": draft.author, "createdAt": draft.created_at}
 
 
-def judged(definition: Definition, worker: Worker, actor: Actor) -> Receipt:
+def validation_report(definition: Definition, worker: Worker, actor: Actor) -> Receipt:
     faults, config, named = validate(definition), worker.config, worker.services.engine.login.models
     return {
         "valid": not faults,
@@ -145,11 +143,8 @@ def definition_at(session: Session, loop: Loop, which: Which) -> Definition:
 
 def _list(worker: Worker, session: Session, actor: Actor, given: Listing) -> Receipt:
     query = select(Loop).where(Loop.archived == given.archived).order_by(Loop.slug)
-    loops = session.scalars(query.offset(given.offset).limit(given.limit + 1)).all()
-    return {
-        "loops": [summary(worker, session, actor, loop) for loop in loops[: given.limit]],
-        "nextOffset": given.next_offset(len(loops)),
-    }
+    loops, following = read_page(session, query, given.offset, given.limit)
+    return {"loops": [summary(worker, session, actor, loop) for loop in loops], "nextOffset": following}
 
 
 def _library(worker: Worker, session: Session, actor: Actor, given: Listing) -> Receipt:
@@ -164,7 +159,7 @@ def _read(worker: Worker, session: Session, actor: Actor, given: Read) -> Receip
     loop = find_loop(session, given.slug)
     definition = definition_at(session, loop, given.version)
     shown = {"version": given.version, "definition": definition.as_json()}
-    return summary(worker, session, actor, loop) | shown | judged(definition, worker, actor)
+    return summary(worker, session, actor, loop) | shown | validation_report(definition, worker, actor)
 
 
 def _document(worker: Worker, session: Session, actor: Actor, given: Read) -> Receipt:
@@ -175,7 +170,7 @@ def _document(worker: Worker, session: Session, actor: Actor, given: Read) -> Re
 def _versions(worker: Worker, session: Session, actor: Actor, given: Versions) -> Receipt:
     loop = find_loop(session, given.slug)
     query = select(Version).where(Version.slug == loop.slug).order_by(Version.number.desc())
-    versions = session.scalars(query.offset(given.offset).limit(given.limit + 1)).all()
+    versions, following = read_page(session, query, given.offset, given.limit)
     rows = [
         {
             "version": each.number,
@@ -184,18 +179,16 @@ def _versions(worker: Worker, session: Session, actor: Actor, given: Versions) -
             "createdAt": each.created_at,
             "published": each.number == loop.published,
         }
-        for each in versions[: given.limit]
+        for each in versions
     ]
-    paged = {"versions": rows, "nextOffset": given.next_offset(len(versions))}
-    return summary(worker, session, actor, loop) | paged
+    return summary(worker, session, actor, loop) | {"versions": rows, "nextOffset": following}
 
 
 def _drafts(worker: Worker, session: Session, actor: Actor, given: Versions) -> Receipt:
     loop = find_loop(session, given.slug)
-    drafts = session.scalars(_drafts_of(loop).offset(given.offset).limit(given.limit + 1)).all()
-    rows = [_draft_row(each) for each in drafts[: given.limit]]
-    paged = {"drafts": rows, "nextOffset": given.next_offset(len(drafts))}
-    return summary(worker, session, actor, loop) | paged
+    drafts, following = read_page(session, _drafts_of(loop), given.offset, given.limit)
+    rows = [_draft_row(each) for each in drafts]
+    return summary(worker, session, actor, loop) | {"drafts": rows, "nextOffset": following}
 
 
 def _compare(worker: Worker, session: Session, actor: Actor, given: Compare) -> Receipt:
@@ -205,7 +198,7 @@ def _compare(worker: Worker, session: Session, actor: Actor, given: Compare) -> 
 
 
 def _validate(worker: Worker, session: Session, actor: Actor, given: Validate) -> Receipt:
-    return judged(require_small(given.definition), worker, actor)
+    return validation_report(require_small(given.definition), worker, actor)
 
 
 READING_OPERATIONS = (

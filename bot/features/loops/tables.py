@@ -1,13 +1,17 @@
 """Loops, their versions and their drafts. A loop can be deleted, so a run keeps its own definition."""
 
 import time
+from collections.abc import Sequence
+from typing import TypeVar
 
-from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, Select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.domain.request import Asker
 from bot.features.loops.graph import Definition
 from bot.store.tables import Model, Table
+
+Row = TypeVar("Row")
 
 
 class Loop(Table):
@@ -49,3 +53,11 @@ class SavedDraft(Table):
     definition: Mapped[Definition] = mapped_column(Model(Definition))
     author: Mapped[str]
     created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+def read_page(
+    session: Session, query: Select[Row], offset: int, limit: int
+) -> tuple[Sequence[Row], int | None]:
+    """Give a page of rows, and the offset of the next page if there is one."""
+    rows = session.scalars(query.offset(offset).limit(limit + 1)).all()
+    return rows[:limit], offset + limit if len(rows) > limit else None

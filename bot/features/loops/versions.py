@@ -102,12 +102,12 @@ def require_in_use(loop: Loop) -> None:
         raise Refusal("unavailable", f"{loop.slug} is archived. `recover` it first.", {"reason": "archived"})
 
 
-def require_sound(worker: Worker, actor: Actor, definition: Definition) -> None:
+def require_valid(worker: Worker, actor: Actor, definition: Definition) -> None:
     """Refuse a definition whose run is sure to fail."""
-    require_none(actor, validate(definition) or conflicts(definition, worker, actor.asker))
+    require_no_faults(actor, validate(definition) or conflicts(definition, worker, actor.asker))
 
 
-def require_none(actor: Actor, faults: list[Fault]) -> None:
+def require_no_faults(actor: Actor, faults: list[Fault]) -> None:
     if faults:
         first, more = faults[0].text(actor.language), len(faults) - 1
         message = prompts.say("loops.not_valid", actor.language, first=first, more=more)

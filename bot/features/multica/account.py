@@ -69,5 +69,5 @@ def as_problem() -> Iterator[None]:
     try:
         yield
     except MulticaError as error:
-        code = "multica.unreachable" if error.passing else "multica.refused"
+        code = "multica.unreachable" if error.is_transient else "multica.refused"
         raise Stop(code, detail=str(error)) from None

@@ -18,10 +18,10 @@ from bot.config import Repo
 from bot.config.logs import redact
 from bot.domain.problems import Problem, Stop
 from bot.features.multica.account import as_problem, find_agents, sign_in
-from bot.features.multica.api import AgentRun, Comment, Multica, MulticaError, defused
-from bot.features.multica.readiness import GLANCE_SECONDS, check_ready, notify_targets
-from bot.features.multica.recall import forget_issue, own_runs, settle, stop_agent
+from bot.features.multica.api import AgentRun, Comment, Multica, MulticaError, escape
+from bot.features.multica.readiness import CHECK_SECONDS, check_ready, notify_targets
 from bot.features.multica.relay import quoted, relay
+from bot.features.multica.stopping import forget_issue, own_runs, record_cost, stop_agent
 from bot.features.multica.tables import Dispatch
 from bot.forges import linked
 from bot.octospec import within_budget
@@ -31,32 +31,32 @@ from bot.store import budget
 from bot.store.tables import CallRecord
 
 # multica answers 201 even where it queues no run, and may follow a failed run with another.
-LOOKS_IN_DOUBT = 3
+POLLS_BEFORE_FAILURE = 3
 MAX_TITLE = 150
 
 
 async def dispatch(run: ActiveRun, role: Role[Any], name: str, prompt: str, commit: str) -> Reply:
-    """Hand the call over and wait for its reply. If this is interrupted, `recall` stops the agent later."""
+    """Hand the call over and wait for its reply. If this is interrupted, the agent is stopped later."""
     row = _under_way(run, name) or await _begin(run, role, name)
     text = await _description(run, role, prompt, commit)
-    client, doubts = None, 0
+    client, failures = None, 0
     while True:
         with as_problem():
             try:
                 client = client or await sign_in(run.services, run.row.requester)
                 if not row.handed_over:
-                    row = await _hand_over(run, client, row, text)
-                runs, said, busy = await _look(run, client, row)
+                    row = await _submit(run, client, row, text)
+                runs, said, busy = await _poll(run, client, row)
                 # multica may hold a comment back until the run before it has ended.
                 reply = None if busy and not runs else verdict(runs, row.url or "", said)
-                doubts = doubts + 1 if reply and reply.problem else 0
-                if reply and (not reply.problem or doubts >= LOOKS_IN_DOUBT):
-                    return await _close(run, client, row, runs, said, decided(role, reply))
+                failures = failures + 1 if reply and reply.problem else 0
+                if reply and (not reply.problem or failures >= POLLS_BEFORE_FAILURE):
+                    return await _close(run, client, row, runs, said, require_decision(role, reply))
             except MulticaError as error:
                 if error.issue_is_gone and row.issue:
                     row = _start_over(run, row)
                     continue
-                if not error.passing:
+                if not error.is_transient:
                     raise
                 # An outage is waited out, within the run's time limit.
                 run.note("multica.outage", detail=str(error))
@@ -84,7 +84,7 @@ def verdict(runs: Sequence[AgentRun], url: str, comments: Sequence[Comment] = ()
     return Reply(problem=Problem(code="multica.run_failed", facts={"url": url, "detail": detail}))
 
 
-def decided(role: Role[Any], reply: Reply) -> Reply:
+def require_decision(role: Role[Any], reply: Reply) -> Reply:
     """Fail a review that holds no decision.
 
     An objection in prose, or in JSON of another shape, must not count as a pass.
@@ -143,10 +143,10 @@ async def _description(run: ActiveRun, role: Role[Any], prompt: str, commit: str
         operator=getattr(run.config.agents, role.name).prompt,
         schema=role.schema,
     )
-    return f"{defused(redact(text))}\nnotify-target: {', '.join(await notify_targets(run))}"
+    return f"{escape(redact(text))}\nnotify-target: {', '.join(await notify_targets(run))}"
 
 
-async def _hand_over(run: ActiveRun, client: Multica, row: Dispatch, text: str) -> Dispatch:
+async def _submit(run: ActiveRun, client: Multica, row: Dispatch, text: str) -> Dispatch:
     """Start one run of the agent, with a new issue or a comment on the coder's existing one."""
     settings, issue, url = run.config.multica, row.issue, row.url
     assert settings and client.workspace
@@ -184,7 +184,7 @@ def _start_over(run: ActiveRun, row: Dispatch) -> Dispatch:
     return row
 
 
-async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> tuple[list[AgentRun], list[Comment], bool]:
+async def _poll(run: ActiveRun, client: Multica, row: Dispatch) -> tuple[list[AgentRun], list[Comment], bool]:
     """The call's runs, what the agent said in them, and whether any run on the issue is under way."""
     assert row.issue
     # The runs first: whatever an ended one said is then among the comments.
@@ -200,7 +200,7 @@ async def _look(run: ActiveRun, client: Multica, row: Dispatch) -> tuple[list[Ag
     cap = getattr(run.config.agents, row.call.role).usd
     with run.write() as session:
         relay(session, run.row, session.get_one(Dispatch, row.call_id), name, issue, said)
-        settle(call := session.get_one(CallRecord, row.call_id), runs)
+        record_cost(call := session.get_one(CallRecord, row.call_id), runs)
         left = left_of_allowance(session, run)
     if not all(each.ended for each in runs):
         if issue.category == "cancelled":
@@ -245,7 +245,7 @@ async def _pause(run: ActiveRun, row: Dispatch) -> None:
     assert run.config.multica
     until = time.monotonic() + run.config.multica.poll_seconds
     while time.monotonic() < until:
-        await asyncio.sleep(GLANCE_SECONDS)
+        await asyncio.sleep(CHECK_SECONDS)
         with run.db.read() as session:
             if session.scalar(select(Dispatch.nudged).where(Dispatch.call_id == row.call_id)):
                 break

@@ -10,7 +10,7 @@ from bot.domain.outcome import Outcome, Result
 from bot.features.multica import coder, doctor, readiness
 from bot.features.multica.account import KEY_REFUSED
 from bot.features.multica.dispatch import dispatch
-from bot.features.multica.recall import recall, recall_ended
+from bot.features.multica.stopping import stop_agents, stop_agents_of_ended_runs
 from bot.features.multica.tracking import note_missed_results, note_result, open_mirror
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import RoleCall
@@ -41,7 +41,7 @@ async def _before_flow(run: ActiveRun, flow: str) -> None:
 
 
 async def _after_flow(run: ActiveRun, end: Result | Waiting) -> None:
-    await recall(run.worker, Run.id == run.id)
+    await stop_agents(run.worker, Run.id == run.id)
     unsafe = isinstance(end, Result) and end.outcome is Outcome.SAFETY
     if unsafe and run.config.agents.coder.multica and run.task.pr_url:
         run.remark("multica.already_pushed", url=run.task.pr_url)
@@ -54,7 +54,7 @@ FEATURE = Feature(
     before_flow=_before_flow,
     after_flow=_after_flow,
     after_report=note_result,
-    schedules=dict.fromkeys((recall_ended, note_missed_results), TWICE_A_MINUTE),
+    schedules=dict.fromkeys((stop_agents_of_ended_runs, note_missed_results), TWICE_A_MINUTE),
     host_probes=doctor.host_probes,
     repo_probes=doctor.repo_probes,
 )

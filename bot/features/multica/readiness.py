@@ -19,7 +19,7 @@ from bot.store.tables import KeyValue, Task
 from bot.workspace.git import Git
 
 REACHED = "multica:reached:"
-GLANCE_SECONDS = 0.25  # between looks at our own database
+CHECK_SECONDS = 0.25  # between looks at our own database
 
 
 async def check_ready(run: ActiveRun, roles: Sequence[str]) -> None:
@@ -71,7 +71,7 @@ async def check_index(repo: Repo, git: Git, commit: str) -> str:
 async def notify_targets(run: ActiveRun) -> list[str]:
     """Waits for the task's thread, if that is still being opened."""
     while not run.task.thread:
-        await asyncio.sleep(GLANCE_SECONDS)
+        await asyncio.sleep(CHECK_SECONDS)
         with run.db.read() as session:
             run.task.thread = session.get_one(Task, run.task.id).thread
     return targets_of(run.config, run.row)

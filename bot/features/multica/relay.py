@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.features.multica.api import Comment, Issue, in_words
+from bot.features.multica.api import Comment, Issue, without_json
 from bot.features.multica.tables import Dispatch
 from bot.forges import sanitize
 from bot.store import outbox
@@ -36,7 +36,7 @@ def relay(
     for comment in comments:
         if comment.author_type == "agent" and comment.id not in row.seen:
             row.seen = [*row.seen, comment.id]
-            if words := in_words(comment.content):
+            if words := without_json(comment.content):
                 tell(f"multica:{comment.id}", "said", words)
     if issue.status != row.status:
         row.status = issue.status

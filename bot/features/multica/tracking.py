@@ -12,7 +12,7 @@ from bot.config.logs import redact
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
 from bot.features.multica.account import sign_in
-from bot.features.multica.api import MulticaError, defused
+from bot.features.multica.api import MulticaError, escape
 from bot.features.multica.dispatch import MAX_TITLE, last_dispatch
 from bot.features.multica.tables import Dispatch
 from bot.runtime.active import ActiveRun
@@ -22,7 +22,7 @@ from bot.store.tables import CallRecord, KeyValue, Run, State
 
 log = structlog.get_logger()
 
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 MAX_REQUEST = 4000
 DUE = "multica:due:"  # the marks of runs whose mirror still lacks the result
 
@@ -31,9 +31,9 @@ async def open_mirror(run: ActiveRun) -> None:
     """Open an issue for the run. It has no assignee, so that no agent takes it up."""
     if not (run.config.multica and run.config.multica.track) or _mirror(run):
         return
-    async with _at_best(run):
+    async with _best_effort(run):
         client, asked = await sign_in(run.services, run.row.requester), run.row.request.text[:MAX_REQUEST]
-        text = defused(redact(prompts.render("multica/mirror.md", run=run.row, asked=asked)))
+        text = escape(redact(prompts.render("multica/mirror.md", run=run.row, asked=asked)))
         text += f"\nnotify-target: {', '.join(targets_of(run.config, run.row))}"
         key = f"octo-code-{run.task.name}-{run.id}-{run.row.created_at:.0f}"
         issue = await client.open_issue(run.task.title[:MAX_TITLE], text, key=key, agent=None)
@@ -48,14 +48,14 @@ async def note_result(run: ActiveRun) -> None:
     coded = last_dispatch(run, CallRecord.role == "coder", Dispatch.issue.is_not(None))
     if not (result and (issue := mirror or (coded and coded.issue))):
         return
-    async with _at_best(run):
+    async with _best_effort(run):
         client = await sign_in(run.services, run.row.requester)
         with run.db.read() as session:
             text = redact(result_text(session, run.row))
         await client.note(issue, text, key=f"octo-code-{run.task.name}-{run.id}")
         if mirror:
             await client.set_status(mirror, status_of(result))
-            _settle(run)
+            _clear_due(run)
 
 
 async def note_missed_results(worker: Worker) -> None:
@@ -68,7 +68,7 @@ async def note_missed_results(worker: Worker) -> None:
         await note_result(ActiveRun(worker, run.id, run.leg, run.fence))
 
 
-def _settle(run: ActiveRun) -> None:
+def _clear_due(run: ActiveRun) -> None:
     with run.db.write() as session:
         session.execute(delete(KeyValue).where(KeyValue.name == f"{DUE}{run.id}"))
 
@@ -86,13 +86,13 @@ def _mirror(run: ActiveRun) -> str | None:
 
 
 @contextlib.asynccontextmanager
-async def _at_best(run: ActiveRun) -> AsyncIterator[None]:
+async def _best_effort(run: ActiveRun) -> AsyncIterator[None]:
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             yield
     except (MulticaError, Stop, TimeoutError) as error:
         log.warning("multica not updated", run=run.id, problem=str(error))
         if isinstance(error, MulticaError) and error.issue_is_gone:
-            _settle(run)
+            _clear_due(run)
         if not run.row.result:
             run.remark("multica.not_tracked")

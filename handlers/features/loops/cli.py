@@ -36,8 +36,8 @@ def loops(
         words: Such as "list", "run SLUG TEXT" or "OPERATION {JSON}". A last word "-" stands for stdin.
     """
     from bot.config.logs import configure_logs, redact
-    from bot.features.loops.operations import Refusal
-    from handlers.features.loops.replies import explain, tell
+    from bot.runtime.operation import Refusal
+    from handlers.features.loops.replies import format_help, format_receipt
     from handlers.features.loops.words import HELP, is_json_form, read_command
 
     configure_logs(logging.WARNING)
@@ -47,26 +47,28 @@ def loops(
     try:
         command = read_command(text)
         if command.name == HELP:
-            print(explain(command.payload.get("operation"), "en", PREFIX))
+            print(format_help(command.payload.get("operation"), "en", PREFIX))
             return 0
         startup = load_startup(config, optional=True, no_sandbox=no_sandbox)
-        receipt, well = asyncio.run(_carry_out(startup, command))
+        receipt, succeeded = asyncio.run(_execute(startup, command))
     except Refusal as refusal:
-        receipt, well = refusal.as_json(), False
+        receipt, succeeded = refusal.as_json(), False
     if json or is_json_form(text):
         print_json(receipt)
     else:
         print(
-            printable(redact(tell(receipt, "en", PREFIX))), file=sys.stdout if receipt["ok"] else sys.stderr
+            printable(redact(format_receipt(receipt, "en", PREFIX))),
+            file=sys.stdout if receipt["ok"] else sys.stderr,
         )
-    return 0 if well else 1
+    return 0 if succeeded else 1
 
 
-async def _carry_out(startup: "Startup", command: "Command") -> tuple[dict[str, Any], bool]:
+async def _execute(startup: "Startup", command: "Command") -> tuple[dict[str, Any], bool]:
     """The receipt, and whether the run that this carried out, if any, has not failed."""
     from bot.domain.outcome import Outcome
-    from bot.features.loops.following import run_to_carry
-    from bot.features.loops.operations import Actor, execute
+    from bot.features.loops.operations import execute
+    from bot.features.loops.terminal import run_queued_here
+    from bot.runtime.operation import Actor
     from handlers.terminal import open_terminal, terminal_asker
 
     actor = Actor(terminal_asker("loops"), person=True)
@@ -74,7 +76,7 @@ async def _carry_out(startup: "Startup", command: "Command") -> tuple[dict[str, 
         worker = terminal.worker
         with worker.db.write() as session:
             receipt = execute(worker, session, actor, command.name, command.payload)
-            run = run_to_carry(worker, session, receipt)
+            run = run_queued_here(worker, session, receipt)
         if not run:
             return receipt, command.name != "validate" or receipt["valid"]
         await terminal.follow(run)

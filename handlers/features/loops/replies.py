@@ -6,7 +6,8 @@ import prompts
 from bot.features.loops.bindings import as_text
 from bot.features.loops.document import outline
 from bot.features.loops.graph import Definition
-from bot.features.loops.operations import OPERATIONS, Receipt
+from bot.features.loops.operations import OPERATIONS
+from bot.runtime.operation import Receipt
 from handlers.features.loops.words import usage
 
 MAX_SHOWN = 1500
@@ -18,7 +19,7 @@ TEXTS = {
 }
 
 
-def tell(receipt: Receipt, language: str, prefix: str) -> str:
+def format_receipt(receipt: Receipt, language: str, prefix: str) -> str:
     """`prefix` is what a command starts with where this is read."""
     if not receipt["ok"]:
         return prompts.say("loops.refused", language, message=receipt["error"]["message"])
@@ -32,7 +33,7 @@ def tell(receipt: Receipt, language: str, prefix: str) -> str:
     return prompts.say(f"loops.{name}", language, **facts)
 
 
-def explain(name: str | None, language: str, prefix: str) -> str:
+def format_help(name: str | None, language: str, prefix: str) -> str:
     if name is None:
         return prompts.say("loops.help", language, prefix=prefix, names=list(OPERATIONS))
     operation = OPERATIONS[name]

@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from bot.features.loops.operations import TOO_DEEP, Refusal, find_operation
+from bot.features.loops.operations import find_operation
+from bot.runtime.executor import TOO_DEEP
+from bot.runtime.operation import Refusal
 
 HELP = "help"
 # The keys that words fill, in order. One with dots takes the rest of the text as it is.
@@ -83,8 +85,8 @@ def usage(name: str) -> str:
     for key in WORDS[name].replace("...", "").split():
         shown = SHOWN_AS.get(key, key.upper())
         words.append(shown if fields[key].is_required() else f"[{shown}]")
-    told = " ".join(words).replace("[INPUTS]", "[text or JSON] [--request-id ID]")
-    return told.replace("[COMMENT]", "[--step N] [COMMENT]")
+    formatted = " ".join(words).replace("[INPUTS]", "[text or JSON] [--request-id ID]")
+    return formatted.replace("[COMMENT]", "[--step N] [COMMENT]")
 
 
 def _option(flag: str, text: str) -> re.Match[str] | None:

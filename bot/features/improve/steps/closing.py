@@ -15,7 +15,7 @@ from bot.domain.secrets import find_secrets
 from bot.features.improve.handoff import chart, line
 from bot.features.improve.loop import Close, Friction, Loop
 from bot.features.improve.scores import figure
-from bot.features.improve.steps.cycles import end_cycle, keep_best, obstacle
+from bot.features.improve.steps.cycles import blocker, end_cycle, keep_best
 from bot.features.improve.steps.gate import objections
 from bot.features.improve.steps.records import editing, gate_of, log, loop_of, recall, unpublished
 from bot.features.improve.tables import Memory
@@ -38,7 +38,7 @@ async def close_as_it_is(run: ActiveRun, stop: Problem | None) -> Problem | None
     if (loop := loop_of(run)).cycles:
         await end_cycle(run)
     if not loop.close:
-        _take_stock(run, stop)
+        _record_lessons(run, stop)
     if stop and stop.code in ("cancelled", "improve.moved_on"):
         return stop
     if unpublished(run.task):
@@ -47,12 +47,12 @@ async def close_as_it_is(run: ActiveRun, stop: Problem | None) -> Problem | None
         return None
     problems = [each.problem for cycle in loop.cycles_of(run.id) for each in cycle.candidates]
     with run.db.read() as session:
-        lasting = obstacle(session, run, loop)
+        blocked = blocker(session, run, loop)
     never_worked = problems[-1] if problems and all(problems) else None
-    return stop or lasting or never_worked or Problem(code="improve.no_gain", facts={"name": loop.name})
+    return stop or blocked or never_worked or Problem(code="improve.no_gain", facts={"name": loop.name})
 
 
-def _take_stock(run: ActiveRun, stop: Problem | None) -> None:
+def _record_lessons(run: ActiveRun, stop: Problem | None) -> None:
     known, url = {each.key: each.text for each in recall(run, "friction")}, run.repo.url
     with editing(run) as (session, loop):
         lessons = []

@@ -16,7 +16,7 @@ from bot.features.improve.handoff import hand_off
 from bot.features.improve.loop import UNSCORED, Candidate, Cycle, Loop
 from bot.features.improve.scope import allowed, in_paths
 from bot.features.improve.scores import REPEATS, Judgement
-from bot.features.improve.steps.records import editing, gate_of, git_with, log, loop_of, unpublished
+from bot.features.improve.steps.records import editing, gate_of, log, loop_of, restore_commit, unpublished
 from bot.runtime.active import ActiveRun
 from bot.store import budget
 
@@ -49,7 +49,10 @@ async def begin(run: ActiveRun) -> None:
         first = await gate.score(run.base)
         runs = [first, *[await gate.score(run.base, like=first) for _ in range(REPEATS - 1)]]
         with editing(run) as (_, loop):
-            loop.first, loop.litter = median(each.score for each in runs), [*first.litter, *baseline.litter]
+            loop.first, loop.leftovers = (
+                median(each.score for each in runs),
+                [*first.leftovers, *baseline.litter],
+            )
 
 
 async def _stop_if_moved_on(run: ActiveRun) -> None:
@@ -62,11 +65,11 @@ async def _stop_if_moved_on(run: ActiveRun) -> None:
             raise Stop("improve.moved_on")
 
 
-def obstacle(session: Session, run: ActiveRun, loop: Loop) -> Problem | None:
+def blocker(session: Session, run: ActiveRun, loop: Loop) -> Problem | None:
     """Why another cycle would be of no use."""
     if run.row.allowance - budget.run_cost(session, run.id) < budget.CENT:
         return Problem(code="over_budget")
-    return cycles[-1].obstacle if (cycles := loop.cycles_of(run.id)) else None
+    return cycles[-1].blocker if (cycles := loop.cycles_of(run.id)) else None
 
 
 async def open_cycle(run: ActiveRun) -> bool:
@@ -74,20 +77,20 @@ async def open_cycle(run: ActiveRun) -> bool:
     with editing(run) as (session, loop):
         if loop.cycles and not loop.cycles[-1].handoff:
             return True
-        if loop.close or not (room := loop.room(run.id)):
+        if loop.close or not (candidates_left := loop.candidates_left(run.id)):
             return False
-        if problem := obstacle(session, run, loop):
+        if problem := blocker(session, run, loop):
             raise Stop(problem.code, **problem.facts)
         assert loop.score is not None, "`begin` measures it"
         # The second is the cycle's id, so no two may share one.
         at = max([int(time.time()), *(cycle.at + 1 for cycle in loop.cycles)])
-        candidates = [Candidate(name=f"{len(loop.cycles) + 1}.{slot + 1}") for slot in range(room)]
+        candidates = [Candidate(name=f"{len(loop.cycles) + 1}.{slot + 1}") for slot in range(candidates_left)]
         loop.cycles.append(
             Cycle(
                 at=at, run=run.id, start=run.head, before=loop.score, after=loop.score, candidates=candidates
             )
         )
-    run.note("improve.cycle", id=loop.cycles[-1].id, number=len(loop.cycles), candidates=room)
+    run.note("improve.cycle", id=loop.cycles[-1].id, number=len(loop.cycles), candidates=candidates_left)
     return True
 
 
@@ -98,11 +101,11 @@ async def judge(run: ActiveRun) -> None:
         judgement = Judgement(against=[candidate.problem or Problem(code="improve.no_change")])
         if candidate.commit:
             run.note("improve.scoring", candidate=candidate.name)
-            await git_with(run, candidate.commit)
+            await restore_commit(run, candidate.commit)
             judgement = await _judge(run, cycle.start, candidate.commit)
         with editing(run) as (session, loop):
             loop.cycles[-1].candidate(candidate.name).alone = judgement
-            log(session, run, "verdict", **_told(candidate, judgement, combined=False))
+            log(session, run, "verdict", **_verdict_facts(candidate, judgement, combined=False))
     await keep_best(run)
     for winner in loop_of(run).cycles[-1].winners:
         await _combine(run, winner)
@@ -145,7 +148,7 @@ async def _combine(run: ActiveRun, winner: Candidate) -> None:
     if loop_of(run).evaluations_left(run.id) <= 0:
         return
     judgement = Judgement(against=[Problem(code="improve.conflict")])
-    if commit := await _on_top(run, winner):
+    if commit := await _cherry_pick(run, winner):
         run.note("improve.combining", candidate=winner.name)
         judgement = await _judge(run, run.head, commit)
     if commit and judgement.verdict == "KEEP":
@@ -153,12 +156,12 @@ async def _combine(run: ActiveRun, winner: Candidate) -> None:
         return
     with editing(run) as (session, loop):
         loop.cycles[-1].candidate(winner.name).combined = judgement
-        log(session, run, "verdict", **_told(winner, judgement, combined=True))
+        log(session, run, "verdict", **_verdict_facts(winner, judgement, combined=True))
 
 
-async def _on_top(run: ActiveRun, winner: Candidate) -> str | None:
+async def _cherry_pick(run: ActiveRun, winner: Candidate) -> str | None:
     assert winner.commit
-    git = await git_with(run, winner.commit)
+    git = await restore_commit(run, winner.commit)
     async with (await run.workspace()).bare_checkout(run.head) as worktree:
         if not await worktree.git.succeeds("cherry-pick", "--no-commit", winner.commit):
             return None
@@ -170,18 +173,18 @@ async def _keep(run: ActiveRun, winner: Candidate, commit: str, judgement: Judge
     assert judgement.comparison
     if not run.task.branch:
         await choose_branch(run)
-    commits = await Commits.of(run, await git_with(run, commit), run.base, commit)
+    commits = await Commits.of(run, await restore_commit(run, commit), run.base, commit)
     with editing(run) as (session, loop):
         commits.keep(session, run.task)
         cycle = loop.cycles[-1]
         candidate = cycle.candidate(winner.name)
         if cycle.verdict == "KEEP":
             candidate.combined = judgement
-            log(session, run, "verdict", **_told(winner, judgement, combined=True))
+            log(session, run, "verdict", **_verdict_facts(winner, judgement, combined=True))
         candidate.kept, cycle.after = True, judgement.comparison.after
 
 
-def _told(candidate: Candidate, judgement: Judgement, *, combined: bool) -> dict[str, object]:
+def _verdict_facts(candidate: Candidate, judgement: Judgement, *, combined: bool) -> dict[str, object]:
     return {
         "candidate": candidate.name,
         "combined": combined,

@@ -7,7 +7,7 @@ from bot.config.logs import redact
 from bot.config.model import Eval
 from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import Verification
-from bot.features.improve.scope import allowed, class_of, trespasses
+from bot.features.improve.scope import allowed, class_of, forbidden_edits
 from bot.features.improve.scores import REPEATS, Comparison, Judgement, masked, read_score, score_line
 from bot.verify.change import NOBODY
 from bot.verify.policy import Policy
@@ -17,10 +17,10 @@ from bot.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     score: float
     line: str
-    litter: list[str]  # the files that the run left
+    leftovers: list[str]  # the files that the run left
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Gate:
 
     async def judge(self, start: str, head: str) -> Judgement:
         """Compare `head` with the `start` that it builds on. Stop if either gives no score."""
-        against = trespasses(await self.workspace.git.changed(start, head), self.eval)
+        against = forbidden_edits(await self.workspace.git.changed(start, head), self.eval)
         if against := against or objections(await self.verify(head)):
             return Judgement(against=against)
         commits = [await self._over_base(start), await self._over_base(head)]
@@ -40,9 +40,9 @@ class Gate:
         for number in range(REPEATS):
             # In turns, and each first in turn, so that a machine that drifts favours neither.
             for side in (1, 0) if number % 2 else (0, 1):
-                reading = await self.score(commits[side], like=first)
-                first = first or reading
-                scores[side].append(reading.score)
+                measurement = await self.score(commits[side], like=first)
+                first = first or measurement
+                scores[side].append(measurement.score)
         return Judgement.of(
             Comparison(base=scores[0], head=scores[1], lower_is_better=self.eval.lower_is_better)
         )
@@ -54,11 +54,11 @@ class Gate:
             self.workspace, head, self.policy.model_copy(update={"change_class": change_class})
         )
 
-    async def score(self, commit: str, like: Reading | None = None) -> Reading:
+    async def score(self, commit: str, like: Measurement | None = None) -> Measurement:
         """One run, in a checkout of its own: no run can help the next."""
         async with self.workspace.checkout(commit) as worktree:
             ran = await worktree.run(self.eval.score, timeout=self.policy.gate_seconds, merged=False)
-            litter = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
+            leftovers = await worktree.git.paths("ls-files", "--others", "--exclude-standard")
         if not ran.ok or (score := read_score(ran.output)) is None:
             output = redact("\n".join(filter(None, [ran.output[-1000:].rstrip(), ran.errors[-1000:]])))
             facts = {"command": self.eval.score, "status": ran.status, "output": output}
@@ -67,7 +67,7 @@ class Gate:
         if like and masked(line) != masked(like.line):
             lines = {"line": redact(line)[-200:], "expected": redact(like.line)[-200:]}
             raise Stop("improve.other_line", command=self.eval.score, commit=commit, **lines)
-        return Reading(score, line, litter)
+        return Measurement(score, line, leftovers)
 
     async def _over_base(self, commit: str) -> str:
         """The base commit with only the allowed paths as `commit` has them."""

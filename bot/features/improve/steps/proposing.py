@@ -14,9 +14,9 @@ from bot.config.logs import redact
 from bot.domain.problems import Stop
 from bot.features.improve.handoff import line
 from bot.features.improve.loop import Loop, Proposal
-from bot.features.improve.scope import allowed, of_eval
+from bot.features.improve.scope import allowed, eval_files
 from bot.features.improve.scores import figure
-from bot.features.improve.steps.records import editing, git_with, loop_of, recall
+from bot.features.improve.steps.records import editing, loop_of, recall, restore_commit
 from bot.features.improve.tables import Improvement
 from bot.octospec import applying, within_budget
 from bot.runtime.active import ActiveRun
@@ -63,14 +63,14 @@ class _Candidates:
         said = IMPROVER.read(reply.answer, "" if reply.problem else reply.text)
         proposal = Proposal.model_validate(_redacted(said.model_dump()))
         # Also after a call that was cut short: what it left is judged like any other work.
-        workspace.leave_out(self.loop.litter)
+        workspace.leave_out(self.loop.leftovers)
         subject = subject_line(run, CoderAnswer(summary=proposal.summary, subject=proposal.subject))
         text = message(run, subject, proposal.summary)
         commit = await commit_work(run, await workspace.snapshot(worktree), text, [start])
         async with self._storing:
             others = [each.commit for each in loop_of(run).cycles[-1].candidates if each.commit]
             for other in others:
-                await git_with(run, other)
+                await restore_commit(run, other)
             wanted = "\n".join([commit, *others, f"^{start}", ""])
             pack = await workspace.git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=wanted.encode())
             with editing(run) as (session, loop):
@@ -101,7 +101,7 @@ class _Candidates:
             name=name,
             record=loop,
             cycle=loop.cycles[-1],
-            named=of_eval(files, loop.eval)[:MAX_NAMED],
+            named=eval_files(files, loop.eval)[:MAX_NAMED],
             gates=await run.gates(),
             shell=spec.manifest.tools if spec else [],
             rules=within_budget(applying(spec.rules, allowed(files, loop.eval), [])) if spec else [],

@@ -59,7 +59,7 @@ async def gate_of(run: ActiveRun, generated: Sequence[str] = ()) -> Gate:
     return Gate(await run.workspace(), loop_of(run).eval, policy)
 
 
-async def git_with(run: ActiveRun, commit: str) -> Git:
+async def restore_commit(run: ActiveRun, commit: str) -> Git:
     """The run's repo, with this candidate's commit back in it if the disk has lost it."""
     git = (await run.workspace()).git
     if not await git.succeeds("cat-file", "-e", commit):

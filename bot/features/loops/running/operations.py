@@ -17,10 +17,11 @@ from bot.features.loops.bindings import as_text
 from bot.features.loops.running.inputs import Change, History, OneRun, Output, Review, Stage, Start
 from bot.features.loops.running.receipts import run_receipt, run_row, step_row, value_of
 from bot.features.loops.running.records import latest_steps, repos_touched
-from bot.features.loops.running.starting import carrier, start_loop, start_task
+from bot.features.loops.running.starting import choose_worker, start_loop, start_task
 from bot.features.loops.running.tables import LoopRun, Step, StepState
 from bot.features.loops.running.uploads import inputs_for, upload
-from bot.features.loops.versions import find_loop, require_in_use, require_sound, runnable
+from bot.features.loops.tables import read_page
+from bot.features.loops.versions import find_loop, require_in_use, require_valid, runnable
 from bot.runtime.operation import Actor, Operation, Receipt, Refusal
 from bot.runtime.presence import pool_of
 from bot.runtime.summary import summary_json
@@ -45,22 +46,22 @@ def status(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Rec
 
 
 def resume(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Receipt:
-    task, pinned = _find_run(worker, session, actor, given.run)
+    task, loop_run = _find_run(worker, session, actor, given.run)
     if not may_steer(worker.rights, actor.asker, task):
-        raise Refusal("forbidden", f"Ask {pinned.starter.name} or an operator to resume {task.name}.")
+        raise Refusal("forbidden", f"Ask {loop_run.starter.name} or an operator to resume {task.name}.")
     if task.erased_at:
         raise Refusal("unavailable", f"{task.name} was erased. Start a new run.")
     last = runs_of(session, task.id)[-1]
     if _is_stranded(worker, session, last):
-        wake_run(last, carrier(worker))
-        return run_receipt(session, pinned)
+        wake_run(last, choose_worker(worker))
+        return run_receipt(session, loop_run)
     if last.outcome in (None, Outcome.SUCCEEDED):
         raise Refusal(
             "conflict", f"{task.name} has not failed or been cancelled. `status` shows where it is."
         )
     request, cap = _request(actor, ""), worker.config.budget.per_request
-    open_run(session, task, request, cause=Cause.RETRY, cap=cap, worker=carrier(worker))
-    return run_receipt(session, pinned)
+    open_run(session, task, request, cause=Cause.RETRY, cap=cap, worker=choose_worker(worker))
+    return run_receipt(session, loop_run)
 
 
 def _is_stranded(worker: Worker, session: Session, run: Run) -> bool:
@@ -71,13 +72,13 @@ def _is_stranded(worker: Worker, session: Session, run: Run) -> bool:
 
 
 def cancel(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Receipt:
-    task, pinned = _find_run(worker, session, actor, given.run)
+    task, loop_run = _find_run(worker, session, actor, given.run)
     cancel_task(session, worker.config, task.id, actor.asker.name)
-    return run_receipt(session, pinned)
+    return run_receipt(session, loop_run)
 
 
 def review(worker: Worker, session: Session, actor: Actor, given: Review) -> Receipt:
-    task, pinned = _find_run(worker, session, actor, given.run)
+    task, loop_run = _find_run(worker, session, actor, given.run)
     if not (actor.person and may_review(session, worker.rights, actor.asker, task)):
         raise Refusal("forbidden", "Only a signed-in person who may approve can review. Ask an operator.")
     run = runs_of(session, task.id)[-1]
@@ -94,16 +95,16 @@ def review(worker: Worker, session: Session, actor: Actor, given: Review) -> Rec
     output = {"approved": approved, "by": actor.asker.name, "comment": given.comment}
     session.get_one(Step, (task.id, number)).finish(output, answer)
     answer_wait(session, run, wait, answer, actor.asker.uid)
-    run.worker = carrier(worker)
-    return run_receipt(session, pinned)
+    run.worker = choose_worker(worker)
+    return run_receipt(session, loop_run)
 
 
 def history(worker: Worker, session: Session, actor: Actor, given: History) -> Receipt:
     if given.run:
-        task, pinned = _find_run(worker, session, actor, given.run)
+        task, loop_run = _find_run(worker, session, actor, given.run)
         steps = select(Step).where(Step.task_id == task.id).order_by(Step.number)
-        found = session.scalars(steps.offset(given.offset).limit(given.limit + 1))
-        name, rows = "steps", [step_row(session, pinned, step) for step in found]
+        found, following = read_page(session, steps, given.offset, given.limit)
+        name, rows = "steps", [step_row(session, loop_run, step) for step in found]
         repos = repos_touched(session, task.id)
     else:
         runs = select(LoopRun).join(Task).order_by(Task.id.desc())
@@ -111,24 +112,23 @@ def history(worker: Worker, session: Session, actor: Actor, given: History) -> R
             runs = runs.where(LoopRun.slug == given.slug)
         if not worker.rights.is_operator(actor.asker):
             runs = runs.where(Task.requester == bare_uid(actor.asker.uid))
-        started = session.scalars(runs.offset(given.offset).limit(given.limit + 1))
+        started, following = read_page(session, runs, given.offset, given.limit)
         name, rows = "runs", [run_row(session, each) for each in started]
         repos = sorted({repo for row in rows for repo in row["repos"]})
-    following = given.offset + given.limit if len(rows) > given.limit else None
-    return {name: rows[: given.limit], "repos": repos, "nextOffset": following}
+    return {name: rows, "repos": repos, "nextOffset": following}
 
 
 def output(worker: Worker, session: Session, actor: Actor, given: Output) -> Receipt:
-    task, pinned = _find_run(worker, session, actor, given.run)
+    task, loop_run = _find_run(worker, session, actor, given.run)
     if given.step is not None:
         step = session.get(Step, (task.id, given.step))
     else:
-        returns = [node.id for node in pinned.definition.nodes if node.kind == "return"]
+        returns = [node.id for node in loop_run.definition.nodes if node.kind == "return"]
         wanted = [given.node] if given.node else returns
         step = next((each for each in latest_steps(session, task.id) if each.node in wanted), None)
     if not step or (given.part == "output" and step.state != StepState.DONE):
         raise Refusal("not_found", f"{task.name} has no such output so far. `history` shows its steps.")
-    value = step.details if given.part == "details" else value_of(pinned, step)
+    value = step.details if given.part == "details" else value_of(loop_run, step)
     text, end = as_text(redacted(value)), given.offset + given.limit
     return {
         "run": task.name,
@@ -153,8 +153,8 @@ def request_change(worker: Worker, session: Session, actor: Actor, given: Change
 
 def read_run(worker: Worker, session: Session, actor: Actor, given: OneRun) -> Receipt:
     task = _find_task(worker, session, actor, given.run)
-    if pinned := session.get(LoopRun, task.id):
-        return run_receipt(session, pinned)
+    if loop_run := session.get(LoopRun, task.id):
+        return run_receipt(session, loop_run)
     summary = summary_json(session, runs_of(session, task.id)[-1])
     return {"run": summary.pop("id")} | {to_camel(name): value for name, value in summary.items()}
 
@@ -169,7 +169,7 @@ def _start(worker: Worker, session: Session, actor: Actor, given: Start, *, draf
     loop = find_loop(session, given.slug)
     if draft:
         require_in_use(loop)
-        require_sound(worker, actor, loop.draft)
+        require_valid(worker, actor, loop.draft)
     version = None if draft else runnable(session, loop)
     definition = version.definition if version else loop.draft
     run = start_loop(
@@ -207,52 +207,47 @@ def _find_task(worker: Worker, session: Session, actor: Actor, name: str) -> Tas
 
 def _find_run(worker: Worker, session: Session, actor: Actor, name: str) -> tuple[Task, LoopRun]:
     task = _find_task(worker, session, actor, name)
-    if not (pinned := session.get(LoopRun, task.id)):
+    if not (loop_run := session.get(LoopRun, task.id)):
         raise Refusal("not_found", f"{task.name} is no run of a loop. `read_run` reads any task.")
-    return task, pinned
+    return task, loop_run
 
 
-RUN_OPERATIONS = {
-    each.name: each
-    for each in (
-        Operation(
-            "run", "Start a run of a loop's published version.", Start, "run", run_published, starts_run=True
-        ),
-        Operation(
-            "test",
-            "Start a run of a loop's draft. Its actions are real.",
-            Start,
-            "write",
-            run_draft,
-            starts_run=True,
-        ),
-        Operation("status", "Show where a run is, and each node's latest output.", OneRun, "read", status),
-        Operation(
-            "resume",
-            "Go on with a failed, cancelled or stranded run from where it stopped.",
-            OneRun,
-            "run",
-            resume,
-            starts_run=True,
-        ),
-        Operation("cancel", "Stop a run and the task that it waits for.", OneRun, "run", cancel),
-        Operation(
-            "review", "Approve or reject at a review node. Only a person can.", Review, "person", review
-        ),
-        Operation("history", "List runs, or every step of one run, in pages.", History, "read", history),
-        Operation("output", "Read the whole output of a run or a node, in pages.", Output, "read", output),
-        # The pieces must keep their length, so an upload is masked when a run takes it.
-        Operation(
-            "upload",
-            "Stage a large input for a run, whole or in pieces.",
-            Stage,
-            "run",
-            upload,
-            masks_input=False,
-        ),
-        Operation(
-            "request_change", "Request a change to a repo.", Change, "run", request_change, starts_run=True
-        ),
-        Operation("read_run", "Read the state and result of any task.", OneRun, "read", read_run),
-    )
-}
+RUN_OPERATIONS = (
+    Operation(
+        "run", "Start a run of a loop's published version.", Start, "run", run_published, starts_run=True
+    ),
+    Operation(
+        "test",
+        "Start a run of a loop's draft. Its actions are real.",
+        Start,
+        "write",
+        run_draft,
+        starts_run=True,
+    ),
+    Operation("status", "Show where a run is, and each node's latest output.", OneRun, "read", status),
+    Operation(
+        "resume",
+        "Go on with a failed, cancelled or stranded run from where it stopped.",
+        OneRun,
+        "run",
+        resume,
+        starts_run=True,
+    ),
+    Operation("cancel", "Stop a run and the task that it waits for.", OneRun, "run", cancel),
+    Operation("review", "Approve or reject at a review node. Only a person can.", Review, "person", review),
+    Operation("history", "List runs, or every step of one run, in pages.", History, "read", history),
+    Operation("output", "Read the whole output of a run or a node, in pages.", Output, "read", output),
+    # The pieces must keep their length, so an upload is masked when a run takes it.
+    Operation(
+        "upload",
+        "Stage a large input for a run, whole or in pieces.",
+        Stage,
+        "run",
+        upload,
+        masks_input=False,
+    ),
+    Operation(
+        "request_change", "Request a change to a repo.", Change, "run", request_change, starts_run=True
+    ),
+    Operation("read_run", "Read the state and result of any task.", OneRun, "read", read_run),
+)

@@ -18,18 +18,18 @@ PREVIEW = 2000
 STATES = {Outcome.SUCCEEDED: "succeeded", Outcome.ABORTED: "cancelled"}
 
 
-def run_row(session: Session, pinned: LoopRun) -> Receipt:
-    runs = runs_of(session, pinned.task_id)
+def run_row(session: Session, loop_run: LoopRun) -> Receipt:
+    runs = runs_of(session, loop_run.task_id)
     run = runs[-1]
     return {
         "run": run.task.name,
-        "slug": pinned.slug,
-        "version": pinned.version,
+        "slug": loop_run.slug,
+        "version": loop_run.version,
         "state": STATES.get(run.result.outcome, "failed") if run.result else run.state,
         "outcome": run.outcome,
         "error": run.result.problem.text(run.request.language) if run.result and run.result.problem else None,
-        "repos": repos_touched(session, pinned.task_id),
-        "startedBy": pinned.starter.name,
+        "repos": repos_touched(session, loop_run.task_id),
+        "startedBy": loop_run.starter.name,
         "startedAt": runs[0].created_at,
         "endedAt": run.ended_at,
         "activeSeconds": round(sum(each.active_seconds for each in runs), 2),
@@ -37,18 +37,18 @@ def run_row(session: Session, pinned: LoopRun) -> Receipt:
     }
 
 
-def run_receipt(session: Session, pinned: LoopRun) -> Receipt:
-    run, steps = runs_of(session, pinned.task_id)[-1], latest_steps(session, pinned.task_id)
-    rows = [step_row(session, pinned, step) for step in steps]
-    receipt = run_row(session, pinned) | {"nodes": rows, "waitingFor": None, "output": None}
+def run_receipt(session: Session, loop_run: LoopRun) -> Receipt:
+    run, steps = runs_of(session, loop_run.task_id)[-1], latest_steps(session, loop_run.task_id)
+    rows = [step_row(session, loop_run, step) for step in steps]
+    receipt = run_row(session, loop_run) | {"nodes": rows, "waitingFor": None, "output": None}
     if run.state == State.WAITING:
         receipt["waitingFor"] = rows[-1]
     if run.outcome == Outcome.SUCCEEDED:
-        receipt |= _shown("output", value_of(pinned, steps[-1]), {"run": run.task.name})
+        receipt |= _shown("output", value_of(loop_run, steps[-1]), {"run": run.task.name})
     return receipt
 
 
-def step_row(session: Session, pinned: LoopRun, step: Step) -> Receipt:
+def step_row(session: Session, loop_run: LoopRun, step: Step) -> Receipt:
     run = session.get_one(Run, step.run_id)
     state, error = step.state, step.error
     if state in (StepState.RUNNING, StepState.WAITING) and run.result and run.result.problem:
@@ -57,7 +57,7 @@ def step_row(session: Session, pinned: LoopRun, step: Step) -> Receipt:
     return {
         "step": step.number,
         "node": step.node,
-        "kind": pinned.definition.node(step.node).kind,
+        "kind": loop_run.definition.node(step.node).kind,
         "iteration": step.iteration,
         "state": state,
         "port": step.port,
@@ -65,15 +65,15 @@ def step_row(session: Session, pinned: LoopRun, step: Step) -> Receipt:
         "startedAt": step.began_at,
         "endedAt": step.ended_at,
         "dueAt": step.due_at,
-        **_shown("output", value_of(pinned, step), where),
+        **_shown("output", value_of(loop_run, step), where),
         **_shown("details", step.details, where | {"part": "details"}),
     }
 
 
-def value_of(pinned: LoopRun, step: Step) -> Any:
-    kind = pinned.definition.node(step.node).kind
+def value_of(loop_run: LoopRun, step: Step) -> Any:
+    kind = loop_run.definition.node(step.node).kind
     if kind == "input":
-        return pinned.inputs
+        return loop_run.inputs
     return step.output["value"] if kind == "return" and step.output else step.output
 
 

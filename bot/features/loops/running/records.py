@@ -61,9 +61,9 @@ def _calls_of(runs: Sequence[Run]) -> ColumnElement[bool]:
     return CallRecord.run_id.in_(ids) | CallRecord.run_id.in_(children)
 
 
-def stand_ins(rights: Rights, pinned: LoopRun) -> list[str]:
-    """Who hears of a scheduled run in place of its owner, if that is a terminal, which nobody reads."""
-    unheard = pinned.starter.via == "terminal" and (pinned.request_key or "").startswith(SCHEDULED)
+def fallback_targets(rights: Rights, loop_run: LoopRun) -> list[str]:
+    """List the operators' DMs for a scheduled run whose owner is a terminal, which nobody reads."""
+    unheard = loop_run.starter.via == "terminal" and (loop_run.request_key or "").startswith(SCHEDULED)
     return [f"dm:{uid}" for uid in rights.operators] if unheard else []
 
 
@@ -72,17 +72,17 @@ def may_decide(session: Session, rights: Rights, asker: Asker, task: Task) -> bo
 
     Whoever may test a draft could also take its review out, so answering it gives them no new right.
     """
-    pinned = session.get(LoopRun, task.id)
-    if pinned and pinned.is_persons_test and bare_uid(asker.uid) == task.requester:
+    loop_run = session.get(LoopRun, task.id)
+    if loop_run and loop_run.is_persons_test and bare_uid(asker.uid) == task.requester:
         return asker.via != "webhook"
-    repos = [rights.config.repos.get(name) for name in (_repos_named(pinned) if pinned else [])]
+    repos = [rights.config.repos.get(name) for name in (_repos_named(loop_run) if loop_run else [])]
     return bool(repos) and all(repo and rights.may_approve(asker, repo) for repo in repos)
 
 
-def _repos_named(pinned: LoopRun) -> list[str]:
-    actions = [node for node in pinned.definition.nodes if isinstance(node, ActionNode)]
+def _repos_named(loop_run: LoopRun) -> list[str]:
+    actions = [node for node in loop_run.definition.nodes if isinstance(node, ActionNode)]
     named = [node.arguments["repo"] for node in actions if "repo" in node.arguments]
     try:
-        return [str(resolve(without_fallbacks(each), {INPUTS: pinned.inputs})) for each in named]
+        return [str(resolve(without_fallbacks(each), {INPUTS: loop_run.inputs})) for each in named]
     except BadValue:
         return []

@@ -11,7 +11,7 @@ from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Language, Request
 from bot.features.loops.graph import Definition
-from bot.features.loops.running.records import stand_ins
+from bot.features.loops.running.records import fallback_targets
 from bot.features.loops.running.tables import LoopRun
 from bot.forges import sanitize
 from bot.runtime.presence import SERVER
@@ -23,8 +23,8 @@ from bot.understanding import understand
 MAX_REQUEST = 400_000
 
 
-def carrier(worker: Worker) -> str:
-    """The server if there is one, because a loop may outlast the terminal that starts it."""
+def choose_worker(worker: Worker) -> str:
+    """Choose the server if there is one, because a loop may outlast the terminal that starts it."""
     return SERVER if not worker.is_server and worker.presence.is_alive(SERVER) else worker.name
 
 
@@ -46,7 +46,7 @@ def start_loop(
     if version is None and starter.in_company:
         task.thread = f"dm:{starter.uid}"
     session.add(
-        pinned := LoopRun(
+        loop_run := LoopRun(
             task_id=task.id,
             slug=slug,
             version=version,
@@ -57,8 +57,8 @@ def start_loop(
         )
     )
     cap = worker.config.budget.per_request
-    run = open_run(session, task, request, cause=Cause.REQUEST, cap=cap, worker=carrier(worker))
-    run.targets = stand_ins(worker.rights, pinned)
+    run = open_run(session, task, request, cause=Cause.REQUEST, cap=cap, worker=choose_worker(worker))
+    run.targets = fallback_targets(worker.rights, loop_run)
     return run
 
 
@@ -86,6 +86,6 @@ def start_task(
     task = open_task(
         session, request, kind=kind, repo=repo, title=title, change_type=read.change_type, own_repo=None
     )
-    run = open_run(session, task, request, cause=Cause.REQUEST, cap=cap, worker=carrier(worker))
+    run = open_run(session, task, request, cause=Cause.REQUEST, cap=cap, worker=choose_worker(worker))
     instruct(session, run, "request", request)
     return run

@@ -19,8 +19,8 @@ from bot.features.loops.actions import ACTIONS
 from bot.features.loops.bindings import expect, resolve
 from bot.features.loops.faults import BadValue
 from bot.features.loops.graph import ActionNode, Role, Settings
-from bot.features.loops.running.records import repos_touched, stand_ins
-from bot.features.loops.running.starting import carrier, start_task, usable_repo
+from bot.features.loops.running.records import fallback_targets, repos_touched
+from bot.features.loops.running.starting import choose_worker, start_task, usable_repo
 from bot.features.loops.running.tables import Step, StepState
 from bot.features.loops.steps.inference import ANSWER_TOKENS, model_of
 from bot.features.loops.steps.visit import Visit, left_of_cap
@@ -43,7 +43,7 @@ Arguments = dict[str, Any]
 
 
 async def act(visit: Visit, node: ActionNode) -> Waiting | None:
-    starter = visit.pinned.starter
+    starter = visit.loop_run.starter
     if not (await visit.run.worker.rights_now(starter)).may_talk(starter):
         raise no_access(starter)
     takes = ACTIONS[node.action].required | ACTIONS[node.action].optional
@@ -77,11 +77,11 @@ def _delegate(visit: Visit, kind: str, repo: str, text: str) -> Waiting | None:
             started = start_task(run.worker, session, request, kind=kind, repo=repo, cap=cap)
             step.child_id, step.details = started.id, {"repo": repo, "task": started.task.name}
         elif step.details.get(RESUMED):
-            step.child_id = _take_up(visit, session, session.get_one(Run, step.child_id).task).id
+            step.child_id = _resume_child(visit, session, session.get_one(Run, step.child_id).task).id
             step.details = {name: value for name, value in step.details.items() if name != RESUMED}
         child = session.get_one(Run, step.child_id)
         if not child.result:
-            child.targets = child.targets or stand_ins(run.worker.rights, visit.pinned)
+            child.targets = child.targets or fallback_targets(run.worker.rights, visit.loop_run)
             step.state = StepState.WAITING
             why = Problem(code="looping.delegated", facts={"child": child.task.name})
             return Waiting(why=why, subject=str(step.number), for_person=False)
@@ -99,20 +99,22 @@ def _delegate(visit: Visit, kind: str, repo: str, text: str) -> Waiting | None:
     return None
 
 
-def _take_up(visit: Visit, session: Session, task: Task) -> Run:
+def _resume_child(visit: Visit, session: Session, task: Task) -> Run:
     """The run that a resumed loop goes on with. Someone may have retried the task by hand meanwhile."""
     worker, latest = visit.run.worker, runs_of(session, task.id)[-1]
-    usable_repo(worker, visit.pinned.starter, task.repo)
+    usable_repo(worker, visit.loop_run.starter, task.repo)
     if latest.outcome == Outcome.SUCCEEDED or not (latest.result or latest.cancelled_by):
         return latest
     cap = left_of_cap(session, visit.run)
-    return open_run(session, task, _request(visit, ""), cause=Cause.RETRY, cap=cap, worker=carrier(worker))
+    return open_run(
+        session, task, _request(visit, ""), cause=Cause.RETRY, cap=cap, worker=choose_worker(worker)
+    )
 
 
 def _request(visit: Visit, text: str) -> Request:
     language = visit.run.row.request.language
     return Request(
-        asker=visit.pinned.starter, text=text, language=language, sent_at=time.time(), generated=True
+        asker=visit.loop_run.starter, text=text, language=language, sent_at=time.time(), generated=True
     )
 
 
@@ -133,7 +135,7 @@ class _InRepo(ActiveRun):
 
 
 async def run_gates(visit: Visit, arguments: Arguments) -> None:
-    run = _InRepo(visit.run, usable_repo(visit.run.worker, visit.pinned.starter, arguments["repo"]))
+    run = _InRepo(visit.run, usable_repo(visit.run.worker, visit.loop_run.starter, arguments["repo"]))
     await run.services.sandbox.check()
     # The gates and the set-up come from the base branch, whichever branch they judge.
     base_branch, run.commit = await reach_repo(run.forge, run.mirror, run.repo)
@@ -168,7 +170,7 @@ async def notify(visit: Visit, arguments: Arguments) -> None:
     run, target, text = visit.run, arguments.get("target"), arguments["text"]
     if not text.strip() or len(text) > MAX_MESSAGE:
         raise BadValue("bad_message", limit=MAX_MESSAGE)
-    if target and not await may_post(run, visit.pinned.starter, target, _repos_touched(visit)):
+    if target and not await may_post(run, visit.loop_run.starter, target, _repos_touched(visit)):
         raise Stop("looping.target_refused", target=target[:80])
     # The bot's own line comes first, so that no loop can pass its words off as the bot's.
     said = f"📣 {run.task.name} · {run.task.title}\n{sanitize(text)}"
@@ -177,15 +179,15 @@ async def notify(visit: Visit, arguments: Arguments) -> None:
             raise Stop("looping.too_many_notices", node=visit.step.node, limit=MAX_NOTICES)
         key, place = f"notify:{run.task.id}:{visit.step.number}", target or outbox.place_of(run.row)
         outbox.post(session, key, place, said, task=run.task)
-        for other in [] if target else stand_ins(run.worker.rights, visit.pinned):
+        for other in [] if target else fallback_targets(run.worker.rights, visit.loop_run):
             outbox.post(session, f"{key}:{other}", other, said, task=run.task)
         visit.step.finish({"target": place or run.task.origin})
 
 
 def _notices_sent(session: Session, visit: Visit) -> int:
-    nodes = visit.pinned.definition.nodes
+    nodes = visit.loop_run.definition.nodes
     notifying = [node.id for node in nodes if isinstance(node, ActionNode) and node.action == "notify"]
-    done = (Step.task_id == visit.pinned.task_id, Step.node.in_(notifying), Step.state == StepState.DONE)
+    done = (Step.task_id == visit.loop_run.task_id, Step.node.in_(notifying), Step.state == StepState.DONE)
     return session.scalar(select(func.count()).where(*done)) or 0
 
 
@@ -207,12 +209,12 @@ async def model_details(visit: Visit, arguments: Arguments) -> None:
 def _is_read(visit: Visit, *fields: str) -> bool:
     """Whether the graph looks at how this action went. If not, its failure must fail the run."""
     path = rf"(?<![\w.-]){re.escape(visit.step.node)}\.(?:{'|'.join(fields)})\b"
-    return re.search(path, visit.pinned.definition.model_dump_json(exclude={"about"})) is not None
+    return re.search(path, visit.loop_run.definition.model_dump_json(exclude={"about"})) is not None
 
 
 def _repos_touched(visit: Visit) -> list[Repo]:
     with visit.run.db.read() as session:
-        touched = repos_touched(session, visit.pinned.task_id)
+        touched = repos_touched(session, visit.loop_run.task_id)
     return [repo for name, repo in visit.run.config.repos.items() if name in touched]
 
 

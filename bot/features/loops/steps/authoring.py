@@ -12,13 +12,14 @@ from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
 from bot.features.loops.conflicts import conflicts
 from bot.features.loops.graph import Definition, Shape, Slug
-from bot.features.loops.operations import Actor, Refusal, execute
+from bot.features.loops.operations import execute
 from bot.features.loops.steps.visit import left_to_spend
 from bot.features.loops.validation import validate
 from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import WaitNotice, check_engine, finished_reply, raise_problem
 from bot.runtime.ledger import Charge
+from bot.runtime.operation import Actor, Refusal
 from bot.store import tables
 from bot.workspace.proxy import Network
 from bot.workspace.sandbox import SandboxSpec

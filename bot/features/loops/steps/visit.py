@@ -20,7 +20,7 @@ from bot.store import budget
 @dataclass
 class Visit:
     run: ActiveRun
-    pinned: LoopRun
+    loop_run: LoopRun
     number: int
     step: Step
     scope: Scope
@@ -29,7 +29,7 @@ class Visit:
     def write(self) -> Iterator[Session]:
         """Open a transaction in which `step` is fresh and can be changed."""
         with self.run.write() as session:
-            self.step = session.get_one(Step, (self.pinned.task_id, self.number))
+            self.step = session.get_one(Step, (self.loop_run.task_id, self.number))
             yield session
 
     def finish(self, output: dict[str, Any], port: str = "next") -> None:

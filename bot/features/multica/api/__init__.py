@@ -2,7 +2,7 @@
 
 from bot.features.multica.api.client import Multica, MulticaError
 from bot.features.multica.api.shapes import Agent, AgentRun, Comment, Issue, Named, Workspace
-from bot.features.multica.api.text import defused, in_words
+from bot.features.multica.api.text import escape, without_json
 from bot.features.multica.api.webhook import is_signed, issue_of
 
 __all__ = [
@@ -14,8 +14,8 @@ __all__ = [
     "MulticaError",
     "Named",
     "Workspace",
-    "defused",
-    "in_words",
+    "escape",
     "is_signed",
     "issue_of",
+    "without_json",
 ]

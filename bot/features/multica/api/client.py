@@ -18,7 +18,7 @@ from bot.features.multica.api.shapes import (
     Runtime,
     Workspace,
 )
-from bot.features.multica.api.text import defused
+from bot.features.multica.api.text import escape
 
 T = TypeVar("T")
 MAX_DETAIL = 200
@@ -37,7 +37,7 @@ class MulticaError(Exception):
         self.status, self.refusal, self.retry_after = status, refusal, retry_after
 
     @property
-    def passing(self) -> bool:
+    def is_transient(self) -> bool:
         return self.status in (0, 408, 429) or self.status >= 500
 
     @property
@@ -74,7 +74,7 @@ class Multica:
         # The server's own guard against duplicates overlooks an issue that is closed by now.
         if issue := await self.find_issue(key):
             return issue
-        fields = {"title": f"{defused(title)} [{key}]", "description": description}
+        fields = {"title": f"{escape(title)} [{key}]", "description": description}
         fields |= {"assignee_type": "agent", "assignee_id": agent.id} if agent else {"status": "in_progress"}
         try:
             return await self._call(Issue, "POST", "issues", json=fields)
@@ -98,7 +98,7 @@ class Multica:
 
     async def note(self, issue: str, text: str, *, key: str) -> None:
         """Post a note, once for a key. This starts nothing."""
-        await self._comment(issue, f"/note [{key}]", defused(text))
+        await self._comment(issue, f"/note [{key}]", escape(text))
 
     async def runs(self, issue: str) -> list[AgentRun]:
         """Newest first."""

@@ -9,12 +9,12 @@ ACTIVE = re.compile(r"mention(?=\\?:\\?/)|notify-target(?=[:：])|\A\s*/(?=note)
 OPEN_FENCE = re.compile(r"```\w{0,10}\Z")
 
 
-def defused(text: str) -> str:
+def escape(text: str) -> str:
     """Alter text so that it runs no other agent, names no notify target, and is no note."""
     return ACTIVE.sub("\\g<0>\u200b", text.replace("\0", ""))
 
 
-def in_words(text: str) -> str:
+def without_json(text: str) -> str:
     """The text for people: its ending JSON gives way to the summary and the question in it."""
     found, start, end = last_object(text)
     if found is None:

@@ -17,7 +17,7 @@ from bot.store.tables import CallRecord, Run, State
 log = structlog.get_logger()
 
 
-async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
+async def stop_agents(worker: Worker, runs: ColumnElement[bool]) -> None:
     """Stop these runs' agents. One that can't be stopped now is reported, and tried again."""
     with worker.db.read() as session:
         rows = session.scalars(select(Dispatch).join(CallRecord).join(Run).where(Dispatch.open, runs)).all()
@@ -38,9 +38,9 @@ async def recall(worker: Worker, runs: ColumnElement[bool]) -> None:
                     session.get_one(Dispatch, row.call_id).open = False
 
 
-async def recall_ended(worker: Worker) -> None:
+async def stop_agents_of_ended_runs(worker: Worker) -> None:
     """Stop the agents of runs that ended during an outage, or whose terminal was closed."""
-    await recall(worker, Run.state == State.ENDED)
+    await stop_agents(worker, Run.state == State.ENDED)
 
 
 async def stop_agent(worker: Worker, row: Dispatch) -> None:
@@ -61,7 +61,7 @@ async def stop_agent(worker: Worker, row: Dispatch) -> None:
         row.open = False
         if found:
             row.issue, row.url = found.id, found.identifier
-        settle(row.call, runs)
+        record_cost(row.call, runs)
 
 
 def own_runs(row: Dispatch, runs: Sequence[AgentRun], comments: Sequence[Comment]) -> list[AgentRun]:
@@ -89,5 +89,5 @@ def forget_issue(session: Session, row: Dispatch) -> None:
     session.execute(update(Dispatch).where(*on_it).values(issue=None))
 
 
-def settle(call: CallRecord, runs: Sequence[AgentRun]) -> None:
+def record_cost(call: CallRecord, runs: Sequence[AgentRun]) -> None:
     call.usd, call.priced = sum(each.usd for each in runs), all(each.priced for each in runs)

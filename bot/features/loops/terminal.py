@@ -11,7 +11,7 @@ from bot.store.tasks import runs_of
 from bot.store.waits import open_wait
 
 
-def run_to_carry(worker: Worker, session: Session, receipt: Receipt) -> Run | None:
+def run_queued_here(worker: Worker, session: Session, receipt: Receipt) -> Run | None:
     """The run that an operation has left in this worker's queue."""
     if not (name := receipt.get("run")):
         return None

@@ -1,4 +1,4 @@
-"""Walking a loop's graph, one node a step. Where it stands is read from the stored steps alone."""
+"""Running a loop's graph, one node a step. Where it stands is read from the stored steps alone."""
 
 import asyncio
 import time
@@ -31,10 +31,10 @@ TIMED_OUT = "looping.timed_out"
 async def check_loop(run: ActiveRun) -> None:
     """The loop's preflight: no node is paid for if a later one's settings would be refused."""
     with run.db.read() as session:
-        pinned = session.get_one(LoopRun, run.task.id)
-    if not (await run.worker.rights_now(pinned.starter)).may_talk(pinned.starter):
-        raise no_access(pinned.starter)
-    calls = [node for node in pinned.definition.nodes if isinstance(node, graph.InferenceNode)]
+        loop_run = session.get_one(LoopRun, run.task.id)
+    if not (await run.worker.rights_now(loop_run.starter)).may_talk(loop_run.starter):
+        raise no_access(loop_run.starter)
+    calls = [node for node in loop_run.definition.nodes if isinstance(node, graph.InferenceNode)]
     for node in calls:
         for reason in unsupported(node.settings, model_of(node.settings, run.services)):
             raise Stop(
@@ -47,17 +47,17 @@ async def check_loop(run: ActiveRun) -> None:
 async def advance(run: ActiveRun) -> Result | Waiting | None:
     """Carry out the next node. None: there is more to do."""
     with run.db.read() as session:
-        pinned, steps = session.get_one(LoopRun, run.task.id), latest_steps(session, run.task.id)
-    if steps and steps[-1].state == StepState.DONE and not pinned.definition.node(steps[-1].node).ports:
-        return _returned(as_text(redacted(value_of(pinned, steps[-1]))))
-    limit = pinned.definition.timeout_seconds
+        loop_run, steps = session.get_one(LoopRun, run.task.id), latest_steps(session, run.task.id)
+    if steps and steps[-1].state == StepState.DONE and not loop_run.definition.node(steps[-1].node).ports:
+        return _returned(as_text(redacted(value_of(loop_run, steps[-1]))))
+    limit = loop_run.definition.timeout_seconds
     if limit and run.row.active_seconds >= limit:
         return _stopped(Stop(TIMED_OUT, seconds=limit))
-    visit, edge = _arrive(run, pinned, steps)
-    node = pinned.definition.node(visit.step.node)
+    visit, edge = _begin_visit(run, loop_run, steps)
+    node = loop_run.definition.node(visit.step.node)
     try:
         async with asyncio.timeout(limit and limit - run.row.active_seconds) as clock:
-            return await _carry_out(visit, node, edge)
+            return await _run_node(visit, node, edge)
     except TimeoutError:
         if not clock.expired():
             raise
@@ -79,9 +79,9 @@ def _stopped(stop: Stop) -> Result:
     return Result(outcome=Outcome.BUDGET, problem=stop.problem)
 
 
-def _arrive(run: ActiveRun, pinned: LoopRun, steps: Sequence[Step]) -> tuple[Visit, graph.Edge | None]:
-    """The visit that is due, which may be one that was begun before, and the edge that leads to it."""
-    definition, last = pinned.definition, steps[-1] if steps else None
+def _begin_visit(run: ActiveRun, loop_run: LoopRun, steps: Sequence[Step]) -> tuple[Visit, graph.Edge | None]:
+    """Begin or resume the visit that is due. Give it with the edge that leads to it."""
+    definition, last = loop_run.definition, steps[-1] if steps else None
     with run.write() as session:
         if last and last.state != StepState.DONE:
             step = session.get_one(Step, (last.task_id, last.number))
@@ -97,12 +97,12 @@ def _arrive(run: ActiveRun, pinned: LoopRun, steps: Sequence[Step]) -> tuple[Vis
             step = Step(task_id=run.task.id, number=number, node=node, iteration=visits + 1, run_id=run.id)
             session.add(step)
         done = latest_steps(session, run.task.id, Step.state == StepState.DONE)
-    scope: Scope = {each.node: each.output for each in done} | {graph.INPUTS: pinned.inputs}
+    scope: Scope = {each.node: each.output for each in done} | {graph.INPUTS: loop_run.inputs}
     edge = definition.edge(done[-1].node, done[-1].port or "") if done else None
-    return Visit(run, pinned, step.number, step, scope), edge
+    return Visit(run, loop_run, step.number, step, scope), edge
 
 
-async def _carry_out(visit: Visit, node: graph.AnyNode, edge: graph.Edge | None) -> Waiting | None:
+async def _run_node(visit: Visit, node: graph.AnyNode, edge: graph.Edge | None) -> Waiting | None:
     if isinstance(node, graph.InferenceNode | graph.ActionNode):
         visit.run.note("looping.node", node=node.id, iteration=visit.step.iteration)
     match node:
@@ -116,7 +116,7 @@ async def _carry_out(visit: Visit, node: graph.AnyNode, edge: graph.Edge | None)
             result = holds(node.test, visit.scope)
             visit.finish({"result": result}, "true" if result else "false")
         case graph.RepeatNode():
-            _repeat(visit, node, again=edge in back_edges(visit.pinned.definition))
+            _repeat(visit, node, again=edge in back_edges(visit.loop_run.definition))
         case graph.WaitNode():
             return _pause(visit, node)
         case graph.ReviewNode():
@@ -163,7 +163,7 @@ def _ask_for_review(visit: Visit, node: graph.ReviewNode) -> Waiting:
         "cut": len(message) > MAX_REVIEWED,
     }
     why = Problem(code=LOOP_REVIEW, facts=facts)
-    return Waiting(why=why, subject=str(number), for_requester=visit.pinned.is_persons_test)
+    return Waiting(why=why, subject=str(number), for_requester=visit.loop_run.is_persons_test)
 
 
 def _returned(text: str) -> Result:

@@ -1,4 +1,4 @@
-"""What moves loops on with nobody asking: a time that comes, a task that ends, and a schedule."""
+"""Waking loops whose wait is over, and starting scheduled ones."""
 
 import math
 import time
@@ -34,7 +34,7 @@ _DUE = (
 )
 
 
-def tend_loops(worker: Worker, session: Session) -> None:
+def wake_due_loops(worker: Worker, session: Session) -> None:
     """Wake the loops whose wait is over, and cancel the tasks of loops that have failed."""
     for step, run, child_task in session.execute(_DUE, {"now": time.time()}).all():
         if run.state == State.WAITING and (worker.is_server or run.worker == worker.name):
