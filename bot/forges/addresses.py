@@ -94,7 +94,7 @@ class Location(NamedTuple):
     path: str
 
 
-def located(url: str, api_url: str | None, api_path: str) -> Location | None:
+def locate_repo(url: str, api_url: str | None, api_path: str) -> Location | None:
     """Tell a repo's path from its server's. `api_path` is how that forge's API addresses end."""
     if (where := address(url)) is None:
         return None

@@ -16,7 +16,7 @@ LONGEST_WAIT = 120
 TIMEOUT = 30
 
 
-class Transient(Exception):
+class TransientError(Exception):
     """A failure that may pass. `wait` is the time that the forge asked for, if it did."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
@@ -24,10 +24,10 @@ class Transient(Exception):
         self.wait = wait
 
 
-async def retried(action: Callable[[int], Awaitable[T]], sleep: Sleep) -> T:
-    """Run an action, which is given the attempt's number, until it stops raising Transient."""
+async def with_retries(action: Callable[[int], Awaitable[T]], sleep: Sleep) -> T:
+    """Run an action, which is given the attempt's number, until it stops raising TransientError."""
     retrying = AsyncRetrying(
-        retry=retry_if_exception_type(Transient),
+        retry=retry_if_exception_type(TransientError),
         stop=stop_after_attempt(ATTEMPTS),
         wait=_pause,
         sleep=sleep,
@@ -37,12 +37,12 @@ async def retried(action: Callable[[int], Awaitable[T]], sleep: Sleep) -> T:
         async for attempt in retrying:
             with attempt:
                 result = await action(attempt.retry_state.attempt_number)
-    except Transient as error:
+    except TransientError as error:
         raise ForgeError("unavailable", str(error)) from None
     return result
 
 
-async def created_once(
+async def create_once(
     find: Callable[[], Awaitable[T | None]], create: Callable[[int], Awaitable[T]], sleep: Sleep
 ) -> T:
     """Create something once. Each attempt looks first, since one whose answer was lost may have worked."""
@@ -51,11 +51,11 @@ async def created_once(
         found = await find()
         return await create(number) if found is None else found
 
-    return await retried(attempt, sleep)
+    return await with_retries(attempt, sleep)
 
 
 async def paged(fetch: Callable[[int], Awaitable[Sequence[T]]], size: int) -> AsyncIterator[T]:
-    """The items of pages 1, 2, ... up to a short one.
+    """Yield the items of pages 1, 2, ... up to a short one.
 
     Link headers won't do: a full last page that is answered from the cache hides a new one after it.
     """
@@ -72,6 +72,6 @@ async def paged(fetch: Callable[[int], Awaitable[Sequence[T]]], size: int) -> As
 
 def _pause(state: RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
-    if isinstance(error, Transient) and error.wait is not None:
+    if isinstance(error, TransientError) and error.wait is not None:
         return error.wait
     return 2.0 ** (state.attempt_number - 1)

@@ -20,7 +20,7 @@ RAW_LOG_BYTES = 2**20
 ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]")
 
 
-class Check(BaseModel):
+class CiCheck(BaseModel):
     name: str
     url: str
     result: Result
@@ -33,8 +33,8 @@ class Check(BaseModel):
 
 
 async def summarize_checks(
-    checks: Sequence[Check],
-    read_log: Callable[[Check], Awaitable[str]] | None,
+    checks: Sequence[CiCheck],
+    read_log: Callable[[CiCheck], Awaitable[str]] | None,
     unreadable: Sequence[str] = (),
 ) -> Ci:
     """Give one verdict on a commit's checks. `unreadable` names grants for which some may be missing."""
@@ -62,7 +62,7 @@ async def summarize_checks(
 
 
 async def fetch_log(http: httpx.AsyncClient, url: str, headers: dict[str, str]) -> str:
-    """The end of a log of any size, without holding the rest. Empty if it has expired or can't be had."""
+    """Download the end of a log of any size. The result is empty if it has expired or can't be had."""
     kept = bytearray()
     try:
         async with http.stream(
@@ -79,6 +79,6 @@ async def fetch_log(http: httpx.AsyncClient, url: str, headers: dict[str, str]) 
 
 
 def log_tail(log: str) -> str:
-    """The last lines as a terminal would leave them: no colours, and only a progress bar's last frame."""
+    """Give the last lines as a terminal shows them: no colours, and only a progress bar's last frame."""
     lines = [line.rstrip("\r").rpartition("\r")[2] for line in log.rstrip().split("\n")[-LOG_LINES:]]
     return ESCAPES.sub("", "\n".join(lines))[-LOG_LENGTH:]

@@ -1,6 +1,7 @@
 """What every forge offers."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Literal, Protocol
 
 from pydantic import BaseModel
@@ -65,15 +66,14 @@ class Comment(BaseModel):
     """Written by `Forge.comment`. The author can't tell: the bot's token may be a person's own."""
     robot: bool = False
     """Written by an app or a service account, such as a review bot."""
+    written_at: float | None = None
+    """Only for a comment in the conversation that was never edited, since others can edit it too."""
 
     @property
     def in_words(self) -> str:
         """Who said what about which lines, for a model to read."""
         place = f" on {self.path}:{self.line or ''}" if self.path else ""
         return f"{self.author}{place}:\n{self.body}\n{self.hunk}".strip()
-
-    written_at: float | None = None
-    """Only for a comment in the conversation that was never edited, since others can edit it too."""
 
 
 class Posted(BaseModel):
@@ -140,6 +140,16 @@ class ForgeError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+@contextlib.contextmanager
+def ignoring(*kinds: ErrorKind) -> Iterator[None]:
+    """Suppress a ForgeError of these kinds, as `contextlib.suppress` does by type."""
+    try:
+        yield
+    except ForgeError as error:
+        if error.kind not in kinds:
+            raise
 
 
 class Forge(Protocol):

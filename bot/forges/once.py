@@ -1,28 +1,32 @@
 """Opening and merging a PR exactly once, although any answer may be lost."""
 
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
-from bot.forges.calls import Sleep, Transient, retried
+from bot.forges.calls import Sleep, TransientError, with_retries
 from bot.forges.forge import ForgeError, PullRequest
 
+Found = TypeVar("Found")
+Result = TypeVar("Result")
 
-async def published(
-    find: Callable[[], Awaitable[int | None]],
-    create: Callable[[], Awaitable[PullRequest]],
-    update: Callable[[int], Awaitable[PullRequest]],
-) -> PullRequest:
-    """Open the branch's PR, or update the open one. `find` gives the number of the branch's open PR."""
-    if (number := await find()) is None:
+
+async def publish_once(
+    find: Callable[[], Awaitable[Found | None]],
+    create: Callable[[], Awaitable[Result]],
+    update: Callable[[Found], Awaitable[Result]],
+) -> Result:
+    """Open the branch's PR, or update the open one that `find` gives."""
+    if (found := await find()) is None:
         try:
             return await create()
         except ForgeError as error:
             # A create whose answer was lost makes its own retry a duplicate, which the forge refuses.
-            if error.kind not in ("refused", "unavailable") or (number := await find()) is None:
+            if error.kind not in ("refused", "unavailable") or (found := await find()) is None:
                 raise
-    return await update(number)
+    return await update(found)
 
 
-async def merged(
+async def merge_once(
     read: Callable[[], Awaitable[PullRequest]],
     merge: Callable[[], Awaitable[None]],
     commit: str,
@@ -40,15 +44,17 @@ async def merged(
             raise ForgeError("refused", f"{pull.url} is closed. Reopen it, then try again.")
         try:
             await merge()
-        except (ForgeError, Transient):
+        except (ForgeError, TransientError):
             if (pull := await read()).state != "merged":
                 raise
             return pull
         if (pull := await read()).state != "merged":
-            raise Transient(f"The merge was accepted but is not done yet. Look at {pull.url} in a minute.")
+            raise TransientError(
+                f"The merge was accepted but is not done yet. Look at {pull.url} in a minute."
+            )
         return pull
 
-    pull = await retried(attempt, sleep)
+    pull = await with_retries(attempt, sleep)
     if pull.head != commit or not pull.merge_commit:
         raise ForgeError(
             "refused",

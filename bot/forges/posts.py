@@ -24,18 +24,18 @@ def marker(key: str) -> str:
     return f"{MARK}{hashlib.sha256(key.encode()).hexdigest()[:24]} -->"
 
 
-def marked(text: str, key: str, limit: int) -> str:
-    """The text under its key's hidden marker, in at most `limit` characters."""
+def with_marker(text: str, key: str, limit: int) -> str:
+    """Put the text under its key's hidden marker, in at most `limit` characters."""
     lead = marker(key) + "\n"
-    return lead + fitted(text, limit - len(lead))
+    return lead + truncate(text, limit - len(lead))
 
 
-def fitted(text: str, limit: int) -> str:
+def truncate(text: str, limit: int) -> str:
     return text if len(text) <= limit else SHORTENED + cut(text, limit - len(SHORTENED))
 
 
-def titled(title: str, draft_mark: str = "") -> str:
-    """A title for forges where its first word makes a draft. Only `draft_mark` does so here."""
+def format_title(title: str, draft_mark: str = "") -> str:
+    """Format a title for forges where its first word makes a draft, so that only `draft_mark` does."""
     title = " ".join(title.split())
     title = draft_mark + (GAP if DRAFT_WORD.match(title) else "") + title
     room = len(title.encode()[:TITLE_BYTES].decode(errors="ignore"))
@@ -43,7 +43,7 @@ def titled(title: str, draft_mark: str = "") -> str:
 
 
 def with_notes(text: str, notes: Sequence[LineNote]) -> str:
-    """A review's text, followed by the notes that can't stand on their lines."""
+    """Add to a review's text the notes that can't be posted on their lines."""
     places = (sanitize(" ".join(f"`{note.path}:{note.line}`".split())) for note in notes)
     return "\n\n".join(
         [text, *(f"{place}\n\n{note.text}" for place, note in zip(places, notes, strict=True))]
@@ -59,17 +59,11 @@ def as_query(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def place_in(url: str) -> tuple[int, bool] | None:
-    """The number in the address of a comment on GitHub or Gitea, and whether it is a PR's."""
-    found = re.search(r"/(issues|pulls?)/(\d+)#[^/]*$", url)
-    return (int(found[2]), found[1] != "issues") if found else None
-
-
-def unmarked(text: str) -> str:
+def without_marker(text: str) -> str:
     return text.partition("\n")[2] if text.startswith(MARK) else text
 
 
-def bounded(issue: Issue) -> Issue:
+def truncate_issue(issue: Issue) -> Issue:
     """Shorten an issue to its start and latest comments, and mark where something is left out."""
     comments = [(author, _start(text, COMMENT_LENGTH)) for author, text in issue.comments[-ISSUE_COMMENTS:]]
     body = _start(issue.body, ISSUE_BODY)
@@ -79,5 +73,5 @@ def bounded(issue: Issue) -> Issue:
 
 
 def _start(text: str, limit: int) -> str:
-    text = unmarked(text)
+    text = without_marker(text)
     return text if len(text) <= limit else text[:limit] + "\n[The rest is left out]"

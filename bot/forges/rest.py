@@ -2,16 +2,16 @@
 
 import re
 from base64 import b64encode
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Mapping
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bot.forges.calls import LONGEST_WAIT, MOST_ITEMS, TIMEOUT, Sleep, Transient, retried
+from bot.forges.calls import LONGEST_WAIT, MOST_ITEMS, TIMEOUT, Sleep, TransientError, with_retries
 from bot.forges.checks import fetch_log
-from bot.forges.forge import ForgeError
+from bot.forges.forge import ForgeError, ignoring
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ class Branch(BaseModel):
     protected: bool = False
 
 
-class Project(BaseModel):
+class ProjectId(BaseModel):
     id: int
 
 
@@ -92,35 +92,31 @@ class RestClient:
 
     async def call(self, shape: type[T], method: str, path: str, **options: Any) -> T:
         """Send a request that is safe to repeat, with retries, and parse the reply."""
-        return await retried(lambda n: self._fetch(shape, method, path, attempt=n, **options), self.sleep)
+        return await with_retries(
+            lambda n: self._fetch(shape, method, path, attempt=n, **options), self.sleep
+        )
 
     async def create(self, shape: type[T], path: str, fields: Mapping[str, object], attempt: int = 1) -> T:
-        """POST once and parse the reply. `created_once` does the retrying."""
+        """POST once and parse the reply. `create_once` does the retrying."""
         return await self._fetch(shape, "POST", path, attempt=attempt, json=fields)
 
     async def find(self, shape: type[T], path: str, **query: str) -> T | None:
         """GET one thing, or return None if the repo has no such thing."""
-        try:
+        with ignoring("missing"):
             return await self.call(shape, "GET", path, params=query or None)
-        except ForgeError as error:
-            if error.kind != "missing":
-                raise
         # Losing sight of the whole repo is a 404 too, and must not pass for "no such thing".
         await self.call(dict[str, Any], "GET", "")
         return None
 
-    async def shown(self, shape: type[T], path: str, **query: str | int) -> T | None:
+    async def find_if_allowed(self, shape: type[T], path: str, **query: str | int) -> T | None:
         """GET one thing, or return None if it is missing or the login may not see it."""
-        try:
+        with ignoring("rights", "missing"):
             return await self.call(shape, "GET", path, params=query or None)
-        except ForgeError as error:
-            if error.kind not in ("rights", "missing"):
-                raise
-            return None
+        return None
 
     async def is_protected(self, branches: str, name: str) -> bool:
         """Look a branch up in the list at `branches`. Every forge gives the same field."""
-        branch = await self.shown(Branch, f"{branches}/{quote(name, safe='')}")
+        branch = await self.find_if_allowed(Branch, f"{branches}/{quote(name, safe='')}")
         return branch is not None and branch.protected
 
     async def each(self, shape: type[list[T]], path: str, **query: str) -> AsyncIterator[T]:
@@ -134,7 +130,7 @@ class RestClient:
             return await self.send("GET", path, params={**query, **self._dialect.page_size, "page": number})
 
         while seen < MOST_ITEMS:
-            response = await retried(fetch, self.sleep)
+            response = await with_retries(fetch, self.sleep)
             # Go writes an empty list as null.
             page = [] if response.content.strip() == b"null" else self.parse(shape, response)
             for item in page:
@@ -156,7 +152,7 @@ class RestClient:
     async def send(
         self, method: str, path: str, *, attempt: int = 1, token: str = "", etag: str = "", **options: Any
     ) -> httpx.Response:
-        """Send a request once. Raise Transient for a failure that may pass, and ForgeError for any other."""
+        """Send a request once. Raise TransientError for a failure that may pass, or else ForgeError."""
         url = path if path.startswith(("http://", "https://")) else self._home + path
         token = token or await self.token()
         headers = self._headers(token) | ({"If-None-Match": etag} if etag else {})
@@ -166,7 +162,7 @@ class RestClient:
             )
         except httpx.RequestError as error:
             # Only the type: the text can quote a header.
-            raise Transient(
+            raise TransientError(
                 f"{self._dialect.name} at {self.url} can't be reached ({type(error).__name__}). "
                 "Check the address and the network, then try again."
             ) from None
@@ -174,7 +170,7 @@ class RestClient:
             return response
         if response.status_code == 405 and "moved projects" in response.text:
             # GitLab redirects only reads from a project's old path. Its id works for everything.
-            home = f"{self.url}/projects/{(await self._fetch(Project, 'GET', '')).id}"
+            home = f"{self.url}/projects/{(await self._fetch(ProjectId, 'GET', '')).id}"
             if not url.startswith(f"{home}/"):
                 self._home = home
                 return await self.send(method, path, **options)
@@ -217,9 +213,9 @@ class RestClient:
                 message = f"{name}'s rate limit holds {failure.lasts}. Try again after that."
                 if failure.wait > LONGEST_WAIT:
                     return ForgeError("unavailable", message)
-                return Transient(message, failure.wait)
+                return TransientError(message, failure.wait)
             case status if status >= 500:
-                return Transient(f"{name} is failing (HTTP {status}). Try again in a few minutes.")
+                return TransientError(f"{name} is failing (HTTP {status}). Try again in a few minutes.")
             case 401:
                 message = f"{name} rejected the login for {repo} ({reason})."
                 return ForgeError("login", f"{message} {dialect.if_rejected}")
@@ -234,11 +230,13 @@ class RestClient:
                 return ForgeError("refused", f"{message} Fix that, then try again.")
 
 
-async def restart(api: RestClient, path: str, job: int, failed: Callable[[], Awaitable[list[int]]]) -> None:
+async def restart(
+    api: RestClient, path: str, job: int, failed: Callable[[], Awaitable[Container[int]]]
+) -> None:
     """POST to `path` to start a failed job again, once. `failed` lists the jobs that still need it."""
 
     async def attempt(number: int) -> None:
         if number == 1 or job in await failed():
             await api.send("POST", path, attempt=number)
 
-    await retried(attempt, api.sleep)
+    await with_retries(attempt, api.sleep)

@@ -45,7 +45,7 @@ BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 def fenced(text: str) -> str:
     """A code block that the text can't close. It must start a line, outside any list or quote."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    code = _gapped(EVEN_IN_CODE, _plain_lines(text)).removesuffix("\n")
+    code = _insert_spaces(EVEN_IN_CODE, _plain_lines(text)).removesuffix("\n")
     return f"{fence}\n{code}\n{fence}"
 
 
@@ -61,7 +61,7 @@ def sanitize(text: str) -> str:
             label = f"{block.info}\n" if len(block.info.split()) > 1 else ""
             parts += [_prose(lines[done:start]), fenced(label + block.content)]
             done = end
-    return _gapped(EVEN_IN_CODE, "\n".join([*parts, _prose(lines[done:])]))
+    return _insert_spaces(EVEN_IN_CODE, "\n".join([*parts, _prose(lines[done:])]))
 
 
 def sanitize_commit(text: str) -> str:
@@ -74,7 +74,7 @@ def sanitize_commit(text: str) -> str:
 
 def without_commands(text: str) -> str:
     """Disarm every line that GitLab would run as a quick action."""
-    return _gapped(re.compile(QUICK_ACTION, FLAGS), _plain_lines(text))
+    return _insert_spaces(re.compile(QUICK_ACTION, FLAGS), _plain_lines(text))
 
 
 def cut(text: str, limit: int) -> str:
@@ -91,7 +91,7 @@ def _plain_lines(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", re.sub(r"\r\n?", "\n", text))
 
 
-def _gapped(pattern: re.Pattern[str], text: str) -> str:
+def _insert_spaces(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(rf"\g<0>{GAP}", text)
 
 
@@ -122,4 +122,4 @@ def _line(line: str, has_table: bool) -> str:
 
 
 def _words(text: str) -> str:
-    return _gapped(IN_MARKUP, _gapped(IN_PROSE, _gapped(ISSUE_SCHEME, text)))
+    return _insert_spaces(IN_MARKUP, _insert_spaces(IN_PROSE, _insert_spaces(ISSUE_SCHEME, text)))

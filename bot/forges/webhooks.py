@@ -11,7 +11,7 @@ class BadSignature(Exception):
     """The delivery does not prove that its sender knows the secret."""
 
 
-class Delivery(BaseModel):
+class WebhookBody(BaseModel):
     repo: str = Field(
         validation_alias=AliasChoices(
             AliasPath("repository", "full_name"), AliasPath("project", "path_with_namespace")
@@ -34,7 +34,7 @@ def read_webhook(headers: Mapping[str, str], body: bytes, secret: str) -> str | 
     if sent.get("x-github-event") == "ping":
         return None
     try:
-        return Delivery.model_validate_json(payload).repo
+        return WebhookBody.model_validate_json(payload).repo
     except ValidationError:
         return None
 

@@ -6,8 +6,8 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from pydantic import BaseModel
 
-from bot.forges.checks import Check, Result, summarize_checks
-from bot.forges.forge import Ci, CiFailure, ForgeError
+from bot.forges.checks import CiCheck, Result, summarize_checks
+from bot.forges.forge import Ci, CiFailure, ForgeError, ignoring
 from bot.forges.rest import RestClient, restart
 
 RESULTS: dict[str, Result] = {
@@ -52,7 +52,7 @@ async def read_ci(api: RestClient, root: str, commit: str, logs: bool) -> Ci:
     statuses = [status async for status in api.each(list[Status], path, sort="highestindex")]
     latest = {status.context: status for status in sorted(statuses, key=lambda status: status.id)}
     checks = [
-        Check(
+        CiCheck(
             name=status.context,
             url=status.target_url and urljoin(root, status.target_url),
             result=status.result,
@@ -67,27 +67,20 @@ async def rerun_jobs(api: RestClient, commit: str, failures: Sequence[CiFailure]
     """Start the failed Actions jobs again. Gitea 1.25 has no call for it, and outside CI never has."""
 
     async def failed_runs() -> dict[int, str]:
-        page = await api.shown(Page, "/actions/runs", head_sha=commit, limit=50) or Page()
+        page = await api.find_if_allowed(Page, "/actions/runs", head_sha=commit, limit=50) or Page()
         runs = (run for run in page.workflow_runs or [] if run.conclusion == "failure")
         return {run.id: f"{urlsplit(run.html_url).path}/" for run in runs}
 
-    async def failed() -> list[int]:
-        return list(await failed_runs())
-
     started = []
     for run, path in (await failed_runs()).items():
-        try:
-            await restart(api, f"/actions/runs/{run}/rerun-failed-jobs", run, failed)
-        except ForgeError as error:
-            if error.kind != "missing":
-                raise
-        else:
+        with ignoring("missing"):
+            await restart(api, f"/actions/runs/{run}/rerun-failed-jobs", run, failed_runs)
             started += [each.name for each in failures if urlsplit(each.url).path.startswith(path)]
     return started
 
 
-async def _log(api: RestClient, commit: str, check: Check) -> str:
-    """Empty for outside CI, and where the server keeps its jobs from the bot."""
+async def _log(api: RestClient, commit: str, check: CiCheck) -> str:
+    """Fetch a job's log. It is empty for outside CI, and where the server keeps its jobs from the bot."""
     if "/actions/runs/" not in check.url:
         return ""
     try:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import httpx
 
-from bot.forges.addresses import located
-from bot.forges.calls import Sleep, Transient
+from bot.forges.addresses import locate_repo
+from bot.forges.calls import Sleep, TransientError
 from bot.forges.description import bare_title
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, Posted, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, ForgeError, PullRequest
 from bot.forges.gitea.ci import read_ci, rerun_jobs
-from bot.forges.gitea.conversation import BODY_LIMIT, Conversation
+from bot.forges.gitea.conversation import BODY_LIMIT, GiteaComments
 from bot.forges.gitea.shapes import Account, Pull, Repo
-from bot.forges.once import merged, published
-from bot.forges.posts import fitted, titled
+from bot.forges.once import merge_once, publish_once
+from bot.forges.posts import format_title, truncate
 from bot.forges.rest import Dialect, RestClient, checked_token
 from bot.forges.rules import Author, PushRules
 
@@ -24,7 +24,9 @@ DRAFT_MARK = "WIP: "
 DIALECT = Dialect("Gitea", {"limit": 50}, GRANTS)
 
 
-class Gitea:
+class Gitea(GiteaComments):
+    """A repo on Gitea or Forgejo."""
+
     def __init__(
         self,
         url: str,
@@ -34,7 +36,7 @@ class Gitea:
         *,
         sleep: Sleep = asyncio.sleep,
     ) -> None:
-        if (where := located(url, api_url, "/api/v1")) is None:
+        if (where := locate_repo(url, api_url, "/api/v1")) is None:
             raise ForgeError(
                 "missing", "That is not a Gitea repo's URL. Write it as https://HOST/OWNER/NAME."
             )
@@ -44,8 +46,7 @@ class Gitea:
         self.url = f"{self._root}/{repo}.git"
         api = (api_url or f"{self._root}/api/v1").rstrip("/")
         token = checked_token(DIALECT.name, token)
-        self._api = RestClient(DIALECT, api, f"/repos/{repo}", repo, token, http, sleep)
-        self._conversation = Conversation(self._api)
+        super().__init__(RestClient(DIALECT, api, f"/repos/{repo}", repo, token, http, sleep))
         # Gitea checks for a duplicate and then inserts, so two creates at once can both pass.
         self._publishing = asyncio.Lock()
 
@@ -64,9 +65,6 @@ class Gitea:
         me = await self._api.call(Account, "GET", f"{self._api.url}/user")
         return Author(name=me.full_name or me.login, email=me.email) if me.email else None
 
-    async def login(self) -> str:
-        return await self._conversation.login()
-
     async def rules(self, branch: str) -> PushRules | None:
         """Report no rules: Gitea has them only for protected branches, and the bot pushes to none."""
         return PushRules()
@@ -79,13 +77,15 @@ class Gitea:
 
     async def retitle(self, number: int, title: str) -> PullRequest:
         now = await self._api.call(Pull, "GET", f"/pulls/{number}")
-        return await self._edit(number, title=titled(title, DRAFT_MARK if now.draft else ""))
+        return await self._edit(number, title=format_title(title, DRAFT_MARK if now.draft else ""))
 
     async def set_draft(self, number: int, draft: bool) -> PullRequest:
         now = await self._api.call(Pull, "GET", f"/pulls/{number}")
         if now.draft == draft:
             return now.summary()
-        return await self._edit(number, title=titled(bare_title(now.title), DRAFT_MARK if draft else ""))
+        return await self._edit(
+            number, title=format_title(bare_title(now.title), DRAFT_MARK if draft else "")
+        )
 
     async def set_open(self, number: int, is_open: bool) -> PullRequest:
         return await self._edit(number, state="open" if is_open else "closed")
@@ -95,7 +95,7 @@ class Gitea:
 
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         api = self._api
-        text = {"title": titled(title, DRAFT_MARK if draft else ""), "body": fitted(body, BODY_LIMIT)}
+        text = {"title": format_title(title, DRAFT_MARK if draft else ""), "body": truncate(body, BODY_LIMIT)}
 
         async def find() -> int | None:
             # Gitea ignores a `head` filter, and its look-up by branch can give an old merged PR.
@@ -108,11 +108,8 @@ class Gitea:
             pull = await api.call(Pull, "POST", "/pulls", json={"head": branch, "base": base, **text})
             return pull.summary()
 
-        async def update(number: int) -> PullRequest:
-            return (await api.call(Pull, "PATCH", f"/pulls/{number}", json=text)).summary()
-
         async with self._publishing:
-            return await published(find, create, update)
+            return await publish_once(find, create, lambda number: self._edit(number, **text))
 
     async def pull_request(self, number: int) -> PullRequest | None:
         pull = await self._api.find(Pull, f"/pulls/{number}")
@@ -134,25 +131,11 @@ class Gitea:
                 refused.append(login)
         return refused
 
-    async def feedback(self, number: int) -> list[Comment]:
-        return await self._conversation.feedback(number)
-
-    async def recent_comments(self, since: float) -> list[Posted]:
-        return await self._conversation.recent(since)
-
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await read_ci(self._api, self._root, commit, logs)
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         return await rerun_jobs(self._api, commit, failures)
-
-    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
-        await self._conversation.comment(number, text, key)
-
-    async def review(
-        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
-    ) -> None:
-        await self._conversation.review(number, commit, text, notes, key)
 
     async def merge(self, number: int, commit: str) -> str:
         api, path = self._api, f"/pulls/{number}"
@@ -172,19 +155,13 @@ class Gitea:
             except ForgeError as error:
                 # The same words serve for a check in progress and for a conflict.
                 if "try again later" in error.message.lower():
-                    raise Transient(
+                    raise TransientError(
                         f"Gitea can't merge #{number}: it has a conflict, or is still being checked. "
                         "Resolve any conflict, then try again."
                     ) from None
                 raise
 
-        return await merged(read, merge, commit, api.sleep)
+        return await merge_once(read, merge, commit, api.sleep)
 
     async def is_queued(self, number: int) -> bool:
         return False
-
-    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
-        return await self._conversation.open_ticket(title, body, key)
-
-    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
-        return await self._conversation.issue(number)

@@ -5,15 +5,11 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel
 
+from bot.forges.conversation import Post, Ticket, User
 from bot.forges.forge import PullRequest
 
 # Gitea's times are whole seconds, so a second comment can arrive under the time of the first.
 SETTLES_AFTER = timedelta(seconds=10)
-
-
-class User(BaseModel):
-    id: int
-    login: str
 
 
 class Account(User):
@@ -21,29 +17,7 @@ class Account(User):
     email: str = ""
 
 
-class Post(BaseModel):
-    id: int
-    html_url: str
-    user: User | None
-    body: str
-
-    @property
-    def author(self) -> str:
-        return self.user.login if self.user else "Ghost"
-
-    @property
-    def place(self) -> int:
-        """Its place in the conversation. Comments and reviews share this count, but not their ids."""
-        anchor = self.html_url.rpartition("#issuecomment-")[2]
-        return int(anchor) if anchor.isdecimal() else 0
-
-
-class Remark(Post):
-    created_at: AwareDatetime
-    updated_at: AwareDatetime
-
-
-class LineRemark(Post):
+class ReviewComment(Post):
     path: str
     diff_hunk: str
     position: int
@@ -55,11 +29,6 @@ class Review(Post):
     dismissed: bool
     comments_count: int
     submitted_at: AwareDatetime
-
-
-class Ticket(Post):
-    number: int
-    title: str
 
 
 class Owner(User):
@@ -78,7 +47,7 @@ class Repo(BaseModel):
     default_merge_style: str
 
 
-class End(BaseModel):
+class BranchRef(BaseModel):
     label: str
     """The branch's name. `ref` loses it once the branch is deleted."""
     sha: str
@@ -88,8 +57,8 @@ class End(BaseModel):
 class Pull(Ticket):
     state: Literal["open", "closed"]
     draft: bool = False
-    head: End
-    base: End
+    head: BranchRef
+    base: BranchRef
     merged: bool
     merge_base: str = ""
     merge_commit_sha: str | None
@@ -104,8 +73,8 @@ class Pull(Ticket):
             state="merged" if self.merged else self.state,
             draft=self.draft,
             title=self.title,
-            body=self.body,
-            author=self.author,
+            body=self.text,
+            author=self.author.login,
             branch=self.head.label,
             base=self.base.label,
             head=self.head.sha,

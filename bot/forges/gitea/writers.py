@@ -5,16 +5,12 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.forge import ForgeError
-from bot.forges.gitea.shapes import User
+from bot.forges.conversation import Permission, User
+from bot.forges.forge import ignoring
 from bot.forges.rest import RestClient
 
 T = TypeVar("T")
 WRITING = ("write", "admin", "owner")
-
-
-class Rights(BaseModel):
-    permission: str
 
 
 class Team(BaseModel):
@@ -28,12 +24,12 @@ class Team(BaseModel):
 
 
 async def can_write(api: RestClient, login: str) -> bool:
-    if rights := await _shown(api, Rights, f"/collaborators/{quote(login, safe='')}/permission"):
+    if rights := await _get_if_allowed(api, Permission, f"/collaborators/{quote(login, safe='')}/permission"):
         return rights.permission in WRITING
     if login not in [user.login for user in await api.call(list[User], "GET", "/assignees")]:
         return False
     # Besides the writers, the assignees are the members of teams that only read.
-    teams = await _shown(api, list[Team], "/teams") or []
+    teams = await _get_if_allowed(api, list[Team], "/teams") or []
     members = {team.id: await _is_member(api, team, login) for team in teams}
     if any(members[team.id] for team in teams if team.writes):
         return True
@@ -41,21 +37,14 @@ async def can_write(api: RestClient, login: str) -> bool:
 
 
 async def _is_member(api: RestClient, team: Team, login: str) -> bool | None:
-    """None if the bot may not see the team's members."""
-    try:
-        return login in [
-            user.login async for user in api.each(list[User], f"{api.url}/teams/{team.id}/members")
-        ]
-    except ForgeError as error:
-        if error.kind not in ("rights", "missing"):
-            raise
-        return None
+    """Tell whether the user is in the team. None if the bot may not see the team's members."""
+    with ignoring("rights", "missing"):
+        members = api.each(list[User], f"{api.url}/teams/{team.id}/members")
+        return login in [user.login async for user in members]
+    return None
 
 
-async def _shown(api: RestClient, shape: type[T], path: str) -> T | None:
-    try:
+async def _get_if_allowed(api: RestClient, shape: type[T], path: str) -> T | None:
+    with ignoring("rights", "missing", "refused"):
         return await api.call(shape, "GET", path)
-    except ForgeError as error:
-        if error.kind in ("login", "unavailable"):
-            raise
-        return None
+    return None

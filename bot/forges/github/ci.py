@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.checks import Check, Result, summarize_checks
+from bot.forges.checks import CiCheck, Result, summarize_checks
 from bot.forges.forge import Ci, CiFailure, ForgeError
-from bot.forges.github.session import Session
+from bot.forges.github.session import GitHubApi
 from bot.forges.rest import restart
 
 T = TypeVar("T")
@@ -55,34 +55,34 @@ class Job(BaseModel):
         # A deployment waits for its reviewers.
         return "cancelled" if self.status in ("waiting", "action_required") else "running"
 
-    def check(self) -> Check:
-        return Check(name=self.name or "workflow", url=self.html_url or "", result=self.result)
+    def check(self) -> CiCheck:
+        return CiCheck(name=self.name or "workflow", url=self.html_url or "", result=self.result)
 
 
-class Suite(BaseModel):
+class CheckSuite(BaseModel):
     id: int
 
 
-class Maker(BaseModel):
+class CheckApp(BaseModel):
     slug: str = ""
 
 
-class Output(BaseModel):
+class CheckOutput(BaseModel):
     title: str | None
     summary: str | None
     text: str | None
 
 
 class CheckRun(Job):
-    app: Maker | None
-    check_suite: Suite | None
-    output: Output
+    app: CheckApp | None
+    check_suite: CheckSuite | None
+    output: CheckOutput
 
     @property
     def suite(self) -> int | None:
         return self.check_suite.id if self.check_suite else None
 
-    def check(self) -> Check:
+    def check(self) -> CiCheck:
         check = super().check()
         check.summary = "\n".join(filter(None, [self.output.title, self.output.summary, self.output.text]))
         if self.app and self.app.slug == "github-actions":
@@ -92,35 +92,35 @@ class CheckRun(Job):
         return check
 
 
-class Run(Job):
+class WorkflowRun(Job):
     workflow_id: int
     event: str
     check_suite_id: int | None = None
 
-    def check(self) -> Check:
+    def check(self) -> CiCheck:
         return super().check().model_copy(update={"run": self.id})
 
 
 class Page(BaseModel):
     statuses: list[Status] = []
     check_runs: list[CheckRun] = []
-    workflow_runs: list[Run] = []
+    workflow_runs: list[WorkflowRun] = []
     jobs: list[Job] = []
 
 
 class Checks:
-    def __init__(self, session: Session, clock: Callable[[], float]) -> None:
-        self._session = session
+    def __init__(self, api: GitHubApi, clock: Callable[[], float]) -> None:
+        self._api = api
         self._clock = clock
         self._denied_until: dict[str, float] = {}
 
     async def ci(self, commit: str, logs: bool) -> Ci:
         path = f"/commits/{quote(commit, safe='')}"
-        each = self._session.each_within
+        each = self._api.each_within
         statuses = await self._granted("statuses", each(Page, lambda page: page.statuses, f"{path}/status"))
         unreadable = ["Commit statuses"] if statuses is None else []
         checks = [
-            Check(
+            CiCheck(
                 name=status.context,
                 url=status.target_url or "",
                 result=RESULTS.get(status.state, "awaited"),
@@ -139,7 +139,7 @@ class Checks:
         return await summarize_checks(checks, self._log if logs else None, unreadable)
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
-        """Only Actions can be told to. Another app's checks are for that app to run."""
+        """Start the failed Actions runs again. Another app's checks are for that app to run."""
 
         async def failed() -> list[int]:
             runs = _latest([run async for run in self._runs(commit)])
@@ -148,7 +148,7 @@ class Checks:
         runs = await failed()
         for run in runs:
             try:
-                await restart(self._session, f"/actions/runs/{run}/rerun-failed-jobs", run, failed)
+                await restart(self._api, f"/actions/runs/{run}/rerun-failed-jobs", run, failed)
             except ForgeError as error:
                 if error.kind != "rights":
                     raise
@@ -159,7 +159,7 @@ class Checks:
         ]
 
     async def _granted(self, grant: str, items: AsyncIterator[T]) -> list[T] | None:
-        """The items, or None if the login may not read them."""
+        """Collect the items, or give None if the login may not read them."""
         if grant in self._denied_until:
             if self._clock() < self._denied_until[grant]:
                 return None
@@ -176,7 +176,7 @@ class Checks:
         return found
 
     async def _current(self, check_runs: list[CheckRun], commit: str) -> list[CheckRun]:
-        """Without those that a later attempt, or a later run of the same workflow, replaced."""
+        """Leave out the check runs that a later attempt, or a later run of the same workflow, replaced."""
         latest = list({(run.suite, run.name): run for run in sorted(check_runs, key=_id)}.values())
         if len({run.suite for run in latest}) < 2 or all(run.result == "passed" for run in latest):
             return latest
@@ -190,22 +190,20 @@ class Checks:
         replaced = {run.check_suite_id for run in runs} - {run.check_suite_id for run in _latest(runs)}
         return [run for run in latest if run.suite not in replaced]
 
-    def _runs(self, commit: str) -> AsyncIterator[Run]:
-        return self._session.each_within(
-            Page, lambda page: page.workflow_runs, "/actions/runs", head_sha=commit
-        )
+    def _runs(self, commit: str) -> AsyncIterator[WorkflowRun]:
+        return self._api.each_within(Page, lambda page: page.workflow_runs, "/actions/runs", head_sha=commit)
 
-    async def _log(self, check: Check) -> str:
+    async def _log(self, check: CiCheck) -> str:
         job = await self._failed_job(check.run) if check.run else check.job
         if job is None:
             return ""
-        log = TIMESTAMP.sub("", await self._session.log(f"/actions/jobs/{job}/logs"))
+        log = TIMESTAMP.sub("", await self._api.log(f"/actions/jobs/{job}/logs"))
         # What follows the last error is the runner cleaning up.
         useful = UP_TO_LAST_ERROR.match(log)
         return useful[0] if useful else log
 
     async def _failed_job(self, run: int) -> int | None:
-        jobs = self._session.each_within(Page, lambda page: page.jobs, f"/actions/runs/{run}/jobs")
+        jobs = self._api.each_within(Page, lambda page: page.jobs, f"/actions/runs/{run}/jobs")
         try:
             return next(iter([job.id async for job in jobs if job.result == "failed"]), None)
         except ForgeError:
@@ -216,8 +214,8 @@ def _id(job: Job) -> int:
     return job.id
 
 
-def _latest(runs: list[Run]) -> list[Run]:
-    """Each workflow's last run for each event. A cancelled one yields to its twin from another event."""
+def _latest(runs: list[WorkflowRun]) -> list[WorkflowRun]:
+    """Pick each workflow's last run for each event. A cancelled one yields to its twin from another event."""
     last = {(run.workflow_id, run.event): run for run in sorted(runs, key=_id)}.values()
     alive = {run.workflow_id for run in last if run.result != "cancelled"}
     return [run for run in last if run.result != "cancelled" or run.workflow_id not in alive]

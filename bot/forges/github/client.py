@@ -7,28 +7,37 @@ from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 import httpx
+from cachetools import LRUCache
 
 from bot.forges.addresses import address, is_github
 from bot.forges.calls import Sleep
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, Posted, PullRequest
+from bot.forges.forge import (
+    Access,
+    Ci,
+    CiFailure,
+    ForgeError,
+    PullRequest,
+    ignoring,
+)
 from bot.forges.github import merging
 from bot.forges.github.ci import Checks
-from bot.forges.github.conversation import BODY_LIMIT, Conversation, fitted_title
+from bot.forges.github.conversation import BODY_LIMIT, GitHubComments, fitted_title
 from bot.forges.github.login import App, Token
 from bot.forges.github.rules import push_rules, rules_of
-from bot.forges.github.session import Session
+from bot.forges.github.session import GitHubApi
 from bot.forges.github.shapes import Comparison, Pull
+from bot.forges.once import publish_once
 from bot.forges.rules import Author, PushRules
 from bot.forges.text import cut
 
-STARTS_KEPT = 1000
+MERGE_BASES_KEPT = 1000
 DRAFT_MARK = "[Draft] "
 # It leads the body, because the cut may fall inside a code block.
 SHORTENED = "_The end of this description was cut to fit GitHub's limit._\n\n"
 MUTATION = "mutation($id: ID!) { %s(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
 
 
-class GitHub:
+class GitHub(GitHubComments):
     """A repo on GitHub. Keep one for each repo: it holds the App's token and the response cache."""
 
     def __init__(
@@ -49,17 +58,16 @@ class GitHub:
         usual = where.root.replace("://", "://api.") if is_github(url) else f"{where.root}/api/v3"
         self.url = f"{where.root}/{where.path}.git"
         self._root = where.root
-        self._session = Session(api_url or usual, where.path, login, http, sleep)
-        self._conversation = Conversation(self._session, clock)
-        self._checks = Checks(self._session, clock)
-        self._starts: dict[str, str] = {}
+        super().__init__(GitHubApi(api_url or usual, where.path, login, http, sleep), clock)
+        self._checks = Checks(self._api, clock)
+        self._merge_bases = LRUCache[str, str](MERGE_BASES_KEPT)
 
     async def git_config(self) -> dict[str, str]:
-        return await self._session.git_config(self._root)
+        return await self._api.git_config(self._root)
 
     async def access(self) -> Access:
-        repo = await self._session.repo()
-        if installation := self._session.installation:
+        repo = await self._api.repo()
+        if installation := self._api.installation:
             # The repo's `permissions` describe a user's role, and an App has none.
             can_push = (await installation.grant()).can_publish
         else:
@@ -71,85 +79,70 @@ class GitHub:
         )
 
     async def author(self) -> Author:
-        me, host = await self._session.account(), urlsplit(self._root).hostname
+        me, host = await self._api.account(), urlsplit(self._root).hostname
         return Author(name=me.name or me.login, email=f"{me.id}+{me.login}@users.noreply.{host}")
 
-    async def login(self) -> str:
-        return await self._session.me()
-
     async def rules(self, branch: str) -> PushRules | None:
-        rules = await rules_of(self._session, branch)
+        rules = await rules_of(self._api, branch)
         return None if rules is None else push_rules(rules)
 
     async def is_protected(self, branch: str) -> bool:
-        return await self._session.is_protected("/branches", branch)
+        return await self._api.is_protected("/branches", branch)
 
     async def retarget(self, number: int, base: str) -> None:
         await self._edit(number, base=base)
 
     async def retitle(self, number: int, title: str) -> PullRequest:
-        pull = await self._session.call(Pull, "GET", f"/pulls/{number}")
+        pull = await self._api.call(Pull, "GET", f"/pulls/{number}")
         mark = DRAFT_MARK if pull.title.startswith(DRAFT_MARK) else ""
         return (await self._edit(number, title=fitted_title(mark + title))).summary()
 
     async def set_draft(self, number: int, draft: bool) -> PullRequest:
         """Where the plan has no drafts this is refused, because a mark in the title holds up no merge."""
-        pull = await self._session.call(Pull, "GET", f"/pulls/{number}")
+        pull = await self._api.call(Pull, "GET", f"/pulls/{number}")
         if not draft and pull.title.startswith(DRAFT_MARK):
             await self._edit(number, title=pull.title.removeprefix(DRAFT_MARK))
         if pull.draft != draft:
             await self._mutate(
                 "convertPullRequestToDraft" if draft else "markPullRequestReadyForReview", pull
             )
-        return (await self._session.call(Pull, "GET", f"/pulls/{number}")).summary()
+        return (await self._api.call(Pull, "GET", f"/pulls/{number}")).summary()
 
     async def set_open(self, number: int, is_open: bool) -> PullRequest:
         return (await self._edit(number, state="open" if is_open else "closed")).summary()
 
     async def _edit(self, number: int, **fields: str) -> Pull:
-        return await self._session.call(Pull, "PATCH", f"/pulls/{number}", json=fields)
+        return await self._api.call(Pull, "PATCH", f"/pulls/{number}", json=fields)
 
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         """Open the branch's PR, or update the open one. That keeps its base: a person may have moved it."""
         # After a transfer the old URL still works, but the search needs the new owner.
-        owner = (await self._session.repo()).owner.login
-        head = f"{owner}:{branch}"
-        pull = await self._find(head)
-        if pull is None:
-            try:
-                return (await self._create(branch, base, title, body, draft)).summary()
-            except ForgeError as error:
-                # A create whose reply was lost makes its own retry a duplicate.
-                if error.kind not in ("refused", "unavailable") or not (pull := await self._find(head)):
-                    raise
-        return (await self._update(pull, title, body, draft)).summary()
+        owner = (await self._api.repo()).owner.login
+        pull = await publish_once(
+            lambda: self._find(f"{owner}:{branch}"),
+            lambda: self._create(branch, base, title, body, draft),
+            lambda found: self._update(found, title, body, draft),
+        )
+        return pull.summary()
 
     async def pull_request(self, number: int) -> PullRequest | None:
-        pull = await self._session.find(Pull, f"/pulls/{number}")
-        return pull.summary().model_copy(update={"start": await self._start(pull)}) if pull else None
+        pull = await self._api.find(Pull, f"/pulls/{number}")
+        return pull.summary().model_copy(update={"start": await self._merge_base(pull)}) if pull else None
 
-    async def _start(self, pull: Pull) -> str | None:
+    async def _merge_base(self, pull: Pull) -> str | None:
         """Find the merge base. A merged PR keeps, as its base's commit, one from before the merge."""
         path = f"/compare/{pull.base.sha}...{pull.head.sha}"
-        if path not in self._starts:
+        if path not in self._merge_bases:
             # Only the first page carries the whole diff.
-            if (found := await self._session.shown(Comparison, path, per_page=1, page=2)) is None:
+            if (found := await self._api.find_if_allowed(Comparison, path, per_page=1, page=2)) is None:
                 return None
-            self._starts[path] = found.merge_base_commit.sha
-            if len(self._starts) > STARTS_KEPT:
-                del self._starts[next(iter(self._starts))]
-        return self._starts[path]
+            self._merge_bases[path] = found.merge_base_commit.sha
+        return self._merge_bases[path]
 
     async def open_pulls(self) -> list[PullRequest]:
         # Oldest first, so that a new PR spoils the cache for the last page alone.
-        pulls = self._session.each(list[Pull], "/pulls", state="open", sort="created", direction="asc")
+        pulls = self._api.each(list[Pull], "/pulls", state="open", sort="created", direction="asc")
         return [pull.summary() async for pull in pulls]
-
-    async def feedback(self, number: int) -> list[Comment]:
-        return await self._conversation.feedback(number)
-
-    async def recent_comments(self, since: float) -> list[Posted]:
-        return await self._conversation.recent(since)
 
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await self._checks.ci(commit, logs)
@@ -157,25 +150,11 @@ class GitHub:
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         return await self._checks.rerun(commit, failures)
 
-    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
-        await self._conversation.comment(number, text, key)
-
-    async def review(
-        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
-    ) -> None:
-        await self._conversation.review(number, commit, text, notes, key)
-
     async def merge(self, number: int, commit: str) -> str | None:
-        return await merging.merge(self._session, number, commit)
+        return await merging.merge(self._api, number, commit)
 
     async def is_queued(self, number: int) -> bool:
-        return await merging.is_queued(self._session, number)
-
-    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
-        return await self._conversation.open_ticket(title, body, key)
-
-    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
-        return await self._conversation.issue(number)
+        return await merging.is_queued(self._api, number)
 
     async def request_reviewers(self, number: int, logins: Sequence[str]) -> list[str]:
         # One call each, because GitHub refuses a whole list for one bad login.
@@ -183,23 +162,20 @@ class GitHub:
 
     async def _request_review(self, number: int, login: str) -> bool:
         url = f"/pulls/{number}/requested_reviewers"
-        try:
-            pull = await self._session.call(Pull, "POST", url, json={"reviewers": [login]})
-        except ForgeError as error:
-            if error.kind != "refused":
-                raise
-            return False
-        return any(user.login.lower() == login.lower() for user in pull.requested_reviewers or [])
+        with ignoring("refused"):
+            pull = await self._api.call(Pull, "POST", url, json={"reviewers": [login]})
+            return any(user.login.lower() == login.lower() for user in pull.requested_reviewers or [])
+        return False
 
     async def _find(self, head: str) -> Pull | None:
         search = {"head": head, "state": "open"}
-        pulls = await self._session.call(list[Pull], "GET", "/pulls", params=search)
+        pulls = await self._api.call(list[Pull], "GET", "/pulls", params=search)
         return pulls[0] if pulls else None
 
     async def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull:
         fields = {"head": branch, "base": base, "draft": draft, **_fitted(title, body)}
         try:
-            return await self._session.call(Pull, "POST", "/pulls", json=fields)
+            return await self._api.call(Pull, "POST", "/pulls", json=fields)
         except ForgeError as error:
             if not (draft and _has_no_drafts(error)):
                 raise
@@ -221,7 +197,7 @@ class GitHub:
         return pull
 
     async def _mutate(self, name: str, pull: Pull) -> None:
-        await self._session.graphql(MUTATION % name, id=pull.node_id)
+        await self._api.graphql(MUTATION % name, id=pull.node_id)
 
 
 def _has_no_drafts(error: ForgeError) -> bool:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from bot.forges.rest import Failure
 
 
-class Detail(BaseModel):
+class ErrorDetail(BaseModel):
     type: str = ""
     message: str = ""
     field: str = ""
@@ -19,24 +19,24 @@ class Detail(BaseModel):
         return self.message or f"{self.field} is {self.code}"
 
 
-class ErrorBody(BaseModel):
+class GitHubError(BaseModel):
     """The error part of a REST or GraphQL reply."""
 
     message: str = ""
-    errors: list[Detail | str] = []
+    errors: list[ErrorDetail | str] = []
 
 
 def read_failure(response: httpx.Response, attempt: int) -> Failure | None:
     """Return what went wrong, if anything. GraphQL fails with a 200, and a rate limit can be a 403."""
     try:
-        body = ErrorBody.model_validate_json(response.content)
+        body = GitHubError.model_validate_json(response.content)
     except ValidationError:  # a list of results, or a proxy's error page
-        body = ErrorBody()
+        body = GitHubError()
     if response.is_success and not body.errors:
         return None
     status, headers = response.status_code, response.headers
     reason = "; ".join(map(str, body.errors)) or body.message
-    types = {error.type for error in body.errors if isinstance(error, Detail)}
+    types = {error.type for error in body.errors if isinstance(error, ErrorDetail)}
     is_spent = headers.get("x-ratelimit-remaining") == "0"
     hints_at_limit = is_spent or "retry-after" in headers or "rate limit" in body.message.lower()
     if status == 429 or "RATE_LIMITED" in types or (status == 403 and hints_at_limit):

@@ -5,27 +5,26 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.forge import ForgeError
-from bot.forges.github.session import Session
+from bot.forges.forge import ignoring
+from bot.forges.github.session import GitHubApi
 from bot.forges.rules import Pattern, PushRules
 
 
-class Rule(BaseModel):
+class BranchRule(BaseModel):
     type: str
     parameters: dict[str, Any] = {}
 
 
-async def rules_of(session: Session, branch: str) -> list[Rule] | None:
+async def rules_of(api: GitHubApi, branch: str) -> list[BranchRule] | None:
     """Fetch a branch's rules, or None if there are no rulesets here or the login may not read them."""
-    try:
-        return [rule async for rule in session.each(list[Rule], f"/rules/branches/{quote(branch, safe='')}")]
-    except ForgeError as error:
-        if error.kind not in ("rights", "missing"):
-            raise
-        return None
+    with ignoring("rights", "missing"):
+        return [
+            rule async for rule in api.each(list[BranchRule], f"/rules/branches/{quote(branch, safe='')}")
+        ]
+    return None
 
 
-def push_rules(rules: list[Rule]) -> PushRules:
+def push_rules(rules: list[BranchRule]) -> PushRules:
     def patterns(*types: str) -> list[Pattern]:
         return [Pattern.model_validate(rule.parameters) for rule in rules if rule.type in types]
 

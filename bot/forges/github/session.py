@@ -1,24 +1,26 @@
 """What GitHub adds to the REST client: App logins, conditional requests and GraphQL."""
 
 from collections.abc import AsyncIterator, Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import httpx
+from cachetools import LRUCache
 from pydantic import TypeAdapter
 
 from bot.forges.calls import Sleep, paged
-from bot.forges.etags import ETagCache, Tagged
-from bot.forges.forge import ForgeError
+from bot.forges.conversation import User
+from bot.forges.forge import ignoring
 from bot.forges.github.errors import read_failure
 from bot.forges.github.login import App, Installation, Token
-from bot.forges.github.shapes import Account, Repo, User
+from bot.forges.github.shapes import Account, Repo
 from bot.forges.rest import Dialect, Failure, RestClient
 
 T = TypeVar("T")
 Page = TypeVar("Page")
 
 PAGE_SIZE = 100
+CACHE_BYTES = 16 * 2**20
 HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 DIALECT = Dialect(
     "GitHub",
@@ -31,7 +33,16 @@ DIALECT = Dialect(
 )
 
 
-class Session(RestClient):
+class CachedReply(NamedTuple):
+    etag: str
+    content: bytes
+
+    def size(self) -> int:
+        # The extra is for the key, the tag and Python's own bookkeeping, so empty replies are bounded too.
+        return len(self.content) + 1024
+
+
+class GitHubApi(RestClient):
     """Calls GitHub's API about one repo, as a user or as an App."""
 
     def __init__(
@@ -40,7 +51,7 @@ class Session(RestClient):
         token = login.value if isinstance(login, Token) else ""
         super().__init__(DIALECT, url.rstrip("/"), f"/repos/{repo}", repo, token, http, sleep)
         self.installation = Installation(login, self, repo) if isinstance(login, App) else None
-        self._cache = ETagCache()
+        self._cache = LRUCache[str, CachedReply](CACHE_BYTES, getsizeof=CachedReply.size)
         self._me: str | None = None
 
     async def token(self) -> str:
@@ -91,16 +102,13 @@ class Session(RestClient):
         if token or not self.installation:
             return await super().send(method, path, token=token, **options)
         token = await self.token()
-        try:
+        with ignoring("login"):
             return await super().send(method, path, token=token, **options)
-        except ForgeError as error:
-            if error.kind != "login":
-                raise
         self.installation.forget(token)
         return await super().send(method, path, **options)
 
     async def _fetch(self, shape: type[T], method: str, path: str, **options: Any) -> T:
-        """A GET is conditional, because a 304 costs no quota."""
+        """Send a request and parse the reply. A GET is conditional, because a 304 costs no quota."""
         key = f"{shape} {path} {options.get('params')}"
         known = self._cache.get(key) if method == "GET" else None
         response = await self.send(method, path, etag=known.etag if known else "", **options)
@@ -109,7 +117,9 @@ class Session(RestClient):
         reply = self.parse(shape, response)
         if method == "GET" and (etag := response.headers.get("ETag")):
             # Only the fields that were read: a small part of what GitHub sends.
-            self._cache.put(key, Tagged(etag, TypeAdapter(shape).dump_json(reply)))
+            cached = CachedReply(etag, TypeAdapter(shape).dump_json(reply))
+            if cached.size() <= CACHE_BYTES:
+                self._cache[key] = cached
         return reply
 
     def _headers(self, token: str) -> dict[str, str]:

@@ -5,46 +5,18 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel
 
+from bot.forges.conversation import IssueComment, Post, Ticket, User
 from bot.forges.forge import PullRequest
 
 # GitHub's times are whole seconds, so a second comment can arrive under the time of the first.
 SETTLES_AFTER = timedelta(seconds=10)
 
 
-class User(BaseModel):
-    login: str
-    type: str = "User"
-
-
 class Account(User):
-    id: int
     name: str | None = None
 
 
-GHOST = User(login="ghost", type="Deleted")
-
-
-class Post(BaseModel):
-    id: int
-    html_url: str
-    user: User | None
-    body: str | None = None
-
-    @property
-    def author(self) -> User:
-        return self.user or GHOST
-
-    @property
-    def text(self) -> str:
-        return self.body or ""
-
-
-class Remark(Post):
-    created_at: AwareDatetime
-    updated_at: AwareDatetime
-
-
-class LineRemark(Remark):
+class ReviewComment(IssueComment):
     pull_request_review_id: int | None
     path: str
     diff_hunk: str
@@ -55,11 +27,6 @@ class LineRemark(Remark):
 class Review(Post):
     state: str
     submitted_at: AwareDatetime | None = None
-
-
-class Ticket(Post):
-    number: int
-    title: str
 
 
 class Repo(BaseModel):
@@ -83,13 +50,13 @@ class Comparison(BaseModel):
     merge_base_commit: Commit
 
 
-class Home(BaseModel):
+class RepoId(BaseModel):
     id: int
 
 
-class End(Commit):
+class BranchRef(Commit):
     ref: str
-    repo: Home | None
+    repo: RepoId | None
     """None once a fork is deleted."""
 
 
@@ -97,8 +64,8 @@ class Pull(Ticket):
     node_id: str
     state: Literal["open", "closed"]
     draft: bool = False
-    head: End
-    base: End
+    head: BranchRef
+    base: BranchRef
     updated_at: AwareDatetime
     merged_at: str | None
     merge_commit_sha: str | None

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.checks import Check, Result, summarize_checks
+from bot.forges.checks import CiCheck, Result, summarize_checks
 from bot.forges.forge import Ci, ForgeError
 from bot.forges.gitlab.shapes import MergeRequest, Pipeline, Project
 from bot.forges.rest import RestClient, restart
@@ -58,9 +58,9 @@ async def read_ci(api: RestClient, commit: str, logs: bool) -> Ci:
         checks = [check for check in checks if check.result in ("failed", "cancelled")]
     if not any(check.result in (whole, "failed") for check in checks):
         # An invalid .gitlab-ci.yml, or a status from outside, decides it without a job.
-        checks.append(Check(name="pipeline", url=pipeline.web_url, result=whole))
+        checks.append(CiCheck(name="pipeline", url=pipeline.web_url, result=whole))
 
-    async def log(check: Check) -> str:
+    async def log(check: CiCheck) -> str:
         return await api.log(f"/jobs/{check.job}/trace") if check.job else ""
 
     return await summarize_checks(checks, log if logs else None)
@@ -74,17 +74,14 @@ async def rerun_jobs(api: RestClient, commit: str) -> list[str]:
         checks = await _jobs(api, pipeline, DEEPEST) if pipeline else []
         return {check.job: check.name for check in checks if check.job and check.result == "failed"}
 
-    async def failed() -> list[int]:
-        return list(await failed_jobs())
-
     jobs = await failed_jobs()
     for job in jobs:
-        await restart(api, f"/jobs/{job}/retry", job, failed)
+        await restart(api, f"/jobs/{job}/retry", job, failed_jobs)
     return list(jobs.values())
 
 
 async def _pipeline(api: RestClient, commit: str) -> Pipeline | None:
-    """The one that GitLab judges the commit's MR by, else the commit's latest."""
+    """Find the pipeline that GitLab judges the commit's MR by, else the commit's latest."""
     path = f"/repository/commits/{quote(commit, safe='')}/merge_requests"
     for listed in await api.find(list[MergeRequest], path) or []:
         if (listed.state, listed.sha) == ("opened", commit):
@@ -102,13 +99,16 @@ async def _pipeline(api: RestClient, commit: str) -> Pipeline | None:
 
 
 async def _is_trial_merge(api: RestClient, tested: str, commit: str) -> bool:
-    """Merged-result pipelines run on one. Just after a push, the MR still shows the pipeline before."""
+    """Tell whether `tested` is the merge of `commit` that a merged-result pipeline runs on.
+
+    Just after a push, the MR still shows the pipeline before.
+    """
     found = await api.find(Commit, f"/repository/commits/{quote(tested, safe='')}")
     return found is not None and found.parent_ids[1:] == [commit]
 
 
-async def _jobs(api: RestClient, pipeline: Pipeline, depth: int) -> list[Check]:
-    """The jobs that the pipeline can't pass without. A failed child pipeline is given by its own."""
+async def _jobs(api: RestClient, pipeline: Pipeline, depth: int) -> list[CiCheck]:
+    """List the jobs that the pipeline needs. A failed child pipeline is replaced by its failed jobs."""
     checks = []
     for kind in ("jobs", "bridges"):
         async for job in api.each(list[Job], f"/pipelines/{pipeline.id}/{kind}"):
@@ -117,7 +117,7 @@ async def _jobs(api: RestClient, pipeline: Pipeline, depth: int) -> list[Check]:
             child, below = job.downstream_pipeline, []
             if job.status == "failed" and child and depth and child.project_id == pipeline.project_id:
                 below = [each for each in await _jobs(api, child, depth - 1) if each.result == "failed"]
-            check = Check(
+            check = CiCheck(
                 name=job.name,
                 url=job.web_url,
                 result=RESULTS.get(job.status, "awaited"),

@@ -7,15 +7,15 @@ from urllib.parse import quote
 
 import httpx
 
-from bot.forges.addresses import located
-from bot.forges.calls import Sleep, Transient, retried
+from bot.forges.addresses import locate_repo
+from bot.forges.calls import Sleep, TransientError, with_retries
 from bot.forges.description import bare_title
-from bot.forges.forge import Access, Ci, CiFailure, Comment, ForgeError, Issue, LineNote, Posted, PullRequest
+from bot.forges.forge import Access, Ci, CiFailure, ForgeError, PullRequest
 from bot.forges.gitlab.ci import read_ci, rerun_jobs
-from bot.forges.gitlab.conversation import BODY_LIMIT, Conversation
+from bot.forges.gitlab.conversation import BODY_LIMIT, GitLabComments
 from bot.forges.gitlab.shapes import Account, MergeRequest, Project, PushRule, User
-from bot.forges.once import merged, published
-from bot.forges.posts import fitted, titled
+from bot.forges.once import merge_once, publish_once
+from bot.forges.posts import format_title, truncate
 from bot.forges.rest import Dialect, RestClient, checked_token
 from bot.forges.rules import Author, PushRules
 from bot.forges.text import without_commands
@@ -27,7 +27,9 @@ UNDECIDED = ("unchecked", "checking", "preparing", "approvals_syncing")
 BRANCH_WAITS = (1, 2, 4, 8, 15, 15, 15)
 
 
-class GitLab:
+class GitLab(GitLabComments):
+    """A project on GitLab."""
+
     def __init__(
         self,
         url: str,
@@ -37,15 +39,14 @@ class GitLab:
         *,
         sleep: Sleep = asyncio.sleep,
     ) -> None:
-        if (where := located(url, api_url, "/api/v4")) is None:
+        if (where := locate_repo(url, api_url, "/api/v4")) is None:
             raise ForgeError(
                 "missing", "That is not a GitLab project's URL. Write it as https://HOST/GROUP/NAME."
             )
         self._root, self.url = where.root, f"{where.root}/{where.path}.git"
         api, home = (api_url or f"{where.root}/api/v4").rstrip("/"), f"/projects/{quote(where.path, safe='')}"
         token = checked_token(DIALECT.name, token)
-        self._api = RestClient(DIALECT, api, home, where.path, token, http, sleep)
-        self._conversation = Conversation(self._api)
+        super().__init__(RestClient(DIALECT, api, home, where.path, token, http, sleep))
         self._publishing = asyncio.Lock()
 
     async def git_config(self) -> dict[str, str]:
@@ -64,12 +65,9 @@ class GitLab:
         email = me.commit_email or me.email
         return Author(name=me.name or me.username, email=email) if email else None
 
-    async def login(self) -> str:
-        return await self._conversation.login()
-
     async def rules(self, branch: str) -> PushRules | None:
         try:
-            response = await retried(lambda _: self._api.send("GET", "/push_rule"), self._api.sleep)
+            response = await with_retries(lambda _: self._api.send("GET", "/push_rule"), self._api.sleep)
         except ForgeError as error:
             if error.kind not in ("rights", "missing"):
                 raise
@@ -86,13 +84,15 @@ class GitLab:
 
     async def retitle(self, number: int, title: str) -> PullRequest:
         now = await self._api.call(MergeRequest, "GET", f"/merge_requests/{number}")
-        return await self._edit(number, title=titled(title, DRAFT_MARK if now.draft else ""))
+        return await self._edit(number, title=format_title(title, DRAFT_MARK if now.draft else ""))
 
     async def set_draft(self, number: int, draft: bool) -> PullRequest:
         now = await self._api.call(MergeRequest, "GET", f"/merge_requests/{number}")
         if now.draft == draft:
             return now.summary()
-        return await self._edit(number, title=titled(bare_title(now.title), DRAFT_MARK if draft else ""))
+        return await self._edit(
+            number, title=format_title(bare_title(now.title), DRAFT_MARK if draft else "")
+        )
 
     async def set_open(self, number: int, is_open: bool) -> PullRequest:
         return await self._edit(number, state_event="reopen" if is_open else "close")
@@ -102,8 +102,8 @@ class GitLab:
 
     async def publish(self, *, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         api, path = self._api, "/merge_requests"
-        description = without_commands(fitted(body, BODY_LIMIT))
-        text = {"title": titled(title, DRAFT_MARK if draft else ""), "description": description}
+        description = without_commands(truncate(body, BODY_LIMIT))
+        text = {"title": format_title(title, DRAFT_MARK if draft else ""), "description": description}
 
         async def find() -> int | None:
             async for each in api.each(list[MergeRequest], path, source_branch=branch, state="opened"):
@@ -123,11 +123,8 @@ class GitLab:
                 await api.sleep(wait)
             return (await api.call(MergeRequest, "POST", path, json=fields)).summary()
 
-        async def update(number: int) -> PullRequest:
-            return (await api.call(MergeRequest, "PUT", f"{path}/{number}", json=text)).summary()
-
         async with self._publishing:
-            return await published(find, create, update)
+            return await publish_once(find, create, lambda number: self._edit(number, **text))
 
     async def pull_request(self, number: int) -> PullRequest | None:
         found = await self._api.find(MergeRequest, f"/merge_requests/{number}")
@@ -148,25 +145,11 @@ class GitLab:
         names = {user.username.lower() for user in kept}
         return [login for login in dict.fromkeys(logins) if login.lower() not in names]
 
-    async def feedback(self, number: int) -> list[Comment]:
-        return await self._conversation.feedback(number)
-
-    async def recent_comments(self, since: float) -> list[Posted]:
-        return await self._conversation.recent(since)
-
     async def ci(self, commit: str, *, logs: bool = False) -> Ci:
         return await read_ci(self._api, commit, logs)
 
     async def rerun(self, commit: str, failures: Sequence[CiFailure]) -> list[str]:
         return await rerun_jobs(self._api, commit)
-
-    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
-        await self._conversation.comment(number, text, key, on_issue)
-
-    async def review(
-        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
-    ) -> None:
-        await self._conversation.review(number, commit, text, notes, key)
 
     async def merge(self, number: int, commit: str) -> str | None:
         api, path = self._api, f"/merge_requests/{number}"
@@ -182,14 +165,14 @@ class GitLab:
             except ForgeError as error:
                 if error.kind not in ("login", "refused"):
                     raise
-                raise _explained(error, await api.call(MergeRequest, "GET", path)) from None
+                raise _explain_refusal(error, await api.call(MergeRequest, "GET", path)) from None
 
         # The plain call would merge past the train.
         has_train = project.merge_trains_enabled and project.merge_pipelines_enabled
         if has_train and (await read()).state == "open":
             await self._join_train(number, fields)
             return None
-        return await merged(read, merge, commit, api.sleep)
+        return await merge_once(read, merge, commit, api.sleep)
 
     async def is_queued(self, number: int) -> bool:
         return await self._api.find(dict[str, Any], f"/merge_trains/merge_requests/{number}") is not None
@@ -203,18 +186,14 @@ class GitLab:
                 raise
             # A call whose answer was lost makes its own retry fail.
             if not await self.is_queued(number):
-                why = _explained(error, await api.call(MergeRequest, "GET", f"/merge_requests/{number}"))
+                why = _explain_refusal(
+                    error, await api.call(MergeRequest, "GET", f"/merge_requests/{number}")
+                )
                 raise why if isinstance(why, ForgeError) else ForgeError("unavailable", str(why)) from None
 
-    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
-        return await self._conversation.open_ticket(title, body, key)
 
-    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
-        return await self._conversation.issue(number, pull)
-
-
-def _explained(refusal: ForgeError, request: MergeRequest) -> Exception:
-    """GitLab's refusal of a merge gives no reason. The MR, read just after it, does."""
+def _explain_refusal(refusal: ForgeError, request: MergeRequest) -> Exception:
+    """Explain a refused merge from the MR as read just after it. The refusal itself gives no reason."""
     status, name = request.detailed_merge_status, f"!{request.iid}"
     if refusal.kind == "login":
         # That read worked, so the token is good.
@@ -224,7 +203,7 @@ def _explained(refusal: ForgeError, request: MergeRequest) -> Exception:
             f"Merge at {request.web_url}, or allow the bot's role to merge into that branch.",
         )
     if status in UNDECIDED or request.state == "locked":
-        return Transient(f"GitLab is still working out whether {name} can merge. Try again in a minute.")
+        return TransientError(f"GitLab is still working out whether {name} can merge. Try again in a minute.")
     if status in ("", "mergeable"):
         return refusal
     return ForgeError(

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from bot.forges.calls import created_once
-from bot.forges.forge import Comment, ForgeError, Issue, LineNote, Posted
+from bot.forges.calls import create_once
+from bot.forges.forge import Comment, ForgeError, Issue, LineNote, Posted, ignoring
 from bot.forges.gitlab.shapes import (
     DEVELOPER,
     DiffRefs,
@@ -28,12 +28,12 @@ from bot.forges.posts import (
     HUNK_LINES,
     MARK,
     as_query,
-    bounded,
-    marked,
+    format_title,
     marker,
-    titled,
-    unmarked,
+    truncate_issue,
+    with_marker,
     with_notes,
+    without_marker,
     written_at,
 )
 from bot.forges.rest import RestClient
@@ -56,12 +56,14 @@ class File(BaseModel):
     content: str
 
 
-class Conversation:
+class GitLabComments:
+    """The part of the client that deals with comments, reviews and issues."""
+
     def __init__(self, api: RestClient) -> None:
         self._api = api
         self._writers = Writers(self._can_write)
         self._posting = asyncio.Lock()
-        self._known: User | None = None
+        self._own_user: User | None = None
 
     async def feedback(self, number: int) -> list[Comment]:
         said: list[tuple[Note, Comment]] = []
@@ -70,53 +72,48 @@ class Conversation:
             if not note.system:
                 comment = await self._comment(note)
                 if note.position:
-                    await self._place(comment, note.position, files)
+                    await self._add_hunk(comment, note.position, files)
                 said.append((note, comment))
             elif verdict := VERDICTS.get(note.body):
-                if not (said and _sums_up(said[-1][0], note)):
+                if not (said and _is_summary_of(said[-1][0], note)):
                     said.append((note, (await self._comment(note)).model_copy(update={"body": ""})))
                 said[-1][1].verdict = verdict
             elif note.body == "unapproved this merge request":
                 said = [(n, c) for n, c in said if (n.author, c.verdict) != (note.author, "approved")]
         return [comment for _, comment in said]
 
-    async def recent(self, since: float) -> list[Posted]:
-        """No call lists a project's notes, but its events hold them, newest first."""
+    async def recent_comments(self, since: float) -> list[Posted]:
+        """Read the latest notes from the project's events, newest first, since no call lists them."""
         found, day_before = list[Posted](), as_query(since - 86400)[:10]
         async for event in self._api.each(list[Event], "/events", action="commented", after=day_before):
             if (at := event.created_at.timestamp()) < since:
                 break
             note = event.note
-            if (
-                note
-                and note.noteable_iid
-                and note.noteable_type in NOTED
-                and not (note.secret or note.system)
-            ):
+            if not note or note.secret or note.system:
+                continue
+            if (number := note.noteable_iid) and note.noteable_type in NOTED:
                 comment, on_pull = await self._comment(note), note.noteable_type == "MergeRequest"
-                found.insert(
-                    0, Posted(comment=comment, number=note.noteable_iid, on_pull=on_pull, changed_at=at)
-                )
+                found.insert(0, Posted(comment=comment, number=number, on_pull=on_pull, changed_at=at))
         return found
 
-    async def comment(self, number: int, text: str, key: str, on_issue: bool) -> None:
+    async def comment(self, number: int, text: str, *, key: str, on_issue: bool = False) -> None:
         api, path = self._api, f"/merge_requests/{number}"
         if on_issue or await api.find(Ticket, path) is None:
             path = f"/issues/{number}"
         await self._post(path, "notes", text, key)
 
-    async def review(self, number: int, commit: str, text: str, notes: Sequence[LineNote], key: str) -> None:
-        """GitLab has no review that is posted at once. The lines come first, and the text marks the end."""
+    async def review(
+        self, number: int, commit: str, text: str, notes: Sequence[LineNote], *, key: str
+    ) -> None:
+        """Post the notes on lines one by one, and then the text, which marks the review as complete."""
         path, refused = f"/merge_requests/{number}", []
         if await self._posted(path, key):
             return
         refs = (await self._api.call(MergeRequest, "GET", path)).diff_refs
+        if refs and refs.head_sha != commit:
+            refs = None
         for index, note in enumerate(notes):
-            if not (
-                refs
-                and refs.head_sha == commit
-                and await self._post_on_line(path, refs, note, f"{key}:{index}")
-            ):
+            if not (refs and await self._post_on_line(path, refs, note, f"{key}:{index}")):
                 refused.append(note)
         await self._post(path, "notes", with_notes(text, refused), key)
 
@@ -124,44 +121,44 @@ class Conversation:
         paths = {"new_path": note.path, "old_path": note.old_path or note.path}
         lines = {"new_line": note.line} | ({"old_line": note.old_line} if note.old_line else {})
         position = {"position_type": "text", **refs.model_dump(), **paths, **lines}
-        try:
+        with ignoring("refused"):
             await self._post(path, "discussions", note.text, key, position=position)
-        except ForgeError as error:
-            if error.kind != "refused":
-                raise
-            return False
-        return True
+            return True
+        return False
 
     async def _post(self, path: str, kind: str, text: str, key: str, **more: object) -> None:
-        api, fields = self._api, {"body": without_commands(marked(text, key, BODY_LIMIT)), **more}
+        api, fields = self._api, {"body": without_commands(with_marker(text, key, BODY_LIMIT)), **more}
         async with self._posting:
-            await created_once(
+            await create_once(
                 lambda: self._posted(path, key),
                 lambda _: api.create(object, f"{path}/{kind}", fields),
                 api.sleep,
             )
 
     async def _posted(self, path: str, key: str) -> Note | None:
-        me, notes = await self._me(), await self._notes(path)
+        me, notes = await self._own_id(), await self._notes(path)
         return next((n for n in notes if n.body.startswith(marker(key)) and n.author.id == me), None)
 
-    async def open_ticket(self, title: str, body: str, key: str) -> str | None:
+    async def open_ticket(self, title: str, body: str, *, key: str) -> str | None:
         api = self._api
         if not (await api.call(Project, "GET", "")).issues_enabled:
             return None
-        fields = {"title": titled(title), "description": without_commands(marked(body, key, BODY_LIMIT))}
+        fields = {
+            "title": format_title(title),
+            "description": without_commands(with_marker(body, key, BODY_LIMIT)),
+        }
 
         async def find() -> Ticket | None:
-            async for ticket in api.each(list[Ticket], "/issues", author_id=str(await self._me())):
+            async for ticket in api.each(list[Ticket], "/issues", author_id=str(await self._own_id())):
                 if (ticket.description or "").startswith(marker(key)):
                     return ticket
             return None
 
         async with self._posting:
-            ticket = await created_once(find, lambda _: api.create(Ticket, "/issues", fields), api.sleep)
+            ticket = await create_once(find, lambda _: api.create(Ticket, "/issues", fields), api.sleep)
         return ticket.web_url
 
-    async def issue(self, number: int, pull: bool) -> Issue | None:
+    async def issue(self, number: int, *, pull: bool = False) -> Issue | None:
         for kind in ["merge_requests"] if pull else ["issues", "merge_requests"]:
             path = f"/{kind}/{number}"
             if ticket := await self._api.find(Ticket, path):
@@ -175,42 +172,44 @@ class Conversation:
             )
         comments = [(note.author.username, note.body) for note in await self._notes(path) if not note.system]
         body = ticket.description or ""
-        return bounded(
+        return truncate_issue(
             Issue(number=number, url=ticket.web_url, title=ticket.title, body=body, comments=comments)
         )
 
     async def _notes(self, path: str) -> list[Note]:
-        """Without internal ones, which must reach neither the chat nor a PR."""
+        """List the notes, without internal ones, which must reach neither the chat nor a PR."""
         notes = self._api.each(list[Note], f"{path}/notes", sort="asc", order_by="created_at")
         return [note async for note in notes if not note.secret]
 
     async def login(self) -> str:
         return (await self._user()).username
 
-    async def _me(self) -> int:
+    async def _own_id(self) -> int:
         return (await self._user()).id
 
     async def _user(self) -> User:
-        if self._known is None:
-            self._known = await self._api.call(User, "GET", f"{self._api.url}/user")
-        return self._known
+        if self._own_user is None:
+            self._own_user = await self._api.call(User, "GET", f"{self._api.url}/user")
+        return self._own_user
 
     async def _comment(self, note: Note) -> Comment:
         # Anyone can type a marker.
-        ours = note.body.startswith(MARK) and note.author.id == await self._me()
+        ours = note.body.startswith(MARK) and note.author.id == await self._own_id()
         person = not ROBOT.match(note.author.username)
         return Comment(
             id=f"note-{note.id}",
             author=note.author.username,
-            body=unmarked(note.body) if ours else note.body,
+            body=without_marker(note.body) if ours else note.body,
             trusted=person and not ours and await self._writers.include(str(note.author.id)),
             ours=ours,
             robot=not person,
             written_at=None if note.position or note.system else written_at(note.created_at, note.updated_at),
         )
 
-    async def _place(self, comment: Comment, at: Position, files: dict[tuple[str, str], list[str]]) -> None:
-        """A note has no hunk, so the lines up to its own are read from the file."""
+    async def _add_hunk(
+        self, comment: Comment, at: Position, files: dict[tuple[str, str], list[str]]
+    ) -> None:
+        """Give the comment its place and its hunk, which is read from the file since a note has none."""
         removed = at.old_line and not at.new_line
         path, line, commit = (
             (at.old_path, at.old_line, at.base_sha) if removed else (at.new_path, at.new_line, at.head_sha)
@@ -231,6 +230,6 @@ class Conversation:
         return member is not None and member.access_level >= DEVELOPER
 
 
-def _sums_up(note: Note, verdict: Note) -> bool:
+def _is_summary_of(note: Note, verdict: Note) -> bool:
     together = note.author == verdict.author and verdict.created_at - note.created_at <= ONE_REVIEW
     return together and not note.system and note.position is None
