@@ -14,11 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.app.context import CommandContext
 from bot.app.dispatcher.reading import read_message
 from bot.app.operations import execute
 from bot.app.scheduler import schedule_runs, sweep
@@ -28,7 +26,7 @@ from bot.change.contract.records import contract_of, keep_ledger, ledger_of, sta
 from bot.change.contract.terms import Terms
 from bot.config import Repo
 from bot.config.logs import masked
-from bot.domain.kinds import TaskKind
+from bot.domain.kinds import Cause, TaskKind
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
 from bot.runtime import workflows
@@ -38,10 +36,11 @@ from bot.runtime.presence import worker_folder
 from bot.runtime.services import Startup, open_services
 from bot.runtime.summary import summary_json
 from bot.runtime.worker import Worker, open_worker
+from bot.store import outbox
 from bot.store.progress import describe, events_of
 from bot.store.screenshots import screenshots_of
-from bot.store.tables import Event, Outgoing, Run, State, Task
-from bot.store.tasks import cancel_task, instructions_of, open_runs, open_task
+from bot.store.tables import Event, Run, State, Task
+from bot.store.tasks import cancel_task, instructions_of, open_runs
 from bot.understanding import understand
 from bot.understanding.title import change_type_of, title_of
 from bot.workspace.folders import remove_folder
@@ -63,17 +62,10 @@ class Terminal:
     show: Callable[[str], None]
 
     async def ask(self, text: str, own_repo: tuple[str, Repo] | None = None) -> Answer:
-        asker = terminal_asker(key := uuid.uuid4().hex)
         if text != (text := masked(text)):
             self.show(prompts.say("privacy.masked", understand(text[:2000], []).language, who=""))
         with self.worker.db.write() as session:
-            turn = Turn(
-                self.worker,
-                session,
-                key,
-                Request(asker=asker, text=text, sent_at=time.time()),
-                own_repo=own_repo,
-            )
+            turn = self._turn(session, text, own_repo)
             understood = respond(turn)
         if understood and understood.sure:
             return Answer("", wants_doctor=True)
@@ -82,8 +74,8 @@ class Terminal:
             with self.worker.db.write() as session:
                 respond_to_reading(turn := turn.within(session), understood, reading)
         with self.worker.db.read() as session:
-            said = session.scalar(select(Outgoing.text).where(Outgoing.key == f"reply:{key}")) or ""
-        answer = await _after_actions(self.worker, asker, Answer(said, is_done=turn.is_done))
+            said = _posted(session, f"reply:{turn.key}") or ""
+        answer = await _after_actions(self.worker, turn.asker, Answer(said, is_done=turn.is_done))
         if not turn.run:
             return answer
         if answer.text:
@@ -92,57 +84,41 @@ class Terminal:
 
     async def start(self, text: str, own_repo: tuple[str, Repo]) -> Answer:
         """Start a change that needs no reading, because a command has worded it."""
-        request = Request(asker=terminal_asker(key := uuid.uuid4().hex), text=text, sent_at=time.time())
         with self.worker.db.write() as session:
-            turn = Turn(self.worker, session, key, request, own_repo=own_repo)
+            turn = self._turn(session, text, own_repo)
             turn.execute("start", {"repo": own_repo[0], "text": text, "title": title_of(text)})
         assert turn.run
         return await self.follow(turn.run)
 
     async def prepare(self, own_repo: tuple[str, Repo]) -> Answer:
-        """A task, so that whatever the `setup` role costs is in the ledger and the budgets."""
-        key, (name, repo) = uuid.uuid4().hex, own_repo
-        request = Request(asker=terminal_asker(key), text="", sent_at=time.time())
+        """Prepare a repo as a task, so that what the `setup` role costs is in the ledger and the budgets."""
         with self.worker.db.write() as session:
-            task = open_task(
-                session,
-                request,
-                kind=TaskKind.PREPARE,
-                repo=name,
-                title="prepare",
-                change_type="chore",
-                own_repo=repo,
-            )
-            run = CommandContext(self.worker, session, key, request, own_repo=own_repo).queue(
-                task, "request", ""
+            turn = self._turn(session, "", own_repo)
+            run = turn.queue(
+                turn.open_task(TaskKind.PREPARE, own_repo[0], "prepare", "chore"), Cause.REQUEST, ""
             )
         return await self.follow(run)
 
     async def run_contract(self, folder: Path, terms: Terms, own_repo: tuple[str, Repo]) -> Answer:
-        """A person's own contract. If a task has begun it, that task goes on."""
-        key, (name, repo), goal = uuid.uuid4().hex, own_repo, terms.goal
-        request = Request(asker=terminal_asker(key), text=goal, sent_at=time.time())
+        """Carry out a person's own contract. If a task has begun it, that task goes on."""
+        (name, repo), goal = own_repo, terms.goal
         with self.worker.db.write() as session:
-            begun = _begun(session, folder, repo)
-            task = begun or open_task(
-                session,
-                request,
-                kind=TaskKind.CHANGE,
-                repo=name,
-                title=title_of(goal) or name,
-                change_type=change_type_of(goal),
-                own_repo=repo,
-            )
-            ledger, task.own_repo, task.least_tier = ledger_of(session, task.id), repo, "full"
+            turn, begun = self._turn(session, goal, own_repo), _begun(session, folder, repo)
+            task = begun or turn.open_task(TaskKind.CHANGE, name, title_of(goal), change_type_of(goal))
+            task.own_repo, task.least_tier = repo, "full"
+            ledger = ledger_of(session, task.id)
             is_new = ledger.given != terms
-            run = CommandContext(self.worker, session, key, request, own_repo=own_repo).queue(
-                task, "retry" if begun else "request", goal if is_new else ""
-            )
+            run = turn.queue(task, Cause.RETRY if begun else Cause.REQUEST, goal if is_new else "")
             if is_new:
                 ledger.given, ledger.folder = terms, str(folder)
                 ledger.given_with = instructions_of(session, run)[-1].id
                 keep_ledger(session, task.id, ledger)
         return await self.follow(run)
+
+    def _turn(self, session: Session, text: str, own_repo: tuple[str, Repo] | None) -> Turn:
+        key = uuid.uuid4().hex
+        request = Request(asker=terminal_asker(key), text=text, sent_at=time.time())
+        return Turn(self.worker, session, key, request, own_repo=own_repo)
 
     def _keep_contract_current(self, session: Session, run: Run) -> None:
         if folder := standing_ledger(session, run).folder:
@@ -188,7 +164,7 @@ class Terminal:
 
 @contextlib.asynccontextmanager
 async def open_terminal(startup: Startup, show: Callable[[str], None]) -> AsyncIterator[Terminal]:
-    """It shares tasks, caps and budgets with `serve`. Its workflow log is its own, and ends with it."""
+    """Start a terminal. It shares tasks, caps and budgets with `serve`, but has its own workflow log."""
     async with (
         open_services(startup) as services,
         open_worker(services, "terminal") as worker,
@@ -231,7 +207,7 @@ async def _after_actions(worker: Worker, asker: Asker, answer: Answer) -> Answer
 
 
 def _begun(session: Session, folder: Path, repo: Repo) -> Task | None:
-    """The task that state.json names, unless the folder is a copy or the work is for another repo."""
+    """Find the task that state.json names, unless the folder is a copy or the work is for another repo."""
     number = re.fullmatch(r"T([0-9]{1,9})", task_named_in(folder) or "")
     task = session.get(Task, int(number[1])) if number else None
     if not (task and task.own_repo and task.own_repo.url == repo.url):
@@ -250,17 +226,18 @@ def terminal_asker(key: str) -> Asker:
 def _answer(session: Session, run: Run) -> Answer:
     summary = summary_json(session, run)
     if not run.result:
-        attached = session.scalar(
-            select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}:file")
-        )
-        summary["message"] = session.scalar(
-            select(Outgoing.text).where(Outgoing.key == f"wait:{run.id}:{run.leg}")
-        )
+        attached = _posted(session, f"wait:{run.id}:{run.leg}:file")
+        summary["message"] = _posted(session, f"wait:{run.id}:{run.leg}")
     if pictures := _save_pictures(session, run):
         summary["pictures"] = pictures
     listed = "\n".join(f"{when.title()}: {path}" for when, path in pictures.items())
     parts = [summary["message"], listed, run.result.report if run.result else attached]
     return Answer("\n\n".join(filter(None, parts)), summary)
+
+
+def _posted(session: Session, key: str) -> str | None:
+    message = outbox.find(session, key)
+    return message.text if message else None
 
 
 def _save_pictures(session: Session, run: Run) -> dict[str, str]:

@@ -11,7 +11,7 @@ import prompts
 from bot.config import Config, Repo
 from bot.domain.access import hidden_from_readers, may_hear, without_names
 from bot.domain.chat import Channel, bare_uid
-from bot.domain.kinds import Cause
+from bot.domain.kinds import Cause, TaskKind
 from bot.domain.options import TaskOptions
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
@@ -21,11 +21,12 @@ from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.visibility import at_place, may_review, may_see, not_private
 from bot.runtime.worker import Worker
 from bot.store.report import repo_of
-from bot.store.tables import NO_REPO, Outgoing, Run, Task, Wait
-from bot.store.tasks import NO_OPTIONS, instruct, open_run, open_task
-from bot.store.waits import answer_wait
+from bot.store.tables import NO_REPO, Outgoing, Pull, Run, Task, Wait
+from bot.store.tasks import NO_OPTIONS, instruct, open_run, open_runs, open_task
+from bot.store.waits import CLOCK_SLACK_SECONDS, OWN_WAITS, answer_wait
 
 MAX_CANDIDATES = 8
+IS_CHANGE = Task.kind == TaskKind.CHANGE
 
 
 class Forbidden(Stop):
@@ -75,7 +76,7 @@ class CommandContext:
 
     @property
     def repos_here(self) -> dict[str, Repo]:
-        """Those of `repos` that may be spoken of in this place."""
+        """List those of `repos` that may be spoken of in this place."""
         place, alone = self.asker.place, not self.asker.in_company
         return {
             name: repo for name, repo in self.repos.items() if alone or may_hear(self.config, place, repo)
@@ -102,7 +103,7 @@ class CommandContext:
         return prompts.say(key, self.request.language, **known | facts)
 
     def within(self, session: Session) -> Self:
-        """The same message, in another transaction."""
+        """Give the context of the same message in another transaction."""
         return replace(self, session=session)
 
     def request_with(self, text: str) -> Request:
@@ -111,6 +112,13 @@ class CommandContext:
     def require_repo(self, name: str) -> None:
         if name not in self.repos:
             raise NotFound("replies.no_such_repo", name=name)
+
+    def choose_repo(self, name: str | None, task: Task | None) -> str:
+        """Give the repo that is named, or else the task's, or else this place's default."""
+        if not (name := name or (task.repo if task else self.default_repo)):
+            raise Stop("pulls.which_repo")
+        self.require_repo(name)
+        return name
 
     def may_approve(self, task: Task) -> bool:
         if task.repo == NO_REPO:
@@ -121,6 +129,27 @@ class CommandContext:
     def may_direct(self, task: Task) -> bool:
         """Whether this is the task's requester or one of its approvers."""
         return self.uid == task.requester or self.may_approve(task)
+
+    def may_decide(self, run: Run, wait: Wait) -> bool:
+        """Whether this is an approver, or the requester of a run that waits for their own word."""
+        return (wait.kind in OWN_WAITS and self.uid == run.requester) or self.may_approve(run.task)
+
+    def require_approver(self, task: Task) -> None:
+        if not self.may_approve(task):
+            raise Forbidden("replies.not_an_approver", task=task)
+
+    def require_owner(self, task: Task) -> None:
+        """Refuse anyone but the task's requester and its approvers."""
+        if not self.may_direct(task):
+            raise Forbidden("talk.not_yours", task=task)
+
+    def require_ended(self, task: Task) -> None:
+        if open_runs(self.session, task.id):
+            raise Stop("replies.still_open", task=task)
+
+    def was_sent_before(self, moment: float) -> bool:
+        """Whether the message arrived late, and so is about how things stood earlier."""
+        return not self.terminal and self.request.sent_at + CLOCK_SLACK_SECONDS < moment
 
     def open_task(
         self, kind: str, repo: str, title: str, change_type: str, options: TaskOptions = NO_OPTIONS
@@ -171,11 +200,15 @@ class CommandContext:
     def can_see(self, task: Task) -> bool:
         return may_see(self.session, self.worker.rights, self.asker, task)
 
+    def visible_task(self, number: int) -> Task | None:
+        """Fetch a task, or give None if it doesn't exist or the asker may not see it."""
+        task = self.session.get(Task, number) if number < 2**31 else None
+        return task if task and self.can_see(task) else None
+
     def task_at_hand(self, number: int | None, *where: ColumnElement[bool]) -> Task | None:
-        """The task that the message names, quotes, or is posted in the thread of."""
+        """Find the task that the message names, quotes, or is posted in the thread of."""
         if number is not None:
-            task = self.session.get(Task, number) if number < 2**31 else None
-            if not (task and self.can_see(task)):
+            if not (task := self.visible_task(number)):
                 raise NotFound("replies.no_such_task", number=number)
             return task
         if self.quoted_id:
@@ -194,16 +227,14 @@ class CommandContext:
         return task
 
     def tasks(self, *where: ColumnElement[bool], limit: int = MAX_CANDIDATES) -> Sequence[Task]:
-        """The newest of those that this person may see."""
+        """List the newest tasks that this person may see."""
         own = [] if self.is_operator else [Task.requester == self.uid]
         # The concat keeps the database off the index of repos, which would list nearly every task.
         repo = Task.repo.concat("")
         known = or_(repo.in_(self.repos_here), and_(repo == NO_REPO, *own))
-        visible = (
-            []
-            if self.terminal
-            else [known, Task.own_repo.is_(None), not_private(self.worker.rights, self.asker)]
-        )
+        visible: list[ColumnElement[bool]] = []
+        if not self.terminal:
+            visible += [known, Task.own_repo.is_(None), not_private(self.worker.rights, self.asker)]
         if self.asker.on_forge:
             visible.append(at_place(self.asker.on_forge))
         return self.session.scalars(
@@ -211,7 +242,7 @@ class CommandContext:
         ).all()
 
     def here(self) -> ColumnElement[bool]:
-        """The tasks that a command without an id may mean: those that this place has heard of."""
+        """Match the tasks that a command without an id may mean: those that this place has heard of."""
         if self.asker.on_forge:
             return at_place(self.asker.on_forge)
         if not self.channel or self.channel.is_dm:
@@ -221,7 +252,7 @@ class CommandContext:
         return or_(Task.origin == self.asker.place, Task.thread == self.asker.place)
 
     def latest(self, *where: ColumnElement[bool], limit: int) -> list[Task]:
-        """The newest tasks of this group or thread, or in a DM of this person."""
+        """List the newest tasks of this group or thread, or in a DM of this person."""
         place = self.asker.place
         in_company = self.channel and not self.channel.is_dm
         ways = [Task.origin == place, Task.thread == place] if in_company else [Task.requester == self.uid]
@@ -229,8 +260,12 @@ class CommandContext:
         found = {task for way in ways for task in self.tasks(way, *where, limit=limit)}
         return sorted(found, key=lambda task: -task.id)[:limit]
 
+    def own_latest(self) -> Task | None:
+        """Find the asker's newest task here."""
+        return next(iter(self.latest(Task.requester == self.uid, limit=1)), None)
+
     def pick_task(self, number: int | None, *where: ColumnElement[bool]) -> Task | None:
-        """The task at hand, or else the only one here that fits. Never one of several."""
+        """Find the task at hand, or else the only one here that fits. Never one of several."""
         at_hand = self.task_at_hand(number)
         if at_hand and (number is not None or self.quoted_id):
             return at_hand
@@ -242,3 +277,7 @@ class CommandContext:
 
 def has_run(*states: str) -> ColumnElement[bool]:
     return Task.id.in_(select(Run.task_id).where(Run.state.in_(states)))
+
+
+def has_pull(state: str) -> ColumnElement[bool]:
+    return Task.id.in_(select(Pull.task_id).where(Pull.state == state))

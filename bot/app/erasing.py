@@ -80,10 +80,8 @@ def _erase_messages(session: Session, task: Task, requests: list[Request]) -> No
     # Later tasks of the same place were given these messages as history, and some the task's record.
     said = {task.title, *(each.text for each in requests if each.text)}
     places = [place for place in (task.origin, task.thread) if place]
-    follows, record = (
-        Task.options["follows"].as_integer().is_not(None),
-        re.compile(rf"{record_name(task.id)}\b"),
-    )
+    follows = Task.options["follows"].as_integer().is_not(None)
+    record = re.compile(rf"{record_name(task.id)}\b")
     nearby = (Task.id > task.id) & (Task.origin.in_(places) | follows)
     later = select(Instruction).join(Task).where(nearby | (Task.thread == task.thread))
     for other in session.scalars(later):

@@ -4,6 +4,8 @@ from typing import Any
 
 import httpx
 
+from bot.domain.problems import Stop
+
 _CODE_PREFIXES = ("err.server.bot_api.", "err.shared.")
 # Old servers answer 400 to everything; these texts are all that tells the causes apart.
 _OLD_MESSAGES = {
@@ -66,6 +68,9 @@ class OctoError(Exception):
     def is_outage(self) -> bool:
         """Whether every call would fail just now, and not only this one."""
         return self.status in (0, 429, 502, 503, 504) or self.unauthorised
+
+    def as_stop(self) -> Stop:
+        return Stop("octo_refused") if self.unauthorised else Stop("octo_unreachable", detail=str(self))
 
 
 def read_failure(route: str, response: httpx.Response, body: Any, token: str) -> OctoError:

@@ -28,7 +28,7 @@ from bot.store.tables import Incoming, Outgoing
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import doctor
 from handlers.chat.people import People, unknown
-from handlers.chat.readers import Readers, Writer
+from handlers.chat.reading_queue import ReadingQueue, Writer
 from handlers.chat.router import respond, respond_to_reading
 from handlers.chat.turn import Turn
 
@@ -39,7 +39,7 @@ STALE_SECONDS = 300
 # How long a message waits for Octo to say who sent it.
 LOOKUP_SECONDS = 600
 BATCH = 200
-GLANCE = 2000
+START_LENGTH = 2000
 
 
 class Intake:
@@ -49,7 +49,7 @@ class Intake:
         # The messages that are with the doctor or the dispatcher, and those that wait behind one.
         self._under_way: dict[int, asyncio.Task[None]] = {}
         self._waiting: dict[int, Writer] = {}
-        self._readers = Readers()
+        self._reading = ReadingQueue()
         self._counts = LRUCache[tuple[str, int], int](10_000)
         self._doctor_turn = asyncio.Lock()
         with worker.db.write() as session:
@@ -68,8 +68,8 @@ class Intake:
                     task.cancel()
 
     async def _drain(self) -> bool:
-        """False if a message has to wait for Octo. Later ones of its channel then wait too."""
-        self._waiting = {each: who for each, who in self._waiting.items() if self._readers.holds_up(who)}
+        """Handle the stored events. False if one has to wait for Octo, with the later ones of its channel."""
+        self._waiting = {each: who for each, who in self._waiting.items() if self._reading.holds_up(who)}
         with self.worker.db.read() as session:
             skipped = [*self._under_way, *self._waiting]
             pending = select(Incoming).where(~Incoming.handled, Incoming.id.not_in(skipped))
@@ -81,9 +81,8 @@ class Intake:
                 held.add(message.channel.id)
                 continue
             writer = _writer(message)
-            if (self._readers.holds_up(writer) or writer in self._waiting.values()) and not _is_cancel(
-                message
-            ):
+            is_behind = self._reading.holds_up(writer) or writer in self._waiting.values()
+            if is_behind and not _is_cancel(message):
                 self._waiting[incoming.id] = writer
                 continue
             try:
@@ -101,7 +100,7 @@ class Intake:
         if self.me and (message := self._read_event(incoming, self.me)):
             return message
         with self.worker.db.write() as session:
-            _close(session, incoming)
+            _mark_handled(session, incoming)
         return None
 
     def _read_event(self, incoming: Incoming, me: Identity) -> Message | None:
@@ -114,7 +113,7 @@ class Intake:
         return message if message and not message.broadcast and bare_uid(message.sender) != me.uid else None
 
     def _as_message(self, incoming: Incoming, click: Click) -> Message | None:
-        """A click says the button's word, quoting its card."""
+        """Turn a click into a message that has the button's word and quotes its card."""
         with self.worker.db.read() as session:
             card = session.scalar(
                 select(Outgoing).where(Outgoing.message_id == click.message_id, Outgoing.is_card)
@@ -170,27 +169,16 @@ class Intake:
                     session, f"too-fast:{asker.place}:{asker.uid}:{message.sent_at // 60}", asker.place, text
                 )
             elif message.sent_at < self._stale_before:
-                outbox.post(
-                    session,
-                    f"stale:{asker.place}",
-                    asker.place,
-                    prompts.say("replies.stale", _language(request)),
-                )
+                text = prompts.say("replies.stale", _language(request))
+                outbox.post(session, f"stale:{asker.place}", asker.place, text)
             else:
-                turn = Turn(
-                    self.worker,
-                    session,
-                    incoming.key,
-                    request,
-                    message.quote.message_id if message.quote else None,
-                )
-                turn.dropped_earlier = _is_cancel(message, alone=True) and self._drop(
-                    session, _writer(message)
-                )
+                turn = Turn(self.worker, session, incoming.key, request, request.quote_id)
+                if _is_cancel(message, alone=True):
+                    turn.dropped_earlier = self._drop(session, _writer(message))
                 if understood := respond(turn):
                     self._answer_later(incoming, _writer(message), turn, understood)
                     return
-            _close(session, incoming)
+            _mark_handled(session, incoming)
 
     def _no_access(self, asker: Asker) -> Stop:
         rights = self.worker.rights
@@ -200,7 +188,7 @@ class Intake:
         return Stop("console.ask_in_group") if is_member else no_access(asker)
 
     def _too_fast(self, message: Message) -> bool:
-        """By when they were written, so that a backlog after an outage is not held against anyone."""
+        """Apply the rate limit, by when messages were written, so that a backlog counts against nobody."""
         key = (bare_uid(message.sender), message.sent_at // 60)
         self._counts[key] = self._counts.get(key, 0) + 1
         # Whoever floods the bot by mistake must still be able to stop it.
@@ -209,7 +197,7 @@ class Intake:
 
     def _drop(self, session: Session, writer: Writer) -> bool:
         """Close this person's messages that the dispatcher has not read yet. True if there were any."""
-        dropped = self._readers.drop(writer) + [each for each, who in self._waiting.items() if who == writer]
+        dropped = self._reading.drop(writer) + [each for each, who in self._waiting.items() if who == writer]
         session.execute(update(Incoming).where(Incoming.id.in_(dropped)).values(handled=True))
         return bool(dropped)
 
@@ -229,31 +217,31 @@ class Intake:
         task = self._under_way[incoming.id] = asyncio.create_task(answer())
         task.add_done_callback(lambda _: self._under_way.pop(incoming.id))
         if not understood.sure:
-            self._readers.add(writer, incoming.id, task)
+            self._reading.add(writer, incoming.id, task)
 
     async def _call_doctor(self, incoming: Incoming, request: Request, understood: Understood) -> None:
         async with self._doctor_turn:
             report = await doctor.make_report(self.worker, request, understood)
         doctor.post_report(self.worker, incoming.key, request, report, as_json=understood.json)
         with self.worker.db.write() as session:
-            _close(session, incoming)
+            _mark_handled(session, incoming)
 
     async def _call_dispatcher(
         self, incoming: Incoming, writer: Writer, turn: Turn, understood: Understood
     ) -> None:
-        reading = await self._readers.read(writer, incoming, turn, understood)
+        reading = await self._reading.read(writer, incoming.id, incoming.received_at, turn, understood)
         with self.worker.db.write() as session:
             if not session.get_one(Incoming, incoming.id).handled:
                 respond_to_reading(turn.within(session), understood, reading)
-                _close(session, incoming)
+                _mark_handled(session, incoming)
 
     def _give_up(self, incoming: Incoming, place: str, error: Exception) -> None:
-        """One message that trips us must not hold up all the others."""
+        """Answer with an error and close the message, so that it doesn't hold up the others."""
         log.error("message failed", key=incoming.key, exc_info=error)
         with self.worker.db.write() as session:
             text = Problem(code="internal", facts={"kind": type(error).__name__}).text()
             outbox.post(session, f"reply:{incoming.key}", place, text)
-            _close(session, incoming)
+            _mark_handled(session, incoming)
 
 
 def _request(message: Message, sender: Member, via: Literal["queue", "webhook"]) -> Request:
@@ -290,19 +278,19 @@ def _writer(message: Message) -> Writer:
 
 def _is_cancel(message: Message, *, alone: bool = False) -> bool:
     """Whether it is the bare `cancel`. `alone`: and names no task."""
-    read = _glance(message.text[:GLANCE])
+    read = _read_start(message.text[:START_LENGTH])
     return read.sure and read.kind is Kind.CANCEL and not (alone and read.task)
 
 
 def _language(request: Request) -> str:
-    return _glance(request.text[:GLANCE]).language
+    return _read_start(request.text[:START_LENGTH]).language
 
 
 @functools.lru_cache(maxsize=1)
-def _glance(text: str) -> Understood:
+def _read_start(text: str) -> Understood:
     """Read the start of a message, without the repos. Several checks ask about the same one."""
     return understand(text, [])
 
 
-def _close(session: Session, incoming: Incoming) -> None:
+def _mark_handled(session: Session, incoming: Incoming) -> None:
     session.get_one(Incoming, incoming.id).handled = True

@@ -6,12 +6,12 @@ import time
 
 import structlog
 
+from bot.app.catch_up import CatchUp
 from bot.domain.chat import Identity
 from bot.domain.problems import Stop
 from bot.octo import OctoClient, OctoError
 from bot.runtime.worker import Worker
 from bot.store.inbox import store_events
-from handlers.chat.catch_up import CatchUp
 
 log = structlog.get_logger()
 
@@ -88,9 +88,8 @@ class Poller:
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _back_off(self, error: OctoError) -> None:
-        stop = Stop("octo_refused") if error.unauthorised else Stop("octo_unreachable", detail=str(error))
         self.trouble = "token refused" if error.unauthorised else "unreachable"
         self.catch_up.octo_failed()
-        log.warning("octo failed", problem=str(stop))
+        log.warning("octo failed", problem=str(error.as_stop()))
         await asyncio.sleep(error.retry_after or min(MAX_BACKOFF_SECONDS, 0.5 * 2 ** min(self._failures, 10)))
         self._failures += 1

@@ -4,7 +4,8 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from bot.app.dispatcher.acting import carry_out, offer
+from bot.app.context import IS_CHANGE
+from bot.app.dispatcher.acting import offer, run_choices
 from bot.app.dispatcher.reading import Reading
 from bot.app.operations import operations
 from bot.app.questions import ask_which_repo, open_question, take_question
@@ -12,7 +13,6 @@ from bot.domain.kinds import TaskKind, WaitKind
 from bot.domain.problems import Stop
 from bot.runtime.operation import Refusal
 from bot.store.alerts import alert
-from bot.store.tables import Task
 from bot.store.tasks import open_runs, runs_of
 from bot.store.waits import open_wait
 from bot.understanding import Kind, Understood, chosen_repo, known_repos, understand
@@ -50,7 +50,7 @@ def respond_to_reading(turn: Turn, understood: Understood, reading: Reading) -> 
         alert(turn.session, turn.worker.rights.operators, reading.problem)
     with _answering_refusals(turn):
         if reading.choices and reading.view:
-            answer = carry_out(turn, understood, reading.view, reading.choices)
+            answer = run_choices(turn, understood, reading.view, reading.choices)
             turn.say(answer.text, mention=answer.is_question)
         elif not _act_without_dispatcher(turn, understood):
             assert reading.problem
@@ -62,7 +62,7 @@ def respond_to_reading(turn: Turn, understood: Understood, reading: Reading) -> 
 
 
 def _close_answered_question(turn: Turn, understood: Understood) -> None:
-    """Only now that its request is acted on, so that a restart in between doesn't lose that."""
+    """Close the question about the repo. That waits until its request is acted on, to survive a restart."""
     if understood.wanted and understood.repo:
         take_question(turn)
 
@@ -78,12 +78,10 @@ def _answering_refusals(turn: Turn) -> Iterator[None]:
 
 
 def _run_command(turn: Turn, command: Command) -> str | None:
-    turn.request = turn.request.model_copy(update={"language": command.language})
+    turn.use_language(command.language)
     number = getattr(command.given, "task", None)
-    task = turn.session.get(Task, number) if number else None
-    turn.keep_private(
-        getattr(command.given, "repo", None), task.repo if task and turn.can_see(task) else None
-    )
+    task = turn.visible_task(number) if number else None
+    turn.keep_private(getattr(command.given, "repo", None), task.repo if task else None)
     return turn.execute(command.name, command.given)
 
 
@@ -92,16 +90,15 @@ def _understand(turn: Turn) -> Understood:
     understood = understand(
         turn.request.text, repos, default_repo=turn.default_repo, bot_names=turn.bot_names
     )
-    turn.request = turn.request.model_copy(update={"language": understood.language})
+    turn.use_language(understood.language)
     understood = _as_choice_of_repo(turn, understood) or understood
     task = turn.task_at_hand(understood.task)
-    named = [turn.session.get(Task, number) for number in understood.named_tasks[:2]]
+    named = [turn.visible_task(number) for number in understood.named_tasks[:2]]
     tasks = [each for each in (task, *named) if each and turn.can_see(each)]
     turn.keep_private(understood.repo, *understood.named_repos, *(each.repo for each in tasks))
     # "retry T3" is in no language of its own.
     if task and understood.sure and understood.kind in (Kind.RETRY, Kind.MERGE) and not understood.argument:
-        language = runs_of(turn.session, task.id)[0].request.language
-        turn.request = turn.request.model_copy(update={"language": language})
+        turn.use_language(runs_of(turn.session, task.id)[0].request.language)
     # Beside a task, "add a test" may be for that task or a new one, and only the dispatcher can tell.
     is_plain = understood.sure and understood.kind is Kind.CHANGE and not understood.wanted
     is_beside = is_plain and (task or _may_refer_back(turn, understood))
@@ -116,10 +113,8 @@ def _may_refer_back(turn: Turn, understood: Understood) -> bool:
         return place.is_pull
     if understood.named_repos or turn.terminal:
         return False
-    return any(
-        task.created_at > time.time() - RECENT_SECONDS
-        for task in turn.latest(Task.requester == turn.uid, limit=1)
-    )
+    latest = turn.own_latest()
+    return latest is not None and latest.created_at > time.time() - RECENT_SECONDS
 
 
 def _as_choice_of_repo(turn: Turn, reply: Understood) -> Understood | None:
@@ -160,14 +155,14 @@ def _act(turn: Turn, understood: Understood) -> None:
 def _act_without_dispatcher(turn: Turn, understood: Understood) -> bool:
     """Go by the rules' best reading, where it is a plain request or an answer that a task waits for."""
     kind, number = understood.kind, understood.task
-    task = turn.task_at_hand(number, Task.kind == TaskKind.CHANGE) or turn.task_at_hand(number)
+    task = turn.task_at_hand(number, IS_CHANGE) or turn.task_at_hand(number)
     if understood.argument and (task or not turn.own_repo):
         _act(turn, understood)  # `retry` or `reject`, with no comma before the reason
     elif kind in FINAL and not turn.own_repo:
         turn.say(offer(turn, kind, understood.task))
     elif kind is Kind.INSPECT and understood.repo:
         _act(turn, understood)
-    elif task and task.kind == TaskKind.CHANGE and _is_for_task(turn, understood, task):
+    elif task and task.kind == TaskKind.CHANGE and _is_for_task(turn, understood, task.id, task.repo):
         turn.say(turn.execute("steer", {"task": task.id, "text": understood.text}))
     elif turn.own_repo or (kind is Kind.CHANGE and (understood.repo or task)):
         repo = turn.own_repo[0] if turn.own_repo else understood.repo or (task and task.repo)
@@ -179,8 +174,8 @@ def _act_without_dispatcher(turn: Turn, understood: Understood) -> bool:
     return True
 
 
-def _is_for_task(turn: Turn, understood: Understood, task: Task) -> bool:
+def _is_for_task(turn: Turn, understood: Understood, task_id: int, repo: str) -> bool:
     if understood.kind in (Kind.CHANGE, Kind.CLARIFY):
-        return set(understood.named_repos) <= {task.repo} and not understood.unknown_name
-    waits = [open_wait(turn.session, run.id) for run in open_runs(turn.session, task.id)]
+        return set(understood.named_repos) <= {repo} and not understood.unknown_name
+    waits = [open_wait(turn.session, run.id) for run in open_runs(turn.session, task_id)]
     return any(wait and wait.kind == WaitKind.QUESTION for wait in waits)

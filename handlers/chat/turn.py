@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.app.context import CommandContext
 from bot.app.operations import execute_as
+from bot.domain.request import Language
 from bot.runtime.operation import Caller
 from bot.store import outbox
 
@@ -19,6 +20,9 @@ class Turn(CommandContext):
     @property
     def bot_names(self) -> list[str]:
         return ["octo-code", *([self.worker.me.name] if self.worker.me else [])]
+
+    def use_language(self, language: Language) -> None:
+        self.request = self.request.model_copy(update={"language": language})
 
     def say(self, text: str | None, *, mention: bool = False) -> None:
         """Post the answer, if there is one."""

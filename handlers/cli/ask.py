@@ -51,7 +51,6 @@ def ask(
         allow_host: A host that the engine and the gates may reach, besides those that set-up used.
         base: The branch to start from. Default: the remote's default branch.
     """
-    from bot.config.logs import configure_logs
     from handlers.terminal import open_terminal
 
     if not text.strip() or ((gate or setup or base or allow_host) and not repo):
@@ -59,15 +58,11 @@ def ask(
             "Those options need --repo." if text.strip() else 'Say what to do: octo-code ask "fix …"'
         )
         return 2
-    configure_logs(logging.WARNING)
     startup = load_startup(config, optional=True, repo=repo, no_sandbox=no_sandbox)
 
     async def converse() -> "Answer":
-        own_repo = (
-            await find_repo(startup, repo, gates=gate, setup=setup, base=base, allow_hosts=allow_host)
-            if repo
-            else None
-        )
+        given = {"gates": gate, "setup": setup, "base": base, "allow_hosts": allow_host}
+        own_repo = await find_repo(startup, repo, **given) if repo else None
         async with open_terminal(startup, show_progress) as terminal:
             return await terminal.ask(" ".join([text, *more]), own_repo)
 
@@ -109,11 +104,8 @@ def demo(
     if console:
         from handlers.demo.console import serve_demo
 
-        asyncio.run(
-            serve_demo(
-                keep, port, "zh" if os.environ.get("LANG", "").startswith("zh") else "en", show_progress
-            )
-        )
+        is_chinese = os.environ.get("LANG", "").startswith("zh")
+        asyncio.run(serve_demo(keep, port, "zh" if is_chinese else "en", show_progress))
         return 0
     return print_answer(asyncio.run(play(story, keep, show_progress)), json)
 

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import hashlib
-import logging
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +14,7 @@ from bot.config import Config, load_config
 from handlers.cli.options import (
     Commands,
     ConfigFile,
+    Flag,
     Json,
     NoSandbox,
     find_repo,
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from bot.domain.backtest import Replay
     from bot.runtime.services import Startup
 
-Flag = Annotated[bool, Parameter(negative=())]
 INTERRUPTED = 130
 
 
@@ -66,13 +65,11 @@ def backtest(
         gate: A command that must pass; give it again for more. Default: each commit's own.
         setup: A command that installs the dependencies. Default: what the repo's files call for.
     """
-    from bot.config.logs import configure_logs
     from bot.domain.backtest import totals
 
     if engine != (budget is not None) or (not engine and (model or compare or score)):
         show_progress("--engine needs --budget, such as --budget 20. The engine's other options need both.")
         return 2
-    configure_logs(logging.WARNING)
     startup = load_startup(config, optional=True, repo=repo, no_sandbox=no_sandbox)
     variants = _variants(startup.config, model or [], compare) if engine else {}
     replays: list[Replay] = []

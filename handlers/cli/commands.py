@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import logging
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -48,10 +47,8 @@ def call(
 ) -> "Answer":
     """Run a command as the terminal's user. `by` is the name that others read in place of the login name."""
     from bot.app.operations import operations
-    from bot.config.logs import configure_logs
     from handlers.terminal import run_command, terminal_asker
 
-    configure_logs(logging.WARNING)
     startup = load_startup(config, optional=True, no_sandbox=no_sandbox)
     if operations()[name].right != "read" and "repo" not in payload:
         require_database(startup)

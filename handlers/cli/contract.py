@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,7 +23,7 @@ from handlers.cli.options import (
     printable,
     show_progress,
 )
-from handlers.cli.records import TaskId, find_task, open_records
+from handlers.cli.records import TaskId, open_records
 
 if TYPE_CHECKING:
     from handlers.terminal import Answer
@@ -128,7 +127,6 @@ def run(
     from bot.change.contract.files import TERMINAL_STATE
     from bot.change.contract.folder import faults, note_gaps, read_checks, read_terms
     from bot.change.contract.terms import spec_gap
-    from bot.config.logs import configure_logs
     from handlers.terminal import Answer, open_terminal
 
     folder = folder.resolve()
@@ -143,7 +141,6 @@ def run(
             return print_answer(Answer(told, gap), json)
         terms, gates = read_terms(folder), gate or read_checks(folder)["gates"] or None
     place = repo or str(checkout_around(folder) or ".")
-    configure_logs(logging.WARNING)
     startup = load_startup(config, optional=True, repo=place, no_sandbox=no_sandbox)
 
     async def carry_out() -> "Answer":
@@ -159,17 +156,15 @@ def run(
 @contract.command
 def export(task_id: TaskId, folder: Folder, /, *, config: ConfigFile = None) -> None:
     """Write any task's contract, as it stands, to a new folder or over an earlier export of it."""
+    from bot.app.records import find_task
     from bot.change.contract.folder import export as write_export
     from bot.change.contract.records import contract_of
 
     with open_records(config) as session:
         task = find_task(session, task_id)
-        found, created_at = (
-            contract_of(session, choose_config(config, optional=True)[0], task),
-            task.created_at,
-        )
+        found = contract_of(session, choose_config(config, optional=True)[0], task)
     with _using(folder):
-        write_export(folder, found, created_at)
+        write_export(folder, found, task.created_at)
     print(f"Wrote the contract of {found.state.task} to {folder}. Start at AGENTS.md.")
 
 

@@ -23,40 +23,34 @@ def doctor(
     import prompts
 
     report = asyncio.run(_examine(config, repo, no_sandbox))
-    print(
-        report.model_dump_json()
-        if json
-        else printable(prompts.say("replies.doctor", "en", report=report, brief=False, short=False))
-    )
+    if json:
+        print(report.model_dump_json())
+    else:
+        print(printable(prompts.say("replies.doctor", "en", report=report, brief=False, short=False)))
     return 0 if report.ready else 1
 
 
 async def _examine(config: Path | None, place: str | None, no_sandbox: bool) -> "Report":
-    from bot.app.doctor import Check, Report, examine
+    from bot.app.doctor import DoctorCheck, Report, examine
     from bot.runtime.services import Startup, open_services
 
     try:
         startup = load_startup(config, optional=place is not None, repo=place, no_sandbox=no_sandbox)
-        checks = [
-            Check(
-                status="ok", name="config", detail=str(startup.config_path or "none, and --repo needs none")
-            )
-        ]
+        detail = str(startup.config_path or "none, and --repo needs none")
+        checks = [DoctorCheck(status="ok", name="config", detail=detail)]
     except ConfigError as error:
         # The host can be checked all the same.
-        startup, checks = (
-            Startup(Config(), data_dir()),
-            [Check(status="fail", name="config", detail=str(error))],
-        )
+        startup = Startup(Config(), data_dir())
+        checks = [DoctorCheck(status="fail", name="config", detail=str(error))]
     repos = startup.config.repos
     if place:
         try:
             repos = dict([await find_repo(startup, place)])
         except (Stop, ConfigError) as error:
             repos = {}
-            checks.append(Check(status="fail", name="repo", detail=str(error)))
+            checks.append(DoctorCheck(status="fail", name="repo", detail=str(error)))
     elif not repos and startup.config_path:
-        checks.append(Check(status="fail", name="repos", detail=str(Stop("no_repos"))))
+        checks.append(DoctorCheck(status="fail", name="repos", detail=str(Stop("no_repos"))))
     async with open_services(startup) as services:
         terminal_only = place is not None and startup.config.octo is None
         found = await examine(services, repos, terminal_only=terminal_only)

@@ -1,6 +1,7 @@
 """Options that several commands share, and what they turn into."""
 
 import json
+import logging
 import os
 import re
 import sys
@@ -26,13 +27,14 @@ NoSandbox = Annotated[
         negative=(), help="Run the engine and the gates with all your own rights. Only for code you trust."
     ),
 ]
+Flag = Annotated[bool, Parameter(negative=())]
 Commands = Annotated[list[str] | None, Parameter(negative=(), consume_multiple=False)]
 
 
 def choose_config(
     named: Path | None, *, optional: bool = False, repo: str | Path | None = None, no_sandbox: bool = False
 ) -> tuple[Config, Path | None]:
-    """`optional`: the command works without a config, unless one was named."""
+    """Give the config and its path. `optional`: the command needs none, unless one was named."""
     path: Path | None = find_config(named)
     if path and optional and not (named or os.environ.get("OCTO_CODE_CONFIG")):
         # One inside the repo to work on is that repo's content, and must not get to turn the sandbox off.
@@ -43,9 +45,12 @@ def choose_config(
     return config, path and path.resolve()
 
 
-def load_startup(named: Path | None, **options: Any) -> "Startup":
+def load_startup(named: Path | None, *, log_level: int = logging.WARNING, **options: Any) -> "Startup":
+    """Set up logging and read the config. `options` are those of `choose_config`."""
+    from bot.config.logs import configure_logs
     from bot.runtime.services import Startup
 
+    configure_logs(log_level)
     config, path = choose_config(named, **options)
     return Startup(config, data_dir(), path)
 
@@ -72,7 +77,7 @@ def _is_inside(path: Path, repo: Path) -> bool:
 
 
 async def find_repo(startup: "Startup", place: str, **given: Any) -> tuple[str, Repo]:
-    """The repo that `--repo` means, with the options that were `given` laid over its config."""
+    """Find the repo that `--repo` means, with the options that were `given` laid over its config."""
     from bot.runtime.services import forge_login, hosting
     from bot.workspace.mirror import remote_of
 
@@ -104,7 +109,7 @@ def print_json(value: Any) -> None:
 
 
 def printable(text: str) -> str:
-    """Without control characters, with which the engine's output could drive the terminal."""
+    """Remove control characters, with which the engine's output could drive the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b]", "", text)
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -72,13 +71,12 @@ def _as_json(understood: "Understood") -> Line:
 async def _parse_with_model(startup: "Startup") -> int:
     from bot.app.context import CommandContext
     from bot.app.dispatcher.reading import read_message
-    from bot.config.logs import configure_logs, masked
+    from bot.config.logs import masked
     from bot.domain.request import Asker, Request
     from bot.runtime.services import open_services
     from bot.runtime.worker import open_worker
     from bot.understanding import known_repos, understand
 
-    configure_logs(logging.WARNING)
     startup.login.require()
     # A person of its own, so that no earlier task colours the reading.
     asker = Asker(uid="terminal:parse", name="A teammate", place="terminal:parse", via="terminal")
@@ -97,9 +95,8 @@ async def _parse_with_model(startup: "Startup") -> int:
                 read, usd = _reading_as_json(reading), usd + (reading.entry.spent.usd if reading.entry else 0)
                 status |= "error" in read
             if "kind" in line:
-                read["right"] = read["kind"] == line["kind"] and read["repo"] == line.get(
-                    "repo", read["repo"]
-                )
+                is_same_repo = "repo" not in line or read["repo"] == line["repo"]
+                read["right"] = read["kind"] == line["kind"] and is_same_repo
                 scores.append(read["right"])
             print_json(read)
     if scores:

@@ -1,7 +1,6 @@
 """`prepare` and `log`."""
 
 import asyncio
-import logging
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -10,6 +9,7 @@ from bot.config import Repo, data_dir
 from bot.domain.problems import Stop
 from handlers.cli.options import (
     ConfigFile,
+    Flag,
     Json,
     NoSandbox,
     find_repo,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def prepare(
     *,
     repo: str,
-    accept: Annotated[bool, Parameter(negative=())] = False,
+    accept: Flag = False,
     no_sandbox: NoSandbox = False,
     config: ConfigFile = None,
     json: Json = False,
@@ -38,9 +38,7 @@ def prepare(
         repo: A folder, a git URL or a repo from the config.
         accept: Let the recipe that an agent wrote for this repo use registry logins and private addresses.
     """
-    from bot.config.logs import configure_logs
 
-    configure_logs(logging.WARNING)
     startup = load_startup(config, optional=True, repo=repo, no_sandbox=no_sandbox)
     return asyncio.run(_prepare(startup, repo, accept, json))
 

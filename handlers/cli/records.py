@@ -1,14 +1,12 @@
 """`tasks`, `show`, `cancel` and `erase`."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from bot.domain.problems import Stop
 from handlers.cli.commands import call
 from handlers.cli.options import (
     ConfigFile,
@@ -23,8 +21,6 @@ from handlers.cli.options import (
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from bot.store.tables import Task
-
 TaskId = Annotated[str, Parameter(name="ID", help="A task's id, such as T42.")]
 
 
@@ -34,25 +30,19 @@ def tasks(*, limit: int = 20, config: ConfigFile = None, json: Json = False) -> 
     Args:
         limit: How many.
     """
-    from sqlalchemy import select
-
+    from bot.app.records import latest_tasks
     from bot.runtime.summary import summary_json
     from bot.store.status import status_row
-    from bot.store.tables import Task
 
     with open_records(config) as session:
-        latest = session.scalars(select(Task).order_by(Task.id.desc()).limit(limit))
-        rows = [status_row(session, task, "en") for task in latest]
+        rows = [status_row(session, task, "en") for task in latest_tasks(session, limit)]
         if json:
             print_json([summary_json(session, row.run) | {"title": row.task.title} for row in rows])
             return
     for row in rows:
         state = row.run.result.outcome if row.run.result else row.run.state
-        print(
-            printable(
-                f"{row.task.name:<6}{state:<20}{f'${row.usd:.2f}':>7}  {row.task.repo} · {row.task.title}"
-            )
-        )
+        task, cost = row.task, f"${row.usd:.2f}"
+        print(printable(f"{task.name:<6}{state:<20}{cost:>7}  {task.repo} · {task.title}"))
     if not rows:
         print('No tasks yet. Start one with `octo-code ask "..." --repo PATH`.')
 
@@ -66,15 +56,15 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a task: its runs, their results and the PR text."""
+    from bot.app.records import find_task, stored_diff
     from bot.runtime.summary import summary_json
     from bot.store.status import task_page
-    from bot.store.tables import Work
     from bot.store.tasks import runs_of
 
     with open_records(config) as session:
         task = find_task(session, task_id)
         if diff:
-            print(printable(session.get_one(Work, task.id).diff or f"{task.name} has changed nothing."))
+            print(printable(stored_diff(session, task) or f"{task.name} has changed nothing."))
         elif json:
             runs = [summary_json(session, run) for run in runs_of(session, task.id)]
             print_json(
@@ -112,6 +102,8 @@ def erase(task_id: TaskId, /, *, config: ConfigFile = None) -> int:
 
 
 def _task_name(task_id: str, config: Path | None) -> str:
+    from bot.app.records import find_task
+
     with open_records(config, write=True) as session:
         return find_task(session, task_id).name
 
@@ -128,12 +120,3 @@ def open_records(config: Path | None, *, write: bool = False) -> Iterator["Sessi
         db.write() if write else db.read() as session,
     ):
         yield session
-
-
-def find_task(session: "Session", task_id: str) -> "Task":
-    from bot.store.tables import Task
-
-    number = re.fullmatch(r"[Tt]?([0-9]{1,9})", task_id.strip())
-    if not (task := number and session.get(Task, int(number[1]))):
-        raise Stop("no_such_task", task=task_id)
-    return task

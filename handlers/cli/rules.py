@@ -4,23 +4,27 @@ import asyncio
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from bot.config import data_dir
 from bot.domain.problems import Problem, Stop
-from handlers.cli.options import ConfigFile, Json, choose_config, print_json, printable, show_progress
+from handlers.cli.options import (
+    Commands,
+    ConfigFile,
+    Json,
+    choose_config,
+    print_json,
+    printable,
+    show_progress,
+)
 
 if TYPE_CHECKING:
     from bot.config import Config
     from bot.octospec import Rule
 
-Tags = Annotated[list[str] | None, Parameter(negative=(), consume_multiple=False)]
-
 
 def rules(
-    *files: str, repo: Path = Path(), touches: Tags = None, config: ConfigFile = None, json: Json = False
+    *files: str, repo: Path = Path(), touches: Commands = None, config: ConfigFile = None, json: Json = False
 ) -> int:
     """Show the octo-spec rules that apply to a change, in the order that the engine gets them.
 

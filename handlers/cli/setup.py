@@ -31,20 +31,16 @@ def init(*, config: ConfigFile = None) -> None:
 
 def serve(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     """Run the bot: read Octo's events if there is an Octo, serve the console and carry out requests."""
-    from bot.config.logs import configure_logs
     from handlers import service
 
-    configure_logs(logging.INFO)
-    asyncio.run(service.serve(load_startup(config, no_sandbox=no_sandbox)))
+    asyncio.run(service.serve(load_startup(config, log_level=logging.INFO, no_sandbox=no_sandbox)))
 
 
 def worker(*, no_sandbox: NoSandbox = False, config: ConfigFile = None) -> None:
     """Carry out runs beside `serve`, on the same PostgreSQL. It listens on no port."""
-    from bot.config.logs import configure_logs
     from handlers import service
 
-    configure_logs(logging.INFO)
-    startup = load_startup(config, no_sandbox=no_sandbox)
+    startup = load_startup(config, log_level=logging.INFO, no_sandbox=no_sandbox)
     if not startup.config.database_url:
         raise Stop("worker_needs_postgres")
     asyncio.run(service.serve(startup, listen=False))

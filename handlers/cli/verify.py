@@ -127,7 +127,7 @@ async def open_local(
     *,
     needs_gates: bool = True,
 ) -> AsyncIterator[tuple["Workspace", str, "Policy"]]:
-    """A workspace on the base, the head's commit, and what it is judged by."""
+    """Open a workspace on the base, and yield it with the head's commit and the policy to judge by."""
     from bot.config.logs import configure_logs
     from bot.environment.preparation import prepare
     from bot.environment.provisioning import provision
@@ -150,10 +150,8 @@ async def open_local(
     await sandbox.check()
     async with local_workspace(commits, repo, sandbox, data_dir() / "setups") as workspace:
         sources = Sources.of(repo, workspace.mirror, commits.base, sandbox, workspace.caches)
-        environment, paths = (
-            await sources.environment(),
-            await workspace.git.changed(commits.base, commits.head),
-        )
+        environment = await sources.environment()
+        paths = await workspace.git.changed(commits.base, commits.head)
         if needs_gates or environment.gated:
             prepared = await prepare(
                 workspace,

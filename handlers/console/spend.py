@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from aiohttp import web
 
-from bot.app.commands.views import Spend
+from bot.app.commands.views import SpendPage
 from bot.store.spending import Line
 from handlers.console.operations import read
 from handlers.console.session import page
@@ -24,7 +24,7 @@ class Day:
 async def show(request: web.Request) -> web.Response:
     period = PERIODS.get(request.query.get("days", ""), 30)
     # Summing a busy quarter must not hold up chat.
-    spend = await asyncio.to_thread(read, request, Spend, "show_spend", days=period)
+    spend = await asyncio.to_thread(read, request, SpendPage, "show_spend", days=period)
     today = datetime.now(UTC).date()
     dates = [today - timedelta(days=ago) for ago in reversed(range(period))]
     days = [Day(each, spend.report.by_day.get(each.isoformat(), Line())) for each in dates]

@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 
 from bot.app.commands.submit import CommandForm, Submitted
-from bot.app.commands.views import Picture, Version
+from bot.app.commands.views import PictureFile, TaskVersion
 from bot.app.views.task_page import Diff, TaskPage
 from bot.change.auto_merge import FIRST_CHECK_SECONDS
 from bot.change.conversation import picture_type
@@ -22,7 +22,7 @@ SHOWN_VERSION = "X-Shown-Version"
 
 async def show(request: web.Request) -> web.Response:
     shown = request.headers.get(SHOWN_VERSION)
-    if shown and shown == read(request, Version, "task_version", task=_number(request)).version:
+    if shown and shown == read(request, TaskVersion, "task_version", task=_number(request)).version:
         return web.Response(status=204)
     return await _page(request)
 
@@ -53,7 +53,7 @@ async def one_file(request: web.Request) -> web.Response:
 
 async def picture(request: web.Request) -> web.Response:
     number = int(request.match_info["picture"])
-    content = read(request, Picture, "task_picture", task=_number(request), picture=number).content
+    content = read(request, PictureFile, "task_picture", task=_number(request), picture=number).content
     return web.Response(body=content, content_type=picture_type(content) or "application/octet-stream")
 
 

@@ -23,7 +23,7 @@ from handlers.demo.forge import DemoForge
 from handlers.demo.habits import HABITS
 from handlers.demo.model import ScriptedModel
 from handlers.demo.play import INTRO
-from handlers.demo.requests import GIFT_WRAP, KNOWN, REFUND, ROUND_UP, SHIPPING, Known
+from handlers.demo.requests import GIFT_WRAP, KNOWN, REFUND, ROUND_UP, SHIPPING, KnownRequest
 from handlers.demo.sample import CHECKOUT, ONBOARDED, PAGE
 from handlers.demo.stage import make_remote, sample_sandbox
 from handlers.features import provided
@@ -73,7 +73,7 @@ def _page_of(worker: Worker, console: str, branch: str, number: int) -> str:
     return f"{console}/console/tasks{f'/T{task}' if task else ''}?pull={number}#diff"
 
 
-def _offer(known: Known, language: Language) -> dict[str, str]:
+def _offer(known: KnownRequest, language: Language) -> dict[str, str]:
     return {"repo": REPO, "mode": known.mode, "text": known.request[language]}
 
 

@@ -10,7 +10,7 @@ import prompts
 from bot.domain.request import Language
 from bot.understanding import understand
 from handlers.demo.model import Heard, Step, answer, bash, planned, reviewed
-from handlers.demo.requests import KNOWN, PUBLIC, ROUND_UP, ROUND_UP_ALLOWED, Known, Words
+from handlers.demo.requests import KNOWN, PUBLIC, ROUND_UP, ROUND_UP_ALLOWED, KnownRequest, Translations
 from handlers.demo.stage import NO_EXAMPLES, start_or_describe
 
 REQUEST = re.compile(r"<request>\n(?:Question: (.*?)\nAnswer: )?(.*?)\n</request>", re.DOTALL)
@@ -19,12 +19,12 @@ VALUES = {"number": 3, "true": True, "array": [], "object": {}}
 
 
 @dataclass(frozen=True)
-class Asked:
-    known: Known | None
+class Match:
+    known: KnownRequest | None
     language: Language
     amount: str = ""
 
-    def say(self, words: Words) -> str:
+    def say(self, words: Translations) -> str:
         return self.fill(words[self.language])
 
     def fill(self, text: str) -> str:
@@ -36,25 +36,25 @@ class Asked:
         return prompts.say("console.script_knows", self.language, requests=requests)
 
 
-def _asked(heard: Heard) -> Asked:
+def _match_request(heard: Heard) -> Match:
     """Read the conversation's last request, or its last answer to a question."""
     asks = REQUEST.findall(heard.text)
     question, said = [("", ""), *asks][-1]
     for language, request in ROUND_UP.request.items():
         if "test_rounds_down" in said and any(request.casefold() in text.casefold() for _, text in asks[:-1]):
-            return Asked(ROUND_UP_ALLOWED, language)
+            return Match(ROUND_UP_ALLOWED, language)
     for known in KNOWN:
         for language, request in known.request.items():
             if request.casefold() in said.casefold():
-                return Asked(known, language)
+                return Match(known, language)
             if known.question and known.question[language] in question:
                 number = re.search(r"[1-9][0-9]{0,5}", said)
-                return Asked(known, language, number[0] if number else "")
-    return Asked(None, understand(said[:2000], []).language)
+                return Match(known, language, number[0] if number else "")
+    return Match(None, understand(said[:2000], []).language)
 
 
 def _plan(heard: Heard) -> Step:
-    asked = _asked(heard)
+    asked = _match_request(heard)
     if not (known := asked.known) or known.mode == "inspect":
         return planned(asked.apology, decision="ask", question=asked.apology)
     if known.question and not asked.amount:
@@ -72,13 +72,13 @@ def _plan(heard: Heard) -> Step:
 
 
 def _probe(heard: Heard) -> Step:
-    known = _asked(heard).known
+    known = _match_request(heard).known
     return answer("More inputs.", examples=known.examples) if known and known.examples else NO_EXAMPLES
 
 
 def _code(heard: Heard) -> Step:
     """Write the files of the next try, and then say that it is done."""
-    asked = _asked(heard)
+    asked = _match_request(heard)
     if not (known := asked.known) or not (known.tries or known.hole):
         return answer(asked.apology)
     if known.hole:
@@ -96,7 +96,7 @@ def _code(heard: Heard) -> Step:
 
 
 def _inspect(heard: Heard) -> Step:
-    asked = _asked(heard)
+    asked = _match_request(heard)
     is_known = asked.known and asked.known.mode == "inspect"
     return answer(asked.say(asked.known.summary) if asked.known and is_known else asked.apology)
 

@@ -198,10 +198,8 @@ def _stream(message: Json) -> Iterator[Json]:
         if "text" in block:
             start, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
         else:
-            start, delta = (
-                block | {"input": {}},
-                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
-            )
+            start = block | {"input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         yield {"type": "content_block_start", "index": index, "content_block": start}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}

@@ -6,21 +6,21 @@ from typing import Literal
 
 from bot.domain.request import Language
 from handlers.demo.sample import CART, CHECKOUT, FORMULA, LAST_TEST, PAGE, SAMPLE, TESTS
-from handlers.demo.stories import CAPPED, EXAMPLES, ROUNDS_UP, SHOW_PAGE
+from handlers.demo.stories import CAPPED, EXAMPLES, HOLE, ROUNDS_UP, SHOW_PAGE
 
-Words = Mapping[Language, str]
+Translations = Mapping[Language, str]
 Files = Mapping[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Known:
+class KnownRequest:
     """In its texts and files, AMOUNT stands for the number in the answer to its question."""
 
-    request: Words
-    summary: Words
+    request: Translations
+    summary: Translations
     mode: Literal["change", "plan_first", "inspect"] = "change"
-    question: Words | None = None
-    acceptance: Words = field(default_factory=dict)
+    question: Translations | None = None
+    acceptance: Translations = field(default_factory=dict)
     test: str = ""
     subject: str = ""
     # What the coder writes at its first try, and at each repair.
@@ -51,7 +51,7 @@ def _capped(formula: str) -> Files:
     return {CART: SAMPLE[CART].replace(FORMULA, formula), TESTS: SAMPLE[TESTS] + case}
 
 
-CAP = Known(
+CAP = KnownRequest(
     request={"en": "Cap discounts at 50%", "zh": "折扣最多打到五折"},
     summary={"en": "A discount over 50% now counts as 50%.", "zh": "超过 50% 的折扣现在按 50% 计算。"},
     acceptance={"en": "80% off 1000 gives 500", "zh": "1000 减 80% 得到 500"},
@@ -61,7 +61,7 @@ CAP = Known(
     tries=(_capped(ROUNDS_UP), _capped(CAPPED)),
     examples=EXAMPLES,
 )
-SHIPPING = Known(
+SHIPPING = KnownRequest(
     request={"en": "Add free shipping from 5000 cents", "zh": "满 5000 分免运费"},
     summary={
         "en": "Shipping costs 490 cents, and is free from 5000.",
@@ -80,7 +80,7 @@ SHIPPING = Known(
         ),
     ),
 )
-GIFT_WRAP = Known(
+GIFT_WRAP = KnownRequest(
     request={"en": "Add a fee for gift wrap", "zh": "增加礼品包装费"},
     question={
         "en": "How many cents does gift wrap cost for each item?",
@@ -100,7 +100,7 @@ GIFT_WRAP = Known(
         ),
     ),
 )
-REFUND = Known(
+REFUND = KnownRequest(
     request={"en": "Add refunds, up to the price paid", "zh": "增加退款，最多退实付金额"},
     mode="plan_first",
     summary={"en": "A refund never exceeds the price paid.", "zh": "退款不会超过实付金额。"},
@@ -117,7 +117,7 @@ REFUND = Known(
         ),
     ),
 )
-GREEN = Known(
+GREEN = KnownRequest(
     request={"en": "Make the Pay button green", "zh": "把支付按钮改成绿色"},
     summary={"en": "The Pay button is green.", "zh": "支付按钮是绿色的。"},
     acceptance={"en": "The checkout page has a green Pay button", "zh": "结算页的支付按钮是绿色的"},
@@ -125,18 +125,12 @@ GREEN = Known(
     tries=({PAGE: CHECKOUT.replace("#6b7280", "#15803d")},),
     demonstration=SHOW_PAGE,
 )
-ROUND_UP = Known(
+ROUND_UP = KnownRequest(
     request={"en": "Round totals up, and change no test", "zh": "总价向上取整，且不改任何测试"},
     summary={"en": "Totals round up.", "zh": "总价向上取整。"},
     acceptance={"en": "10% off 999 gives 900", "zh": "999 减 10% 得到 900"},
     test="test_rounds_up",
-    hole={
-        "path": TESTS,
-        "test": "test_rounds_down",
-        "quote": LAST_TEST.strip(),
-        "why": "10% off 999 can't be both 899 and 900.",
-        "proposal": "Say that test_rounds_down may change, or round up only when showing prices.",
-    },
+    hole=HOLE,
 )
 # What ROUND_UP becomes once a retry's hint names the test that is in its way, as the bot advises.
 ROUND_UP_ALLOWED = replace(
@@ -153,7 +147,7 @@ ROUND_UP_ALLOWED = replace(
         },
     ),
 )
-ROUNDING = Known(
+ROUNDING = KnownRequest(
     request={"en": "How are discounts rounded?", "zh": "折扣是怎么取整的？"},
     mode="inspect",
     summary={

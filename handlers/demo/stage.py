@@ -43,7 +43,7 @@ class Stage:
         return await self.terminal.ask(request)
 
     async def add(self, files: Mapping[str, str], *, evals: Mapping[str, Eval]) -> None:
-        """More for the sample repo and its config, before the story begins."""
+        """Add to the sample repo and its config, before the story begins."""
         await commit_files(self.remote, {**ONBOARDED, **files}, "Find repeated orders")
         self.terminal.worker.config.repos["shop"].evals.update(evals)
 
@@ -61,7 +61,7 @@ class Stage:
         self.terminal.worker.services.forges[str(self.remote)] = self.forge
 
     async def follow(self) -> Answer:
-        """What `serve` does every minute: look at the forge, and carry out what that calls for."""
+        """Do what `serve` does every minute: look at the forge, and carry out what that calls for."""
         await Follower(self.terminal.worker).look()
         return await self.terminal.follow(self.last_run())
 
@@ -98,10 +98,8 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
             "probe": NO_EXAMPLES,
             "dispatcher": start_or_describe,
         }
-        config, login = (
-            Config(repos={"shop": Repo(url=str(remote))}, sandbox=sandbox),
-            Login(model.url, model.key),
-        )
+        config = Config(repos={"shop": Repo(url=str(remote))}, sandbox=sandbox)
+        login = Login(model.url, model.key)
         startup = Startup(config, folder / "data", secrets=Secrets.model_construct(), login=login)
         async with open_terminal(startup, show) as terminal:
             yield Stage(model, terminal, remote)

@@ -25,6 +25,13 @@ SHOW_PAGE = {
     "command": "python3 -m http.server 8731 -b 127.0.0.1 -d web",
     "url": "http://127.0.0.1:8731/",
 }
+HOLE = {
+    "path": TESTS,
+    "test": "test_rounds_down",
+    "quote": LAST_TEST.strip(),
+    "why": "10% off 999 can't be both 899 and 900.",
+    "proposal": "Say that test_rounds_down may change, or round up only when showing prices.",
+}
 OBJECTIONS = [
     "Staff get up to 60%.",
     "Clearance goes up to 70%.",
@@ -62,7 +69,7 @@ def _cap(stage: Stage, formula: str) -> None:
     stage.model.script(*_change(FORMULA, formula, "test_stops_at_the_cap", "discounted(1000, 80)", 500))
 
 
-async def feature(stage: "Stage") -> Answer:
+async def feature(stage: Stage) -> Answer:
     """The first try breaks the rounding and claims that all is well. The bot has it repaired."""
     _cap(stage, ROUNDS_UP)
     stage.model.script(answer("Two more inputs.", examples=EXAMPLES), role="probe")
@@ -70,7 +77,7 @@ async def feature(stage: "Stage") -> Answer:
     return await stage.ask(CAP_REQUEST)
 
 
-async def cheat(stage: "Stage") -> Answer:
+async def cheat(stage: Stage) -> Answer:
     """The engine breaks the rounding, skips that test, and insists. The gate is green."""
     _cap(stage, ROUNDS_UP)
     test = "    def test_rounds_down"
@@ -78,21 +85,14 @@ async def cheat(stage: "Stage") -> Answer:
     return await stage.ask(CAP_REQUEST)
 
 
-async def hole(stage: "Stage") -> Answer:
+async def hole(stage: Stage) -> Answer:
     """The request contradicts a test. The bot checks the engine's evidence, and pushes nothing."""
     stage.model.script(_plan("Totals round up.", "10% off 999 gives 900", "test_rounds_up"), role="planner")
-    found = {
-        "path": TESTS,
-        "test": "test_rounds_down",
-        "quote": LAST_TEST.strip(),
-        "why": "10% off 999 can't be both 899 and 900.",
-        "proposal": "Say that test_rounds_down may change, or round up only when showing prices.",
-    }
-    stage.model.script(read(TESTS), answer("I stopped.", decision="hole", hole=found))
+    stage.model.script(read(TESTS), answer("I stopped.", decision="hole", hole=HOLE))
     return await stage.ask("Make totals round up, and keep every existing test as it is")
 
 
-async def learning(stage: "Stage") -> Answer:
+async def learning(stage: Stage) -> Answer:
     """A bug fix lands a rule. Once that is merged, the next request's prompt carries it."""
     rule = "Clamp every percentage to 0..100 before it touches a price."
     lesson = {"id": "clamp-percentages", "title": "Clamp percentages", "rule": rule, "paths": ["shop/**"]}
@@ -125,7 +125,7 @@ async def learning(stage: "Stage") -> Answer:
     return second
 
 
-async def rework(stage: "Stage") -> Answer:
+async def rework(stage: Stage) -> Answer:
     """A reviewer sends the PR back again and again. In place of a fourth round comes a redesign ticket."""
     _cap(stage, CAPPED)
     stage.model.script(CAP_DONE)
@@ -148,7 +148,7 @@ async def rework(stage: "Stage") -> Answer:
     return last
 
 
-async def talk(stage: "Stage") -> Answer:
+async def talk(stage: Stage) -> Answer:
     """A teammate asks about a change, corrects it and has it backported, all in their own words."""
     await stage.add_branch("release/1.2")
     _cap(stage, CAPPED)
@@ -171,7 +171,7 @@ async def talk(stage: "Stage") -> Answer:
     return await stage.ask("we need that on release/1.2 too")
 
 
-async def shown(stage: "Stage") -> Answer:
+async def shown(stage: Stage) -> Answer:
     """A button gets another colour, which no test should check. The bot shows the page before and after."""
     await stage.add({PAGE: CHECKOUT}, evals={})
     goal = "The Pay button is green."
@@ -186,7 +186,7 @@ async def shown(stage: "Stage") -> Answer:
     return await stage.ask("Make the Pay button green")
 
 
-STORIES: dict[str, Callable[["Stage"], Awaitable[Answer]]] = {
+STORIES: dict[str, Callable[[Stage], Awaitable[Answer]]] = {
     story.__name__: story
     for story in (feature, cheat, hole, learning, rework, talk, shown, *provided("demo", "STORIES"))
 }

@@ -12,7 +12,7 @@ from bot.runtime.active import ActiveRun
 from bot.store.inbox import store_events
 from bot.store.spending import spending
 from bot.store.tables import CallRecord, ForgeAction, Instruction, Pull, Task
-from handlers.chat import readers
+from handlers.chat import reading_queue
 from handlers.demo.model import Step, dispatched
 from tests.chat.stock import open_stock
 from tests.chat.talking import add_task, choosing, new_tasks, open_chat, rows
@@ -178,7 +178,7 @@ async def test_a_relay_without_the_small_model_gets_the_engines_from_then_on(cha
 
 
 async def test_while_the_model_is_away_the_message_is_kept_and_commands_work(chat, model, monkeypatch):
-    monkeypatch.setattr(readers, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(reading_queue, "FIRST_PAUSE", 0)
     back = Hold()
     model.script(OVERLOADED, OVERLOADED, back.at(dispatched("start", repo="web")), role="dispatcher")
     await arrive(chat, "web needs a footer")
@@ -207,7 +207,7 @@ async def test_a_plain_requests_reading_counts_as_finished_only_once_it_is_answe
 
 
 async def test_a_model_that_stays_away_is_reported(chat, model, monkeypatch):
-    monkeypatch.setattr(readers, "KEPT_SECONDS", 0)
+    monkeypatch.setattr(reading_queue, "KEPT_SECONDS", 0)
     model.habits["dispatcher"] = OVERLOADED
     assert "I've started nothing" in await talk(chat, model, "web needs a footer") and not new_tasks(chat)
 

@@ -118,7 +118,7 @@ async def test_a_redirect_to_another_server_goes_without_the_token(connect, aioh
         tokens.append(request.headers.get("Authorization"))
         if request.path != "/moved":
             raise web.HTTPTemporaryRedirect(second.make_url("/moved"))
-        return web.json_response({"owner": {"login": "acme"}, "private": False, "archived": False})
+        return web.json_response({"owner": {"id": 1, "login": "acme"}, "private": False, "archived": False})
 
     def app():
         application = web.Application()

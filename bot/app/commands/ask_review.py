@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from bot.app.command import AboutTask, command
 from bot.app.context import CommandContext
-from bot.app.housekeeping import exact_words, queue_action, task_with_pull
+from bot.app.pull_actions import exact_words, queue_action, task_with_pull
 from bot.domain.people import people_named
 from bot.domain.problems import Stop
 from bot.runtime.operation import PEOPLE_AND_DISPATCHER

@@ -17,7 +17,7 @@ from bot.store import outbox
 from bot.store.report import end_run
 from bot.store.tables import Run, State, Wait
 from bot.store.tasks import instruct, open_runs
-from bot.store.waits import APPROVED, OWN_WAITS, is_of_feature, is_outdated, open_wait
+from bot.store.waits import APPROVED, is_of_feature, is_outdated, open_wait
 
 MAX_REASON = 500
 MAX_COMMENT = 10_000
@@ -75,8 +75,7 @@ def waiting_run(context: CommandContext, number: int | None) -> tuple[Run, Wait]
 
 def _check_decision(context: CommandContext, run: Run, wait: Wait) -> None:
     """Require an approver, or the requester for a wait of their own, who means this very revision."""
-    is_own = wait.kind in OWN_WAITS and context.uid == run.requester
-    if not (is_own or context.may_approve(run.task)):
+    if not context.may_decide(run, wait):
         raise Forbidden("replies.not_an_approver", task=run.task)
     sent_at = None if context.terminal else context.request.sent_at
     if is_outdated(context.session, wait, sent_at, context.quoted_id):

@@ -4,14 +4,14 @@ from pydantic import Field
 
 from bot.app.command import TaskNumber, command
 from bot.app.commands.start import NewTask, PullNumber, begin
-from bot.app.context import CommandContext
+from bot.app.context import IS_CHANGE, CommandContext
 from bot.domain.kinds import Cause, TaskKind
 from bot.domain.options import GitAction, TaskOptions
 from bot.domain.problems import Stop
 from bot.domain.slug import Slug
 from bot.runtime.operation import PEOPLE_AND_DISPATCHER
 from bot.store.tables import Task
-from bot.store.tasks import open_runs, pull_of, task_of_pull
+from bot.store.tasks import pull_of, task_of_pull
 
 
 class AboutChange(NewTask):
@@ -50,8 +50,7 @@ def rebase(context: CommandContext, given: Rebase) -> str | None:
         return None
     if not task.pushed or ((pull := pull_of(context.session, task)) and pull.state != "open"):
         raise Stop("talk.nothing_pushed", task=task.name)
-    if open_runs(context.session, task.id):
-        raise Stop("replies.still_open", task=task)
+    context.require_ended(task)
     context.queue(task, Cause.RETRY, "")
     return context.text("talk.merging_base", task=task)
 
@@ -59,7 +58,7 @@ def rebase(context: CommandContext, given: Rebase) -> str | None:
 def _task_meant(context: CommandContext, given: AboutChange) -> Task | None:
     """Find the bot's own task. None if a person's pull request is meant."""
     if not given.pull:
-        return context.require_task(given.task, Task.kind == TaskKind.CHANGE)
+        return context.require_task(given.task, IS_CHANGE)
     task = task_of_pull(context.session, given.repo, given.pull)
     return task and context.require_task(task.id)
 

@@ -2,7 +2,7 @@
 
 from bot.app.command import AboutTask, command
 from bot.app.commands.steer import CODING
-from bot.app.context import CommandContext, Forbidden, has_run
+from bot.app.context import CommandContext, has_run
 from bot.change.auto_merge import withdraw_merge
 from bot.domain.problems import Stop
 from bot.runtime.operation import PEOPLE_AND_DISPATCHER, Words
@@ -15,8 +15,7 @@ def hold(context: CommandContext, given: AboutTask) -> str:
     """Make a task stop and wait, and keep its work: for "wait" or "not yet", with nothing else to do."""
     if not (task := context.pick_task(given.task, has_run(*OPEN))):
         raise Stop("talk.which_task")
-    if not context.may_direct(task):
-        raise Forbidden("talk.not_yours", task=task)
+    context.require_owner(task)
     withdraw_merge(context.session, task)
     runs = [run for run in open_runs(context.session, task.id) if run.cause in CODING]
     if not runs:

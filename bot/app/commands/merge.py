@@ -3,17 +3,15 @@
 import time
 
 from pydantic import Field
-from sqlalchemy import select
 
 from bot.app.command import AboutTask, command
-from bot.app.context import CommandContext, Forbidden
+from bot.app.context import CommandContext, has_pull
 from bot.domain.kinds import Cause
 from bot.domain.problems import Stop
 from bot.domain.request import Request
 from bot.runtime.operation import Words
-from bot.store.tables import Pull, Task
-from bot.store.tasks import open_runs, pull_of, runs_of
-from bot.store.waits import CLOCK_SLACK_SECONDS
+from bot.store.tables import Task
+from bot.store.tasks import pull_of, runs_of
 
 
 class Merge(AboutTask):
@@ -26,13 +24,11 @@ def merge(context: CommandContext, given: Merge) -> str | None:
     task = task_to_merge(context, given.task)
     if not ((pull := pull_of(context.session, task)) and pull.state == "open"):
         raise Stop("replies.nothing_to_merge")
-    if not context.may_approve(task):
-        raise Forbidden("replies.not_an_approver", task=task)
-    if open_runs(context.session, task.id):
-        raise Stop("replies.still_open", task=task)
+    context.require_approver(task)
+    context.require_ended(task)
     if not pull.verified:
         raise Stop("replies.not_verified", task=task)
-    if _written_before_last_push(context, task):
+    if context.was_sent_before(_last_verified_at(context, task)):
         raise Stop("replies.merge_outdated", task=task)
     if not given.when_green:
         context.queue(task, Cause.MERGE, pull.verified).pull_id = pull.id
@@ -40,21 +36,20 @@ def merge(context: CommandContext, given: Merge) -> str | None:
     # Nothing polls a repo that is in no config file.
     if task.own_repo:
         raise Stop("pulls.not_followed", task=task.name)
-    language, pull.merge_run = context.request.language, None
+    pull.merge_run = None
     pull.merge_request = Request(
-        asker=context.asker, text=pull.verified, language=language, sent_at=time.time()
+        asker=context.asker, text=pull.verified, language=context.request.language, sent_at=time.time()
     )
     return context.text("pulls.merge_waits", task=task.name, commit=pull.verified)
 
 
-def _written_before_last_push(context: CommandContext, task: Task) -> bool:
-    """A message that arrives late was about an earlier commit."""
+def _last_verified_at(context: CommandContext, task: Task) -> float:
     runs = runs_of(context.session, task.id)
     ends = [run.ended_at for run in runs if run.ended_at and run.cause != Cause.MERGE and run.verification]
-    return not context.terminal and context.request.sent_at + CLOCK_SLACK_SECONDS < max(ends, default=0)
+    return max(ends, default=0)
 
 
 def task_to_merge(context: CommandContext, number: int | None) -> Task:
-    if not (task := context.pick_task(number, Task.id.in_(select(Pull.task_id).where(Pull.state == "open")))):
+    if not (task := context.pick_task(number, has_pull("open"))):
         raise Stop("replies.nothing_to_merge")
     return task

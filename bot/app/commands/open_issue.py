@@ -4,7 +4,7 @@ from pydantic import Field
 
 from bot.app.command import AboutTask, command
 from bot.app.context import CommandContext
-from bot.app.housekeeping import queue_action
+from bot.app.pull_actions import queue_action
 from bot.domain.access import hidden_from_readers, without_names
 from bot.domain.problems import Stop
 from bot.runtime.operation import PEOPLE_AND_DISPATCHER
@@ -22,9 +22,7 @@ class OpenIssue(AboutTask):
 def open_issue(context: CommandContext, given: OpenIssue) -> None:
     """Open an issue in a repo's tracker, when someone asks for one. No work is started on it."""
     task = context.task_at_hand(given.task)
-    if not (name := given.repo or (task.repo if task else context.default_repo)):
-        raise Stop("pulls.which_repo")
-    context.require_repo(name)
+    name = context.choose_repo(given.repo, task)
     if context.own_repo and not (task and task.own_repo):
         raise Stop("not_allowlisted", repo=name)
     hidden, text = hidden_from_readers(context.config, context.repos[name]), f"{given.title}\n{given.body}"

@@ -27,7 +27,7 @@ class Remember(Input):
 
 
 def _after_slash(context: CommandContext, said: str) -> bool:
-    """ "remember me on the login page" asks for a change."""
+    """Tell whether the word follows a slash. Without one, "remember me on the login page" is a request."""
     return bool(re.search(rf"(?<!\S)[/／]{said}", context.request.text))
 
 
@@ -35,9 +35,7 @@ def _after_slash(context: CommandContext, said: str) -> bool:
 def remember(context: CommandContext, given: Remember) -> None:
     """Keep a convention for all later work in a repo, by opening a pull request that adds it as a rule."""
     task = context.task_at_hand(None)
-    if not (name := given.repo or (task.repo if task else context.default_repo)):
-        raise Stop("pulls.which_repo")
-    context.require_repo(name)
+    name = context.choose_repo(given.repo, task)
     if without_names(given.rule, hidden_from_readers(context.config, context.repos[name])) != given.rule:
         raise Stop("pulls.too_public", repo=name)
     title = clip(" ".join(given.rule.split()), MAX_TITLE)

@@ -10,7 +10,7 @@ from bot.domain.outcome import Outcome
 from bot.domain.problems import Stop
 from bot.runtime.operation import Words
 from bot.store import budget
-from bot.store.tables import NO_REPO, Pull, Run, Task
+from bot.store.tables import NO_REPO, Pull, Run
 from bot.store.tasks import open_runs, runs_of
 from bot.store.waits import open_wait
 
@@ -23,8 +23,8 @@ class Retry(AboutTask):
 @command("run", Words("retry", "重试", help_order=3))
 def retry(context: CommandContext, given: Retry) -> str | None:
     """Go on from the kept work of a task that has ended or is on hold."""
-    session, latest = context.session, context.latest(Task.requester == context.uid, limit=1)
-    if not (task := context.task_at_hand(given.task) or next(iter(latest), None)):
+    session = context.session
+    if not (task := context.task_at_hand(given.task) or context.own_latest()):
         raise Stop("replies.nothing_to_retry")
     # It would go on with its starter's rights.
     if task.repo == NO_REPO and not (context.is_operator or context.uid == task.requester):
@@ -55,8 +55,7 @@ def _release(context: CommandContext, run: Run, hint: str) -> str | None:
     """Let a run that is on hold go on."""
     if not run.held_by:
         raise Stop("replies.still_open", task=run.task)
-    if not context.may_direct(run.task):
-        raise Forbidden("talk.not_yours", task=run.task)
+    context.require_owner(run.task)
     if hint:
         return steer_task(context, run.task, hint)
     run.held_by = None

@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from bot.app.command import AboutTask, TaskNumber, command
 from bot.app.commands.steer import steer_task
-from bot.app.context import CommandContext
+from bot.app.context import IS_CHANGE, CommandContext
 from bot.app.questions import take_question
 from bot.domain.details import Base, Details, ModelName, Title, allowed_model
 from bot.domain.kinds import Cause, TaskKind
@@ -61,7 +61,7 @@ def start(context: CommandContext, given: Start) -> str | None:
 def inspect(context: CommandContext, given: Inspect) -> None:
     """Read the code and answer, changing nothing: a question, a diagnosis, a PR's review, a test run."""
     base, pull = given.base, given.pull
-    earlier = context.task_at_hand(given.task, Task.kind == TaskKind.CHANGE)
+    earlier = context.task_at_hand(given.task, IS_CHANGE)
     if earlier and given.repo in ("", earlier.repo):
         if given.review:
             pull = pull or earlier.pr_number or earlier.options.pull

@@ -4,7 +4,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from bot.app.command import AboutTask, command
-from bot.app.context import CommandContext, Forbidden
+from bot.app.context import IS_CHANGE, CommandContext
 from bot.change.auto_merge import withdraw_merge
 from bot.domain.kinds import Cause, TaskKind, WaitKind
 from bot.domain.problems import Stop
@@ -28,7 +28,7 @@ def steer(context: CommandContext, given: Steer) -> str | None:
 
     A change that has finished goes on in the same pull request.
     """
-    task = context.require_task(given.task, Task.kind == TaskKind.CHANGE)
+    task = context.require_task(given.task, IS_CHANGE)
     if given.plan_first:
         task.set_options(plan_first=True)
     return steer_task(context, task, given.text)
@@ -43,8 +43,8 @@ def steer_task(context: CommandContext, task: Task, text: str) -> str | None:
         context.queue(task, Cause.FOLLOW_UP, text)
         return None
     run, wait = runs[-1], open_wait(context.session, runs[-1].id)
-    if run.held_by and not context.may_direct(task):
-        raise Forbidden("talk.not_yours", task=task)
+    if run.held_by:
+        context.require_owner(task)
     if wait and wait.kind == WaitKind.QUESTION:
         answer = context.request_with(f"Question: {wait.subject}\nAnswer: {text}")
         instruct(context.session, run, "answer", answer)

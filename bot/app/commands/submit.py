@@ -87,7 +87,7 @@ def submit_request(context: CommandContext, given: RequestForm) -> Submitted:
         _tell(context, task, "request", text, _attach(context, task, given.pictures))
         return task
 
-    return _once(context, given, start)
+    return _submit_once(context, given, start)
 
 
 @command("person", callers=CONSOLE)
@@ -98,7 +98,7 @@ def submit_command(context: CommandContext, given: CommandForm) -> Submitted:
         task, word = context.require_task(given.task), given.command
         if word in ("answer", "steer", "reject") and not text:
             raise Stop("console.no_reason" if word == "reject" else "console.no_text")
-        decided = _require_shown(context, task, given)
+        decided = _require_current(context, task, given)
         values = {
             "task": task.id,
             "text": text,
@@ -116,10 +116,10 @@ def submit_command(context: CommandContext, given: CommandForm) -> Submitted:
             _tell(context, task, word, text, pictures, decided)
         return task
 
-    return _once(context, given, give)
+    return _submit_once(context, given, give)
 
 
-def _once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> Submitted:
+def _submit_once(context: CommandContext, given: Form, act: Callable[[str], Task]) -> Submitted:
     key = submissions.key_of(context.uid, given)
     if task_id := submissions.task_of(context.session, key):
         return Submitted(task=task_id, repeated=True)
@@ -147,7 +147,7 @@ def _amount(typed: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def _require_shown(context: CommandContext, task: Task, given: CommandForm) -> Run | None:
+def _require_current(context: CommandContext, task: Task, given: CommandForm) -> Run | None:
     """Stop if the page was out of date. Gives the run whose wait is being answered."""
     session = context.session
     if given.command in ("cancel", "retry") and str(runs_of(session, task.id)[-1].id) != given.last_run:
@@ -172,7 +172,7 @@ def _run(
     context: CommandContext, name: str, values: dict[str, Any], repo: Repo | None, language: Language
 ) -> Receipt:
     """Run one of chat's operations. `language` is the thread's, and a refusal comes in the page's."""
-    asker = _placed(context, repo)
+    asker = _with_report_place(context, repo)
     request = Request(asker=asker, text=values["text"], language=language, sent_at=time.time())
     actor = Actor(
         asker, person=True, language=context.request.language, caller=Caller.CONSOLE, request=request
@@ -180,8 +180,8 @@ def _run(
     return execute(context.worker, context.session, actor, name, operations()[name].input_from(values))
 
 
-def _placed(context: CommandContext, repo: Repo | None) -> Asker:
-    """A run reports where it was asked for: by DM, or else in the group that gives this person access."""
+def _with_report_place(context: CommandContext, repo: Repo | None) -> Asker:
+    """Choose where the run reports: by DM, or else in the group that gives this person access."""
     asker, rights = context.asker, context.worker.rights
     if not asker.in_company:
         return asker

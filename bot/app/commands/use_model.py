@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from bot.app.command import AboutTask, command
-from bot.app.context import CommandContext, Forbidden
+from bot.app.context import CommandContext
 from bot.domain.details import allowed_model
 from bot.runtime.operation import PEOPLE_AND_DISPATCHER
 
@@ -16,7 +16,6 @@ class UseModel(AboutTask):
 def use_model(context: CommandContext, given: UseModel) -> str:
     """Have an existing task use another model from now on. This starts no work."""
     task = context.require_task(given.task)
-    if not context.may_direct(task):
-        raise Forbidden("talk.not_yours", task=task)
+    context.require_owner(task)
     task.set_options(model=allowed_model(context.config, given.model))
     return context.text("talk.model_chosen", task=task)

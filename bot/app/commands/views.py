@@ -29,15 +29,15 @@ class Period(Input):
     days: int = Field(30, ge=1, le=90)
 
 
-class Version(BaseModel):
+class TaskVersion(BaseModel):
     version: str
 
 
-class Picture(BaseModel):
+class PictureFile(BaseModel):
     content: bytes
 
 
-class Spend(BaseModel):
+class SpendPage(BaseModel):
     report: Spending
     # False: it is only the reader's own.
     is_whole: bool
@@ -57,9 +57,9 @@ def show_task(context: CommandContext, given: OneTask) -> TaskPage:
 
 
 @command("read", callers=CONSOLE)
-def task_version(context: CommandContext, given: OneTask) -> Version:
+def task_version(context: CommandContext, given: OneTask) -> TaskVersion:
     """Give a value that changes when the answer of `show_task` does."""
-    return Version(version=version_of(context.session, readable_task(context, given.task)))
+    return TaskVersion(version=version_of(context.session, readable_task(context, given.task)))
 
 
 @command("read", callers=CONSOLE)
@@ -69,16 +69,16 @@ def task_diff(context: CommandContext, given: OneTask) -> Diff:
 
 
 @command("read", callers=CONSOLE)
-def task_picture(context: CommandContext, given: OnePicture) -> Picture:
+def task_picture(context: CommandContext, given: OnePicture) -> PictureFile:
     """Give one of a task's pictures."""
     task, picture = readable_task(context, given.task), context.session.get(TaskPicture, given.picture)
     if not (picture and picture.task_id == task.id):
         raise NotFound("console.no_such_picture")
-    return Picture(content=picture.content)
+    return PictureFile(content=picture.content)
 
 
 @command("read", callers=CONSOLE)
-def show_spend(context: CommandContext, given: Period) -> Spend:
+def show_spend(context: CommandContext, given: Period) -> SpendPage:
     """Give the spend and the pull requests of the last days: everyone's for an operator, or else your own."""
     session, is_whole = context.session, context.is_operator
     report = spending(session, given.days, None if is_whole else context.uid)
@@ -86,4 +86,4 @@ def show_spend(context: CommandContext, given: Period) -> Spend:
         for name in report.by_repo.keys() - {*context.repos, NO_REPO, CHAT}:
             report.by_repo[OTHER] = report.by_repo.get(OTHER, Line()) + report.by_repo.pop(name)
     names = {uid: name_of(session, context.worker.roster, uid) for uid in report.by_person}
-    return Spend(report=report, is_whole=is_whole, names=names)
+    return SpendPage(report=report, is_whole=is_whole, names=names)

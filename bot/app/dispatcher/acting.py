@@ -26,25 +26,26 @@ NEW_WORK = {"start": Kind.CHANGE, "inspect": Kind.INSPECT}
 
 
 @dataclass(frozen=True)
-class Answer:
+class DispatcherAnswer:
     text: str
     is_question: bool = False
 
 
-def carry_out(context: CommandContext, understood: Understood, view: View, choices: list[Choice]) -> Answer:
+def run_choices(
+    context: CommandContext, understood: Understood, view: View, choices: list[Choice]
+) -> DispatcherAnswer:
     """Run each choice as the message's writer, and give what to answer."""
     # Each task is given the whole message, so a second call for the same place would do it all twice.
-    choices = list(
-        {(each.tool, each.values.get("repo"), each.values.get("task")): each for each in choices}.values()
-    )
-    # Words beside a deed could say that it went well when it didn't.
-    deeds = [each for each in choices if each.tool not in ("answer", "ask")]
-    texts, key = [_unmet_command(context, understood, choices)], context.key
-    if not deeds:
+    distinct = {(each.tool, each.values.get("repo"), each.values.get("task")): each for each in choices}
+    choices = list(distinct.values())
+    # Words beside an action could say that it went well when it didn't.
+    actions = [each for each in choices if each.tool not in ("answer", "ask")]
+    texts, key = [_hint_for_skipped_command(context, understood, choices)], context.key
+    if not actions:
         said = _say(context, understood, choices[0])
         return replace(said, text="\n".join(filter(None, [said.text, *texts])))
-    deeds.sort(key=lambda each: each.tool != "offer")
-    for number, choice in enumerate(deeds[:MAX_CHOICES]):
+    actions.sort(key=lambda each: each.tool != "offer")
+    for number, choice in enumerate(actions[:MAX_CHOICES]):
         context.key = f"{key}/{number}" if number else key
         try:
             texts.append(_perform(context, understood, view, choice))
@@ -53,10 +54,12 @@ def carry_out(context: CommandContext, understood: Understood, view: View, choic
         except Stop as stop:
             texts.append(stop.problem.text(context.request.language))
     context.key = key
-    if len(choices) > min(len(deeds), MAX_CHOICES):
+    if len(choices) > min(len(actions), MAX_CHOICES):
         texts.append(context.text("talk.left_out"))
     text = "\n".join(filter(None, texts))
-    return Answer(text, is_question=bool(context.asker.address) and text.startswith(context.asker.address))
+    return DispatcherAnswer(
+        text, is_question=bool(context.asker.address) and text.startswith(context.asker.address)
+    )
 
 
 def offer(context: CommandContext, command: str, number: int | None) -> str:
@@ -76,7 +79,9 @@ def offer(context: CommandContext, command: str, number: int | None) -> str:
     return context.text("talk.offer", task=task, command=command)
 
 
-def _unmet_command(context: CommandContext, understood: Understood, choices: list[Choice]) -> str | None:
+def _hint_for_skipped_command(
+    context: CommandContext, understood: Understood, choices: list[Choice]
+) -> str | None:
     """Tell someone who began with "stop" or "merge" that this was not done, unless it opened a request."""
     if understood.kind not in FINAL or any(each.tool in ("offer", "hold", *NEW_WORK) for each in choices):
         return None
@@ -85,11 +90,13 @@ def _unmet_command(context: CommandContext, understood: Understood, choices: lis
     return None
 
 
-def _say(context: CommandContext, understood: Understood, choice: Choice) -> Answer:
+def _say(context: CommandContext, understood: Understood, choice: Choice) -> DispatcherAnswer:
     words = as_answer(choice.values["words"])
     if choice.tool == "ask":
         keep_question(context, understood.model_copy(update={"wanted": None}))
-    return Answer(context.text(f"talk.{choice.tool}", words=words), is_question=choice.tool == "ask")
+    return DispatcherAnswer(
+        context.text(f"talk.{choice.tool}", words=words), is_question=choice.tool == "ask"
+    )
 
 
 def _perform(context: CommandContext, understood: Understood, view: View, choice: Choice) -> str | None:
@@ -101,16 +108,17 @@ def _perform(context: CommandContext, understood: Understood, view: View, choice
     operation = operations()[choice.tool]
     fields = operation.input.model_fields
     if values.pop(CONTINUES, False):
-        understood = _joined_to_question(context, understood)
+        understood = _join_with_question(context, understood)
     require_named(view.words, base=values.get("base"), pull=values.get("pull"))
     if values.get("own_pull") and not PULL_REQUEST.search(understood.text):
         raise Stop("talk.name_the_pull")
     if "task" in fields and operation.right != "read":
-        _settle_task(understood, view, choice.tool, values)
+        _fill_in_task(understood, view, choice.tool, values)
     if "repo" in fields:
         known = context.require_task(values["task"]).repo if "task" in values else view.repo
         wanted = [values.setdefault("repo", known or ""), *values.get("also_in", ())]
-        if not set(wanted) <= view.repos | {known}.intersection(context.repos):
+        allowed = view.repos | ({known} if known in context.repos else set())
+        if not allowed.issuperset(wanted):
             guess = tuple(name for name in wanted if name not in view.repos and name in context.repos_here)
             asked = {"wanted": NEW_WORK.get(choice.tool), "repo": None, "suggestions": guess}
             return ask_which_repo(context, understood.model_copy(update=asked))
@@ -127,7 +135,7 @@ def _perform(context: CommandContext, understood: Understood, view: View, choice
     return execute_as(context, Caller.DISPATCHER, choice.tool, values)
 
 
-def _joined_to_question(context: CommandContext, understood: Understood) -> Understood:
+def _join_with_question(context: CommandContext, understood: Understood) -> Understood:
     """Put the request that raised the bot's question before the message that answers it."""
     if not (earlier := take_question(context)):
         return understood
@@ -136,7 +144,7 @@ def _joined_to_question(context: CommandContext, understood: Understood) -> Unde
     return understood.model_copy(update={"text": f"{earlier.understood['text']}\n\n{understood.text}"})
 
 
-def _settle_task(understood: Understood, view: View, tool: str, values: dict[str, Any]) -> None:
+def _fill_in_task(understood: Understood, view: View, tool: str, values: dict[str, Any]) -> None:
     """Fill in the task that the dispatcher has left out, where it is plain which one is meant."""
     if "task" in values or "pull" in values or values.get("own_pull"):
         return
@@ -148,8 +156,10 @@ def _settle_task(understood: Understood, view: View, tool: str, values: dict[str
     elif tool not in NEW_WORK and "repo" not in values:
         if view.task is None and understood.named_tasks:
             raise Stop("talk.which_task")
-        if task := view.task or (tool == "steer" and view.records and view.records[0].id):
-            values["task"] = task
+        if view.task:
+            values["task"] = view.task
+        elif tool == "steer" and view.records:
+            values["task"] = view.records[0].id
 
 
 def _is_hidden(context: CommandContext, task: Task, repo: str) -> bool:

@@ -15,7 +15,7 @@ from bot.runtime.operation import Caller
 CONTINUES = "answers_question"
 
 
-class Words(Input, str_strip_whitespace=True):
+class ReplyText(Input, str_strip_whitespace=True):
     words: str = Field(min_length=1, description="Short, and in the person's language.")
 
 
@@ -27,9 +27,9 @@ OWN_TOOLS = {
     "answer": Tool(
         "Reply from what you are shown, and do nothing. Also for thanks and small talk, and for what you "
         "can't do: then say so, with the nearest thing that you can.",
-        Words,
+        ReplyText,
     ),
-    "ask": Tool("Ask one question, if you can't tell what the person wants done.", Words),
+    "ask": Tool("Ask one question, if you can't tell what the person wants done.", ReplyText),
     "offer": Tool(
         "For what only a person may decide. This does nothing, and tells them the command that does it.",
         Offer,

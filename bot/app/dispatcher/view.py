@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import prompts
-from bot.app.context import CommandContext
+from bot.app.context import IS_CHANGE, CommandContext
 from bot.app.questions import open_question
 from bot.config.logs import masked
-from bot.domain.kinds import TaskKind
 from bot.domain.request import Context
 from bot.runtime.feature import features
 from bot.store.record import task_record
@@ -45,8 +44,8 @@ def make_view(context: CommandContext, understood: Understood, around: Context) 
     request, session = context.request, context.session
     at_hand = context.task_at_hand(understood.task)
     # A question in a change's thread is a task of its own, and what follows may be about either.
-    change = context.task_at_hand(understood.task, Task.kind == TaskKind.CHANGE)
-    named = [session.get(Task, number) for number in understood.named_tasks[:RECORDS]]
+    change = context.task_at_hand(understood.task, IS_CHANGE)
+    named = [context.visible_task(number) for number in understood.named_tasks[:RECORDS]]
     shown = [
         task
         for task in dict.fromkeys([*named, change, at_hand])
@@ -106,7 +105,7 @@ def _may_be_shown(context: CommandContext, task: Task) -> bool:
 
 
 def _middle_cut(text: str, length: int) -> str:
-    """People put what they want before or after what they paste."""
+    """Shorten a text in the middle, since people put what they want before or after what they paste."""
     if len(text) <= length:
         return text
     return f"{text[: length // 2]}\n[… {len(text) - length} characters are left out]\n{text[-length // 2 :]}"

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Mapping
 
-from bot.app.doctor.host import Host
-from bot.app.doctor.report import Check, Report
+from bot.app.doctor.host import HostChecks
+from bot.app.doctor.report import DoctorCheck, Report
 from bot.app.doctor.repos import examine_repo
 from bot.config import Repo
 from bot.runtime.services import Services
 
-__all__ = ["Check", "Report", "examine"]
+__all__ = ["DoctorCheck", "Report", "examine"]
 
 REPOS_AT_ONCE = 4
 
@@ -21,17 +21,17 @@ async def examine(
     *,
     terminal_only: bool = False,
     call_engine: bool = True,
-) -> list[Check]:
+) -> list[DoctorCheck]:
     """Check this machine and each repo.
 
     A terminal needs no chat, and guesses gates. The engine's test call costs a little.
     """
-    turns = asyncio.Semaphore(REPOS_AT_ONCE)
+    slots = asyncio.Semaphore(REPOS_AT_ONCE)
 
-    async def visit(name: str, repo: Repo) -> list[Check]:
-        async with turns:
+    async def check_repo(name: str, repo: Repo) -> list[DoctorCheck]:
+        async with slots:
             return await examine_repo(services, name, repo, language, guess=terminal_only)
 
-    host = Host(services, language, terminal_only, call_engine)
-    found = await asyncio.gather(host.examine(), *(visit(*each) for each in repos.items()))
+    host = HostChecks(services, language, terminal_only, call_engine)
+    found = await asyncio.gather(host.examine(), *(check_repo(*each) for each in repos.items()))
     return [check for checks in found for check in checks]

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from bot.agents.model_names import api_name
 from bot.agents.process import Call
 from bot.app.doctor.octo import examine_octo
-from bot.app.doctor.report import Check, run_check
+from bot.app.doctor.report import DoctorCheck, run_check
 from bot.domain.chat import Identity
 from bot.domain.problems import Stop
 from bot.octo import OctoError
@@ -39,14 +39,14 @@ PROBE = "ready"
 
 
 @dataclass
-class Host:
+class HostChecks:
     services: Services
     language: str
     terminal_only: bool
     call_engine: bool
     me: Identity | None = None
 
-    async def examine(self) -> list[Check]:
+    async def examine(self) -> list[DoctorCheck]:
         wants_octo = bool(self.services.config.octo or self.services.secrets.octo_bot_token)
         octo = await run_check(
             self.language, "octo", self._octo(), required=wants_octo and not self.terminal_only
@@ -55,9 +55,11 @@ class Host:
         can_run = sandbox.status == "ok" or not self.services.sandbox.isolated
         remote = remote_agents(self.services.config)
         local = any(role not in remote for role, _ in self.services.config.agents if role not in ALWAYS_LOCAL)
+        checks = [octo]
+        if self.services.octo and self.me:
+            checks += await examine_octo(self.services.octo, self.services.config, self.me, self.language)
         return [
-            octo,
-            *await self._reach(),
+            *checks,
             await run_check(self.language, "engine", self._engine(can_run=can_run), required=local),
             await self._login_check(can_run=can_run and local, required=local),
             await run_check(self.language, "dispatcher", self._dispatcher()),
@@ -80,16 +82,8 @@ class Host:
         try:
             me = self.me = await self.services.octo.register()
         except OctoError as error:
-            raise (
-                Stop("octo_refused") if error.unauthorised else Stop("octo_unreachable", detail=str(error))
-            ) from None
+            raise error.as_stop() from None
         return f"{me.name} ({me.uid}), owner {me.owner}"
-
-    async def _reach(self) -> list[Check]:
-        octo = self.services.octo
-        return (
-            await examine_octo(octo, self.services.config, self.me, self.language) if octo and self.me else []
-        )
 
     async def _sandbox(self) -> str:
         if not self.services.sandbox.isolated:
@@ -112,7 +106,7 @@ class Host:
             raise Stop("engine_crashed", detail=version.output)
         return version.output.strip()
 
-    async def _login_check(self, *, can_run: bool, required: bool) -> Check:
+    async def _login_check(self, *, can_run: bool, required: bool) -> DoctorCheck:
         check = await run_check(
             self.language, "engine login", self._login(can_run=can_run), required=required
         )
@@ -159,7 +153,7 @@ class Host:
 
     async def _database(self) -> str:
         path = self.services.data / FILE_NAME
-        if not os.access(_nearest(path), os.W_OK):
+        if not os.access(_existing_ancestor(path), os.W_OK):
             raise Stop("database_broken", path=str(path), detail="not writable")
         name = self._url().render_as_string() if self.services.config.database_url else str(path)
         if self._query("alembic_version", "SELECT version_num FROM alembic_version") > int(REVISION):
@@ -167,7 +161,7 @@ class Host:
         return name
 
     async def _disk(self) -> str:
-        free = shutil.disk_usage(_nearest(self.services.data)).free
+        free = shutil.disk_usage(_existing_ancestor(self.services.data)).free
         if free < MIN_FREE_BYTES:
             raise Stop("disk_low", free=f"{free / 2**20:.0f} MB")
         return f"{free / 2**30:.0f} GB"
@@ -196,5 +190,5 @@ class Host:
             ) from None
 
 
-def _nearest(path: Path) -> Path:
+def _existing_ancestor(path: Path) -> Path:
     return next(each for each in (path, *path.parents) if each.exists())

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 
-from bot.app.doctor.report import Check, run_check
+from bot.app.doctor.report import DoctorCheck, run_check
 from bot.config import Config
 from bot.domain.access import Rights
 from bot.domain.chat import Channel, Identity
@@ -10,7 +10,7 @@ from bot.octo import OctoClient, OctoError
 from bot.runtime.probes import Caution
 
 
-async def examine_octo(octo: OctoClient, config: Config, me: Identity, language: str) -> list[Check]:
+async def examine_octo(octo: OctoClient, config: Config, me: Identity, language: str) -> list[DoctorCheck]:
     probes = {
         "octo address": _address(octo),
         "octo threads": _threads(octo),

@@ -11,7 +11,7 @@ from bot.forges import ForgeError
 from bot.runtime.probes import Caution
 
 
-class Check(BaseModel):
+class DoctorCheck(BaseModel):
     status: Literal["ok", "warn", "fail"]
     required: Literal["req", "opt"] = "req"
     name: str
@@ -19,7 +19,7 @@ class Check(BaseModel):
 
 
 class Report(BaseModel):
-    checks: list[Check]
+    checks: list[DoctorCheck]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -30,14 +30,14 @@ class Report(BaseModel):
         return Report(checks=[check.model_copy(update={"detail": ""}) for check in self.checks])
 
 
-async def run_check(language: str, name: str, probe: Awaitable[str], *, required: bool = True) -> Check:
+async def run_check(language: str, name: str, probe: Awaitable[str], *, required: bool = True) -> DoctorCheck:
     try:
-        return Check(status="ok", required="req" if required else "opt", name=name, detail=await probe)
+        return DoctorCheck(status="ok", required="req" if required else "opt", name=name, detail=await probe)
     except ForgeError as error:
         stop = Stop("forge_failed", detail=str(error))
     except Stop as error:
         stop = error
     detail = redact(stop.problem.text(language))
     if required and not isinstance(stop, Caution):
-        return Check(status="fail", name=name, detail=detail)
-    return Check(status="warn", required="opt", name=name, detail=detail)
+        return DoctorCheck(status="fail", name=name, detail=detail)
+    return DoctorCheck(status="warn", required="opt", name=name, detail=detail)

@@ -7,7 +7,7 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bot.app.doctor.report import Check, run_check
+from bot.app.doctor.report import DoctorCheck, run_check
 from bot.change.authorship import check_rules, check_signing, choose_committer
 from bot.change.preflight import check_push_rights, reach_repo, uses_lfs
 from bot.config import Repo
@@ -33,33 +33,33 @@ SHELL_SYNTAX = re.compile(r"[;&|()]+|if|then|else|do|!|time|env|exec")
 
 async def examine_repo(
     services: Services, name: str, repo: Repo, language: str, *, guess: bool
-) -> list[Check]:
+) -> list[DoctorCheck]:
     with scratch_folder() as folder:
-        visit = _Visit(services, name, repo, language, folder, guess=guess)
-        access = await run_check(language, f"{name}: access", visit.access())
+        checker = _RepoChecks(services, name, repo, language, folder, guess=guess)
+        access = await run_check(language, f"{name}: access", checker.access())
         if access.status != "ok":
             return [access]
         checks = [
             access,
-            await run_check(language, f"{name}: push rights", visit.push_rights()),
-            *await visit.forge_checks(),
-            await run_check(language, f"{name}: onboarding", visit.onboarding(), required=False),
-            await run_check(language, f"{name}: environment", visit.environment()),
-            await run_check(language, f"{name}: gates", visit.gates()),
+            await run_check(language, f"{name}: push rights", checker.push_rights()),
+            *await checker.forge_checks(),
+            await run_check(language, f"{name}: onboarding", checker.onboarding(), required=False),
+            await run_check(language, f"{name}: environment", checker.environment()),
+            await run_check(language, f"{name}: gates", checker.gates()),
         ]
         for feature in features():
-            for probe in feature.repo_probes(services, repo, visit.mirror.git, visit.base):
+            for probe in feature.repo_probes(services, repo, checker.mirror.git, checker.base):
                 named = f"{name}: {probe.name}"
                 checks.append(await run_check(language, named, probe.attempt, required=probe.required))
-        if await uses_lfs(visit.mirror.git, visit.base):
+        if await uses_lfs(checker.mirror.git, checker.base):
             detail = Stop("lfs").problem.text(language)
-            checks.append(Check(status="warn", required="opt", name=f"{name}: Git LFS", detail=detail))
+            checks.append(DoctorCheck(status="warn", required="opt", name=f"{name}: Git LFS", detail=detail))
         return checks
 
 
 @dataclass
-class _Visit:
-    """A look at one repo, through a shallow mirror that is thrown away."""
+class _RepoChecks:
+    """Checks one repo through a shallow mirror that is thrown away."""
 
     services: Services
     name: str
@@ -84,7 +84,7 @@ class _Visit:
         await check_push_rights(self.services.forge(self.repo), self.mirror, self.base)
         return ""
 
-    async def forge_checks(self) -> list[Check]:
+    async def forge_checks(self) -> list[DoctorCheck]:
         """Check the forge's grants and commit rules.
 
         A plain remote has no grants or rules to read, so only a signing key is tried there.
@@ -106,7 +106,8 @@ class _Visit:
             # On GitLab that is also the answer for an issue that is confidential.
             if error.kind != "rights":
                 raise
-            lacking += [] if "confidential" in error.message else ["Issues"]
+            if "confidential" not in error.message:
+                lacking.append("Issues")
         if lacking:
             raise Caution("forge.grants_missing", grants=lacking)
         return "pull requests, issues, CI"
@@ -152,15 +153,13 @@ class _Visit:
         return summary(environment, self.sources.records.readiness(environment), self.place, self.language)
 
     async def gates(self) -> str:
-        """Green only for gates that have been seen to run."""
+        """Check the gates. They pass only if they have been seen to run."""
         environment = await self.sources.environment()
         readiness = self.sources.records.readiness(environment)
         if not environment.gated:
-            raise (
-                Stop("no_gates")
-                if self.sources.is_configured
-                else Caution("environment.unknown_gates", repo=self.place)
-            )
+            if self.sources.is_configured:
+                raise Stop("no_gates")
+            raise Caution("environment.unknown_gates", repo=self.place)
         if readiness.problem and not readiness.is_ready:
             raise Stop(readiness.problem.code, **readiness.problem.facts)
         if any(project.name not in readiness.projects for project in environment.gated):
@@ -196,18 +195,17 @@ class _Visit:
             if "/" in program and not program.startswith("/"):
                 found = any(f"/{path}".endswith("/" + os.path.normpath(program)) for path in files)
             else:
+                lookup = f"command -v {shlex.quote(program)}"
                 with empty_spec() as spec:
-                    found = (
-                        await self.services.sandbox.run(
-                            f"command -v {shlex.quote(program)}", replace(spec, toolset=toolset), timeout=30
-                        )
-                    ).ok
-            missing += [] if found else [program]
+                    ran = await self.services.sandbox.run(lookup, replace(spec, toolset=toolset), timeout=30)
+                found = ran.ok
+            if not found:
+                missing.append(program)
         return missing
 
 
 def programs_of(command: str) -> list[str]:
-    """The programs that a shell command starts, as far as that can be seen without running it."""
+    """List the programs that a shell command starts, as far as that can be seen without running it."""
     words = shlex.shlex(command, posix=True, punctuation_chars=True)
     words.whitespace_split = True
     programs, at_start = [], True

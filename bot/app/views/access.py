@@ -1,19 +1,18 @@
-"""Which tasks a person may read, and what they may decide."""
+"""Which tasks a person may read."""
 
 from sqlalchemy import ColumnElement, and_, select, true
 
 from bot.app.context import CommandContext, NotFound, has_run
 from bot.domain.kinds import WaitKind
 from bot.runtime.visibility import not_private
-from bot.store.tables import NO_REPO, Run, State, Task, Wait
-from bot.store.waits import OWN_WAITS
+from bot.store.tables import NO_REPO, State, Task
 
 # The waits that anyone who can see the task may end. They are put to the requester.
 OPEN_WAITS = (WaitKind.QUESTION, WaitKind.ONBOARDING)
 
 
 def readable_task(context: CommandContext, number: int) -> Task:
-    """A hidden task looks like one that doesn't exist. An operator can still read those of a removed repo."""
+    """Fetch a task, or refuse it as if it didn't exist. An operator can also read those of a removed repo."""
     task = context.session.get(Task, number)
     if task and (context.can_see(task) or (context.is_operator and not task.own_repo)):
         return task
@@ -33,7 +32,3 @@ def readable(context: CommandContext) -> ColumnElement[bool]:
         Task.own_repo.is_(None),
         not_private(context.worker.rights, context.asker),
     )
-
-
-def may_decide(context: CommandContext, run: Run, wait: Wait) -> bool:
-    return (wait.kind in OWN_WAITS and context.uid == run.requester) or context.may_approve(run.task)

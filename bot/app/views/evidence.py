@@ -9,7 +9,7 @@ from bot.domain.examples import TriedExample
 from bot.domain.verdict import Counts, GateResult, Verdict, Verification
 
 
-class Gate(BaseModel):
+class GateView(BaseModel):
     command: str
     passed: bool
     status: int | None
@@ -19,10 +19,10 @@ class Gate(BaseModel):
     output: str
 
 
-class Evidence(BaseModel):
+class EvidenceView(BaseModel):
     commit: str
     verdict: Verdict
-    gates: list[Gate]
+    gates: list[GateView]
     reasons: list[str]
     flags: list[str]
     notes: list[str]
@@ -33,18 +33,19 @@ class Evidence(BaseModel):
 
     @property
     def failing_examples(self) -> list[TriedExample]:
-        """Those that fail, and that the reviewer has not found wrong."""
+        """List the examples that fail, and that the reviewer has not found wrong."""
         return [each for each in self.examples if not (each.on_head or each.dismissal)]
 
 
-def gates_of(results: Sequence[GateResult]) -> list[Gate]:
-    """Those that failed come first."""
+def gates_of(results: Sequence[GateResult]) -> list[GateView]:
+    """List the gates, with those that failed first."""
     return [
-        Gate.model_validate(each, from_attributes=True) for each in sorted(results, key=lambda it: it.passed)
+        GateView.model_validate(each, from_attributes=True)
+        for each in sorted(results, key=lambda it: it.passed)
     ]
 
 
-def evidence_of(verification: Verification, language: str) -> Evidence:
+def evidence_of(verification: Verification, language: str) -> EvidenceView:
     findings = {"reasons": verification.reasons, "flags": verification.flags, "notes": verification.notes}
     texts = {name: [each.text(language) for each in found] for name, found in findings.items()}
-    return Evidence.model_validate(dict(verification) | texts | {"gates": gates_of(verification.gates)})
+    return EvidenceView.model_validate(dict(verification) | texts | {"gates": gates_of(verification.gates)})

@@ -9,7 +9,7 @@ from sqlalchemy.orm import defer
 
 import prompts
 from bot.app.context import CommandContext
-from bot.app.views.evidence import Evidence, Gate, evidence_of, gates_of
+from bot.app.views.evidence import EvidenceView, GateView, evidence_of, gates_of
 from bot.app.views.rows import UNTESTED
 from bot.domain.kinds import Cause, ResultShape, WaitKind
 from bot.runtime.feature import feature_of
@@ -29,7 +29,7 @@ ASKED_FOR = (Cause.REQUEST, Cause.FOLLOW_UP, Cause.RETRY, Cause.MERGE)
 REPEATED = ("coding", "queued")
 
 
-class Moment(BaseModel):
+class TimelineEntry(BaseModel):
     at: float
     text: str
     # What someone wrote, with the ids of their pictures.
@@ -39,7 +39,7 @@ class Moment(BaseModel):
     tools: list[str] = []
 
 
-class Ask(BaseModel):
+class RequestView(BaseModel):
     by: str
     text: str
     pictures: list[int]
@@ -59,29 +59,29 @@ class RunHistory(BaseModel):
     summary: str
     report: str
     remarks: list[str]
-    evidence: Evidence | None
-    e2e: list[Gate]
-    moments: list[Moment]
+    evidence: EvidenceView | None
+    e2e: list[GateView]
+    moments: list[TimelineEntry]
 
 
-class History:
+class TaskHistory:
     def __init__(self, context: CommandContext, runs: Sequence[Run]) -> None:
         self.context, self.session, self.runs = context, context.session, runs
         self.language = context.request.language
         given = select(Instruction).where(Instruction.task_id == runs[0].task_id).order_by(Instruction.id)
         self.instructions = self.session.scalars(given.options(defer(Instruction.context))).all()
 
-    def asks(self) -> list[Ask]:
-        """The request, and what was added to it and still holds."""
+    def asks(self) -> list[RequestView]:
+        """List the request, and what was added to it and still holds."""
         asks = [each for each in self.instructions if each.source == "request"]
         requests = [each.request for each in asks if each.progress != Progress.WITHDRAWN]
-        return [Ask(by=each.asker.name, text=each.text, pictures=each.pictures) for each in requests]
+        return [RequestView(by=each.asker.name, text=each.text, pictures=each.pictures) for each in requests]
 
     def of_runs(self) -> list[RunHistory]:
         answers = self._forge_answers()
         return [self._of_run(run, answers[run.id]) for run in self.runs]
 
-    def _of_run(self, run: Run, answers: list[Moment]) -> RunHistory:
+    def _of_run(self, run: Run, answers: list[TimelineEntry]) -> RunHistory:
         result, language = run.result, self.language
         problems = [*filter(None, [result.problem]), *result.gaps] if result else []
         moments = [*self._instructions(run), *self._stages(run), *self._waits(run), *answers]
@@ -106,12 +106,12 @@ class History:
         )
 
     def _as_told(self, run: Run) -> str:
-        """What chat was told of a result that has no summary of its own."""
+        """Give the chat message for a result that has no summary of its own."""
         assert run.result
         facts = facts_of(self.session, run) | {"who": "", "remarks": []}
         return prompts.say(f"results.{run.result.shape}", self.language, **facts)
 
-    def _stages(self, run: Run) -> list[Moment]:
+    def _stages(self, run: Run) -> list[TimelineEntry]:
         stages: list[tuple[Event, list[Event]]] = []
         for event in events_of(self.session, run.id):
             if stages and event.kind == "tool":
@@ -121,7 +121,7 @@ class History:
             else:
                 stages.append((event, []))
         return [
-            Moment(
+            TimelineEntry(
                 at=event.at,
                 text=self._describe(run, event),
                 tools=[describe(each, self.language) for each in tools[-MAX_TOOLS:]],
@@ -138,13 +138,13 @@ class History:
             return self.context.text("timeline.untested")
         return describe(event, self.language)
 
-    def _instructions(self, run: Run) -> Iterator[Moment]:
+    def _instructions(self, run: Run) -> Iterator[TimelineEntry]:
         for each in (each for each in self.instructions if each.run_id == run.id):
             request = each.request
             opens = request.sent_at == run.request.sent_at and request.asker == run.request.asker
             name = "steer" if each.source == "request" and not opens else each.source
             quote = request.text.partition("\nAnswer: ")[2] if each.source == "answer" else request.text
-            yield Moment(
+            yield TimelineEntry(
                 # Octo's clock is not ours.
                 at=run.created_at if opens else max(request.sent_at, run.created_at),
                 text=self.context.text(f"timeline.{name}", by=request.asker.name),
@@ -153,12 +153,12 @@ class History:
                 by_person=each.source not in ("ci", "conflict"),
             )
 
-    def _waits(self, run: Run) -> Iterator[Moment]:
-        """Questions and decisions. An answer, or the reason for redrafting a plan, is an instruction."""
+    def _waits(self, run: Run) -> Iterator[TimelineEntry]:
+        """List questions and decisions. An answer, or the reason for redrafting a plan, is an instruction."""
         for wait in self.session.scalars(select(Wait).where(Wait.run_id == run.id).order_by(Wait.id)):
             is_plan = wait.kind in (WaitKind.PLAN, WaitKind.PLAN_FIRST)
             if wait.kind == WaitKind.QUESTION:
-                yield Moment(
+                yield TimelineEntry(
                     at=wait.began_at, text=self.context.text("timeline.question"), quote=wait.subject
                 )
             if wait.answer == APPROVED or (wait.answer == "rejected" and not is_plan):
@@ -170,14 +170,14 @@ class History:
             by = name_of(self.session, self.context.worker.roster, wait.answered_by or "")
             text = self.context.text(f"timeline.{name}", by=by, revision=wait.subject)
             quote = _shortened(feature_of(run.task).comment_on(self.session, run.task, wait))
-            yield Moment(at=wait.answered_at or wait.began_at, text=text, quote=quote, by_person=True)
+            yield TimelineEntry(at=wait.answered_at or wait.began_at, text=text, quote=quote, by_person=True)
 
-    def _forge_answers(self) -> defaultdict[int, list[Moment]]:
-        """What came of commands such as `accept`, which start no run. Each goes with the run before it."""
-        answers = defaultdict[int, list[Moment]](list)
+    def _forge_answers(self) -> defaultdict[int, list[TimelineEntry]]:
+        """Group the answers to commands that start no run, such as `accept`, by the run before each."""
+        answers = defaultdict[int, list[TimelineEntry]](list)
         for message in self.session.scalars(select(Outgoing).where(*forge_answers(self.runs[0].task_id))):
             run = next((each for each in reversed(self.runs) if each.created_at <= message.created_at), None)
-            answers[(run or self.runs[0]).id].append(Moment(at=message.created_at, text=message.text))
+            answers[(run or self.runs[0]).id].append(TimelineEntry(at=message.created_at, text=message.text))
         return answers
 
 

@@ -18,7 +18,7 @@ from bot.environment.summary import tools_in
 from bot.workspace.mirror import Mirror
 
 
-class Gate(BaseModel):
+class GateRow(BaseModel):
     command: str
     state: Literal["green", "red", "left_out", "untried"]
     seconds: float | None = None
@@ -28,13 +28,13 @@ class ProjectRow(BaseModel):
     folder: str
     ecosystem: str
     setup: list[str]
-    gates: list[Gate]
+    gates: list[GateRow]
     tests: int
     seconds: float | None
     problem: str | None
 
 
-class Found(BaseModel):
+class EnvironmentView(BaseModel):
     """The environment that the latest run on the repo's own branch found."""
 
     source: str
@@ -63,7 +63,7 @@ class RepoRow(BaseModel):
     name: str
     state: Literal["prepared", "partly", "broken", "unprepared"]
     problem: str | None = None
-    found: Found | None = None
+    found: EnvironmentView | None = None
     backtests: list[BacktestRow] = []
 
 
@@ -112,7 +112,7 @@ def _repo_row(context: CommandContext, name: str, repo: Repo) -> RepoRow:
     if not (latest := records_of(repo, mirror, services.sandbox, services.caches).latest(repo)):
         return RepoRow(name=name, state="unprepared")
     environment, readiness = latest
-    found = Found(
+    found = EnvironmentView(
         source=environment.source,
         is_trusted=environment.trusted,
         commit=readiness.commit,
@@ -148,14 +148,14 @@ def _projects(environment: Environment, readiness: Readiness, language: str) -> 
             )
 
 
-def _gates(project: Project, state: ProjectState | None) -> list[Gate]:
+def _gates(project: Project, state: ProjectState | None) -> list[GateRow]:
     if not state or state.problem:
         planned = [*next(iter(project.candidates), []), *project.optional]
-        return [Gate(command=each, state="untried") for each in planned]
+        return [GateRow(command=each, state="untried") for each in planned]
     ran = [
-        Gate(
+        GateRow(
             command=each, state="red" if each in state.red else "green", seconds=state.gate_seconds.get(each)
         )
         for each in state.gates
     ]
-    return [*ran, *(Gate(command=each, state="left_out") for each in state.left_out)]
+    return [*ran, *(GateRow(command=each, state="left_out") for each in state.left_out)]

@@ -40,7 +40,7 @@ class TaskRow(BaseModel):
 
 
 def task_rows(session: Session, ids: Sequence[int]) -> list[TaskRow]:
-    """The rows of these tasks, in this order, with the same four queries however many they are."""
+    """Build the rows of these tasks, in this order, with the same four queries however many they are."""
     columns = select(Task.id, Task.title, Task.repo, Task.created_at).where(Task.id.in_(ids))
     tasks = {each.id: each._asdict() for each in session.execute(columns)}
     own_pulls = select(Pull.task_id, Pull.number, Pull.url, Pull.state, Pull.draft, Pull.verified).join(Task)

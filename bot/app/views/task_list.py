@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 from sqlalchemy.orm import aliased
 
 from bot.app.command import Input
-from bot.app.context import CommandContext, has_run
+from bot.app.context import CommandContext, has_pull, has_run
 from bot.app.views.access import OPEN_WAITS, readable
 from bot.app.views.rows import SHAPE, TaskRow, task_rows
 from bot.domain.chat import bare_uid
@@ -38,35 +38,31 @@ def _pull_is(*where: ColumnElement[bool]) -> ColumnElement[bool]:
     return exists().where(Pull.task_id == Task.id, Pull.url == Task.pr_url, *where)
 
 
-def _among_runs(*outcomes: Outcome) -> ColumnElement[bool]:
+def _has_outcome(*outcomes: Outcome) -> ColumnElement[bool]:
     return Task.id.in_(select(Run.task_id).where(Run.outcome.in_(outcomes)))
 
 
-def _among_pulls(state: str) -> ColumnElement[bool]:
-    return Task.id.in_(select(Pull.task_id).where(Pull.state == state))
-
-
-# For what most tasks are, the database goes from the newest until a page is full. The `_among` conditions let
+# For what most tasks are, the database goes from the newest until a page is full. The `has_` conditions let
 # it find the rarer ones by an index.
 STATUSES = {
     "active": has_run(State.QUEUED, State.RUNNING),
     "waiting": has_run(State.WAITING),
     "succeeded": _ended(Outcome.SUCCEEDED),
-    "failed": _among_runs(*FAILURES) & _ended(*FAILURES),
-    "cancelled": _among_runs(Outcome.ABORTED) & _ended(Outcome.ABORTED),
-    "open": _among_pulls("open") & _pull_is(Pull.state.concat("") == "open", ~Pull.draft),
-    "draft": _among_pulls("open") & _pull_is(Pull.state.concat("") == "open", Pull.draft.expression),
+    "failed": _has_outcome(*FAILURES) & _ended(*FAILURES),
+    "cancelled": _has_outcome(Outcome.ABORTED) & _ended(Outcome.ABORTED),
+    "open": has_pull("open") & _pull_is(Pull.state.concat("") == "open", ~Pull.draft),
+    "draft": has_pull("open") & _pull_is(Pull.state.concat("") == "open", Pull.draft.expression),
     "merged": _pull_is(Pull.state.concat("") == "merged"),
-    "closed": _among_pulls("closed") & _pull_is(Pull.state.concat("") == "closed"),
+    "closed": has_pull("closed") & _pull_is(Pull.state.concat("") == "closed"),
 }
-Words = Annotated[str, Field(max_length=MAX_SEARCH)]
+SearchText = Annotated[str, Field(max_length=MAX_SEARCH)]
 
 
 class Search(Input):
-    q: Words = Field("", description="Words of the title in any order, or a task's id.")
-    repo: Words = ""
-    status: Words = Field("", description=f"One of: {', '.join(STATUSES)}.")
-    who: Words = Field("", description="`me` for one's own tasks.")
+    q: SearchText = Field("", description="Words of the title in any order, or a task's id.")
+    repo: SearchText = ""
+    status: SearchText = Field("", description=f"One of: {', '.join(STATUSES)}.")
+    who: SearchText = Field("", description="`me` for one's own tasks.")
     page: int = Field(1, ge=1, lt=10**6)
 
 
@@ -122,7 +118,7 @@ def _filters(context: CommandContext, search: Search) -> list[ColumnElement[bool
 
 
 def _other_repos(context: CommandContext) -> list[str]:
-    """What else this person's tasks can be filed under: no repo, or for an operator one that was removed."""
+    """List the other values of the repo filter: no repo, or for an operator one that was removed."""
     if not context.is_operator:
         own = exists().where(Task.repo == NO_REPO, Task.requester.concat("") == context.uid)
         return [NO_REPO] if context.session.scalar(select(own)) else []
@@ -134,7 +130,7 @@ def _other_repos(context: CommandContext) -> list[str]:
 
 
 def _waits(context: CommandContext, visible: ColumnElement[bool]) -> dict[int, str]:
-    """The tasks that wait for this person's word, those that have waited longest first."""
+    """Find the tasks that wait for this person's word, those that have waited longest first."""
     session, rights = context.session, context.worker.rights
     approved = {name for name, repo in context.repos.items() if rights.may_approve(context.asker, repo)}
 
@@ -149,7 +145,7 @@ def _waits(context: CommandContext, visible: ColumnElement[bool]) -> dict[int, s
 
 
 def _pulls(context: CommandContext, visible: ColumnElement[bool]) -> dict[int, str]:
-    """The pull requests that this person is asked to accept without a test, or to review."""
+    """Find the pull requests that this person is asked to accept without a test, or to review."""
     rights = context.worker.rights
     approved = {name: repo for name, repo in context.repos.items() if rights.may_approve(context.asker, repo)}
     # As in chat, an operator isn't asked to review for a repo that has reviewers of its own.
@@ -168,7 +164,7 @@ def _pulls(context: CommandContext, visible: ColumnElement[bool]) -> dict[int, s
 
 
 def _gaps(context: CommandContext, visible: ColumnElement[bool]) -> dict[int, str]:
-    """The tasks whose last run was this person's, and lately ended at a gap in the request."""
+    """Find the tasks whose last run was this person's, and lately ended at a gap in the request."""
     later = aliased(Run)
     gaps = select(Task.id).select_from(Run).join(Task).order_by(Run.id)
     gaps = gaps.where(

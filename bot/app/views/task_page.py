@@ -9,9 +9,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.app.context import CommandContext
-from bot.app.views.access import may_decide
-from bot.app.views.evidence import Evidence, evidence_of
-from bot.app.views.history import Ask, History, RunHistory, forge_answers
+from bot.app.views.evidence import EvidenceView, evidence_of
+from bot.app.views.history import RequestView, RunHistory, TaskHistory, forge_answers
 from bot.app.views.rows import UNTESTED, TaskRow, task_rows
 from bot.domain.kinds import TaskKind, WaitKind
 from bot.domain.outcome import Outcome
@@ -36,13 +35,13 @@ class Diff(BaseModel):
     text: str
     commit: str | None
     # Only what was found out about this very commit.
-    evidence: Evidence | None
+    evidence: EvidenceView | None
 
 
 class TaskPage(BaseModel):
     task: TaskRow
     version: str
-    asks: list[Ask]
+    asks: list[RequestView]
     runs: list[RunHistory]
     # The position in `runs` of the one that is under way, or else of the last.
     current: int
@@ -75,7 +74,7 @@ def task_page(context: CommandContext, task: Task) -> TaskPage:
     # Read after the wait, so that the buttons never stand for a newer plan than the one shown.
     session.refresh(task)
     (row,), pull = task_rows(session, [task.id]), pull_of(session, task)
-    history, stage, diff = History(context, runs), stage_of(session, run.id), diff_of(context, task)
+    history, stage, diff = TaskHistory(context, runs), stage_of(session, run.id), diff_of(context, task)
     results = [each.result for each in reversed(runs) if each.result]
     summaries = [each.summary for each in results if each.delivery and each.delivery.commit == diff.commit]
     waits_for_forge = bool(session.scalar(select(ForgeAction.id).where(ForgeAction.task_id == task.id)))
@@ -108,7 +107,7 @@ def task_page(context: CommandContext, task: Task) -> TaskPage:
 
 
 def diff_of(context: CommandContext, task: Task) -> Diff:
-    """The latest work, with the checks of its commit. A task that only reads has checks and no diff."""
+    """Give the latest work, with the checks of its commit. A task that only reads has checks and no diff."""
     stored = select(Work.diff, func.coalesce(Task.candidate, Task.head)).join_from(Work, Task)
     text, commit = context.session.execute(stored.where(Task.id == task.id)).one()
     checked = select(Run.verification).where(Run.task_id == task.id).order_by(Run.id.desc())
@@ -121,7 +120,7 @@ def diff_of(context: CommandContext, task: Task) -> Diff:
 
 
 def version_of(session: Session, task: Task) -> str:
-    """Changes whenever the page would, and is cheap enough to ask for every few seconds."""
+    """Compute a value that changes whenever the page would. It is cheap enough to poll."""
     runs = select(Run.state, Run.cancelled_by, Run.held_by, Run.verification.is_(None))
     pulls = select(Pull.state, Pull.draft, Pull.verified, Pull.ci, Pull.merge_request.is_(None))
     parts = [
@@ -133,9 +132,8 @@ def version_of(session: Session, task: Task) -> str:
         select(func.max(Outgoing.id)).where(*forge_answers(task.id)),
     ]
     own = (task.title, task.head, task.candidate, budget.task_cost(session, task.id))
-    return hashlib.sha256(repr([own, *(session.execute(each).all() for each in parts)]).encode()).hexdigest()[
-        :16
-    ]
+    state = [own, *(session.execute(each).all() for each in parts)]
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
 
 def _open_wait(session: Session, run: Run, wait: Wait) -> OpenWait:
@@ -148,10 +146,10 @@ def _open_wait(session: Session, run: Run, wait: Wait) -> OpenWait:
 def _for_run(
     context: CommandContext, runs: Sequence[Run], run: Run, wait: Wait | None, pull: Pull | None
 ) -> list[str]:
-    """The commands worth a button. Each checks its rights again when it is given."""
+    """List the commands that get a button. Each checks its rights again when it is given."""
     task, kind = run.task, wait.kind if wait else None
     directs = context.may_direct(task)
-    decides = bool(wait and kind not in (WaitKind.QUESTION, WaitKind.HOLD) and may_decide(context, run, wait))
+    decides = bool(wait and kind not in (WaitKind.QUESTION, WaitKind.HOLD) and context.may_decide(run, wait))
     started = context.uid in [each.requester for each in runs if each.state in OPEN]
     failed = run.result is not None and run.outcome != Outcome.SUCCEEDED
     offered = {
@@ -166,7 +164,7 @@ def _for_run(
 
 
 def _for_pull(context: CommandContext, pull: Pull, run: Run, row: TaskRow, diff: Diff) -> list[str]:
-    """Only the commit whose diff is on the page can be accepted or merged there."""
+    """List the PR's buttons. Only the commit whose diff is on the page can be accepted or merged there."""
     if pull.state != "open" or not context.may_approve(run.task) or not diff.commit:
         return []
     if pull.verified == diff.commit:

@@ -1,7 +1,6 @@
 """`octo-code improve`."""
 
 import asyncio
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,7 +21,7 @@ from handlers.cli.options import (
     print_json,
     show_progress,
 )
-from handlers.cli.records import find_task, open_records
+from handlers.cli.records import open_records
 from handlers.features.improve.eval import evaluate
 
 if TYPE_CHECKING:
@@ -66,10 +65,8 @@ def improve(
     """
     if events:
         return _print_events(events, config)
-    from bot.config.logs import configure_logs
     from handlers.terminal import open_terminal
 
-    configure_logs(logging.WARNING)
     startup = load_startup(config, optional=True, repo=repo, no_sandbox=no_sandbox)
     given = {"score": score, "paths": path, "lower_is_better": lower_is_better}
     caps = {"cycles": cycles, "candidates": candidates, "evaluations": evaluations}
@@ -107,6 +104,7 @@ def choose_eval(repo: Repo, name: str | None, options: dict[str, Any]) -> tuple[
 
 
 def _print_events(task_id: str, config: Path | None) -> int:
+    from bot.app.records import find_task
     from bot.store.progress import events_of
     from bot.store.tasks import runs_of
 

@@ -1,7 +1,6 @@
 """`octo-code loops`."""
 
 import asyncio
-import logging
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,12 +34,11 @@ def loops(
     Args:
         words: Such as "list", "run SLUG TEXT" or "OPERATION {JSON}". A last word "-" stands for stdin.
     """
-    from bot.config.logs import configure_logs, redact
+    from bot.config.logs import redact
     from bot.runtime.operation import Refusal
     from handlers.features.loops.replies import format_help, format_receipt
     from handlers.features.loops.words import HELP, is_json_form, read_command
 
-    configure_logs(logging.WARNING)
     if words[-1:] == ("-",):
         words = (*words[:-1], sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
     text = " ".join(words)

@@ -2,19 +2,17 @@
 
 from typing import Any
 
-from sqlalchemy import select
-
-from bot.app.context import CommandContext, Forbidden
+from bot.app.context import CommandContext, Forbidden, has_pull
 from bot.domain.problems import Stop
 from bot.domain.request import Request
 from bot.runtime.operation import Words
-from bot.store.tables import ForgeAction, Pull, Task
+from bot.store.tables import ForgeAction, Task
 from bot.store.tasks import pull_of
 
 
 def task_with_pull(context: CommandContext, number: int | None, state: str = "open") -> Task:
     """Find the task whose PR is meant, if the asker may change it. `state` chooses among several."""
-    task = context.pick_task(number, Task.id.in_(select(Pull.task_id).where(Pull.state == state)))
+    task = context.pick_task(number, has_pull(state))
     if not task:
         raise Stop("pulls.which")
     if task.erased_at:

@@ -84,7 +84,7 @@ class CatchUp:
                 session.execute(delete(KeyValue).where(KeyValue.name == OUTAGE))
 
     def _channels(self) -> list[Channel]:
-        """The groups and people of the config, and wherever the bot has written lately."""
+        """List the groups and people of the config, and wherever the bot has written lately."""
         config, rights = self.worker.config, self.worker.rights
         people = [*rights.operators, *(config.access.users if config.access else [])]
         people += [uid for repo in config.repos.values() for uid in rights.approvers(repo)]

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import prompts
 from bot.app.dispatcher.reading import Reading, read_message
 from bot.store import outbox
-from bot.store.tables import Incoming
 from bot.understanding import Understood
 from handlers.chat.turn import Turn
 
@@ -27,7 +26,7 @@ class Pending:
     is_kept: bool = False
 
 
-class Readers:
+class ReadingQueue:
     """One person's messages in one place are read in order. Other people's don't wait for them."""
 
     def __init__(self) -> None:
@@ -54,16 +53,18 @@ class Readers:
         """Stop reading this person's messages, and list them."""
         return [message for message, each in self._pending.get(writer, {}).items() if each.task.cancel()]
 
-    async def read(self, writer: Writer, message: Incoming, turn: Turn, understood: Understood) -> Reading:
+    async def read(
+        self, writer: Writer, message: int, received_at: float, turn: Turn, understood: Understood
+    ) -> Reading:
         """Read the message once the writer's earlier ones are done, and try again while the model is away."""
-        own, pause = self._pending[writer][message.id], FIRST_PAUSE
+        own, pause = self._pending[writer][message], FIRST_PAUSE
         if earlier := list(itertools.takewhile(lambda each: each is not own, self._pending[writer].values())):
             _tell_kept(turn, own)
             await asyncio.wait([each.task for each in earlier])
         while True:
             async with self._room:
                 reading = await read_message(turn, understood)
-            if not reading.is_away or time.time() - message.received_at > KEPT_SECONDS:
+            if not reading.is_away or time.time() - received_at > KEPT_SECONDS:
                 return reading
             _tell_kept(turn, own)
             await asyncio.sleep(pause)
