@@ -16,10 +16,10 @@ from handlers.chat import reading_queue
 from handlers.demo.model import Step, dispatched
 from tests.chat.stock import open_stock
 from tests.chat.talking import add_task, choosing, new_tasks, open_chat, rows
+from tests.console.records import png
 from tests.dispatcher import message_of
 from tests.scripts import Hold
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 OVERLOADED = Step("Overloaded", status=529)
 
 
@@ -133,7 +133,7 @@ async def test_it_sees_the_threads_pictures_and_its_own_answers(chat, model):
     await talk(
         chat, model, "why cents?", dispatched("answer", words="Floats lose money."), channel=chat.thread
     )
-    picture = {"type": 2, "url": chat.octo.add_file("a.png", PNG), "name": "a.png"}
+    picture = {"type": 2, "url": chat.octo.add_file("a.png", png("ffffff")), "name": "a.png"}
     quote = chat.octo.say_payload("u_bob", picture, channel=chat.thread)
     model.script(dispatched("steer"), role="dispatcher")
     with chat.db.write() as session:
