@@ -71,11 +71,11 @@ def may_hear(config: Config, target: str, repo: Repo) -> bool:
         return True
     if not channel.is_dm:
         return channel.group in audience.groups
-    return _among(channel.id, _insiders(config, repo))
+    return _among(channel.id, _named_users(config, repo))
 
 
 def hidden_from_readers(config: Config, repo: Repo) -> dict[str, Repo]:
-    """The repos that someone who may use this one may not see."""
+    """List the repos that someone who may use this one may not see."""
     readers = repo.access or config.access or Audience()
     return {
         name: other
@@ -83,13 +83,13 @@ def hidden_from_readers(config: Config, repo: Repo) -> dict[str, Repo]:
         if other.access
         and not (
             set(readers.groups) <= set(other.access.groups)
-            and all(_among(uid, _insiders(config, other)) for uid in (*readers.users, *_reviewers(repo)))
+            and all(_among(uid, _named_users(config, other)) for uid in (*readers.users, *_reviewers(repo)))
         )
     }
 
 
 def without_names(text: str, repos: Mapping[str, Repo]) -> str:
-    """The text with these repos' names, aliases and links taken out, each with the "and" that joined it."""
+    """Remove these repos' names, aliases and links from the text, each with the "and" that joined it."""
     names = [re.escape(each) for name, repo in repos.items() for each in (name, *repo.aliases)]
     links = [re.escape(repo.url.removesuffix(".git")) + r"[!-~]*" for repo in repos.values()]
     if not names:
@@ -99,7 +99,7 @@ def without_names(text: str, repos: Mapping[str, Repo]) -> str:
     return re.sub(rf"{joint}{name}|{name}{joint}| ?{name}", "", text, flags=re.IGNORECASE | re.ASCII)
 
 
-def _insiders(config: Config, repo: Repo) -> list[str]:
+def _named_users(config: Config, repo: Repo) -> list[str]:
     listed = repo.access.users if repo.access else []
     return [*listed, *(config.access.operators if config.access else []), *_reviewers(repo)]
 

@@ -8,7 +8,7 @@ from bot.domain.chat import bare_uid
 
 
 def people_of(repo: Repo) -> list[Reviewer]:
-    """Its reviewers and its other people. An entry that adds nothing to a fuller one is left out."""
+    """List a repo's reviewers and other people. An entry that adds nothing to a fuller one is left out."""
     listed = list(dict.fromkeys([*repo.reviewers, *repo.people]))
     whole = [each for each in listed if each.octo and each.forge]
     halves = {Reviewer(octo=each.octo) for each in whole} | {Reviewer(forge=each.forge) for each in whole}
@@ -16,7 +16,7 @@ def people_of(repo: Repo) -> list[Reviewer]:
 
 
 def people_named(repo: Repo, name: str, name_of: Callable[[str], str]) -> list[Reviewer]:
-    """Everyone whom a name can mean: by uid, login, name in Octo, or one word of that name."""
+    """List everyone whom a name can mean: by uid, login, name in Octo, or one word of that name."""
 
     def names(person: Reviewer) -> set[str]:
         uid = bare_uid(person.octo or "")
@@ -28,7 +28,7 @@ def people_named(repo: Repo, name: str, name_of: Callable[[str], str]) -> list[R
 
 
 def uid_of(repo: Repo, login: str) -> str | None:
-    """The Octo user who has this login on the repo's forge. None if the config names nobody, or several."""
+    """Find the Octo user with this login on the forge. None if the config names nobody, or several."""
     uids = {
         each.octo for each in people_of(repo) if each.octo and (each.forge or "").lower() == login.lower()
     }

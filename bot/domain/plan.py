@@ -92,5 +92,5 @@ class Plan(Draft):
     chore: str | None = None  # for trivial: typo, docs, lint or bump
 
     def announces(self, flag: Finding) -> str | None:
-        """The reason that the plan gives for this flag."""
+        """Find the reason that the plan gives for this flag."""
         return next((each.reason for each in self.announced if each.covers(flag)), None)

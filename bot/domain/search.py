@@ -4,6 +4,6 @@ import unicodedata
 
 
 def folded(text: str) -> str:
-    """The text without case, accents or full-width forms. SQLite ignores the case of ASCII letters only."""
+    """Remove case, accents and full-width forms. SQLite ignores the case of ASCII letters only."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(each for each in letters if not unicodedata.combining(each)).lower()

@@ -52,36 +52,40 @@ _FLAGS = re.ASCII | re.MULTILINE
 
 
 def find_secrets(text: str, *, guess: bool = True) -> list[str]:
-    """The kinds of secret in `text`. With `guess`, also random values that only their place gives away."""
-    kinds = [kind for kind, shape in TOKENS.items() if any(map(_is_random, re.findall(shape, text, _FLAGS)))]
+    """List the kinds of secret in `text`. With `guess`, random values count where their place suggests it."""
+    kinds = [
+        kind for kind, pattern in TOKENS.items() if any(map(_is_random, re.findall(pattern, text, _FLAGS)))
+    ]
     if kinds or not guess:
         return kinds
     return [
         kind
-        for kind, shape in GUESSES.items()
-        if any(_is_random(value) and _is_jumbled(value) for value in re.findall(shape, text, _FLAGS))
+        for kind, pattern in GUESSES.items()
+        if any(_is_random(value) and _is_jumbled(value) for value in re.findall(pattern, text, _FLAGS))
     ]
 
 
 def mask_secrets(text: str, *, guess: bool = False) -> str:
-    """The text with `MASK` for each secret. `guess` is as for `find_secrets`."""
-    for shape in ALWAYS_MASKED:
-        if _hint(shape).search(text):
-            text = re.sub(shape, MASK, text, flags=_FLAGS)
-    for shape in TOKENS.values():
-        if _hint(shape).search(text):
-            text = re.sub(shape, lambda found: MASK if _is_random(found[1]) else found[0], text, flags=_FLAGS)
-    for shape in (*GUESSES.values(), LOGIN_HEADER) if guess else ():
-        text = re.sub(shape, _mask_value, text, flags=_FLAGS)
+    """Replace each secret with `MASK`. `guess` is as for `find_secrets`."""
+    for pattern in ALWAYS_MASKED:
+        if _quick_pattern(pattern).search(text):
+            text = re.sub(pattern, MASK, text, flags=_FLAGS)
+    for pattern in TOKENS.values():
+        if _quick_pattern(pattern).search(text):
+            text = re.sub(
+                pattern, lambda found: MASK if _is_random(found[1]) else found[0], text, flags=_FLAGS
+            )
+    for pattern in (*GUESSES.values(), LOGIN_HEADER) if guess else ():
+        text = re.sub(pattern, _mask_value, text, flags=_FLAGS)
     return text
 
 
 @functools.cache
-def _hint(shape: str) -> re.Pattern[str]:
-    """The shape without its leading look back, which makes a search of long output many times slower."""
-    if behind := re.match(r"\(\?<=(.*?)\)", shape):
+def _quick_pattern(pattern: str) -> re.Pattern[str]:
+    """Compile the pattern without its leading lookbehind, which slows a search of long output a lot."""
+    if behind := re.match(r"\(\?<=(.*?)\)", pattern):
         return re.compile(behind[1])
-    return re.compile(re.sub(r"^(?:\\b|\(\?<!.*?\))", "", shape), _FLAGS)
+    return re.compile(re.sub(r"^(?:\\b|\(\?<!.*?\))", "", pattern), _FLAGS)
 
 
 def _mask_value(found: re.Match[str]) -> str:
@@ -96,5 +100,5 @@ def _is_random(value: str) -> bool:
 
 
 def _is_jumbled(value: str) -> bool:
-    """Letters and digits alternate more than they do in a name or a phrase."""
+    """Whether letters and digits alternate more than they do in a name or a phrase."""
     return len(re.findall(r"\d+(?=[A-Za-z])", value)) >= 2 and len(re.findall("[-_]", value)) <= 4

@@ -1,6 +1,6 @@
 """Clients for the places where repos are hosted."""
 
-from bot.forges.addresses import Address, Kind, address, forge_of, is_github, public_forge
+from bot.forges.addresses import Kind, address, forge_of, is_github, public_forge
 from bot.forges.forge import (
     Access,
     Ci,
@@ -10,7 +10,6 @@ from bot.forges.forge import (
     ForgeError,
     Issue,
     LineNote,
-    Posted,
     PullRequest,
 )
 from bot.forges.gitea.client import Gitea
@@ -25,7 +24,6 @@ from bot.forges.webhooks import BadSignature, read_webhook
 
 __all__ = [
     "Access",
-    "Address",
     "App",
     "Author",
     "BadSignature",
@@ -41,7 +39,6 @@ __all__ = [
     "Kind",
     "LineNote",
     "PlainGit",
-    "Posted",
     "PullRequest",
     "PushRules",
     "Token",

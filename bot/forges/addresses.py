@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 # As in git, a colon before any slash makes a host. A single letter is a Windows drive.
 SCP_STYLE = re.compile(r"(?P<host>(?:[^/@]+@)?(?:\[[^/\]]+\]|[^/:@]{2,})):(?!//)(?P<path>.+)")
@@ -26,10 +26,8 @@ HOST_NAMES: dict[str, Kind] = {"gitlab": "gitlab", "gitea": "gitea", "forgejo": 
 REPO_PATH = re.compile(r"(?!\.)[\w.+-]+(?:/(?!\.\.?(?:/|$))[\w.+-]+)+", re.ASCII)
 
 
-class Address(BaseModel):
+class Address(BaseModel, frozen=True):
     """A repo on a server, without any credential that its URL held."""
-
-    model_config = ConfigDict(frozen=True)
 
     scheme: str
     host: str
@@ -75,7 +73,7 @@ def is_github(url: str) -> bool:
 
 
 def public_forge(url: str) -> Kind | None:
-    """The forge whose own public service hosts the repo."""
+    """Name the forge whose own public service hosts the repo."""
     if is_github(url):
         return "github"
     found = address(url)
@@ -83,7 +81,7 @@ def public_forge(url: str) -> Kind | None:
 
 
 def forge_of(url: str) -> Kind | None:
-    """The forge that a URL suggests. Anyone can name a host gitlab.*, so this earns it no token."""
+    """Name the forge that a URL suggests. Anyone can name a host gitlab.*, so this earns it no token."""
     found = address(url)
     return public_forge(url) or (HOST_NAMES.get(re.split("[.:]", found.host)[0]) if found else None)
 

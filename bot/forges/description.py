@@ -33,7 +33,7 @@ def without_marks(body: str) -> str:
 
 
 def bare_title(title: str) -> str:
-    """The title without the word that marks a draft."""
+    """Remove from a title the word that marks a draft."""
     return DRAFT_PREFIX.sub("", title)
 
 
@@ -59,7 +59,7 @@ def revised_body(current: str, last: str, fresh: str, keep: Collection[str] = ()
     order, present = list(new), {found["name"] for found in PART.finditer(current)}
 
     def missing_parts(start: int) -> list[str]:
-        """The parts that `current` lacks, from this place in the order up to the next that it has."""
+        """List the parts that `current` lacks, from this place in the order up to the next that it has."""
         end = next((at for at in range(start, len(order)) if order[at] in present), len(order))
         return [new[name] for name in order[start:end]]
 
@@ -78,7 +78,7 @@ def revised_body(current: str, last: str, fresh: str, keep: Collection[str] = ()
 
 
 def _from_unmarked(current: str, last: str, fresh: str) -> str:
-    """`fresh` with the boxes that people ticked in `current`, and below it the lines that they added."""
+    """Tick in `fresh` the boxes that people ticked in `current`, and put the lines that they added below."""
     lines, added = fresh.rstrip("\n").split("\n"), []
     for line in _added(current, last):
         unticked = BOX.sub(r"\1[ ]", line)
@@ -90,7 +90,7 @@ def _from_unmarked(current: str, last: str, fresh: str) -> str:
 
 
 def _added(text: str, before: str) -> list[str]:
-    """The lines that were put into `before`, or changed, to make `text`. A blank one parts the passages."""
+    """List the lines of `text` that are new or changed since `before`, with a blank one between passages."""
     lines = text.split("\n")
     matcher = SequenceMatcher(None, [_plain(each) for each in before.split("\n")], list(map(_plain, lines)))
     passages = (lines[start:end] for action, _, _, start, end in matcher.get_opcodes() if action != "equal")

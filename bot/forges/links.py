@@ -27,7 +27,7 @@ MARKDOWN = MarkdownIt("zero").enable(["fence", "backticks", "list", "blockquote"
 
 
 def linked(text: str, repo_url: str, forge: str | None = None) -> list[tuple[LinkKind, int]]:
-    """Each number of that repo which the text names outside code, once and in order.
+    """List each number of that repo which the text names outside code, once and in order.
 
     `forge` is the config's word for it, for hosts whose name doesn't tell.
     """

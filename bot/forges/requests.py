@@ -27,7 +27,7 @@ def is_for_others(comment: Comment, own_names: Collection[str]) -> bool:
 
 
 def without_mention(text: str, login: str) -> str | None:
-    """A comment's own words without "@login". None unless it has that outside quotes and code."""
+    """Give a comment's own words without "@login". None unless it has that outside quotes and code."""
     mention = re.compile(
         rf"(?<![\w/@.-])@{re.escape(_bare(login))}(?:\[bot\])?(?![\w/-]|\.\w)[,:，：]?", re.I | re.A
     )
@@ -44,7 +44,7 @@ def without_mention(text: str, login: str) -> str | None:
 
 
 def thread_of(comment: Comment, comments: Sequence[Comment]) -> list[Comment]:
-    """The earlier comments that this one may refer to, oldest first.
+    """List the earlier comments that this one may refer to, oldest first.
 
     Strangers are heard only where it answers them: on the same line, or by their @name.
     """

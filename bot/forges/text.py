@@ -43,7 +43,7 @@ BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 
 
 def fenced(text: str) -> str:
-    """A code block that the text can't close. It must start a line, outside any list or quote."""
+    """Wrap the text in a code block that it can't close. It must start a line, outside any list or quote."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     code = _insert_spaces(EVEN_IN_CODE, _plain_lines(text)).removesuffix("\n")
     return f"{fence}\n{code}\n{fence}"
@@ -87,7 +87,7 @@ def cut(text: str, limit: int) -> str:
 
 
 def _plain_lines(text: str) -> str:
-    """One kind of line ending, and no control characters."""
+    """Make the line endings uniform, and remove control characters."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", re.sub(r"\r\n?", "\n", text))
 
 

@@ -20,7 +20,7 @@ class WebhookBody(BaseModel):
 
 
 def read_webhook(headers: Mapping[str, str], body: bytes, secret: str) -> str | None:
-    """The path of the repo that a signed delivery is about. None for a ping, or if it names no repo."""
+    """Read the repo's path from a signed delivery. None for a ping, or if it names no repo."""
     sent = {name.lower(): value for name, value in headers.items()}
     # A form is GitHub's default content type, and a choice on Gitea, which then signs the payload alone.
     payload = body

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import httpx
@@ -70,7 +70,7 @@ class OctoClient:
         )
 
     async def events(self, wait: int) -> list[dict[str, Any]]:
-        """The unacked events. Old servers ignore `wait` and answer at once."""
+        """Fetch the unacked events. Old servers ignore `wait` and answer at once."""
         # A smaller id can arrive after a larger one, so a moving cursor would lose events.
         body = {"event_id": 0, "limit": 100, "wait": wait}
         answer = await self._call("POST", "events", body, timeout=wait + _TIMEOUT)
@@ -146,22 +146,16 @@ class OctoClient:
         return await files.download(self._http, self._base, self._login(), attachment, limit, hosts)
 
     async def find_sent(self, channel: Channel, key: str, me: Identity) -> str | None:
-        """The id of our message with this key, if it is among the channel's last thousand."""
-        start = 0
-        for _ in range(_MAX_PAGES):
-            entries = await self._page_back(channel, start, _HISTORY_PAGE)
+        """Find the id of our message with this key, among the channel's last thousand."""
+        async for entries in self._history_pages(channel):
             for entry in entries:
                 ours = bare_uid(as_text(entry.get("from_uid"))) == bare_uid(me.uid)
                 if ours and as_object(stored_payload(entry)).get(_KEY_FIELD) == key:
                     return str(entry.get("message_id"))
-            oldest = entries[0].get("message_seq") if entries else None
-            if not isinstance(oldest, int) or oldest <= 1:
-                break
-            start = oldest - 1
         return None
 
     async def history(self, channel: Channel, *, before_seq: int, limit: int) -> list[Message]:
-        """The readable ones among the `limit` (at most 200) entries before `before_seq`, oldest first.
+        """Fetch the readable ones of the `limit` (at most 200) entries before `before_seq`, oldest first.
 
         They include the bot's own, as first sent: Octo applies no edits here.
         """
@@ -172,19 +166,15 @@ class OctoClient:
         return [message for entry in entries if (message := read_stored(entry, channel))]
 
     async def events_since(self, channel: Channel, since: float, me: Identity) -> list[dict[str, Any]]:
-        """The events of a channel's messages from that time on, rebuilt from its last thousand."""
+        """Rebuild the events of a channel's messages from that time on, from its last thousand."""
         found: list[dict[str, Any]] = []
-        start = 0
-        for _ in range(_MAX_PAGES):
-            entries = await self._page_back(channel, start, _HISTORY_PAGE)
+        async for entries in self._history_pages(channel):
             recent = [
                 each for each in entries if isinstance(at := each.get("timestamp"), int) and at >= since
             ]
             found = [event for each in recent if (event := as_event(each, channel, me))] + found
-            oldest = entries[0].get("message_seq") if entries else None
-            if len(recent) < len(entries) or not isinstance(oldest, int) or oldest <= 1:
+            if len(recent) < len(entries):
                 break
-            start = oldest - 1
         return found
 
     async def can_post(self, channel: Channel) -> bool:
@@ -209,7 +199,7 @@ class OctoClient:
         return on
 
     async def better_url(self) -> str | None:
-        """The address with `/api`, if ours lacks it and the server has it. The other is slower."""
+        """Give the address with `/api`, if ours lacks it and the server has it. The other is slower."""
         better = f"{self._root}/api"
         return better if not self._root.endswith("/api") and await self._settings(better) else None
 
@@ -309,8 +299,19 @@ class OctoClient:
             raise OctoError(message, code="auth_failed", unauthorised=True)
         return {"Authorization": f"Bearer {self._token}"}
 
+    async def _history_pages(self, channel: Channel) -> AsyncIterator[list[dict[str, Any]]]:
+        """Yield the last pages of a channel's history, the newest page first."""
+        start = 0
+        for _ in range(_MAX_PAGES):
+            entries = await self._page_back(channel, start, _HISTORY_PAGE)
+            yield entries
+            oldest = entries[0].get("message_seq") if entries else None
+            if not isinstance(oldest, int) or oldest <= 1:
+                return
+            start = oldest - 1
+
     async def _page_back(self, channel: Channel, start: int, limit: int) -> list[dict[str, Any]]:
-        """History up to and including `start`, oldest first. A start of 0 means the latest."""
+        """Fetch history up to and including `start`, oldest first. A start of 0 means the latest."""
         page = {"start_message_seq": start, "end_message_seq": 0, "limit": limit, "pull_mode": 0}
         answer = await self._call("POST", "messages/sync", {**_address(channel), **page})
         return as_objects(as_object(answer).get("messages"))

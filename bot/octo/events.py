@@ -15,7 +15,7 @@ _FIRST_NOTICE = 1000
 
 
 def event_key(event: dict[str, Any]) -> str | None:
-    """What makes a message or a click the same one. Event ids won't do: two events can share one."""
+    """Give the key that identifies a message or a click. An event's id won't do: two events can share one."""
     if click := read_click(event):
         parts = [click.message_id, as_text(event["event_data"].get("action_id")), click.sender]
         return "click:" + hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:40]
@@ -23,7 +23,7 @@ def event_key(event: dict[str, Any]) -> str | None:
 
 
 def read_message(event: dict[str, Any], me: Identity) -> Message | None:
-    """The message in an event, or None for one that nobody typed. Raises only MalformedEvent."""
+    """Read the message in an event. None for one that nobody typed. Raises only MalformedEvent."""
     if not isinstance(event, dict):
         raise MalformedEvent("The event must be a JSON object.")
     raw = event.get("message")
@@ -47,7 +47,7 @@ def read_message(event: dict[str, Any], me: Identity) -> Message | None:
 
 
 def read_click(event: dict[str, Any]) -> Click | None:
-    """The press of a card's button, or None for any other event and for one that is incomplete."""
+    """Read the press of a card's button. None for any other event and for one that is incomplete."""
     if as_object(event).get("event_type") != "card_action":
         return None
     raw = as_object(event.get("event_data"))
@@ -72,7 +72,7 @@ def stored_payload(entry: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def read_stored(entry: dict[str, Any], channel: Channel) -> Message | None:
-    """A history entry with its mentions left in, or None for a notice or an unreadable one."""
+    """Read a history entry, with its mentions left in. None for a notice or an unreadable one."""
     payload = stored_payload(entry)
     try:
         message = _read({**entry, "payload": payload}, channel)
@@ -82,7 +82,7 @@ def read_stored(entry: dict[str, Any], channel: Channel) -> Message | None:
 
 
 def as_event(entry: dict[str, Any], channel: Channel, me: Identity) -> dict[str, Any] | None:
-    """The event that Octo queues for a history entry, or None if it is not for the bot."""
+    """Build the event that Octo queues for a history entry. None if it is not for the bot."""
     message = read_stored(entry, channel)
     if not (message and is_for(message, me)):
         return None

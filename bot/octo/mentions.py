@@ -10,7 +10,7 @@ _ALL_AIS_UID = "-3"
 
 
 def mention_field(text: str, person: Person | None) -> dict[str, Any]:
-    """The `mention` of an outgoing payload. Without one, Octo wakes any bot whose @uid is in the text."""
+    """Build an outgoing payload's `mention`. Without one, Octo wakes any bot whose @uid is in the text."""
     if person is None:
         return {"uids": []}
     field: dict[str, Any] = {"uids": [person.uid]}
@@ -52,7 +52,7 @@ def is_broadcast(text: str, payload: dict[str, Any], me: Identity) -> bool:
 
 
 def mentioned_uids(payload: dict[str, Any]) -> list[str]:
-    """The bare uids that a payload addresses, by the rules of Octo's queue."""
+    """List the bare uids that a payload addresses, by the rules of Octo's queue."""
     if "mention" in payload:
         listed = as_object(payload["mention"]).get("uids")
     else:
@@ -66,7 +66,7 @@ def _entities(payload: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _entity_spans(text: str, payload: dict[str, Any], me: Identity) -> list[tuple[int, int]]:
-    """Where the entities put the bot's mention, in code points. Those that miss an @ are dropped."""
+    """Find where the entities put the bot's mention, in code points. Those that miss an @ are dropped."""
     own = [e for e in _entities(payload) if bare_uid(as_text(e.get("uid"))) == bare_uid(me.uid)]
     if not own:
         return []

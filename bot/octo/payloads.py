@@ -26,7 +26,7 @@ class Content(NamedTuple):
 
 
 def joined(text: str, parts: list[Content]) -> Content:
-    """The text with all that the parts bring. Attachments past the limit count as unread."""
+    """Combine the text with the parts' attachments. Attachments past the limit count as unread."""
     found = tuple(dict.fromkeys(attachment for part in parts for attachment in part.attachments))
     unread = [name for part in parts for name in part.unread]
     unread += [attachment.name for attachment in found[_ATTACHMENT_LIMIT:]]
@@ -67,7 +67,7 @@ def read_content(payload: dict[str, Any], depth: int = 0) -> Content:
 
 
 def read_quote(payload: dict[str, Any]) -> tuple[Quote | None, Content]:
-    """The quoted message, and what came with it."""
+    """Read the quoted message, and what came with it."""
     reply = as_object(payload.get("reply"))
     if not reply:
         return None, Content("", [])

@@ -1,6 +1,6 @@
 """octo-spec: the files that a repo keeps in `.octospec/`, in the layout of the version that it pins."""
 
-from bot.octospec.brief import Approval, Brief, ChangeClass, brief_path, task_files, wants_red_commit
+from bot.octospec.brief import Approval, Brief, brief_path, task_files, wants_red_commit
 from bot.octospec.documents import Files
 from bot.octospec.global_rules import read_global_rules
 from bot.octospec.learning import Learning, land_learning
@@ -14,7 +14,6 @@ from bot.octospec.spec import Spec, read_spec
 __all__ = [
     "Approval",
     "Brief",
-    "ChangeClass",
     "Files",
     "Learning",
     "Manifest",

@@ -1,14 +1,15 @@
-"""A task's brief, and the papers that record it: context, journal and log."""
+"""A task's brief, and the files that record it: context, journal and log."""
 
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 import prompts
 from bot.domain.slug import Slug
+from bot.domain.verdict import ChangeClass
 from bot.octospec.documents import ROOT, Files, document, dump, newline_of
 from bot.octospec.prose import item, line, prose
 from bot.octospec.rules import Rule
@@ -16,7 +17,6 @@ from bot.octospec.spec import Spec
 from bot.octospec.tree import editable_text
 from bot.workspace.git import Git
 
-ChangeClass = Literal["behavior", "refactor", "tests", "docs", "chore"]
 LOG = f"{ROOT}/log.md"
 # The standard has three classes. Whatever only has to keep the suite green is a relocation.
 SLICE_CLASSES = {"behavior": "behavior-change", "tests": "characterization"}
@@ -145,7 +145,7 @@ def _journal(brief: Brief, result: str, remember: str, modern: bool) -> str:
 
 
 def _logged(log: str, day: str, link: str) -> str:
-    """The log with one more line. One that has a heading for each day keeps that order."""
+    """Add a line to the log. A log that has a heading for each day keeps that order."""
     end = newline_of(log)
     log += "" if log.endswith("\n") else end
     entry = f"- {day}: {link}{end}"

@@ -81,7 +81,7 @@ def parse(model: type[Model], content: str | bytes, path: str) -> Model:
 
 
 def split(content: bytes) -> tuple[str | None, str]:
-    """A Markdown file's front matter, if it has a closed one, and its body."""
+    """Split a Markdown file into its front matter, if it has a closed one, and its body."""
     text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
     found = FRONT_MATTER.match(text)
     # The empty line stands for the opening dashes, so that errors name the file's own line.

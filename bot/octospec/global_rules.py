@@ -30,7 +30,7 @@ async def read_global_rules(
 
 
 async def _commit_of(git: Git, version: str) -> str | None:
-    """The release's tag, else the last commit with that version, on the main line if it has one."""
+    """Find the release's tag, or else the last commit with that version, on the main line if it has one."""
     tags = (f"refs/tags/v{version}", f"refs/tags/{version}")
     main_line = ("--first-parent", "refs/heads/main", "refs/heads/master")
     for revisions in (("--no-walk", *tags), main_line, ("--topo-order", "--all")):

@@ -11,7 +11,7 @@ from bot.domain.slug import Slug
 from bot.octospec.documents import ROOT, Files, document, dump, split
 from bot.octospec.index import with_entry
 from bot.octospec.prose import line, prose
-from bot.octospec.rules import Rule, matcher
+from bot.octospec.rules import Rule, check_globs
 from bot.octospec.spec import INDEXES, RULES, Spec, index_path, rules_in
 from bot.octospec.tree import editable_text, read_commit
 from bot.workspace.git import Git
@@ -30,12 +30,7 @@ class Learning(BaseModel):
     paths: list[str] = Field(description="Globs from the repo root for the files it is about: api/**/*.go.")
     touches: list[str] = Field(default=[], description="Tags of the areas it is about, such as auth.")
 
-    @field_validator("paths")
-    @classmethod
-    def _usable(cls, patterns: list[str]) -> list[str]:
-        for pattern in patterns:
-            matcher(pattern)
-        return patterns
+    _check_paths = field_validator("paths")(check_globs)
 
 
 async def land_learning(
@@ -49,7 +44,7 @@ async def land_learning(
     notes = {path: split(content)[1] for path, content in files.items() if path.endswith(".md")}
     known = [text for path, text in notes.items() if pending or path.startswith(RULES)]
     text = prose(learning.rule)
-    if not text or gist(text) in map(gist, [*known, *(rule.text for rule in spec.rules)]):
+    if not text or rule_words(text) in map(rule_words, [*known, *(rule.text for rule in spec.rules)]):
         return None
 
     taken = {*RESERVED, *(rule.id for rule in spec.rules), *(PurePosixPath(path).stem for path in notes)}
@@ -104,7 +99,7 @@ def _lines(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(line, texts))))
 
 
-def gist(body: str) -> str:
-    """A rule's words, without its title."""
+def rule_words(body: str) -> str:
+    """Give a rule's words in lower case, without its title."""
     body = body.strip()
     return line(body.partition("\n")[2] if body.startswith("# ") else body).casefold()

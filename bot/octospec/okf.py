@@ -9,7 +9,7 @@ FOLDERS = {"global", "rules", "tasks", "journal"}
 
 
 def lint(files: Mapping[str, bytes]) -> list[tuple[str, str]]:
-    """Each faulty path, with what is wrong. Files outside `.octospec/` are not ours to judge."""
+    """List each faulty path, with what is wrong. Files outside `.octospec/` are not ours to judge."""
     return [(path, fault) for path in sorted(files) if _is_covered(path) and (fault := _fault(files[path]))]
 
 

@@ -49,7 +49,7 @@ async def onboarding_files(git: Git, commit: str, *, version: str, owner: str, g
 
 
 def with_block(text: str, block: str) -> str:
-    """The text with the block between its markers. With unpaired markers, it is left alone."""
+    """Put the block between its markers. A text with unpaired markers is left alone."""
     end = newline_of(text)
     block = block.replace("\n", end)
     markers = _markers(text)
@@ -65,7 +65,7 @@ def with_block(text: str, block: str) -> str:
 
 
 def _markers(text: str) -> dict[int, str]:
-    """By line number, outside code fences."""
+    """Find the markers by line number, outside code fences."""
     text = text.removeprefix("\ufeff").replace("\r", "")
     fences = [block.map for block in MarkdownIt().parse(text) if block.type == "fence" and block.map]
     return {

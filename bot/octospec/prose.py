@@ -18,7 +18,7 @@ def item(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Markdown that opens no section and can't swallow the next one. Code blocks are kept."""
+    """Escape Markdown so that it opens no section and can't swallow the next one. Code blocks are kept."""
     lines = _printable(text).strip().split("\n")
     kept: list[str] = []
     done = 0

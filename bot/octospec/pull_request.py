@@ -18,7 +18,7 @@ PLACES = (
 BLOCKS = MarkdownIt("commonmark").disable("inline")
 TICKED = re.compile(r"^([ \t>]*(?:[-+*]|\d+[.)])[ \t]+)\[[xX]\]", re.MULTILINE)
 # Each match ends where a zero-width space stops a sample "Fixes #123", a mention or a quick action.
-LIVE = re.compile(
+TRIGGERS = re.compile(
     r"\b(?:clos|fix|resolv|implement)(?=(?:e[sd]?|s|ing)?:?\s+\S{0,200}?(?:#|GH-|/issues/)\d)"
     r"|(?<![\w/`])@(?=\w)|^(?=/[a-z])",
     re.IGNORECASE | re.MULTILINE | re.ASCII,
@@ -44,7 +44,7 @@ def fill_template(template: str | None, sections: Mapping[str, str], *, before: 
 
     Empty ones are left out. `sections` and `before` go in as they are: the caller has made them safe.
     """
-    text = _harmless(template or "")
+    text = _sanitize_template(template or "")
     lines, headings = text.split("\n"), _headings(text)
     inserts: dict[int, list[str]] = {}
     lacking: list[str] = []
@@ -69,16 +69,16 @@ def fill_template(template: str | None, sections: Mapping[str, str], *, before: 
     return "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
 
 
-def _harmless(template: str) -> str:
+def _sanitize_template(template: str) -> str:
     text = re.sub(r"\r\n?", "\n", template.removeprefix("\ufeff"))
     # Gitea keeps a template's name and labels in front matter.
     if (found := FRONT_MATTER.match(text)) and re.match(r"\s*\w+:", found[1]):
         text = text[found.end() :]
-    return LIVE.sub("\\g<0>\u200b", TICKED.sub(r"\1[ ]", text))
+    return TRIGGERS.sub("\\g<0>\u200b", TICKED.sub(r"\1[ ]", text))
 
 
 def _headings(text: str) -> dict[tuple[int, int], str]:
-    """The words of each heading, by the lines that it takes."""
+    """Give the words of each heading, by the lines that it takes."""
     return {
         (token.map[0], token.map[1]): inner.content
         for token, inner in pairwise(BLOCKS.parse(text))
@@ -87,7 +87,7 @@ def _headings(text: str) -> dict[tuple[int, int], str]:
 
 
 def _heading_for(name: str, headings: Mapping[tuple[int, int], str]) -> tuple[int, int] | None:
-    """Case, numbers, emoji, a remark in brackets and a translation make no other name."""
+    """Find the heading by name, ignoring case, numbers, emoji, a remark in brackets and a translation."""
     for lines, words in headings.items():
         if _letters(name) in map(_letters, [words, *re.split(r"[(（/|:：<—]| - ", words)]):
             return lines

@@ -35,7 +35,7 @@ def applying(rules: Iterable[Rule], files: Iterable[str], touches: Iterable[str]
 
 
 def reason(rule: Rule, files: list[str], touches: list[str]) -> str | None:
-    """Why the rule applies, if it does."""
+    """Say why the rule applies, or give None if it doesn't."""
     for pattern in rule.paths:
         for file in files:
             # A path such as app/[id]/page.tsx also means itself.
@@ -47,7 +47,7 @@ def reason(rule: Rule, files: list[str], touches: list[str]) -> str | None:
 
 
 def within_budget(rules: Iterable[Rule], characters: int = 60_000) -> list[tuple[Rule, bool]]:
-    """Each rule in order, and whether its whole text fits. The others contribute their summary."""
+    """Rank the rules, and pair each with whether its whole text fits. The others give only their summary."""
     fitted = []
     for rule in sorted(rules, key=_rank):
         fits = 0 < len(rule.text) <= characters
@@ -64,6 +64,13 @@ def matcher(pattern: str) -> "glob.WcMatcher[str]":
         return glob.compile(f"{rooted}**" if pattern.endswith("/") else rooted, flags=GLOB_FLAGS)
     except Exception as error:  # wcmatch doesn't export the class of its limit error
         raise ValueError(f"simplify the glob {pattern[:80]!r}: {error}") from None
+
+
+def check_globs(patterns: list[str]) -> list[str]:
+    """Validate a model's path patterns."""
+    for pattern in patterns:
+        matcher(pattern)
+    return patterns
 
 
 def _rank(rule: Rule) -> tuple[bool, int]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 
 from bot.octospec.documents import document
-from bot.octospec.learning import gist
+from bot.octospec.learning import rule_words
 from bot.octospec.rules import Rule
 
 ALIKE = 0.8
@@ -14,14 +14,14 @@ WORD = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+")
 
 def is_same_lesson(one: Rule, other: Rule) -> bool:
     """Whether two rules have the same id, or nearly the same words."""
-    first, second = (WORD.findall(gist(each.text)) for each in (one, other))
+    first, second = (WORD.findall(rule_words(each.text)) for each in (one, other))
     if not (first and second):
         return False
     return one.id == other.id or SequenceMatcher(None, first, second, autojunk=False).ratio() >= ALIKE
 
 
 def global_file(rule: Rule, name: str, at: datetime) -> str:
-    """The rule as a file of `global/`. It is for all paths: one repo's mean nothing in another."""
+    """Write the rule as a file of `global/`, for all paths, since one repo's mean nothing in another."""
     header = {
         "type": "Rule",
         "title": rule.title,

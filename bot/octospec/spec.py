@@ -11,7 +11,7 @@ from bot.octospec.documents import ROOT, Keys, parse, split
 from bot.octospec.manifest import MANIFESTS, Manifest, manifest_in
 from bot.octospec.okf import is_exempt
 from bot.octospec.prose import line
-from bot.octospec.rules import DEFAULT_PRIORITY, Rule, Source, matcher
+from bot.octospec.rules import DEFAULT_PRIORITY, Rule, Source, check_globs
 from bot.octospec.tree import read_commit
 from bot.workspace.git import Git
 
@@ -34,15 +34,10 @@ class InjectWhen(Keys, frozen=True):
     paths: Many[str] = Field(default=[])
     touches: Many[str] = Field(default=[])
 
-    @field_validator("paths")
-    @classmethod
-    def _usable(cls, patterns: list[str]) -> list[str]:
-        for pattern in patterns:
-            matcher(pattern)
-        return patterns
+    _check_paths = field_validator("paths")(check_globs)
 
 
-class Header(Keys, frozen=True):
+class RuleHeader(Keys, frozen=True):
     """What a rule's front matter says."""
 
     id: str = ""
@@ -54,17 +49,17 @@ class Header(Keys, frozen=True):
     inject_when: InjectWhen = InjectWhen()
 
 
-class Entry(Header, frozen=True):
+class IndexEntry(RuleHeader, frozen=True):
     id: str = Field(min_length=1)
 
 
 class Index(Keys, frozen=True):
-    rules: list[Entry] = Field(default=[])
+    rules: list[IndexEntry] = Field(default=[])
 
     @model_validator(mode="before")
     @classmethod
     def _no_stray_list(cls, data: Any) -> Any:
-        """Or a slip in that one key would turn every rule off without a word."""
+        """Refuse a list under another key. A typo in `rules` would otherwise turn every rule off."""
         misplaced = isinstance(data, dict) and "rules" not in data
         if misplaced and any(isinstance(value, list) for value in data.values()):
             raise ValueError("list the rules under `rules:`")
@@ -92,23 +87,23 @@ def index_path(files: Mapping[str, bytes]) -> str | None:
 
 
 def rules_in(files: Mapping[str, bytes], folder: str, source: Source) -> list[Rule]:
-    """The rules of a folder that has no index. A file with no front matter is none."""
+    """Read the rules of a folder that has no index. A file with no front matter is no rule."""
     rules = []
     for path in _rule_files(files, folder):
         front_matter, body = split(files[path])
         if front_matter is not None and PurePosixPath(path).name != "README.md":
-            rules.append(_rule(parse(Header, front_matter, path), body, path, source))
+            rules.append(_rule(parse(RuleHeader, front_matter, path), body, path, source))
     return rules
 
 
 def _indexed(files: Mapping[str, bytes], index: str) -> list[Rule]:
-    """The index says which rules there are. Where it and a rule's file differ, it wins."""
+    """Read the rules that the index lists. Where it and a rule's file differ, the index wins."""
     by_name = {PurePosixPath(path).stem: path for path in _rule_files(files, RULES)}
     rules = []
     for entry in parse(Index, files[index], index).rules:
         path = by_name.get(entry.id)
         front_matter, body = split(files[path]) if path else (None, "")
-        header = parse(Header, front_matter or "", path or index)
+        header = parse(RuleHeader, front_matter or "", path or index)
         listed = {key: getattr(entry, key) for key in entry.model_fields_set}
         rules.append(_rule(header.model_copy(update=listed), body, path or index, "repo"))
     return rules
@@ -122,7 +117,7 @@ def _rule_files(files: Mapping[str, bytes], folder: str) -> list[str]:
     ]
 
 
-def _rule(header: Header, body: str, path: str, source: Source) -> Rule:
+def _rule(header: RuleHeader, body: str, path: str, source: Source) -> Rule:
     name = header.id or PurePosixPath(path).stem
     return Rule(
         id=name,

@@ -10,7 +10,7 @@ from bot.workspace.git import Git
 
 
 async def read_objects(git: Git, names: Iterable[str]) -> dict[str, bytes]:
-    """The files among `commit:path` names, with one process. Links are followed inside the commit only."""
+    """Read files by `commit:path`, with one process. Links are followed inside the commit only."""
     asked = [name for name in names if "\n" not in name]
     request = os.fsencode("".join(f"{name}\n" for name in asked))
     reply = io.BytesIO(await git.raw("cat-file", "--batch", "--follow-symlinks", stdin=request))
@@ -25,7 +25,7 @@ async def read_objects(git: Git, names: Iterable[str]) -> dict[str, bytes]:
 
 
 async def read_commit(git: Git, commit: str, *places: str) -> dict[str, bytes]:
-    """The named files, and those under the named folders."""
+    """Read the named files, and those under the named folders."""
     paths = await git.paths("ls-tree", "-r", "--name-only", commit, "--", *places)
     found = await read_objects(git, (f"{commit}:{path}" for path in dict.fromkeys([*places, *paths])))
     return {name.removeprefix(f"{commit}:"): content for name, content in found.items()}
@@ -41,7 +41,7 @@ def read_folder(folder: Path, *places: str) -> dict[str, bytes]:
 
 
 async def editable_text(git: Git, commit: str, path: str) -> str | None:
-    """A file's exact text, or "" if there is none. None if writing it back would do harm.
+    """Read a file's exact text, or "" if there is none. None if writing it back would do harm.
 
     That is so for a link, a folder and anything but UTF-8.
     """

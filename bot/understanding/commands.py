@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.understanding.allowlist import Allowlist
 from bot.understanding.models import Kind
-from bot.understanding.prose import normalise
+from bot.understanding.prose import normalise_with_positions
 
 HEAD = 200
 WORDS = {
@@ -49,10 +49,7 @@ def read_command(text: str, allowlist: Allowlist) -> dict[str, Any] | None:
 
     It is `sure` only if the message is that command and nothing else.
     """
-    # Character by character, so that a hint or a reason can be cut from the text as it was typed.
-    folded = [normalise(character) for character in text[:HEAD]]
-    origin = [index for index, piece in enumerate(folded) for _ in piece] + [len(folded)]
-    head = "".join(folded)
+    head, origin = normalise_with_positions(text[:HEAD])
     if alone := re.fullmatch(rf"{TASK}[?\s]*", head, re.IGNORECASE):
         return {"kind": Kind.STATUS, "task": int(alone[1]), "sure": True}
     opened = [(kind, said) for kind, opening in _OPENINGS.items() if (said := opening.match(head))]
@@ -60,7 +57,7 @@ def read_command(text: str, allowlist: Allowlist) -> dict[str, Any] | None:
         is_unknown = re.fullmatch(r"/[a-z_-]+", head, re.IGNORECASE)
         return {"kind": Kind.HELP, "sure": True} if is_unknown else None
     kind, said = opened[0]
-    task, end = said[1] or said[3], said.end()
+    task, is_slash, end = said[1] or said[3], bool(said[2]), said.end()
     read: dict[str, Any] = {"kind": kind, "task": int(task) if task else None}
     if kind is Kind.MERGE and (condition := _WHEN_GREEN.match(head, end)):
         read["when_green"], end = True, condition.end()
@@ -69,19 +66,18 @@ def read_command(text: str, allowlist: Allowlist) -> dict[str, Any] | None:
     rest = head[end:]
     asks_only = kind in (Kind.STATUS, Kind.COST, Kind.REPOS, Kind.HELP, Kind.RETRY)
     if len(text) <= HEAD and _NOTHING_MORE.fullmatch(rest.replace("?", "") if asks_only else rest):
-        return read | {"sure": kind is not Kind.ONBOARD or bool(said[2])}
+        return read | {"sure": kind is not Kind.ONBOARD or is_slash}
     if kind in (Kind.DOCTOR, Kind.ONBOARD):
-        return _with_repo(read, rest, allowlist, is_slash=bool(said[2]))
+        return _with_repo(read, rest, allowlist, is_slash=is_slash)
     if kind in (Kind.RETRY, Kind.REJECT):
         # "Retry logic is broken" and "拒绝负数" are no commands.
-        is_marked = task or said[2] or "amount" in read or re.match(r"\s*[,.:;!。\n]", rest)
-        if re.match(r"\s*[?吗]", rest) or not (
-            is_marked or (rest[:1] == " " and not allowlist.named_in(rest))
-        ):
+        is_marked = task or is_slash or "amount" in read or re.match(r"\s*[,.:;!。\n]", rest)
+        may_be_command = is_marked or (rest[:1] == " " and not allowlist.named_in(rest))
+        if not may_be_command or re.match(r"\s*[?吗]", rest):
             return None
         argument = text[origin[end] :].lstrip(" \t\n\u3000,，.。:：;；!！-—、").strip()
         return read | {"argument": argument, "sure": bool(is_marked)}
-    if said[2] and kind not in FINAL:
+    if is_slash and kind not in FINAL:
         return read | {"sure": True}
     return read | {"sure": False} if kind in FINAL else None
 

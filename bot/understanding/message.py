@@ -35,7 +35,7 @@ def understand(
     read: dict[str, Any] = {"kind": Kind.HELP, "sure": True}  # a mention and nothing else
     if request or not text.strip():
         read = read_command(without_last_mention(request, bot_names), allowlist) or {}
-    if addressed := not read and _ADDRESSED_TO_TASK.match(prose):
+    if not read and (addressed := _ADDRESSED_TO_TASK.match(prose)):
         read = {"kind": Kind.CHANGE, "task": int(addressed[1]), "sure": False}
     read = read or read_plain_request(prose, allowlist, default) or {"kind": Kind.CHAT, "sure": False}
     if read["kind"] in _WORK and tasks:

@@ -3,15 +3,13 @@
 import warnings
 from collections.abc import Mapping
 from enum import StrEnum, auto
-from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from bot.config import Repo
 from bot.domain.details import ChangeType
+from bot.domain.request import Language
 from bot.domain.slug import Slug
-
-Language = Literal["en", "zh"]
 
 
 class Kind(StrEnum):
@@ -32,10 +30,8 @@ class Kind(StrEnum):
     MERGE = auto()
 
 
-class KnownRepo(BaseModel):
+class KnownRepo(BaseModel, frozen=True):
     """One entry of the allowlist."""
-
-    model_config = ConfigDict(frozen=True)
 
     name: str
     url: str
@@ -50,10 +46,8 @@ def known_repos(repos: Mapping[str, Repo]) -> list[KnownRepo]:
 warnings.filterwarnings("ignore", 'Field name "json" in "Understood"', UserWarning)
 
 
-class Understood(BaseModel):
+class Understood(BaseModel, frozen=True):
     """What a message asks for."""
-
-    model_config = ConfigDict(frozen=True)
 
     kind: Kind
     sure: bool = True

@@ -61,9 +61,7 @@ def read_plain_request(prose: str, allowlist: Allowlist, default: str | None) ->
         return ask | {"unknown_name": typo, "suggestions": allowlist.nearest(typo), "sure": not named}
     if not named:
         # "In billing-service" may be a repo that the bot doesn't have.
-        is_elsewhere = re.search(r"\brepo|仓库|项目", prose, FLAGS) or any(
-            _may_be_repo(each) for each in placed
-        )
+        is_elsewhere = re.search(r"\brepo|仓库|项目", prose, FLAGS) or any(map(_may_be_repo, placed))
         if not default or is_elsewhere:
             return ask
         return {"kind": Kind.CHANGE, "repo": default, "sure": True}

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from bot.understanding.models import Language
+from bot.domain.request import Language
 
 # Stands for quoted text or code.
 QUOTED = "¤"
@@ -38,10 +38,15 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_SAME_MARK)
 
 
+def normalise_with_positions(text: str) -> tuple[str, list[int]]:
+    """Normalise a text, and map each position in the result to the one in the text as it was typed."""
+    folded = [normalise(character) for character in text]
+    return "".join(folded), [index for index, piece in enumerate(folded) for _ in piece] + [len(folded)]
+
+
 def without_address(text: str, bot_names: Sequence[str]) -> str:
     """Drop a leading "@bot", "bot:", "use bot to" or "用bot", and leave the rest as typed."""
-    folded = [normalise(character) for character in text[:_ADDRESS_SPAN]]
-    origin = [index for index, piece in enumerate(folded) for _ in piece] + [len(folded)]
+    head, origin = normalise_with_positions(text[:_ADDRESS_SPAN])
     names = "|".join(re.escape(normalise(name)) for name in sorted(bot_names, key=len, reverse=True) if name)
     name = rf"(?:{names or '(?!)'})(?![\w/'-]|\.\w)"
     address = re.compile(
@@ -51,7 +56,7 @@ def without_address(text: str, bot_names: Sequence[str]) -> str:
         r"(?= ?[:,]| /|\s*$| ?[帮请]| (?:please|status|cancel|help|doctor)\b)))[\s:,]*",
         re.ASCII | re.IGNORECASE,
     )
-    head, end = "".join(folded), 0
+    end = 0
     while found := address.match(head, end):
         end = found.end()
     return text[origin[end] :].strip()

@@ -18,7 +18,7 @@ from bot.store.waits import open_wait
 from bot.understanding import Kind, Understood, chosen_repo, known_repos, understand
 from bot.understanding.commands import FINAL
 from handlers.chat.turn import Turn
-from handlers.chat.words import Command, read_command
+from handlers.chat.words import ParsedCommand, read_command
 from handlers.features import provided
 
 MAX_CHARACTERS = 400_000
@@ -77,7 +77,7 @@ def _answering_refusals(turn: Turn) -> Iterator[None]:
         turn.say(stop.problem.text(turn.request.language))
 
 
-def _run_command(turn: Turn, command: Command) -> str | None:
+def _run_command(turn: Turn, command: ParsedCommand) -> str | None:
     turn.use_language(command.language)
     number = getattr(command.given, "task", None)
     task = turn.visible_task(number) if number else None

@@ -18,13 +18,15 @@ END = " \t\n\u3000.!。！"
 
 
 @dataclass(frozen=True)
-class Command:
+class ParsedCommand:
     name: str
     given: BaseModel
     language: Language
 
 
-def read_command(message: str, bot_names: Sequence[str], context: CommandContext | None) -> Command | None:
+def read_command(
+    message: str, bot_names: Sequence[str], context: CommandContext | None
+) -> ParsedCommand | None:
     """Find the command that the whole message is. "console.log crashes in shop" is none.
 
     Without a `context`, words that are a command only at certain times are none either.
@@ -43,7 +45,7 @@ def read_command(message: str, bot_names: Sequence[str], context: CommandContext
             continue
         given = _read_input(operation, text[said.end() :])
         if given and (not words.when or (context and words.when(context, said[1]))):
-            return Command(name, given, "zh" if re.search(f"[{HAN}]", said[1]) else "en")
+            return ParsedCommand(name, given, "zh" if re.search(f"[{HAN}]", said[1]) else "en")
     return None
 
 
