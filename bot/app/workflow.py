@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable
 
 from bot.change import closing, ending, environment, onboarding, preflight, reading, remembering
-from bot.change.baseline import stop_baseline
 from bot.change.flow import change
 from bot.domain.kinds import Cause, TaskKind, WaitKind
 from bot.domain.outcome import Result
 from bot.domain.problems import Stop
+from bot.runtime import background
 from bot.runtime.durable import step
 from bot.runtime.feature import features
 from bot.runtime.workflows import execution
@@ -50,7 +50,7 @@ async def carry_out(run: int) -> None:
         await finish(run, await _follow_flow(run))
     finally:
         # An attempt that is taken over, or meets an outage, never reaches its last step.
-        await stop_baseline((run, execution.get().leg, execution.get().fence))
+        await background.stop_all((run, execution.get().leg, execution.get().fence))
 
 
 async def _follow_flow(run: int) -> Result | Waiting:

@@ -21,9 +21,12 @@ async def make_candidate(run: ActiveRun) -> str:
     # A person's branch gets no records of the bot's task.
     if spec and run.head not in run.task.parents and not run.task.options.pull:
         candidate, learned = await _with_spec_records(run, spec)
-    commits = await Commits.of(run, git, run.base, run.head, candidate)
+    # The coder's own commit is stored already.
+    commits = None if candidate == run.head else await Commits.of(run, git, run.base, run.head, candidate)
     with run.write() as session:
-        commits.keep(session, run.task)
+        if commits:
+            commits.keep(session, run.task)
+        run.task.candidate = candidate
         session.get_one(Work, run.task.id).learned = learned
     return candidate
 

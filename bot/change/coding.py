@@ -18,6 +18,7 @@ from bot.change.context import briefing, pictures_of
 from bot.change.environment import check_baseline
 from bot.change.evidence import ledger_now, show_contract
 from bot.change.probe import probing
+from bot.domain.concurrency import both
 from bot.domain.plan import Subtask
 from bot.domain.problems import Problem
 from bot.environment.preparation import SLACK
@@ -105,7 +106,7 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask:
         reply = await turn.paid.make(call, worktree.spec, on_edit)
         if await worktree.git.paths("ls-files", "--others", "--exclude-standard"):
             # What the gates leave behind on the base commit is no part of the change.
-            (await run.workspace()).leave_out((await baseline_of(run)).litter)
+            (await run.workspace()).leave_out((await baseline_of(run)).leftovers)
     finally:
         # To its end even if the run is cancelled now: the worktree holds the only copy.
         keeping = asyncio.ensure_future(turn.keep(reply))
@@ -184,8 +185,10 @@ class _Turn:
         head = await commit_work(
             run, await (await run.workspace()).snapshot(worktree), text, run.task.parents
         )
-        await worktree.git("update-ref", "--no-deref", "HEAD", head)
-        commits = await Commits.of(run, worktree.git, run.base, head)
+        _, commits = await both(
+            worktree.git("update-ref", "--no-deref", "HEAD", head),
+            Commits.of(run, worktree.git, run.base, head),
+        )
         transcript = read_transcript(worktree.spec.home, run.work().session or "")
         with run.write() as session:
             commits.keep(session, run.task)

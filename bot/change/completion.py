@@ -17,7 +17,7 @@ from bot.change.environment import check_baseline
 from bot.change.evidence import contract_gaps, ledger_now, stuck_gap
 from bot.change.git_actions import is_mechanical
 from bot.change.holes import stop_on_hole
-from bot.change.probe import try_examples
+from bot.change.probe import start_examples, stop_examples, try_examples
 from bot.change.review import NOT_REVIEWED, review
 from bot.change.unchanged import changed_nothing, take_back_follow_up
 from bot.change.untested import NO_BROWSER, demonstrate, may_go_untested, untested_gap
@@ -57,6 +57,8 @@ async def check_completion(run: ActiveRun) -> Completion:
     mechanical = await is_mechanical(run)
     if run.task.head and not mechanical and await outgrown(run):
         return checked
+    if run.task.head:
+        await start_examples(run, run.head)
     checked.verification = verification = await verify_candidate(run) if run.task.head else None
     # Also with no change: a contract whose check fails is not met.
     if not checked.stuck:
@@ -79,11 +81,12 @@ async def check_completion(run: ActiveRun) -> Completion:
     # Review is the costly check, so it comes last and only for work that passed the others.
     if not checked.gaps and (untested or not (checked.changed_nothing or run.plan.tier == "trivial")):
         await (_review_untested(run, checked, judged) if untested else _review(run, checked, verification))
+    await stop_examples(run)
     return checked
 
 
 async def _review(run: ActiveRun, checked: Completion, verification: Verification) -> None:
-    checked.gaps, examples = await review(run, verification, await try_examples(run, verification.commit))
+    checked.gaps, examples = await review(run, verification, await try_examples(run))
     if examples and checked.verification:
         checked.verification = checked.verification.model_copy(update={"examples": examples})
         with run.write():

@@ -1,8 +1,8 @@
 """The last step of every workflow."""
 
-from bot.change.baseline import stop_baseline
 from bot.domain.outcome import Result
 from bot.domain.problems import Problem
+from bot.runtime import background
 from bot.runtime.active import ActiveRun
 from bot.runtime.feature import features
 from bot.store.alerts import alert
@@ -16,7 +16,7 @@ async def finish(run: ActiveRun, end: Result | Waiting) -> None:
     try:
         for feature in features():
             await feature.after_flow(run, end)
-        await stop_baseline(run.attempt)
+        await background.stop_all(run.attempt)
         await drop_unused_pieces(run.db, run.write, run.task.id)
         await remove_folder(run.worker.run_folder(run.row))
     finally:

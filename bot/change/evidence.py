@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.change.contract import files, folder
 from bot.change.contract.ledger import Attempt, Ledger
-from bot.change.contract.records import contract_of, keep_ledger, ledger_of, standing_ledger
+from bot.change.contract.records import contract_of, keep_ledger, ledger_of
 from bot.change.contract.scripts import held_back
 from bot.config.logs import redact
 from bot.domain.plan import Subtask
@@ -26,8 +26,7 @@ MAX_TITLE = 120
 
 
 def ledger_now(run: ActiveRun) -> Ledger:
-    with run.db.read() as session:
-        return standing_ledger(session, run.row)
+    return Ledger.model_validate(run.work().contract or {}).standing({each.id for each in run.instructions()})
 
 
 def latest_ask(run: ActiveRun) -> int:

@@ -12,6 +12,7 @@ from bot.change.evidence import try_command
 from bot.config.logs import masked_tail
 from bot.domain.examples import MAX_EXAMPLES, Example, TriedExample
 from bot.domain.problems import Stop
+from bot.runtime import background
 from bot.runtime.active import ActiveRun
 from bot.runtime.calls import consult, finished_reply
 from bot.runtime.ledger import left_of_allowance
@@ -47,21 +48,48 @@ async def probing(run: ActiveRun) -> AsyncIterator[None]:
         await asyncio.gather(writing, return_exceptions=True)
 
 
-async def try_examples(run: ActiveRun, commit: str) -> list[TriedExample]:
-    """Run the probe's examples on the base and on the commit."""
-    reply = finished_reply(run, _call_name(run))
-    examples = PROBE.read(reply.answer, reply.text).examples if reply and not reply.problem else []
+async def start_examples(run: ActiveRun, commit: str) -> None:
+    """Start to run the probe's examples on a commit, unless they could disturb other commands."""
+    if (await run.workspace()).keeps_runs_apart:
+        _results_on(run, commit)
+
+
+async def stop_examples(run: ActiveRun) -> None:
+    """Stop the examples on the head. Those on the base hold for the next check too."""
+    await background.stop(run.attempt, _key(_examples(run), run.head))
+
+
+async def try_examples(run: ActiveRun) -> list[TriedExample]:
+    """Give the probe's examples with their results on the base and on the head."""
+    on_base, on_head = await _results_on(run, run.base), await _results_on(run, run.head)
     return [
-        await _try(run, each, commit)
-        for each in examples[:MAX_EXAMPLES]
-        if await _is_apart(run, each, commit)
+        TriedExample(
+            **example.model_dump(),
+            on_base=base.ok,
+            on_head=head.ok,
+            output="" if head.ok else masked_tail(head.output, MAX_OUTPUT),
+        )
+        for example, base, head in zip(_examples(run), on_base, on_head, strict=True)
+        if base and head
     ]
 
 
-async def _is_apart(run: ActiveRun, example: Example, commit: str) -> bool:
-    """Whether its files are new in both commits. Otherwise it would replace what it is to test."""
-    git, paths = (await run.workspace()).git, [each.path for each in example.files]
-    return not (paths and any([await git("ls-tree", each, "--", *paths) for each in (run.base, commit)]))
+def _examples(run: ActiveRun) -> list[Example]:
+    reply = finished_reply(run, _call_name(run))
+    return PROBE.read(reply.answer, reply.text).examples[:MAX_EXAMPLES] if reply and not reply.problem else []
+
+
+def _results_on(run: ActiveRun, commit: str) -> asyncio.Task[list[Finished | None]]:
+    examples = _examples(run)
+
+    async def run_each() -> list[Finished | None]:
+        return [await _try(run, each, commit) for each in examples]
+
+    return background.start(run.attempt, _key(examples, commit), run_each)
+
+
+def _key(examples: list[Example], commit: str) -> tuple[str, ...]:
+    return commit, *(each.model_dump_json() for each in examples)
 
 
 def _is_due(run: ActiveRun) -> bool:
@@ -95,17 +123,13 @@ async def _write_examples(run: ActiveRun, share: float) -> None:
         await consult(run, PROBE, _call_name(run), prompt, run.base, pictures_of([first]), share=share)
     except Stop as stop:
         run.remark("probe.missing", **{each: stop.problem.text(each) for each in ("en", "zh")})
+    else:
+        await start_examples(run, run.base)
 
 
-async def _try(run: ActiveRun, example: Example, commit: str) -> TriedExample:
-    workspace, files = await run.workspace(), {each.path: each.text for each in example.files}
-    slots = asyncio.Semaphore(2 if workspace.keeps_runs_apart else 1)
-
-    async def on(start: str) -> Finished:
-        async with slots:
-            mixed = await compose(workspace.git, start, files)
-            return await try_command(run, example.command, mixed, seconds=EXAMPLE_SECONDS)
-
-    base, head = await asyncio.gather(on(run.base), on(commit))
-    output = "" if head.ok else masked_tail(head.output, MAX_OUTPUT)
-    return TriedExample(**example.model_dump(), on_base=base.ok, on_head=head.ok, output=output)
+async def _try(run: ActiveRun, example: Example, commit: str) -> Finished | None:
+    """Run an example. None if it would replace a file of the commit, which may be what it is to test."""
+    git, files = (await run.workspace()).git, {each.path: each.text for each in example.files}
+    if files and await git("ls-tree", commit, "--", *files):
+        return None
+    return await try_command(run, example.command, await compose(git, commit, files), seconds=EXAMPLE_SECONDS)

@@ -30,7 +30,7 @@ async def follow_base_branch(run: ActiveRun, name: str) -> None:
 async def replace_lost_base(run: ActiveRun, base_tip: str) -> None:
     """Rebuild the work from its branch or its diff, if a force-push has purged its base commit."""
     git, task = run.mirror.git, run.task
-    if await git.succeeds("cat-file", "-e", run.base):
+    if run.base == base_tip or await git.succeeds("cat-file", "-e", run.base):
         return
     tip = (await run.mirror.branches()).get(task.branch or "") if task.pushed else None
     state = await pull_state(run, await own_pull(run), tip, base_tip) if task.pushed else "closed"

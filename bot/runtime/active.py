@@ -52,6 +52,9 @@ class ActiveRun:
         self.is_preparing = False
         self.set_aside = 0.0  # dollars of its allowance, for a call that runs beside another
         self._prepared_for = 0.0
+        # Like `row`, these are as they were after the last `write` or `refresh`, or newer.
+        self._work: Work | None = None
+        self._instructions: Sequence[Instruction] | None = None
         self.refresh()
 
     @property
@@ -105,11 +108,15 @@ class ActiveRun:
     @contextlib.contextmanager
     def write(self) -> Iterator[Session]:
         """Open a transaction in which `row` and `task` are fresh and can be changed."""
-        with self.db.write() as session:
-            self._load(session)
-            yield session
+        try:
+            with self.db.write() as session:
+                self._load(session)
+                yield session
+        finally:
+            self._work = self._instructions = None
 
     def refresh(self) -> None:
+        self._work = self._instructions = None
         with self.db.read() as session:
             self._load(session)
 
@@ -128,18 +135,22 @@ class ActiveRun:
             progress.remark(session, self.id, code, **facts)
 
     def work(self) -> Work:
-        with self.db.read() as session:
-            return session.get_one(Work, self.task.id)
+        if self._work is None:
+            with self.db.read() as session:
+                self._work = session.get_one(Work, self.task.id)
+        return self._work
 
     def instructions(self) -> Sequence[Instruction]:
-        with self.db.read() as session:
-            instructions = instructions_of(session, self.row)
-            for each in instructions:
-                if known := _contexts.get((self.db, self.id, each.id)):
-                    set_committed_value(each, "context", known)
-                elif each.context:
-                    _contexts[self.db, self.id, each.id] = each.context
-            return instructions
+        if self._instructions is None:
+            with self.db.read() as session:
+                instructions = instructions_of(session, self.row)
+                for each in instructions:
+                    if known := _contexts.get((self.db, self.id, each.id)):
+                        set_committed_value(each, "context", known)
+                    elif each.context:
+                        _contexts[self.db, self.id, each.id] = each.context
+            self._instructions = instructions
+        return self._instructions
 
     def pending(self) -> list[Instruction]:
         return [each for each in self.instructions() if each.progress == Progress.PENDING]

@@ -89,12 +89,12 @@ class Database:
     def _await_recovery(self) -> None:
         while self._stall and not self._closed.wait(PROBE_SECONDS):
             with despite_outage(), self.engine.begin() as connection:
-                connection.execute(self._write_lock)
+                connection.exec_driver_sql(self._write_lock)
                 self._stall = None
 
     @property
-    def _write_lock(self) -> sa.TextClause:
-        return sa.text(POSTGRES_LOCK if self.shared else "BEGIN IMMEDIATE")
+    def _write_lock(self) -> str:
+        return POSTGRES_LOCK if self.shared else "BEGIN IMMEDIATE"
 
     def _refuse_if_stalled(self) -> None:
         if stall := self._stall:
@@ -114,7 +114,7 @@ class Database:
     def write(self) -> Iterator[Session]:
         self._refuse_if_stalled()
         with self.read() as session, session.begin():
-            session.execute(self._write_lock)
+            session.connection().exec_driver_sql(self._write_lock)
             session.info["watchers"] = self._watchers
             yield session
 

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from bot.config.logs import redact
@@ -13,6 +13,7 @@ from bot.store.tables import NO_REPO, Outgoing, Run, Task
 
 EDIT_SECONDS = 2
 AFTER = ":arrived"
+BY_KEY = select(Outgoing).where(Outgoing.key == bindparam("key"))
 
 
 def is_terminal(target: str | None) -> bool:
@@ -85,4 +86,4 @@ def withdraw_buttons(session: Session, wait_id: int) -> None:
 
 
 def find(session: Session, key: str) -> Outgoing | None:
-    return session.scalar(select(Outgoing).where(Outgoing.key == key))
+    return session.scalar(BY_KEY, {"key": key})

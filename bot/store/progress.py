@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 import prompts
@@ -17,6 +17,11 @@ log = structlog.get_logger()
 # In the log, but no stage of the run.
 ASIDES = ("remark", "tool")
 GATES_READY = "environment.ready"
+# A run asks these again and again, and building a query costs more than running it.
+_EVENTS = select(Event).where(Event.run_id == bindparam("run"))
+_OF_KIND = _EVENTS.where(Event.kind == bindparam("kind")).order_by(Event.id)
+_STAGES = _EVENTS.where(Event.kind.not_in(ASIDES), Event.facts["aside"].as_boolean().is_(None))
+_LAST_STAGE = _STAGES.order_by(Event.id.desc()).limit(1)
 
 
 def note(session: Session, run: Run, kind: str, /, **facts: Any) -> None:
@@ -46,22 +51,18 @@ def remark(session: Session, run_id: int, code: str, /, **facts: Any) -> None:
 
 def remarks(session: Session, run_id: int) -> list[Problem]:
     """The latest of each kind."""
-    found = session.scalars(
-        select(Event).where(Event.run_id == run_id, Event.kind == "remark").order_by(Event.id)
-    )
+    found = session.scalars(_OF_KIND, {"run": run_id, "kind": "remark"})
     return list({event.facts["code"]: Problem.model_validate(event.facts) for event in found}.values())
 
 
 def extra_seconds(session: Session, run_id: int) -> float:
     """What a run may take beyond `limits.minutes`, for preparing its repo and running a slow suite."""
-    events = session.scalars(select(Event).where(Event.run_id == run_id, Event.kind == GATES_READY))
+    events = session.scalars(_OF_KIND, {"run": run_id, "kind": GATES_READY})
     return max((event.facts["extra_seconds"] for event in events), default=0)
 
 
 def stage_of(session: Session, run_id: int) -> Event | None:
-    stages = select(Event).where(Event.run_id == run_id, Event.kind.not_in(ASIDES))
-    stages = stages.where(Event.facts["aside"].as_boolean().is_(None))
-    return session.scalar(stages.order_by(Event.id.desc()).limit(1))
+    return session.scalar(_LAST_STAGE, {"run": run_id})
 
 
 def events_of(session: Session, run_id: int, after: int = 0) -> Sequence[Event]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session, defer
 
 from bot.config import Config, Repo
@@ -18,6 +18,13 @@ from bot.store.tables import Instruction, Progress, Pull, Run, State, Task, Work
 NO_OPTIONS = TaskOptions()
 OPEN = (State.QUEUED, State.RUNNING, State.WAITING)
 FROM_PEOPLE = ("request", "answer", "rejection", "review")
+_INSTRUCTIONS = (
+    select(Instruction)
+    .where(Instruction.task_id == bindparam("task"), Instruction.run_id <= bindparam("run"))
+    .where(Instruction.progress != Progress.WITHDRAWN)
+    .options(defer(Instruction.context))
+    .order_by(Instruction.id)
+)
 
 
 def open_task(
@@ -86,9 +93,7 @@ def instruct(session: Session, run: Run, source: str, request: Request) -> None:
 
 def instructions_of(session: Session, run: Run) -> Sequence[Instruction]:
     """List the instructions of this run and earlier ones. Contexts hold pictures, so they load on use."""
-    mine = (Instruction.task_id == run.task_id, Instruction.run_id <= run.id)
-    wanted = select(Instruction).where(*mine, Instruction.progress != Progress.WITHDRAWN)
-    return session.scalars(wanted.options(defer(Instruction.context)).order_by(Instruction.id)).all()
+    return session.scalars(_INSTRUCTIONS, {"task": run.task_id, "run": run.id}).all()
 
 
 def pull_of(session: Session, task: Task) -> Pull | None:

@@ -17,12 +17,12 @@ from bot.workspace.workspace import Workspace
 
 KEPT = 500
 NOT_FOUND = 127  # the shell's status for a missing program
-FORMAT = 3  # raise it when stored results or test ids change their meaning
+FORMAT = 4  # raise it when stored results or test ids change their meaning
 
 
 class Baseline(Trial):
     flaky: list[str] = Field(default=[])
-    litter: list[str] = Field(default=[])  # untracked paths that the gates left
+    leftovers: list[str] = Field(default=[])  # untracked paths that the gates left
 
     def passes(self, test_name: str) -> bool | None:
         """Tell whether the named test passes.
@@ -47,7 +47,7 @@ async def baseline(workspace: Workspace, policy: Policy) -> Baseline:
     return Baseline(
         runs={command: run for part in parts for command, run in part.runs.items()},
         flaky=[name for part in parts for name in part.flaky],
-        litter=[path for part in parts for path in part.litter],
+        leftovers=[path for part in parts for path in part.leftovers],
     )
 
 
@@ -83,7 +83,7 @@ async def _measure(workspace: Workspace, policy: Policy) -> Baseline:
     # A failure here excuses one on the head, and its end counts as proof, so it must be no accident.
     if not trial.timed_out and (trial.having(Status.FAILED) or any(map(_may_be_chance, trial.runs.values()))):
         trial, flaky = merge_reruns(trial, await run_trial(workspace, workspace.base, policy))
-    return Baseline(runs=trial.runs, flaky=flaky, litter=untracked)
+    return Baseline(runs=trial.runs, flaky=flaky, leftovers=untracked)
 
 
 def _may_be_chance(run: GateRun) -> bool:

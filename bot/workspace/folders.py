@@ -20,6 +20,11 @@ async def remove_folder(*folders: Path) -> None:
         await asyncio.to_thread(_remove_with_rm, *found)
 
 
+def remove_soon(*folders: Path) -> None:
+    """Start to remove folders whose names are never used again, and don't wait for it."""
+    asyncio.get_running_loop().run_in_executor(None, _remove_with_rm, *folders)
+
+
 def read_inside(root: Path, path: Path, limit: int) -> bytes | None:
     """A regular file of at most `limit` bytes that really lies under `root`."""
     real = Path(os.path.realpath(path))

@@ -83,7 +83,7 @@ class Git:
         return await self.paths("ls-tree", "-r", "--name-only", commit)
 
     async def changed(self, base: str, head: str) -> list[str]:
-        return await self.paths("diff", "--name-only", "--no-renames", base, head)
+        return [] if base == head else await self.paths("diff", "--name-only", "--no-renames", base, head)
 
     async def raw(self, *args: str | Path, stdin: bytes = b"") -> bytes:
         if self.tree or self.env or not _reads_objects(args, stdin):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bot.config import Repo
 from bot.domain.problems import Problem, Stop
-from bot.workspace.folders import copy_folder, remove_folder
+from bot.workspace.folders import copy_folder, remove_folder, remove_soon
 from bot.workspace.git import HASH, Git
 from bot.workspace.logs import save_log
 from bot.workspace.mirror import Logins, Mirror
@@ -21,7 +21,7 @@ from bot.workspace.runtime import Runtime, Setup
 from bot.workspace.sandbox import Sandbox, SandboxSpec
 from bot.workspace.setup import SetupCache, SetupResult, is_manifest
 from bot.workspace.submodules import export_submodules
-from bot.workspace.worktree import LITTER, Worktree
+from bot.workspace.worktree import LEFTOVERS, Worktree
 from prompts.output import cause_of
 
 SETUP_SECONDS = 1800
@@ -70,7 +70,7 @@ class Workspace:
             await remove_folder(remains)
         await Git()("clone", "-q", "--bare", "--shared", "--template=", self.mirror.folder, draft)
         (draft / "info").mkdir(exist_ok=True)
-        (draft / "info/exclude").write_text("\n".join(LITTER.split()) + "\n")
+        (draft / "info/exclude").write_text("\n".join(LEFTOVERS.split()) + "\n")
         draft.rename(self.folder / "repo.git")
 
     def leave_out(self, paths: list[str]) -> None:
@@ -100,7 +100,7 @@ class Workspace:
                 await self._check_out(worktree, commit)
             yield worktree
         finally:
-            await self.discard(name)
+            remove_soon(*self._folders_of(name))
 
     @contextlib.asynccontextmanager
     async def bare_checkout(self, commit: str) -> AsyncIterator[Worktree]:
@@ -110,7 +110,7 @@ class Workspace:
             await self._check_out(worktree, commit)
             yield worktree
         finally:
-            await self.discard(name)
+            remove_soon(*self._folders_of(name))
 
     @contextlib.asynccontextmanager
     async def scratch_checkout(self) -> AsyncIterator[Worktree]:
@@ -121,7 +121,10 @@ class Workspace:
                 yield clone
 
     async def discard(self, name: str) -> None:
-        await remove_folder(self.folder / name, self.folder / "repo.git/worktrees" / name)
+        await remove_folder(*self._folders_of(name))
+
+    def _folders_of(self, name: str) -> list[Path]:
+        return [self.folder / name, self.folder / "repo.git/worktrees" / name]
 
     async def snapshot(self, worktree: Worktree) -> str:
         """Record the worktree's files as a git tree.

@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bot.domain.concurrency import both
 from bot.workspace.folders import remove_folder
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Finished, Sandbox, SandboxSpec
 from bot.workspace.scratch import scratch_folder
 
 # What running code leaves behind. It stays out of commits even where the repo ignores nothing.
-LITTER = """__pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.egg-info/
+LEFTOVERS = """__pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.egg-info/
 .venv/ .coverage node_modules/ .DS_Store nohup.out /*.log /target/ /.claude/settings.local.json"""
 MAX_FILE_BYTES = 50 * 2**20
 PATHS_A_CALL = 200
@@ -50,17 +51,20 @@ class Worktree:
 
     async def snapshot(self) -> str:
         """The git tree of the files as they are now."""
+        gone, (edited, new) = await both(self._gone(), both(self._edited(), self._new()))
+        # Not `git add`, which runs git inside submodule folders, under their config.
+        if gone:
+            await self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(gone))
+            new = await self._new()  # A folder may stand where a file was.
         # Git would take a folder where someone ran `git init` for a submodule, and drop its files.
-        while nested := [path for path in await self._list("--others") if path.endswith("/")]:
+        while nested := [path for path in new if path.endswith("/")]:
             for marker in (self.tree / path / ".git" for path in nested):
                 if marker.is_dir() and not marker.is_symlink():
                     await remove_folder(marker)
                 else:
                     marker.unlink()
-        # Not `git add`, which runs git inside submodule folders, under their config.
-        if gone := await self._gone():
-            await self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(gone))
-        present = await self._present()
+            new = await self._new()
+        present = [path for path in edited + new if not self._is_oversized(path)]
         stored_with_crlf = await self._stored_with_crlf(present)
         await self.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=_listed(present))
         for path in stored_with_crlf:
@@ -86,10 +90,11 @@ class Worktree:
 
     async def oversized(self) -> list[str]:
         """The files that `snapshot` leaves out for their size."""
-        return [path for path in await self._edited() if (self.tree / path).lstat().st_size > MAX_FILE_BYTES]
+        edited, new = await both(self._edited(), self._new())
+        return list(filter(self._is_oversized, edited + new))
 
-    async def _present(self) -> list[str]:
-        return [path for path in await self._edited() if (self.tree / path).lstat().st_size <= MAX_FILE_BYTES]
+    def _is_oversized(self, path: str) -> bool:
+        return (self.tree / path).lstat().st_size > MAX_FILE_BYTES
 
     async def _edited(self) -> list[str]:
         edited = await self.git.paths(
@@ -99,10 +104,10 @@ class Worktree:
         storable = [
             path for path in edited if (self.tree / path).is_symlink() or (self.tree / path).is_file()
         ]
-        return await without_untouched(self.git, storable) + await self._list("--others")
+        return await without_untouched(self.git, storable)
 
-    async def _list(self, which: str) -> list[str]:
-        return await self.git.paths("ls-files", which, "--exclude-standard")
+    async def _new(self) -> list[str]:
+        return await self.git.paths("ls-files", "--others", "--exclude-standard")
 
 
 async def without_untouched(git: Git, paths: list[str]) -> list[str]:

@@ -55,7 +55,7 @@ async def test_two_callers_share_one_baseline_and_other_gates_get_their_own(work
         results = await asyncio.gather(baseline(workspace, policy), baseline(workspace, policy))
         await baseline(workspace, Policy(gates=[f"echo second >> {log}"]))
     assert log.read_text().split() == ["first", "second"]
-    assert [result.litter for result in results] == [["left.txt"], ["left.txt"]]
+    assert [result.leftovers for result in results] == [["left.txt"], ["left.txt"]]
 
 
 async def test_a_cancelled_baseline_leaves_nothing_in_the_next_ones_way(workspace_of, tmp_path):
