@@ -52,7 +52,7 @@ class Usage:
 
     @property
     def reported(self) -> bool:
-        """Some relays report no usage, or only zeros."""
+        """Whether the server reported usage. Some relays report none, or only zeros."""
         return any(self.tokens.values())
 
     @property
@@ -84,7 +84,7 @@ def total(parts: Sequence[Spend]) -> Spend:
 
 
 def settle(ending: Ending | None, requests: list[Usage], earlier_total: float) -> Spend:
-    """The cost of one engine process. `earlier_total` is the last total that its conversation reported."""
+    """Work out one engine process's cost. `earlier_total` is its conversation's last reported total."""
     spend = total([usage.spend for usage in requests])
     # The engine prices the model that it asked for, and any that isn't Anthropic's as Opus.
     if ending is None or not spend.exact or not all(map(_engine_can_price, requests)):

@@ -232,7 +232,7 @@ class Gateway:
 
 
 def _reaches_out(body: dict[str, Any]) -> bool:
-    """Web fetch, remote MCP and images by URL would be a way round the proxy."""
+    """Whether a request would have the model's server fetch something, which avoids the proxy."""
     tools = body.get("tools")
     kinds = [tool.get("type") for tool in tools if isinstance(tool, dict)] if isinstance(tools, list) else []
     return (

@@ -72,7 +72,7 @@ class Login:
         self.forget()
 
     async def check(self, http: httpx.AsyncClient) -> None:
-        """Counting tokens is free, and needs the same login as a real call."""
+        """Stop unless the login works. It counts tokens, which is free and needs the same login as a call."""
         self.require()
         if time.monotonic() < self._good_until:
             return
@@ -89,7 +89,7 @@ class Login:
 
 
 def find_login(environ: Mapping[str, str]) -> Login:
-    """The environment comes first, then the `env` block of Claude Code's user settings."""
+    """Find the login in the environment, or else in the `env` block of Claude Code's user settings."""
     folder = Path(environ.get("CLAUDE_CONFIG_DIR") or Path(environ.get("HOME", "~"), ".claude")).expanduser()
     try:
         settings = dict(json.loads((folder / "settings.json").read_bytes()))
@@ -119,6 +119,6 @@ def find_login(environ: Mapping[str, str]) -> Login:
 
 
 def _headers(text: str) -> dict[str, str]:
-    """One `Name: value` a line, as for Claude Code."""
+    """Read custom headers, one `Name: value` a line, as Claude Code does."""
     pairs = (line.partition(":") for line in text.splitlines())
     return {name.strip().lower(): value.strip() for name, colon, value in pairs if colon and name.strip()}

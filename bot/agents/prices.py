@@ -53,7 +53,7 @@ class Prices:
 
 
 def load_price_list() -> None:
-    """Slow the first time, so not done at start-up or on the event loop."""
+    """Load the price list. That is slow the first time, so call it from a thread."""
     importlib.import_module("genai_prices.data_snapshot").get_snapshot()
 
 

@@ -48,7 +48,7 @@ class Role(Generic[A]):
         return schema | {"required": ["summary", *schema.get("required", [])]}
 
     def read(self, answer: Any, text: str) -> A:
-        """Prose stands in for an answer that doesn't fit the schema, unless the role decides something."""
+        """Read an answer. Prose stands in for one that doesn't fit the schema, unless the role decides."""
         try:
             return self.answer.model_validate(answer)
         except ValidationError:

@@ -33,7 +33,7 @@ class ActionResult:
 
 
 async def keep_acting(worker: Worker) -> None:
-    """The leading server's loop. A forge that is slow holds up only its own repo."""
+    """Carry out actions as they come, on the leading server. A slow forge holds up only its own repo."""
     under_way: dict[str, asyncio.Task[ActionResult]] = {}
     with worker.db.watch(lambda row: isinstance(row, ForgeAction)) as changes:
         async with asyncio.TaskGroup() as group:
@@ -50,7 +50,7 @@ async def act_for(worker: Worker, place: str) -> list[ActionResult]:
 
 
 def due_actions(worker: Worker) -> list[ForgeAction]:
-    """The servers' actions, oldest first. Those of a task that is publishing wait, or it would undo them."""
+    """List the servers' actions, oldest first, except for tasks whose publishing would undo them."""
     if not (rows := _stored(worker)):
         return []
     with worker.db.write() as session:

@@ -38,7 +38,7 @@ class Committer(BaseModel):
 async def choose_committer(
     identity: Identity, forge: Forge, rules: PushRules, git: Git, base: str
 ) -> Committer:
-    """What the config says, and for the rest what the forge and the repo do."""
+    """Choose the committer from the config, and take what it leaves out from the forge and the repo."""
     fields = identity.model_dump(include={"name", "email"})
     if "email" not in identity.model_fields_set:
         try:
@@ -72,7 +72,7 @@ def signing_options(key: Path | None) -> tuple[tuple[str, ...], tuple[str, ...]]
 
 
 async def check_signing(key: Path | None, committer: Committer, git: Git, base: str) -> None:
-    """Sign a commit that nothing will refer to."""
+    """Stop unless the key can sign a commit. Nothing refers to the commit that this makes."""
     if key:
         before, after = signing_options(key)
         try:

@@ -31,7 +31,7 @@ def withdraw_merge(session: Session, task: Task, why: str = "held") -> bool:
 
 
 def is_green(ci: Ci, pull: PullRequest) -> bool:
-    """Where the login can't read every check, the forge must vouch for the rest."""
+    """Whether CI is green. Where the login can't read every check, the forge must vouch for the rest."""
     return ci.state == "green" or (ci.state == "unknown" and bool(ci.passed) and pull.checks_pass)
 
 

@@ -45,7 +45,7 @@ def replaces_branch(task: Task) -> bool:
 
 
 async def drop_cancelled_work(run: ActiveRun) -> None:
-    """Half of a cancelled follow-up must not ride along with the next. Only `retry` goes on from it."""
+    """Drop the unpushed work of a cancelled follow-up, unless this run is its retry."""
     with run.write() as session:
         task = run.task
         cancelled = {each.id for each in runs_of(session, task.id) if _was_stopped(each)}
@@ -123,7 +123,7 @@ async def conflicted(git: Git, base: str, head: str) -> list[str]:
 
 
 def start_afresh(run: ActiveRun) -> None:
-    """What is merged is the base now, so the next change gets a plan and a conversation of its own."""
+    """Forget the plan and the conversation of work that has been merged into the base."""
     with run.write() as session:
         run.task.plan, run.task.least_tier, session.get_one(Work, run.task.id).session = None, "trivial", None
         for each in instructions_of(session, run.row):
@@ -139,7 +139,7 @@ def _was_stopped(run: Run) -> bool:
 async def pull_state(
     run: ActiveRun, pull: PullRequest | None, tip: str | None, base_tip: str
 ) -> Literal["open", "merged", "closed"]:
-    """What became of the pushed work. With no PR, the branch tells."""
+    """Tell whether the pushed work is open, merged or closed. With no PR, judge by the branch."""
     if pull:
         return pull.state if tip or pull.state != "open" else "closed"
     if await is_ancestor(run.mirror.git, tip or run.task.pushed or "", base_tip):
@@ -212,7 +212,7 @@ def ask_to_resolve(session: Session, run: Run, conflicts: list[str]) -> None:
 
 
 async def apply_on(run: ActiveRun, commit: str, command: str, *args: str) -> tuple[str, list[str]]:
-    """The tree that a merge or a cherry-pick gives on `commit`, markers included, and its conflicts."""
+    """Merge or cherry-pick on `commit`. Gives the tree, with any conflict markers, and the conflicts."""
     async with (await run.workspace()).bare_checkout(commit) as worktree:
         git, identity = worktree.git, ("-c", "user.name=x", "-c", "user.email=x@x")
         clean = await git.succeeds(*identity, command, "--no-commit", *args)

@@ -71,7 +71,7 @@ async def _with_spec_records(run: ActiveRun, spec: Spec) -> tuple[str, str | Non
 
 
 async def _red_commit(run: ActiveRun, parent: str) -> str:
-    """The tests alone, before the code that makes them pass."""
+    """Commit the tests alone, to stand before the code that makes them pass."""
     git = (await run.workspace()).git
     edited = await git.paths("diff", "--name-only", "--diff-filter=d", "--no-renames", parent, run.head)
     tests = {path: await git.read(run.head, path) or b"" for path in edited if is_test(path)}

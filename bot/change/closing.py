@@ -30,7 +30,7 @@ MAX_QUOTE = 600
 
 
 async def recheck(run: ActiveRun) -> Result:
-    """Someone else's commit is judged, but not repaired: it is theirs."""
+    """Verify a commit that someone else has pushed. It is theirs, so it is never repaired."""
     await follow_remote(run)
     if run.head != run.task.pushed:
         raise Stop("unpushed_work")
@@ -83,7 +83,7 @@ async def write_ticket(run: ActiveRun) -> Result:
 
 
 async def merge(run: ActiveRun) -> Result | None:
-    """Merge the verified commit, if CI and the forge's rules allow it. A result: it is only queued so far."""
+    """Merge the verified commit if CI and the forge's rules allow. Gives a result if it is only queued."""
     pull = _pull(run)
     now = await run.forge.pull_request(pull.number)
     if now and not is_same(pull, now):
@@ -132,7 +132,7 @@ def check_ci(ci: Ci, pull: PullRequest) -> None:
 
 
 def _check_still_wanted(run: ActiveRun, ci: Ci, now: PullRequest) -> None:
-    """A "merge when green" may have been withdrawn, or its CI started again, while the run was queued."""
+    """Stop if a "merge when green" was withdrawn, or its CI began again, while the run was queued."""
     if not _pull(run).merge_request:
         raise Stop("pulls.was_withdrawn")
     if not is_green(ci, now):
@@ -169,7 +169,7 @@ async def close_out(run: ActiveRun) -> Result:
 
 
 async def close_out_without_qa(run: ActiveRun, problem: Problem) -> Result:
-    """The merge has happened, and people must hear of it whatever QA ran into."""
+    """Report a merge whose QA could not finish, since people must hear of it either way."""
     if problem.code == "cancelled":
         run.remark("model.cancelled_after_merge", **problem.facts)
     else:

@@ -118,7 +118,7 @@ async def _converse(run: ActiveRun, name: str, gaps: Sequence[Problem], subtask:
 
 
 def _restore_conversation(run: ActiveRun, worktree: Worktree) -> bool:
-    """Whether there is one to resume. If not, the task gets a new one."""
+    """Restore the task's conversation in this worktree, or else begin a new one and give False."""
     home = worktree.spec.home
     with run.write() as session:
         work = session.get_one(Work, run.task.id)
@@ -133,7 +133,7 @@ def _restore_conversation(run: ActiveRun, worktree: Worktree) -> bool:
 
 @dataclass
 class _Turn:
-    """One call, with what it was given."""
+    """One call of the coder, with what it was given."""
 
     run: ActiveRun
     worktree: Worktree

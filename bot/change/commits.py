@@ -86,7 +86,7 @@ async def tree_with(git: Git, commit: str, files: Mapping[str, str | bytes]) -> 
 
 
 async def changed_lines(git: Git, base: str, head: str) -> dict[str, tuple[int, int]]:
-    """Added and removed, by path. A binary file counts as one line."""
+    """Count the added and removed lines of each path. A binary file counts as one line."""
     rows = (row.split("\t", 2) for row in await git.paths("diff", "--numstat", "--no-renames", base, head))
     return {path: (1, 0) if added == "-" else (int(added), int(removed)) for added, removed, path in rows}
 

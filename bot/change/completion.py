@@ -95,7 +95,7 @@ async def _review(run: ActiveRun, checked: Completion, verification: Verificatio
 
 
 async def _review_untested(run: ActiveRun, checked: Completion, verification: Verification) -> None:
-    """With a demonstration that the reviewer agrees to, the change is shown. With none, it stays a draft."""
+    """Review a change with no test. It stays a draft unless the reviewer agrees to a demonstration."""
     if offered := coder_answer(run).demonstration:
         try:
             shown = await demonstrate(run, offered, verification.commit)
@@ -166,7 +166,7 @@ def _told(finding: Finding) -> dict[str, str]:
 
 
 async def _claims(run: ActiveRun) -> list[Problem]:
-    """What the coder says or did that no commit shows."""
+    """Find the gaps that no commit shows: an unfounded hole, edited submodules and oversized files."""
     gaps, answer = [], coder_answer(run)
     if answer.decision == "hole":
         await stop_on_hole(run, answer.hole)

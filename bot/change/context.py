@@ -27,7 +27,7 @@ MAX_EARLIER_DIFF = 25_000
 
 
 async def briefing(run: ActiveRun) -> dict[str, Any]:
-    """What every role's prompt starts from."""
+    """Gather the facts that every role's prompt starts from."""
     guides = await guides_for(run)
     return {"repo": run.task.repo, "base": run.base, "guides": guides, "linked": run.task.linked}
 

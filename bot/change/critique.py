@@ -22,7 +22,7 @@ MAX_OBJECTION = 600
 
 @dataclass
 class Critic:
-    """The bot's own checks send a plan back once, and so does the engine's critique."""
+    """Criticises the drafts of a plan. The bot's checks and the engine can each send it back once."""
 
     run: ActiveRun
     drafts: int = 0
@@ -30,7 +30,7 @@ class Critic:
     critique: Critique | None = None
 
     async def objections(self, plan: Plan) -> list[str]:
-        """Why the plan goes back. Raises its risk if it needs approval, and stops the run at a gap."""
+        """List why the plan goes back. Also raises its risk if need be, and stops the run at a gap."""
         run, given, earlier = self.run, ledger_now(self.run).given, self.run.task.plan
         terms, objections = given or terms_of(plan), []
         self.drafts += 1

@@ -34,7 +34,7 @@ def latest_ask(run: ActiveRun) -> int:
 
 
 async def show_contract(run: ActiveRun) -> Path:
-    """Beside the worktree, and written anew for each call, so that the records are the one truth."""
+    """Write the contract beside the worktree for the coder to read, anew from the records each time."""
     place, gates = run.worker.run_folder(run.row) / "contract", await run.gates()
     with run.db.read() as session:
         contract = contract_of(session, run.config, run.task, gates)
@@ -96,7 +96,7 @@ def stuck_gap(run: ActiveRun) -> Problem | None:
 
 
 async def contract_gaps(run: ActiveRun) -> list[Problem]:
-    """Every check again on the whole change: later work may have broken an earlier subtask."""
+    """Run every check again on the whole change, since later work may have broken an earlier subtask."""
     ledger, gaps = ledger_now(run), []
     for subtask in ledger.given.checks if ledger.given else run.plan.subtasks:
         last = ledger.latest(subtask)

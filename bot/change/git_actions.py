@@ -85,7 +85,7 @@ async def _merge(run: ActiveRun) -> tuple[str, list[str], list[str], CoderAnswer
 
 
 def _merge_plan(run: ActiveRun, goal: str, conflicts: list[str]) -> Plan:
-    """A clean merge needs no reviewer, and one with conflicts does."""
+    """Make the plan for a merge of the base. Only a merge with conflicts needs a reviewer."""
     kept = Criterion(text="Each conflict is resolved so that both sides' intent is kept.")
     tier = "lite" if conflicts else "trivial"
     return Plan.model_validate(

@@ -12,7 +12,7 @@ MAX_SENTENCES = 600
 
 
 async def stop_on_hole(run: ActiveRun, hole: Hole | None) -> None:
-    """Returns if the evidence doesn't hold on the base commit: ordinary difficulty is no hole."""
+    """Stop the run if the claimed contradiction is found on the base commit. Otherwise do nothing."""
     if hole is None or len(quote := _squeezed(hole.quote)) < MIN_QUOTE:
         return
     if hole.test:

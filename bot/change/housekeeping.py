@@ -164,7 +164,7 @@ async def open_issue(action: Action) -> str:
 
 
 def _confirm(is_done: bool, pull: PullRequest) -> None:
-    """A forge may accept a call and ignore it."""
+    """Fail unless the change shows on the forge, which may accept a call and ignore it."""
     if not is_done:
         raise Stop("pulls.ignored", url=pull.url)
 

@@ -34,7 +34,7 @@ BOT_LOGIN = re.compile(r"(?:^|[\W_])bot(?:$|[\W\d_])|octo-?code|^service_account
 
 
 class Mention(BaseModel):
-    """The inbox's event."""
+    """A mention of the bot on a forge, as the inbox stores it."""
 
     asker: Asker
     message: Message

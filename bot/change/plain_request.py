@@ -70,7 +70,7 @@ async def _ask(run: ActiveRun, text: str) -> tuple[Reading | None, Charge | None
 
 
 async def _stop_if_branch_is_named(run: ActiveRun, text: str) -> None:
-    """Without the dispatcher, nobody can say whether a branch in the request is where the work belongs."""
+    """Stop if the request names a branch, since only the dispatcher can say what is meant by that."""
     text, others = text[:MAX_TEXT], (await run.mirror.branches()).keys() - {run.task.base_branch}
     # A branch called "docs" is also just a word.
     speaks_of_branch = "branch" in text.lower() or "分支" in text

@@ -31,7 +31,7 @@ CLASSES: dict[str, ChangeClass] = {"refactor": "refactor", "test": "tests"}
 
 
 async def plan(run: ActiveRun) -> Waiting | None:
-    """Bring the plan up to date with all that was asked. Says so if a person has to speak first."""
+    """Bring the plan up to date with all that was asked. Gives a wait if a person has to speak first."""
     await start_baseline(run)
     await gather_context(run)
     current, new = run.task.plan, [each for each in run.instructions() if not each.planned]
@@ -160,7 +160,7 @@ async def _draft(
 
 
 def _flaw(answer: PlannerAnswer, *, p0: bool) -> str | None:
-    """What keeps an answer from being a plan or a question."""
+    """Name what keeps an answer from being a plan or a question, if anything does."""
     if answer.decision == "hole":
         return "hole"
     if answer.decision == "ask":
@@ -175,7 +175,7 @@ def _is_substantial(draft: Draft) -> bool:
 
 
 async def _fix(run: ActiveRun, answer: PlannerAnswer, tier: Tier, new: Sequence[Instruction]) -> Plan:
-    """The planner's draft, with what the bot decides itself."""
+    """Turn the planner's draft into a plan, with the risk, tier and rules that the bot decides itself."""
     spec, earlier = await run.spec(), run.task.plan
     draft = Draft.model_validate(answer.model_dump())
     goal = answer.summary.strip() or run.task.title

@@ -94,7 +94,7 @@ def _roles(run: ActiveRun) -> list[str]:
 
 
 async def open_worktree(run: ActiveRun) -> None:
-    """The last check, for a change: its set-up works, and its gates run."""
+    """Check that the repo's gates run, settle the task's branch and make the coder's worktree."""
     checked = None
     if run.task.options.unread:
         # Only now, so that nothing is spent in a repo whose gates can't run.

@@ -53,7 +53,7 @@ async def seal(run: ActiveRun, checked: Completion) -> bool:
 
 
 async def _remote_has_news(run: ActiveRun) -> bool:
-    """Before a first push: whether the branch exists after all, or the base is no longer as it was."""
+    """Whether a branch that was never pushed exists after all, or its base has moved."""
     base_branch, login = run.task.base_branch or "", await run.forge.git_config()
     return await run.mirror.remote_tips(login, base_branch, run.task.branch or "") != {base_branch: run.base}
 

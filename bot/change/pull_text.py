@@ -42,7 +42,7 @@ class Shown:
 
 
 def evidence(plan: Plan, answer: CoderAnswer, verification: Verification) -> list[Shown]:
-    """The engine says which tests belong to an item. Only those that the verifier saw count."""
+    """Pair each acceptance item with the tests that the engine names for it and the verifier saw."""
     shown = []
     for number, criterion in enumerate(plan.acceptance, 1):
         claims = [name for each in answer.evidence if each.item == number for name in each.tests]
@@ -60,7 +60,7 @@ def _name(test: str) -> str:
 
 
 def _is_among(test: str, names: set[str]) -> bool:
-    """By its whole name. A parameter row, a subtest and a test in a suite count for what holds them."""
+    """Whether a test is named. A parameter row, a subtest or a suite's test counts for what holds it."""
     name = _name(test)
     return not names.isdisjoint({name, name.partition("[")[0], name.partition("/")[0], *name.split(" > ")})
 

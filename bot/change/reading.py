@@ -64,7 +64,7 @@ async def read(run: ActiveRun) -> Result:
 
 
 async def run_e2e(run: ActiveRun) -> list[GateResult]:
-    """The bot runs them, so that their exit statuses are not the engine's word."""
+    """Run the repo's E2E commands, so that their exit statuses are not the engine's word."""
     run.note("testing", commit=run.base)
     ran = []
     async with (await run.workspace()).checkout(run.base) as worktree:

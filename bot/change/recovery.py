@@ -83,7 +83,7 @@ async def find_earlier_push(run: ActiveRun) -> bool:
 
 
 async def _take_branch(run: ActiveRun, name: str, tip: str, base_tip: str, *, done_until: int) -> None:
-    """The remote's branch replaces the unpushed work. What runs after `done_until` did is to do again."""
+    """Replace the unpushed work with the remote's branch. Runs after `done_until` are to do again."""
     base = await run.mirror.git("merge-base", tip, base_tip)
     commits = await Commits.of(run, run.mirror.git, base, tip)
     pull = next((each for each in await run.forge.open_pulls() if each.branch == name), None)

@@ -64,7 +64,7 @@ async def add_rule(run: ActiveRun) -> Result:
 
 
 async def _files(run: ActiveRun, git: Git, rule: str) -> Files | None:
-    """What to write, or None if the repo has the rule already."""
+    """Give the files that add the rule, or None if the repo has it already."""
     if not (spec := await run.spec()):
         return await guide_with(git, run.base, rule)
     lesson, at = Learning(id="", title=run.task.title, rule=rule, paths=[]), int(run.row.created_at)

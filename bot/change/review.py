@@ -90,7 +90,7 @@ async def review(
 
 
 def judged_examples(review: Review, examples: list[TriedExample]) -> tuple[list[Problem], list[TriedExample]]:
-    """An example that fails goes back to the coder, unless the reviewer says that the example is wrong."""
+    """Make a gap of each failing example, unless the reviewer says that the example is wrong."""
     gaps, judged, verdicts = [], [], {each.example: each for each in review.examples}
     for number, example in enumerate(examples, 1):
         verdict = None if example.on_head else verdicts.get(number)
@@ -104,7 +104,7 @@ def judged_examples(review: Review, examples: list[TriedExample]) -> tuple[list[
 
 
 def objections(review: Review, plan: Plan, unwired: list[str]) -> list[Problem]:
-    """Whatever the reviewer's overall decision, each thing that it or the bot found goes back."""
+    """Make a gap of each thing that the reviewer or the bot found, whatever the overall decision."""
     said = [f"{each.where}: {each.what}" if each.where else each.what for each in review.findings]
     if review.decision == "fix" and not said:
         said = [review.summary]
@@ -127,7 +127,7 @@ def _bare(symbol: str) -> str:
 
 
 def _names(text: str, symbol: str) -> bool:
-    """As code: in "cap discounts", cap is just a word."""
+    """Whether the text names the symbol as code. In "cap discounts", cap is just a word."""
     name = re.escape(_bare(symbol))
     as_code = rf"`{name}\b|\b{name}\(|\b{name} ?(?:function|method|helper|class|函数|方法)"
     as_code += rf"|(?:function|method|class) {name}\b"

@@ -106,7 +106,7 @@ async def _propose(run: ActiveRun, url: str, lessons: list[Lesson]) -> None:
 
 
 def _tell(session: Session, run: ActiveRun, text: str, **facts: str) -> None:
-    """Never on the forge, whose readers may not know of the source or the other repo."""
+    """Say how the proposal went, but never on the forge, whose readers may not know of the other repos."""
     request, place = run.row.request, outbox.place_of(run.row)
     said = prompts.say(f"rules.{text}", request.language, task=run.task, **facts)
     target = f"dm:{request.asker.uid}" if ForgePlace.of(place) else place

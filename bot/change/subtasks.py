@@ -16,7 +16,7 @@ from bot.store.tables import Instruction, Progress, Work
 
 
 async def advance(run: ActiveRun) -> Literal["more", "over", "replan"]:
-    """One iteration: a call of the coder for the next subtask, and then its check."""
+    """Have the coder work on the next subtask, and then run that subtask's check."""
     subtasks, ledger, ask = run.plan.subtasks, ledger_now(run), latest_ask(run)
     subtask = ledger.next_of(subtasks)
     if not subtask or coder_pushes(run.config):

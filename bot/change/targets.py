@@ -26,7 +26,7 @@ async def admit_targets(run: ActiveRun) -> None:
 
 
 async def may_post(run: ActiveRun, asker: Asker, target: str, repos: list[Repo]) -> bool:
-    """The asker could post there in person, and the repos may be spoken of there."""
+    """Whether the asker could post there in person, and the repos may be spoken of there."""
     try:
         channel = Channel.from_target(target)
     except ValueError:

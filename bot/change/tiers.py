@@ -79,7 +79,7 @@ def chore_of(text: str) -> str | None:
 
 
 def least_planned_tier(text: str) -> Tier:
-    """What a request gets if it is planned at all."""
+    """Give the lowest tier that a request gets once it needs a planner."""
     return "full" if is_p0(text) or stated_tier(text) == "full" or SURFACE.search(text.lower()) else "lite"
 
 

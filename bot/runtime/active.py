@@ -182,7 +182,7 @@ class ActiveRun:
         return workspace
 
     async def sources(self) -> Sources:
-        """Where the environment comes from: the base, as far as it is on the configured branch."""
+        """Give the sources of the repo's environment: the base, as far as it is on the configured branch."""
         commit, mirror = self.trusted_base, self.mirror
         if self.row.base and not self.task.options.trusted_commit:
             tip = (await mirror.branches()).get(self.task.base_branch or "") or self.task.base or self.base
@@ -204,7 +204,7 @@ class ActiveRun:
         return environment, sources.records
 
     async def prepared(self, *, again: bool = False) -> Prepared:
-        """The repo with its gates known to run. The first time, that takes a run of the suite."""
+        """Give the repo once its gates are known to run. The first time, that takes a run of the suite."""
         if not self._prepared or self._prepared.workspace.base != self.base:
             with self.preparing():
                 self._prepared = await prepare(
@@ -219,7 +219,7 @@ class ActiveRun:
 
     @contextlib.contextmanager
     def preparing(self) -> Iterator[None]:
-        """The time in this block is not held against the run's limit."""
+        """Keep the time in this block from counting towards the run's limit."""
         started, self.is_preparing = time.monotonic(), True
         try:
             yield
@@ -234,7 +234,7 @@ class ActiveRun:
             self.note(progress.GATES_READY, seconds=round(suite_seconds, 1), extra_seconds=extra)
 
     async def policy(self, paths: Sequence[str] | None = None) -> Policy:
-        """What judges a change to `paths`. Default: the files that were changed so far, or else planned."""
+        """Give the policy that judges a change to `paths`: by default those changed, or else planned."""
         if paths is None:
             changed = (
                 await (await self.workspace()).git.changed(self.base, self.head) if self.task.head else []

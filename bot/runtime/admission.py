@@ -38,7 +38,7 @@ class Place(BaseModel):
 def admit(
     queued: Sequence[Claim], running: Sequence[Claim], spent: Mapping[str, float], config: Config
 ) -> tuple[list[Claim], dict[int, Place]]:
-    """The claims that start now, each cut to what today's budgets leave, and the places of the rest."""
+    """Choose the claims that start now, each cut to what today's budgets leave, and number the rest."""
     limits, holding, places = config.limits, list(running), dict[int, Place]()
     tasks = {claim.task for claim in running}
     for claim in queued:

@@ -55,7 +55,7 @@ class Courier:
             return session.scalar(_next_due(), {"now": time.time()})
 
     def _claim(self, message: Outgoing) -> bool:
-        """Count the try first: after a crash, a count above zero says that it may have gone out."""
+        """Count a try before it is made. After a crash, the count says that the message may have gone out."""
         with self.db.write() as session:
             row = session.get_one(Outgoing, message.id)
             if unchanged := (row.tries, row.message_id) == (message.tries, message.message_id):
@@ -63,7 +63,7 @@ class Courier:
         return unchanged
 
     async def _attempt(self, message: Outgoing) -> float:
-        """How long Octo asks us to pause."""
+        """Try to send a message. Gives the seconds that Octo asks us to pause."""
         is_new, self._new_thread = message.target == self._new_thread, None
         try:
             if message.target is None:
@@ -211,7 +211,7 @@ class Courier:
 
 
 def _is_due(row: Table) -> bool:
-    """An edit that is due later is found by the regular look."""
+    """Whether a row is a message to send now. An edit that is due later is found by the regular look."""
     return isinstance(row, Outgoing) and row.due_at is not None and row.due_at <= time.time()
 
 

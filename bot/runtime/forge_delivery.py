@@ -21,7 +21,7 @@ GIVE_UP_SECONDS = 86400
 
 
 async def keep_commenting(worker: Worker) -> None:
-    """The leading server's loop. It is apart from Octo's, so that a slow forge holds up no chat."""
+    """Send comments as they come, on the leading server. A slow forge holds up no chat."""
     with worker.db.watch(
         lambda row: isinstance(row, Outgoing) and bool(ForgePlace.of(row.target))
     ) as changes:

@@ -92,7 +92,7 @@ class Charge(LedgerEntry):
         left: Callable[[Session, ActiveRun], float] = left_of_allowance,
         share: float = math.inf,
     ) -> None:
-        """`share` is the most that it may spend, where calls at the same time split what is left."""
+        """Open the entry. `share` is the most that it may spend, where calls split what is left."""
         with run.write() as session:
             most = min(share, left(session, run))
             row = open_call(session, run, name, role, most)

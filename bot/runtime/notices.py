@@ -16,7 +16,7 @@ SHOWN_ELSEWHERE = ("progress:", "wait:", "review:", "console:")
 
 
 async def keep_filing(worker: Worker) -> None:
-    """The leading server's loop."""
+    """Turn messages into notices as they come, on the leading server."""
     with worker.db.watch(lambda row: isinstance(row, Outgoing) and row.due_at is not None) as changes:
         while True:
             file_notices(worker)

@@ -54,7 +54,10 @@ class Actor:
 
 
 class Refusal(Exception):
-    """Nothing was done. Codes: invalid, not_found, forbidden, conflict, unavailable and too_large."""
+    """Raised when an operation refuses and has done nothing.
+
+    Its codes are invalid, not_found, forbidden, conflict, unavailable and too_large.
+    """
 
     def __init__(self, code: str, message: str, details: dict[str, Any] | None = None) -> None:
         super().__init__(message)

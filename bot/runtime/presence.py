@@ -20,7 +20,7 @@ FORGOTTEN_SECONDS = 86400
 
 
 def pool_of(worker: str) -> str:
-    """Every server may take any server's queued run. A terminal's are its own."""
+    """Name a worker's pool. Every server may take any server's queued run, and a terminal only its own."""
     return SERVER if worker.startswith(SERVER) else worker
 
 
@@ -43,7 +43,7 @@ class Presence(Protocol):
 
 
 class Locks:
-    """A worker holds its lock for life, so there is only ever one server."""
+    """Presence on one machine. A worker holds its lock for life, so there is only ever one server."""
 
     def __init__(self, data: Path) -> None:
         self.data = data
@@ -79,7 +79,7 @@ class Locks:
 
 
 class Heartbeats:
-    """A worker that has been silent for `patience` seconds is dead, also if it is only frozen or cut off."""
+    """Presence on several machines. A worker counts as dead after `patience` seconds of silence."""
 
     def __init__(self, db: Database, patience: float) -> None:
         self.db, self.patience = db, patience

@@ -8,7 +8,7 @@ from bot.domain.problems import Stop
 
 
 class Caution(Stop):
-    """Worth knowing, but work can go on."""
+    """Raised by a check for something that is worth knowing, but stops no work."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from bot.store.tables import Pull, Run
 
 
 def summary_json(session: Session, run: Run) -> dict[str, Any]:
-    """What `ask --json`, `demo --json` and `show --json` print."""
+    """Build the JSON that `ask --json`, `demo --json` and `show --json` print."""
     task, delivery = run.task, run.result.delivery if run.result else None
     verification = run.verification
     return {

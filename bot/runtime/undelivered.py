@@ -19,7 +19,7 @@ LAST_WROTE = "last wrote:"
 
 
 def remember_place(session: Session, asker: Asker, language: str) -> None:
-    """Where someone who takes no DM can be told so."""
+    """Store where a person last wrote, so that they can be told there if they take no DM."""
     if asker.in_company and not asker.on_forge:
         facts = {"asker": asker.model_dump(), "text": "", "language": language}
         session.merge(KeyValue(name=LAST_WROTE + bare_uid(asker.uid), facts=facts))
@@ -66,7 +66,7 @@ class Undelivered:
         outbox.post(self.session, f"{message.key}:text", message.target, text, task=self.task)
 
     def _forward(self, uid: str) -> None:
-        """Under the key of that person's own copy, so that they get it once."""
+        """Send the message to another person, under the key of their own copy, so that they get it once."""
         message, target = self.message, f"dm:{uid}"
         key = f"{self.key}:{target}{message.key.removeprefix(self.key)}"
         outbox.post(
@@ -104,7 +104,7 @@ class Undelivered:
             outbox.post(self.session, f"{NOTICE}{uid}:owner:{today()}", f"dm:{me.owner}", text)
 
     def _where_to_find(self, uid: str, name: str) -> Request | None:
-        """This person in the task's thread, where they last wrote, or else in a group of theirs."""
+        """Find a place for this person: the task's thread, where they last wrote, or a group of theirs."""
         members = self.worker.roster.members
         mark = self.session.get(KeyValue, LAST_WROTE + uid)
         last = Request.model_validate(mark.facts) if mark else None

@@ -29,7 +29,7 @@ def spent_today(session: Session) -> defaultdict[str, float]:
 
 
 def run_cost(session: Session, run_id: int) -> float:
-    """What counts against the budgets: the part that is known."""
+    """Sum a run's known spend, which is what counts against the budgets."""
     return _sum(session, CallRecord.run_id == run_id)
 
 

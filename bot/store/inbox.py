@@ -15,7 +15,7 @@ HELD_SECRET = "octo_code_held_secret"
 
 
 def store_events(session: Session, events: Iterable[dict[str, Any]], via: str) -> int:
-    """How many of them were new."""
+    """Store the events that the inbox doesn't have yet, and count them."""
     new = 0
     for event in events:
         key = event_key(event)

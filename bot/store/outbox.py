@@ -25,7 +25,7 @@ def is_in_octo(target: str | None) -> bool:
 
 
 def place_of(run: Run) -> str | None:
-    """Where a run reports: the task's thread (None while that is being opened), unless asked elsewhere."""
+    """Give the place where a run reports: where it was asked, or the task's thread once that is open."""
     place = run.request.asker.place
     # What a task with no repo of its own gives may hold what another place must not hear.
     return run.task.thread if place == run.task.origin or run.task.repo == NO_REPO else place

@@ -62,7 +62,7 @@ def holds_link(message: Outgoing) -> bool:
 
 
 def fill_link(session: Session, message: Outgoing) -> str:
-    """The token is made as the message leaves. One that waited too long gets a dead link, which says so."""
+    """Make a sign-in link's token as its message leaves. If that is too late, the link says so."""
     asker = holder(session, "promise", message.key)
     return message.text.replace(BLANK, issue(session, "link", asker) if asker else "expired")
 

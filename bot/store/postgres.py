@@ -17,7 +17,10 @@ class Unanswered(psycopg.OperationalError):
 
 
 class Connection(psycopg.Connection[Any]):
-    """A frozen server's kernel still acknowledges every packet, so no TCP or server setting notices it."""
+    """A connection that times its own waits.
+
+    A frozen server's kernel still acknowledges every packet, so no TCP or server setting notices it.
+    """
 
     patience: float
 

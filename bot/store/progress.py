@@ -44,19 +44,19 @@ def aside(session: Session, run_id: int, kind: str, /, **facts: Any) -> None:
 
 
 def remark(session: Session, run_id: int, code: str, /, **facts: Any) -> None:
-    """Something that the result should mention although it stops nothing."""
+    """Record something that the result should mention although it stops nothing."""
     if (problem := Problem(code=code, facts=facts)) not in remarks(session, run_id):
         session.add(Event(run_id=run_id, kind="remark", facts=problem.model_dump()))
 
 
 def remarks(session: Session, run_id: int) -> list[Problem]:
-    """The latest of each kind."""
+    """List a run's remarks, with only the latest of each code."""
     found = session.scalars(_OF_KIND, {"run": run_id, "kind": "remark"})
     return list({event.facts["code"]: Problem.model_validate(event.facts) for event in found}.values())
 
 
 def extra_seconds(session: Session, run_id: int) -> float:
-    """What a run may take beyond `limits.minutes`, for preparing its repo and running a slow suite."""
+    """Give the time that a run may take beyond `limits.minutes`, for set-up and a slow suite."""
     events = session.scalars(_OF_KIND, {"run": run_id, "kind": GATES_READY})
     return max((event.facts["extra_seconds"] for event in events), default=0)
 

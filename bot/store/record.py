@@ -18,7 +18,7 @@ def record_name(task_id: int) -> str:
 
 
 def task_record(session: Session, task: Task, *, diff_length: int, for_forge: bool = False) -> str:
-    """`for_forge` leaves out what people asked in chat."""
+    """Write a task's record as text. `for_forge` leaves out what people asked in chat."""
     runs, work = runs_of(session, task.id), session.get_one(Work, task.id)
     ended = next((run for run in reversed(runs) if run.result and run.result.verification), None)
     latest = next((run for run in reversed(runs) if run.result), None)

@@ -66,7 +66,7 @@ def announce(
 def tell_reviewers(
     session: Session, config: Config, run: Run, key: str, text: str, wait_id: int | None = None
 ) -> None:
-    """The approvers whom `announce` doesn't reach. Only a repo's reviewers are asked to review a PR."""
+    """Tell the approvers whom `announce` doesn't reach. Only a repo's reviewers are asked to review."""
     repo, told = repo_of(run.task, config), [outbox.place_of(run), *_other_targets(config, run)]
     uids = [reviewer.octo for reviewer in (repo.reviewers if repo else []) if reviewer.octo]
     if not key.startswith("review:") and not run.task.own_repo:

@@ -83,7 +83,7 @@ def cancel_task(session: Session, config: Config, task_id: int, by: str) -> list
 
 
 def instruct(session: Session, run: Run, source: str, request: Request) -> None:
-    """What CI and git say changes no plan. What people say does."""
+    """Add an instruction to a run. Only one from a person calls for planning again."""
     planned = source not in FROM_PEOPLE
     request = request.model_copy(update={"text": masked(request.text)})
     session.add(

@@ -107,7 +107,7 @@ def _leaves_test(jump: SgNode, test: SgNode) -> bool:
 
 
 def _claim(node: SgNode) -> Tokens | None:
-    """What must hold, if the node is an assertion."""
+    """Give what must hold, if the node is an assertion."""
     kind = node.kind()
     if kind == "assert_statement":
         return ("assert", "(", *tokens(node.named_children()[0]), ")")
@@ -147,7 +147,7 @@ def _guards(node: SgNode, test: SgNode) -> Iterator[bool]:
 
 
 def _plain(code: Tokens) -> str:
-    """With each string blanked, so that its words aren't taken for code."""
+    """Blank each string, so that its words aren't taken for code."""
     return " ".join('""' if token[-1] in "\"'`" else token for token in code)
 
 

@@ -44,6 +44,6 @@ class BuildCache:
 
 
 def _place(worktree: Worktree) -> Path | None:
-    """None if code in the sandbox has put a link or a file on the way there."""
+    """Find the worktree's Go cache. None if code in the sandbox has put a link or a file on the way."""
     place = worktree.spec.home.resolve() / ".cache/go-build"
     return None if place.parent.is_symlink() or place.parent.is_file() or place.is_symlink() else place

@@ -52,7 +52,7 @@ class Version:
 
     @cached_property
     def code(self) -> Tokens:
-        """Without comments, layout and embedded tests."""
+        """The file's code without comments, layout and embedded tests."""
         return code_of(self.path, without_tests(self.path, self.text))
 
     @cached_property

@@ -43,11 +43,11 @@ def misfits(change: Change, change_class: JudgedAs) -> list[Finding]:
 
 
 def _bumps(file: File) -> bool:
-    """Only the value of a constant that holds the version changed."""
+    """Whether only the value of a constant that holds the version changed."""
     old, new = (VERSION.sub(r"\1", " ".join(each.code)) for each in (file.old, file.new))
     return old == new
 
 
 def _edited(file: File) -> bool:
-    """In more than its comments. Tests in a source file count."""
+    """Whether more than a file's comments changed. Tests in a source file count."""
     return file.code_changed or code_of(file.path, file.old.text) != code_of(file.path, file.new.text)

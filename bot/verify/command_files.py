@@ -35,7 +35,7 @@ def named_files(command: str) -> set[str]:
 
 
 def run_files(command: str) -> set[str]:
-    """Those that it runs as a program or a script, and doesn't just read."""
+    """List the paths that the command runs as a program or a script, and doesn't just read."""
     return _placed(_run_words(command), command)
 
 
@@ -87,5 +87,5 @@ def _placed(words: Iterable[str], command: str) -> set[str]:
 
 
 def is_run(path: str, run: set[str]) -> bool:
-    """`node bench` runs bench.js."""
+    """Whether the command runs this file, as `node bench` runs bench.js."""
     return path in run or (is_code(path) and posixpath.splitext(path)[0] in run)

@@ -39,7 +39,7 @@ async def measure(
 
 
 async def _with_llvm(worktree: Worktree) -> Worktree:
-    """Rust's profiles can be read only by its own version of LLVM, whose tools rustup leaves out."""
+    """Give the worktree the LLVM tools that can read its Rust's profiles, which rustup leaves out."""
     said = (await worktree.run(FIND_LLVM, timeout=ASK_SECONDS)).output
     if own := re.search(r"^(/.*)/llvm-cov$", said, re.MULTILINE):
         return worktree.with_env(OCTO_CODE_LLVM=own[1])

@@ -163,7 +163,10 @@ def _required(function: Definition) -> int:
 
 
 def _restore(path: str, old: Definition, new: Definition) -> str:
-    """In typed languages the new body stays, unreached, so that what it imports is still used."""
+    """Bring back a function's old body.
+
+    In typed languages the new body stays too, unreached, so that what it imports is still used.
+    """
     family = family_of(path)
     if language_of(path):
         return old.body
@@ -186,7 +189,7 @@ def _sets_more(old: Definition, new: Definition) -> bool:
 
 
 def _empty_constructor(file: File, new: Definition) -> str | None:
-    """It must still set every final field, so it runs with a zero for each input that is new."""
+    """Empty a constructor. It must still set every final field, so each new input becomes a zero."""
     olds = [each for each in file.old_definitions.values() if each.name == new.name]
     known = {name for old in olds for name in old.parameters | set(literals(old.code))}
     given = new.parameters - known
@@ -200,7 +203,7 @@ def _empty_constructor(file: File, new: Definition) -> str | None:
 
 
 def _empty(file: File, function: Definition) -> str | None:
-    """A body that returns a zero. One that threw would be noticed by a test that asserts nothing."""
+    """Make a function return a zero. If it threw, even a test that asserts nothing would notice."""
     path, family, body = file.path, family_of(file.path), function.body
     if function.kind != "function":
         return None

@@ -115,7 +115,7 @@ def _judge(
     *,
     ran: bool,
 ) -> None:
-    """No mutant was noticed. That refutes the proof only if mutants stand for all that the change does."""
+    """Judge a proof that noticed no mutant. It fails only if they stand for all that the change does."""
     places = list(dict.fromkeys(each.place for each in survivors))
     is_complete = set(places) == {each.place for each in mutants}
     if is_complete and is_only_logic:

@@ -76,7 +76,7 @@ def _changed(file: File, using: re.Pattern[str] | None = None) -> Iterator[Defin
 
 
 def _with_callers(function: Definition, file: File) -> Tokens:
-    """Its code, and that of the changed functions that call it."""
+    """Give a definition's code, and that of the changed functions that call it."""
     callers = (each for each in _changed(file) if each is function or function.name in each.code)
     return tuple(token for each in callers for token in each.code)
 

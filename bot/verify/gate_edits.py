@@ -187,7 +187,7 @@ def _settings(path: str, text: str, used: set[str]) -> Iterator[tuple[str, Any]]
 
 
 def _load(path: str, text: str) -> dict[str, Any]:
-    """A file that can't be read defines nothing, which differs from whatever it defined before."""
+    """Parse a file. One that can't be read defines nothing, which differs from what it defined before."""
     try:
         if path.endswith((".json", ".toml")):
             data = json.loads(text) if path.endswith(".json") else tomllib.loads(text)

@@ -14,7 +14,7 @@ from bot.workspace.workspace import Workspace
 
 
 class UnknownPlace(Exception):
-    """The folder or a ref is not what it should be. The message says what to give instead."""
+    """Raised for a folder or a ref that is not what it should be. Its message says what to give."""
 
 
 @dataclass(frozen=True)

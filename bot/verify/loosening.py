@@ -128,7 +128,7 @@ def _asks_the_same(old: TestCode, new: TestCode) -> bool:
 
 
 def _has_the_same_values(old: TestCode, new: TestCode) -> bool:
-    """Rewritten, but with so many of the same values that it is no accident."""
+    """Whether a rewritten test has so many of the same values that it is no accident."""
     return len(old.assertions) >= 3 and len(_expected(old)) >= 5 and _expected(old) <= _expected(new)
 
 

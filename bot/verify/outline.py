@@ -116,7 +116,7 @@ def _definitions(root: SgNode) -> Iterator[tuple[str, Definition]]:
 
 
 def _children(node: SgNode, scope: str, *, inherits: bool) -> list[tuple[SgNode, list[SgNode], str, bool]]:
-    """The last first, each with the attributes and decorators that stand before it."""
+    """List a node's children, the last first, each with its attributes and decorators."""
     return [(child, lead, scope, inherits) for child, lead in with_leads(node)][::-1]
 
 

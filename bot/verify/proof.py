@@ -199,7 +199,7 @@ async def prove(
 async def _prove_by_emptying(
     change: Change, trials: TrialPool, head: Trial, inconclusive: list[_PassingTest]
 ) -> Proof:
-    """These may fail on the base only for want of a name. Do they notice when the name does nothing?"""
+    """Empty the new code and see which tests notice. On the base they may only have missed a name."""
     names = new_names(change)
     asserting = [each for each in inconclusive if each.asserts_something or not names]
     if not asserting:

@@ -59,7 +59,7 @@ async def _printable(git: Git, commit: str, path: str) -> str:
 
 
 def _suspects(additions: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """In pieces, since no other thread runs while a pattern is being searched for."""
+    """Find the pieces of text that may hold a secret. A search of a whole text would block all threads."""
     pieces = (
         (path, text[start : start + PIECE + OVERLAP])
         for path, text in additions

@@ -28,7 +28,7 @@ class Selection:
 
     @classmethod
     def of(cls, trial: Trial, tests: Iterable[TestResult]) -> "Selection | None":
-        """None if a runner can't be told to run just these."""
+        """Select these tests of a trial. None if a runner can't be told to run just these."""
         wanted = {test.id: test for test in tests}
         holding = [key for key, run in trial.runs.items() if any(test.id in wanted for test in run.tests)]
         if not all(test.file for test in wanted.values()) or any(

@@ -138,7 +138,7 @@ class _Verifier:
         return selected
 
     async def _start_without_code(self, base: Trial) -> Awaitable[Trial]:
-        """The head's tests on the base's code. With no change to the tests, that is the baseline."""
+        """Start the head's tests on the base's code. With no change to the tests, that is the baseline."""
         if not self.change.test_files:
             return self.trials.baseline
         if not self._without:

@@ -34,7 +34,7 @@ def read_inside(root: Path, path: Path, limit: int) -> bytes | None:
 
 
 def _special(folder: str, names: list[str]) -> list[str]:
-    """Sockets and pipes, which can't be copied."""
+    """List the sockets and pipes among these names, which can't be copied."""
     paths = (Path(folder, name) for name in names)
     return [path.name for path in paths if not (path.is_symlink() or path.is_file() or path.is_dir())]
 

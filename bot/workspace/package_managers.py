@@ -134,7 +134,7 @@ def _go(registries: Sequence[Registry]) -> ToolSettings:
 
 
 def _netrc(registries: Sequence[Registry], logins: Logins) -> ToolSettings:
-    """pip, uv, Poetry, PDM and Go all read it. Go wants the port in the name, and the others don't."""
+    """Write a .netrc for pip, uv, Poetry, PDM and Go. Only Go wants the port in the host's name."""
     lines = [
         f"machine {host} login {_netrc_word(logins[each].name)} password {_netrc_word(logins[each].secret)}\n"
         for each in filter(logins.__contains__, registries)
@@ -175,10 +175,10 @@ def _xml(tag: str, /, **fields: str) -> str:
 
 
 def _java_text(value: str) -> str:
-    """JSON's escapes are also those of a properties file."""
+    """Escape text for a properties file, whose escapes are also JSON's."""
     return json.dumps(value)[1:-1]
 
 
 def _netrc_word(word: str) -> str:
-    """Quoted only where it must be, because Go reads no quotes."""
+    """Quote a word of .netrc only where it must be, because Go reads no quotes."""
     return json.dumps(word, ensure_ascii=False) if re.search(r"""[\s"\\]""", word) else word

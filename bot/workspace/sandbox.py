@@ -296,7 +296,7 @@ class Sandbox:
 
     @contextlib.contextmanager
     def _npm_environment(self) -> Iterator[Mapping[str, str]]:
-        """For the npm client that fetches pnpm and Yarn. Without a mirror it keeps to the host's settings."""
+        """Give the variables for the npm that fetches pnpm and Yarn: the host's, plus any mirror."""
         mirrors = [each for each in self._registries if each.kind == "npm" and each.is_mirror]
         settings = npm_settings(mirrors, self._logins)
         env = {**certificate_settings(os.environ), **os.environ, **settings.env}
@@ -382,7 +382,7 @@ async def exit_of(process: asyncio.subprocess.Process) -> int:
 
 
 async def _finish_reading(reading: Awaitable[object]) -> None:
-    """Not for long, since a stray child may hold the pipes open."""
+    """Wait briefly for the rest of the output. A stray child may hold the pipes open for ever."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(2):
             await reading

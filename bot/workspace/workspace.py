@@ -200,7 +200,7 @@ class Workspace:
         return SetupResult(hosts=sorted(anywhere.used), made=await worktree.untracked(), failed=failed)
 
     async def _setups_due(self, commit: str) -> list[Setup]:
-        """Those of the projects whose manifests the commit changes."""
+        """List the set-ups of the projects whose manifests the commit changes."""
         manifests = [path for path in await self.git.changed(self.base, commit) if is_manifest(path)]
         return [
             setup

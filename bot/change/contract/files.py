@@ -114,7 +114,10 @@ def records(contract: Contract) -> dict[str, str]:
 
 
 def log(contract: Contract) -> list[str]:
-    """Oldest first, so that a later log only adds to an earlier one. No two have the same first line."""
+    """Give the log's entries, oldest first, so that a later log only adds to an earlier one.
+
+    No two entries have the same first line.
+    """
     entries: list[tuple[float, str, list[str]]] = []
     for critique in contract.ledger.critiques:
         found = [f"Objection: {each}" for each in critique.objections] or ["No objection."]
@@ -154,7 +157,7 @@ def one_line(text: str) -> str:
 
 
 def _code(command: str) -> str:
-    """Unlike the templates' filter, it keeps every space: the command is read back and run."""
+    """Format a command as code. Every space is kept, since the command is read back and run."""
     ticks = "`" * (max(map(len, re.findall("`+", command)), default=0) + 1)
     return f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"
 

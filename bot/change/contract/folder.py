@@ -50,7 +50,7 @@ class Row(Subtask):
     @field_validator("criterion_ref", mode="before")
     @classmethod
     def _numbers(cls, value: Any) -> Any:
-        """People write "2", "SC-2" or "1, 3"."""
+        """Read the numbers of criteria as people write them: "2", "SC-2" or "1, 3"."""
         if not isinstance(value, str) or re.search(r"\d\s*[-–.]\s*\d", value):
             return value
         numbers = [int(each) for each in re.findall(r"\d{1,9}", value)]
@@ -189,7 +189,10 @@ def _is_live(folder: Path) -> bool:
 
 
 def export(folder: Path, contract: Contract, created_at: float) -> None:
-    """Another database has a task of the same number, so the marker also says when this one began."""
+    """Export a task's contract to a folder, with a marker that names the task.
+
+    The marker also says when the task began, since another database may have one of the same number.
+    """
     marker = {"task": contract.state.task, "repo": contract.repo, "created_at": created_at}
     ours = (folder / EXPORT).exists() and read_json(folder, EXPORT) == marker
     if folder.exists() and any(folder.iterdir()) and not ours:
@@ -213,7 +216,7 @@ def read_checks(folder: Path) -> Json:
 
 
 def read_tasks(folder: Path) -> tuple[Any, list[Json]]:
-    """The whole document, and the rows inside it."""
+    """Read TASKS.json, and give the whole document and its rows."""
     document = read_json(folder, "TASKS.json")
     rows = document.get("tasks") if isinstance(document, dict) else document
     if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):

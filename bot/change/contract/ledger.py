@@ -34,7 +34,7 @@ class Attempt(BaseModel):
 
 
 class Critiqued(BaseModel):
-    """Iteration 0, for one draft of the plan."""
+    """The critique of one draft of the plan, which a contract counts as iteration 0."""
 
     name: str
     objections: list[str] = []
@@ -43,7 +43,7 @@ class Critiqued(BaseModel):
 
 
 class Ledger(BaseModel):
-    """What `Work.contract` holds."""
+    """A contract's terms and evidence, as `Work.contract` holds them."""
 
     given: Terms | None = None  # by a person, in `folder`
     folder: str | None = None

@@ -24,7 +24,7 @@ def parse_criterion(given: str) -> Criterion:
 
 
 def scaffold(folder: Path, config: Config, wanted: Terms, gates: list[str]) -> list[Problem]:
-    """Writes what is missing and adds the new criteria. Gives the gaps that are left."""
+    """Write the missing files and add the new criteria. Gives the gaps that are left."""
     exists = (folder / "SPEC.md").exists()
     if not (exists or (wanted.goal and wanted.criteria)):
         raise Stop("contract.say_what")
@@ -62,7 +62,7 @@ def scaffold(folder: Path, config: Config, wanted: Terms, gates: list[str]) -> l
 
 
 def _with_criterion(spec: Spec, rows: list[files.Json], criterion: Criterion) -> Spec:
-    """One that is there already only gets its new command, and so do the subtasks that had its old one."""
+    """Add a criterion. If it is there already, change only its command and that of its subtasks."""
     known = spec.terms.criteria
     for number, old in enumerate(known, 1):
         if old.text == criterion.text:

@@ -1,4 +1,4 @@
-"""The scripts that a check runs are the check, so the coder's edits to them don't count."""
+"""Finding the scripts that a check runs. They are part of the check, so the coder's edits don't count."""
 
 import posixpath
 import re

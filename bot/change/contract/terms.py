@@ -43,7 +43,7 @@ class Terms(BaseModel):
 
 
 def all_of(commands: list[str]) -> str:
-    """One command that passes if each of these does."""
+    """Join commands into one that passes if each of them does."""
     distinct = list(dict.fromkeys(filter(None, commands)))
     return distinct[0] if len(distinct) == 1 else " && ".join(f"( {each} )" for each in distinct)
 

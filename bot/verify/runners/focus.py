@@ -19,7 +19,10 @@ LINE = re.compile(r"^(\d{1,9}) (.+)$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Focus:
-    """A runner that can't select runs all its tests, and one that can't measure reports no lines."""
+    """The tests to run and the files to measure.
+
+    A runner that can't select runs all its tests, and one that can't measure reports no lines.
+    """
 
     tests: Sequence[TestResult]
     watched: Sequence[str] = ()  # the files whose executed lines are wanted

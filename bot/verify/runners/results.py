@@ -119,7 +119,7 @@ def _tests(report: Report, roots: Sequence[Path]) -> Iterator[TestResult]:
 
 
 def _merged(tests: Iterable[TestResult]) -> list[TestResult]:
-    """A test that the gate ran twice failed if either run did, and is skipped only if both were."""
+    """Merge the results of tests that ran twice: failed if either run did, and skipped if both were."""
     weight = [Status.SKIPPED, Status.PASSED, Status.FAILED].index
     by_id = {test.id: test for test in sorted(tests, key=lambda test: weight(test.status))}
     return [by_id[key] for key in sorted(by_id)]

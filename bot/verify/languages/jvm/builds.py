@@ -73,7 +73,7 @@ class Builds:
         return gradle or path in self.read
 
     def _maven(self, output: str) -> Iterator[Report]:
-        """Surefire and Failsafe write below each module's pom.xml, so nothing else is searched."""
+        """Read the reports that Surefire and Failsafe have written below each module's pom.xml."""
         report, left = Report(runner="maven", ended=not STOPPED.search(output)), MAX_BYTES
         written = list(islice(self._written(), MAX_FILES + 1))
         report.ended &= len(written) <= MAX_FILES
@@ -103,7 +103,7 @@ class Builds:
                 yield from ((module, path) for path in paths if path.lstat().st_ctime_ns >= self.started)
 
     def _traced(self, case: Case, roots: Sequence[Path]) -> Case:
-        """The case comes with its module as the file, and its class as the scope."""
+        """Find the source file of a case, which comes with its module as file and its class as scope."""
         place, owner = PurePosixPath(case.file or ""), case.scope or ""
         module = str(next((place.relative_to(root) for root in roots if place.is_relative_to(root)), place))
         file = self._source(owner, module)
@@ -136,7 +136,7 @@ class Builds:
 
     @cached_property
     def _by_class(self) -> dict[str, list[str]]:
-        """For classes that aren't named as their file, or whose package isn't their folder."""
+        """Index the test files by the classes that they declare, since a name need not match its file."""
         found = defaultdict(list)
         for path in (path for path in self.files if path.endswith(SOURCES) and is_test(path)):
             text = (read_inside(self.tree, self.tree / path, MAX_SOURCE) or b"").decode(errors="replace")

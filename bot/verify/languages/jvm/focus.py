@@ -37,7 +37,7 @@ def with_only(worktree: Worktree, tests: Sequence[TestResult]) -> Worktree:
 
 
 class Jacoco:
-    """One measurement. `jars` is the folder of JaCoCo's own."""
+    """One measurement of executed lines with JaCoCo. `jars` is the folder of its jar files."""
 
     def __init__(self, worktree: Worktree, jars: Path, watched: Sequence[str]) -> None:
         self.jars, self.watched = jars, [path for path in watched if path.endswith(SOURCES)]

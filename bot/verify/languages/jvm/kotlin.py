@@ -118,7 +118,7 @@ def _misread_object(node: SgNode) -> SgNode | None:
 
 
 def _child(node: SgNode, *kinds: str) -> SgNode | None:
-    """This grammar has almost no fields."""
+    """Find a child by its kind, since this grammar has almost no fields."""
     return next((each for each in node.children() if each.kind() in kinds), None)
 
 
@@ -136,7 +136,7 @@ def _initial(node: SgNode) -> SgNode | None:
 
 
 def _getter(node: SgNode) -> SgNode | None:
-    """One on a line of its own follows the property in the tree."""
+    """Find a property's getter. One on a line of its own follows the property in the tree."""
     getter = _child(node, "getter") or node.next()
     return _child(getter, "function_body") if getter and getter.kind() == "getter" else None
 
@@ -175,7 +175,7 @@ def _function(node: SgNode, name: str, body: SgNode, declared: SgNode | None) ->
 
 
 def _constructor(node: SgNode, name: str) -> Definition:
-    """Its body is all that follows the parameters, with the call of another constructor."""
+    """Read a constructor. Its body is all after the parameters, with any call of another one."""
     listed = _child(node, "function_value_parameters") or node
     start, end = span(listed)[1], span(node)[1]
     return Definition(
@@ -214,7 +214,7 @@ def _inputs(constructor: SgNode, offset: int) -> Iterator[tuple[str, Edit]]:
 
 
 def _zero(declared: str) -> str:
-    """A type that has no zero, and can't be null, leaves only to throw."""
+    """Give the zero of a type, or a throw if it has none and can't be null."""
     if declared.endswith("?") and "->" not in declared:
         return "null"
     name, generic, _ = declared.partition("<")

@@ -118,7 +118,7 @@ def _strength_of_condition(inside: list[str]) -> Strength:
 
 
 def _arguments(levels: list[tuple[int, str]]) -> list[list[str]]:
-    """Those of all the calls in a chain."""
+    """List the arguments of all the calls in a chain."""
     found: list[list[str]] = [[]]
     for depth, token in levels:
         if depth == 0 or (depth, token) == (1, ","):
