@@ -3,14 +3,15 @@
 import functools
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import jinja2
 
 from prompts.output import cause_of
 
+T = TypeVar("T")
 FOLDER = Path(__file__).parent
 
 
@@ -22,6 +23,11 @@ def render(name: str, /, **facts: Any) -> str:
 def say(key: str, language: str, /, **facts: Any) -> str:
     """A chat text: `replies.help` is the entry `help` in `chat/replies.toml`."""
     return _chat_text(key, language).render(facts, language=language).strip()
+
+
+def in_each_language(text: Callable[[str], T]) -> dict[str, T]:
+    """Give a text by language, to store where its reader's language is not known yet."""
+    return {language: text(language) for language in ("en", "zh")}
 
 
 def set_bot_name(name: str) -> None:

@@ -16,7 +16,6 @@ from bot.runtime.active import ActiveRun
 from bot.store.packs import store_pieces
 from bot.store.tables import Task, Work
 from bot.workspace.git import Git
-from bot.workspace.scratch import scratch_folder
 
 MAX_SUBJECT = 72
 MAX_BODY = 2000
@@ -69,20 +68,14 @@ async def commit_work(run: ActiveRun, tree: str, message: str, parents: list[str
 
 async def tree_with(git: Git, commit: str, files: Mapping[str, str | bytes]) -> str:
     """The tree of `commit` with these files written over it."""
-    with scratch_folder() as folder:
-        git = replace(git, env={"GIT_INDEX_FILE": f"{folder}/index"})
-        await git("read-tree", commit)
+    async with git.with_index(commit) as indexed:
         entries = b""
         for path, content in files.items():
-            blob = await git(
-                "hash-object",
-                "-w",
-                "--stdin",
-                stdin=content.encode() if isinstance(content, str) else content,
-            )
+            data = content.encode() if isinstance(content, str) else content
+            blob = await git("hash-object", "-w", "--stdin", stdin=data)
             entries += os.fsencode(f"100644 {blob}\t{path}\0")
-        await git("update-index", "--replace", "-z", "--index-info", stdin=entries)
-        return await git("write-tree")
+        await indexed("update-index", "--replace", "-z", "--index-info", stdin=entries)
+        return await indexed("write-tree")
 
 
 async def changed_lines(git: Git, base: str, head: str) -> dict[str, tuple[int, int]]:

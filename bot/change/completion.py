@@ -23,7 +23,7 @@ from bot.change.unchanged import changed_nothing, take_back_follow_up
 from bot.change.untested import NO_BROWSER, demonstrate, may_go_untested, untested_gap
 from bot.domain.plan import Plan
 from bot.domain.problems import Problem, Stop
-from bot.domain.verdict import ChangeClass, Finding, JudgedAs, Verification
+from bot.domain.verdict import ChangeClass, JudgedAs, Verification
 from bot.octospec import applying
 from bot.runtime.active import ActiveRun
 from bot.runtime.agent import coder_pushes
@@ -35,6 +35,7 @@ from bot.verify.verifier import verify
 from bot.workspace.setup import is_manifest
 from bot.workspace.submodules import edited_submodules
 from bot.workspace.worktree import MAX_FILE_BYTES
+from prompts import in_each_language
 
 
 class Completion(BaseModel):
@@ -145,7 +146,7 @@ async def verify_candidate(run: ActiveRun) -> Verification:
 
 def stop_if_unsafe(verification: Verification) -> None:
     if verification.verdict == "unsafe":
-        raise Stop("unsafe", reasons=[_told(each) for each in verification.reasons[:3]])
+        raise Stop("unsafe", reasons=[in_each_language(each.text) for each in verification.reasons[:3]])
 
 
 def verification_gaps(verification: Verification, plan: Plan | None) -> list[Problem]:
@@ -157,12 +158,8 @@ def verification_gaps(verification: Verification, plan: Plan | None) -> list[Pro
     # A revert removes the tests that came with the change. That is shown, and there is nothing to repair.
     own_flags = [] if verification.change_class == "mechanical" else verification.flags
     flags = [flag for flag in own_flags if not (plan and plan.announces(flag))]
-    found = [Problem(code="finding", facts=_told(each)) for each in (*flags, *reasons)]
+    found = [Problem(code="finding", facts=in_each_language(each.text)) for each in (*flags, *reasons)]
     return found + gaps if any(each.code == "gate_broken" for each in reasons) else gaps + found
-
-
-def _told(finding: Finding) -> dict[str, str]:
-    return {language: finding.text(language) for language in ("en", "zh")}
 
 
 async def _claims(run: ActiveRun) -> list[Problem]:

@@ -75,9 +75,7 @@ async def _find_recipe(run: ActiveRun, problem: Problem) -> None:
         except Stop as stop:
             if stop.problem.code == "over_budget":
                 raise
-            run.remark(
-                "environment.no_setup_role", why={each: stop.problem.text(each) for each in ("en", "zh")}
-            )
+            run.remark("environment.no_setup_role", why=prompts.in_each_language(stop.problem.text))
             raise Stop(problem.code, **problem.facts) from None
         if not recipe:
             break

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.agents.answers import CoderAnswer
 from bot.change.branch import apply_on, ask_to_resolve, is_ancestor
@@ -15,7 +15,6 @@ from bot.forges import sanitize
 from bot.runtime.active import ActiveRun
 from bot.store.tables import Progress, Task, Work
 from bot.store.tasks import instructions_of
-from bot.workspace.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -104,9 +103,7 @@ async def _pick(run: ActiveRun, action: GitAction) -> tuple[str, list[str], list
     patch = await git.raw("diff", "--binary", "--no-renames", source.start, source.head, "--", *left_out)
     if not patch:
         raise Stop("talk.no_difference", branch=run.task.base_branch, action=action)
-    with scratch_folder() as folder:
-        indexed = replace(git, env={"GIT_INDEX_FILE": f"{folder}/index"})
-        await indexed("read-tree", source.start)
+    async with git.with_index(source.start) as indexed:
         await indexed("apply", "--cached", "--whitespace=nowarn", stdin=patch)
         change = await commit_tree(run, await indexed("write-tree"), source.title, source.start)
     tree, conflicts = await apply_on(run, run.base, "revert" if is_revert else "cherry-pick", change)

@@ -122,7 +122,7 @@ async def _write_examples(run: ActiveRun, share: float) -> None:
     try:
         await consult(run, PROBE, _call_name(run), prompt, run.base, pictures_of([first]), share=share)
     except Stop as stop:
-        run.remark("probe.missing", **{each: stop.problem.text(each) for each in ("en", "zh")})
+        run.remark("probe.missing", **prompts.in_each_language(stop.problem.text))
     else:
         await start_examples(run, run.base)
 

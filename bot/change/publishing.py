@@ -265,7 +265,7 @@ async def _request_reviewers(run: ActiveRun, number: int) -> None:
 
 
 def _nothing_proven(gap: Problem) -> Stop:
-    return Stop("nothing_proven", **{language: gap.text(language) for language in ("en", "zh")})
+    return Stop("nothing_proven", **prompts.in_each_language(gap.text))
 
 
 def _short_summary(run: ActiveRun) -> str:

@@ -1,7 +1,5 @@
 """Going on with a task after its base was changed or lost, or after its records were put back in time."""
 
-from dataclasses import replace
-
 from sqlalchemy import select
 
 from bot.change.branch import pull_state, slug_of, start_afresh
@@ -13,7 +11,6 @@ from bot.runtime.active import ActiveRun
 from bot.store.tables import Progress, Pull, Task, Work
 from bot.store.tasks import instructions_of, runs_of
 from bot.workspace.git import GitError
-from bot.workspace.scratch import scratch_folder
 
 
 async def follow_base_branch(run: ActiveRun, name: str) -> None:
@@ -106,9 +103,7 @@ async def _applied(run: ActiveRun, diff: str) -> Commits | None:
     if len(diff) >= MAX_DIFF or "\ufffd" in diff:
         return None
     git, answer = (await run.workspace()).git, coder_answer(run)
-    with scratch_folder() as folder:
-        indexed = replace(git, env={"GIT_INDEX_FILE": f"{folder}/index"})
-        await indexed("read-tree", run.base)
+    async with git.with_index(run.base) as indexed:
         # The octo-spec records are written anew.
         left_out = (f"--exclude={path}*" for path in SPEC_RECORDS)
         try:

@@ -78,7 +78,7 @@ async def review(
     except Stop as stop:
         if stop.problem.code not in (*NO_REVIEW, *(code for each in features() for code in each.no_review)):
             raise
-        why = {language: stop.problem.text(language) for language in ("en", "zh")}
+        why = prompts.in_each_language(stop.problem.text)
         return [Problem(code=NOT_REVIEWED, facts=why)], examples
     # With no test, every item's check could pass without the behaviour.
     gaps = objections(answer.model_copy(update={"items": []}) if untested else answer, run.plan, unwired)

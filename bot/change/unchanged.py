@@ -42,7 +42,7 @@ async def show_already_so(run: ActiveRun, said: str) -> list[GateResult]:
         if not each.passed or (not given and (await _run(run, f"{REMOVE_FILES}\n{each.command}")).passed):
             raise Stop("model.not_shown", said=said, command=redact(each.command)[:200])
     if not given and (gaps := await _review(run, ran)):
-        raise Stop("nothing_proven", **{language: gaps[0].text(language) for language in ("en", "zh")})
+        raise Stop("nothing_proven", **prompts.in_each_language(gaps[0].text))
     return ran
 
 

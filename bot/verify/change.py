@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Literal
 
 from bot.verify import paths
@@ -22,7 +22,6 @@ from bot.verify.policy import Policy
 from bot.verify.suite import Suite, TestCode, TestIndex, read_suite
 from bot.verify.syntax import Span, Tokens, code_of, family_of
 from bot.workspace.git import Git, GitError
-from bot.workspace.scratch import scratch_folder
 from bot.workspace.setup import is_manifest
 
 Role = Literal["generated", "gate", "test", "docs", "manifest", "source"]
@@ -207,9 +206,7 @@ async def compose(git: Git, start: str, files: Mapping[str, Version | str]) -> s
     """Make a commit like `start` with these files instead: as some commit has them, or with this text."""
     if not files:
         return start
-    with scratch_folder() as folder:
-        git = replace(git, env={**NOBODY, "GIT_INDEX_FILE": str(Path(folder, "index"))})
-        await git("read-tree", start)
+    async with replace(git, env=NOBODY).with_index(start) as indexed:
         lines = []
         for path, content in files.items():
             if isinstance(content, str):
@@ -220,10 +217,9 @@ async def compose(git: Git, start: str, files: Mapping[str, Version | str]) -> s
                 entry = content.entry
             lines.append(os.fsencode(f"{entry}\t{path}\0"))
         # Sorted, so that removals come first: a file may have made way for a folder.
-        await git("update-index", "-z", "--index-info", stdin=b"".join(sorted(lines)))
-        return await git(
-            "commit-tree", "-p", start, "-m", "A mix to run the gates on", await git("write-tree")
-        )
+        await indexed("update-index", "-z", "--index-info", stdin=b"".join(sorted(lines)))
+        tree = await indexed("write-tree")
+        return await indexed("commit-tree", "-p", start, "-m", "A mix to run the gates on", tree)
 
 
 async def grep(git: Git, commit: str, *needles: str) -> list[tuple[str, str]]:

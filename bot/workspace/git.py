@@ -5,13 +5,14 @@ import contextlib
 import os
 import re
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cachetools import LRUCache
 
 from bot.config.logs import redact
+from bot.workspace.scratch import scratch_folder
 
 TIMEOUT_SECONDS = 900
 ALWAYS = {
@@ -84,6 +85,14 @@ class Git:
 
     async def changed(self, base: str, head: str) -> list[str]:
         return [] if base == head else await self.paths("diff", "--name-only", "--no-renames", base, head)
+
+    @contextlib.asynccontextmanager
+    async def with_index(self, commit: str) -> AsyncIterator["Git"]:
+        """Give this repo with a throwaway index of `commit`, to make a tree without a checkout."""
+        with scratch_folder() as folder:
+            git = replace(self, env={**self.env, "GIT_INDEX_FILE": f"{folder}/index"})
+            await git("read-tree", commit)
+            yield git
 
     async def raw(self, *args: str | Path, stdin: bytes = b"") -> bytes:
         if self.tree or self.env or not _reads_objects(args, stdin):

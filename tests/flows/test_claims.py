@@ -82,7 +82,7 @@ async def test_unsafe_work_is_never_pushed(team, step, summary):
     assert not [each for each in team.octo.sent if TOKEN in each.text]
 
 
-async def test_a_test_that_fails_on_the_base_is_named_and_not_blamed_and_gate_litter_stays_out(team):
+async def test_a_test_that_fails_on_the_base_is_named_and_not_blamed_and_gate_leftovers_stay_out(team):
     broken = (
         "import unittest\n\n\nclass Old(unittest.TestCase):\n    def test_old(self):\n        self.fail()\n"
     )

@@ -43,7 +43,7 @@ async def close_as_it_is(run: ActiveRun, stop: Problem | None) -> Problem | None
         return stop
     if unpublished(run.task):
         if stop:
-            run.remark("improve.cut_short", why={language: stop.text(language) for language in ("en", "zh")})
+            run.remark("improve.cut_short", why=prompts.in_each_language(stop.text))
         return None
     problems = [each.problem for cycle in loop.cycles_of(run.id) for each in cycle.candidates]
     with run.db.read() as session:

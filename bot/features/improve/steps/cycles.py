@@ -19,6 +19,7 @@ from bot.features.improve.scores import REPEATS, Judgement
 from bot.features.improve.steps.records import editing, gate_of, log, loop_of, restore_commit, unpublished
 from bot.runtime.active import ActiveRun
 from bot.store import budget
+from prompts import in_each_language
 
 
 async def begin(run: ActiveRun) -> None:
@@ -51,7 +52,7 @@ async def begin(run: ActiveRun) -> None:
         with editing(run) as (_, loop):
             loop.first, loop.leftovers = (
                 median(each.score for each in runs),
-                [*first.leftovers, *baseline.litter],
+                [*first.leftovers, *baseline.leftovers],
             )
 
 
@@ -190,6 +191,6 @@ def _verdict_facts(candidate: Candidate, judgement: Judgement, *, combined: bool
         "combined": combined,
         "verdict": judgement.verdict,
         "codes": [each.code.removeprefix("improve.") for each in judgement.against],
-        "why": {language: judgement.why(language) for language in ("en", "zh")},
+        "why": in_each_language(judgement.why),
         "runs": judgement.comparison and judgement.comparison.model_dump(),
     }

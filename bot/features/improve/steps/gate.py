@@ -1,7 +1,6 @@
 """KEEP or DISCARD. The loop and `octo-code eval` share it, so it needs no run and no database."""
 
-import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.config.logs import redact
 from bot.config.model import Eval
@@ -9,11 +8,11 @@ from bot.domain.problems import Problem, Stop
 from bot.domain.verdict import Verification
 from bot.features.improve.scope import allowed, class_of, forbidden_edits
 from bot.features.improve.scores import REPEATS, Comparison, Judgement, masked, read_score, score_line
-from bot.verify.change import NOBODY
+from bot.verify.change import Version, compose
 from bot.verify.policy import Policy
 from bot.verify.verifier import verify
-from bot.workspace.scratch import scratch_folder
 from bot.workspace.workspace import Workspace
+from prompts import in_each_language
 
 
 @dataclass(frozen=True)
@@ -76,13 +75,8 @@ class Gate:
         entries = {path: fields.split() for fields, path in zip(raw[::2], raw[1::2], strict=True)}
         if len(paths := allowed(list(entries), self.eval)) == len(entries):
             return commit
-        # Sorted, so that removals come first: a file may have made way for a folder.
-        lines = sorted(os.fsencode(f"{entries[path][1]} {entries[path][3]}\t{path}\0") for path in paths)
-        with scratch_folder() as folder:
-            git = replace(git, env={**NOBODY, "GIT_INDEX_FILE": f"{folder}/index"})
-            await git("read-tree", base)
-            await git("update-index", "-z", "--index-info", stdin=b"".join(lines))
-            return await git("commit-tree", "-p", base, "-m", "To score", await git("write-tree"))
+        files = {path: Version(path, f"{entries[path][1]} {entries[path][3]}") for path in paths}
+        return await compose(git, base, files)
 
 
 def objections(verification: Verification) -> list[Problem]:
@@ -95,7 +89,7 @@ def objections(verification: Verification) -> list[Problem]:
         if gate.status != 0 or not gate.passed
     ]
     findings = [
-        Problem(code="improve.finding", facts={language: each.text(language) for language in ("en", "zh")})
+        Problem(code="improve.finding", facts=in_each_language(each.text))
         for each in (*verification.reasons, *verification.flags)
         if not (red and each.code == "gate_failed")
     ]
