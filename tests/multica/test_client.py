@@ -7,7 +7,7 @@ from pydantic import SecretStr
 
 from bot.config import Config
 from bot.domain.problems import Stop
-from bot.features.multica.api import Multica, MulticaError
+from bot.features.multica.api.client import Multica, MulticaError
 from bot.features.multica.readiness import check_key
 
 

@@ -11,16 +11,9 @@ from bot.agents.roles import AUDITOR, REVIEWER
 from bot.config import ConfigError, Secrets, load_config
 from bot.domain.problems import Stop
 from bot.features.multica.account import choose_agent, choose_workspace
-from bot.features.multica.api import (
-    Agent,
-    AgentRun,
-    Comment,
-    Workspace,
-    escape,
-    is_signed,
-    issue_of,
-    without_json,
-)
+from bot.features.multica.api.shapes import Agent, AgentRun, Comment, Workspace
+from bot.features.multica.api.text import escape, without_json
+from bot.features.multica.api.webhook import is_signed, issue_of
 from bot.features.multica.coder import is_adoptable, pull_number
 from bot.features.multica.dispatch import require_decision, verdict
 from bot.features.multica.relay import MAX_QUOTE, quoted

@@ -55,14 +55,6 @@ def find_operation(name: str) -> Operation:
     return OPERATIONS[name]
 
 
-def describe(operation: Operation) -> dict[str, Any]:
-    return {
-        "about": operation.about,
-        "authority": operation.right,
-        "schema": operation.input.model_json_schema(),
-    }
-
-
 def _capabilities(worker: Worker, session: Session, actor: Actor, _: Nothing) -> Receipt:
     return {
         "definition": Definition.model_json_schema(),
@@ -76,7 +68,10 @@ def _capabilities(worker: Worker, session: Session, actor: Actor, _: Nothing) ->
             for node in NODES
         },
         "actions": {name: action.as_json() for name, action in ACTIONS.items()},
-        "operations": {name: describe(operation) for name, operation in OPERATIONS.items()},
+        "operations": {
+            name: {"about": each.about, "authority": each.right, "schema": each.input.model_json_schema()}
+            for name, each in OPERATIONS.items()
+        },
         "repos": repos_to_name(worker, actor.asker),
         "limits": {
             "nodes": MAX_NODES,
@@ -90,18 +85,10 @@ def _capabilities(worker: Worker, session: Session, actor: Actor, _: Nothing) ->
     }
 
 
+CAPABILITIES = Operation(
+    "capabilities", "Give the schemas of nodes, actions and operations.", Nothing, "read", _capabilities
+)
 OPERATIONS: dict[str, Operation] = {
-    operation.name: _for_table(operation)
-    for operation in (
-        Operation(
-            "capabilities",
-            "Give the schemas of nodes, actions and operations.",
-            Nothing,
-            "read",
-            _capabilities,
-        ),
-        *READING_OPERATIONS,
-        *AUTHORING_OPERATIONS,
-        *RUN_OPERATIONS,
-    )
+    each.name: _for_table(each)
+    for each in (CAPABILITIES, *READING_OPERATIONS, *AUTHORING_OPERATIONS, *RUN_OPERATIONS)
 }

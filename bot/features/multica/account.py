@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.domain.problems import Stop
-from bot.features.multica.api import Agent, Multica, MulticaError, Workspace
+from bot.features.multica.api.client import Multica, MulticaError
+from bot.features.multica.api.shapes import Agent, Workspace
 from bot.forges import address
 from bot.runtime.services import Services
 

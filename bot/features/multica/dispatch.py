@@ -18,7 +18,9 @@ from bot.config import Repo
 from bot.config.logs import redact
 from bot.domain.problems import Problem, Stop
 from bot.features.multica.account import as_problem, find_agents, sign_in
-from bot.features.multica.api import AgentRun, Comment, Multica, MulticaError, escape
+from bot.features.multica.api.client import Multica, MulticaError
+from bot.features.multica.api.shapes import AgentRun, Comment
+from bot.features.multica.api.text import escape
 from bot.features.multica.readiness import CHECK_SECONDS, check_ready, notify_targets
 from bot.features.multica.relay import quoted, relay
 from bot.features.multica.stopping import forget_issue, own_runs, record_cost, stop_agent

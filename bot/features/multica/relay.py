@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 import prompts
-from bot.features.multica.api import Comment, Issue, without_json
+from bot.features.multica.api.shapes import Comment, Issue
+from bot.features.multica.api.text import without_json
 from bot.features.multica.tables import Dispatch
 from bot.forges import sanitize
 from bot.store import outbox

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from bot.domain.problems import Stop
 from bot.features.multica.account import sign_in
-from bot.features.multica.api import AgentRun, Comment, MulticaError
+from bot.features.multica.api.client import MulticaError
+from bot.features.multica.api.shapes import AgentRun, Comment
 from bot.features.multica.tables import Dispatch
 from bot.runtime.worker import Worker
 from bot.store.progress import remark

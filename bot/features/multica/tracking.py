@@ -12,7 +12,8 @@ from bot.config.logs import redact
 from bot.domain.outcome import Outcome, Result
 from bot.domain.problems import Stop
 from bot.features.multica.account import sign_in
-from bot.features.multica.api import MulticaError, escape
+from bot.features.multica.api.client import MulticaError
+from bot.features.multica.api.text import escape
 from bot.features.multica.dispatch import MAX_TITLE, last_dispatch
 from bot.features.multica.tables import Dispatch
 from bot.runtime.active import ActiveRun

@@ -122,13 +122,8 @@ async def create(request: web.Request) -> web.Response:
     except Refusal as error:
         # A second click finds what the first one made.
         made = _find(request, slug) or {}
-        untouched = {
-            "state": "draft",
-            "revision": 1,
-            "owner": asker_of(request).name,
-            "definition": definition,
-        }
-        if any(made.get(key) != value for key, value in untouched.items()):
+        found = [made.get(key) for key in ("state", "revision", "owner", "definition")]
+        if found != ["draft", 1, asker_of(request).name, definition]:
             return _listing(request, error, name=name, example=example)
     return redirect(str(LIST / slug))
 
@@ -136,12 +131,9 @@ async def create(request: web.Request) -> web.Response:
 @ROUTES.post("/loops/{slug}/{operation:enable|disable|archive|recover|delete}")
 async def switch(request: web.Request) -> web.Response:
     slug, operation = request.match_info["slug"], request.match_info["operation"]
+    payload = {"slug": slug, "expectedRevision": await field(request, "revision")}
     try:
-        perform(
-            request,
-            f"loops_{operation}",
-            {"slug": slug, "expectedRevision": await field(request, "revision")},
-        )
+        perform(request, f"loops_{operation}", payload)
     except Refusal as error:
         now = _find(request, slug)
         is_done = now["state"] in OUTCOMES.get(operation, "").split() if now else operation == "delete"

@@ -5,7 +5,7 @@ import time
 from aiohttp import web
 from sqlalchemy import update
 
-from bot.features.multica.api import is_signed, issue_of
+from bot.features.multica.api.webhook import is_signed, issue_of
 from bot.features.multica.tables import Dispatch
 from bot.runtime.worker import Worker
 from handlers.webhooks import refuse

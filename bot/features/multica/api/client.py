@@ -24,7 +24,7 @@ T = TypeVar("T")
 MAX_DETAIL = 200
 
 
-class Refusal(BaseModel):
+class ErrorBody(BaseModel):
     error: str = ""
     issue: Issue | None = None  # the duplicate
 
@@ -32,9 +32,9 @@ class Refusal(BaseModel):
 class MulticaError(Exception):
     """`status` is 0 where no answer came."""
 
-    def __init__(self, status: int, refusal: Refusal, retry_after: float = 0) -> None:
-        super().__init__(f"{status or ''} {refusal.error[:MAX_DETAIL]}".strip())
-        self.status, self.refusal, self.retry_after = status, refusal, retry_after
+    def __init__(self, status: int, body: ErrorBody, retry_after: float = 0) -> None:
+        super().__init__(f"{status or ''} {body.error[:MAX_DETAIL]}".strip())
+        self.status, self.body, self.retry_after = status, body, retry_after
 
     @property
     def is_transient(self) -> bool:
@@ -43,7 +43,7 @@ class MulticaError(Exception):
     @property
     def issue_is_gone(self) -> bool:
         """Whether the issue was deleted. A wrong address or workspace is a 404 too, in other words."""
-        return self.status == 404 and self.refusal.error == "issue not found"
+        return self.status == 404 and self.body.error == "issue not found"
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,8 @@ class Multica:
         try:
             return await self._call(Issue, "POST", "issues", json=fields)
         except MulticaError as error:
-            if error.status == 409 and error.refusal.issue:
-                return error.refusal.issue
+            if error.status == 409 and error.body.issue:
+                return error.body.issue
             raise
 
     async def issue(self, issue: str) -> Issue:
@@ -127,11 +127,11 @@ class Multica:
         try:
             response = await self.http.request(method, url, headers=headers, **options)
         except httpx.HTTPError as error:
-            raise MulticaError(0, Refusal(error=type(error).__name__)) from None
-        refusal = Refusal(error="the answer is not multica's")
+            raise MulticaError(0, ErrorBody(error=type(error).__name__)) from None
+        body = ErrorBody(error="the answer is not multica's")
         with contextlib.suppress(ValidationError):
             if response.is_success:
                 return TypeAdapter(shape).validate_json(response.content)
-            refusal = Refusal.model_validate_json(response.content)
+            body = ErrorBody.model_validate_json(response.content)
         wait = response.headers.get("Retry-After", "")
-        raise MulticaError(response.status_code, refusal, float(wait) if wait.isdecimal() else 0)
+        raise MulticaError(response.status_code, body, float(wait) if wait.isdecimal() else 0)
