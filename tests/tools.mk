@@ -39,10 +39,12 @@ JS_TOOLS := jest@30.2.0 ts-jest@29.4.5 typescript@5.9.3 vitest@3.2.7 vite@6.4.6 
 JAVA_CA_STORE := $(firstword $(wildcard /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts))
 
 # Building a copy of the sample fills a Maven repository, from which the tests work offline.
+# The JVM lives for seconds, so it runs without its optimising compiler.
 .tools/jvm/installed: tests/install_jvm.py $(wildcard tests/verify/jvm_sample/pom.xml tests/verify/jvm_sample/*/pom.xml) | .venv/installed
 	@tools="$(CURDIR)/$(@D)"; work=$$(mktemp -d); cp -R tests/verify/jvm_sample/. "$$work"; \
 	if $(BIN)/python -m tests.install_jvm "$$tools" \
-		&& JAVA_HOME="$$tools/lib/jvm" "$$tools/bin/mvn" -B -q -f "$$work" -Dmaven.repo.local="$$tools/repository" \
+		&& JAVA_HOME="$$tools/lib/jvm" MAVEN_OPTS="$$MAVEN_OPTS -XX:TieredStopAtLevel=1" \
+			"$$tools/bin/mvn" -B -q -f "$$work" -Dmaven.repo.local="$$tools/repository" \
 			$(addprefix -Djavax.net.ssl.trustStore=,$(JAVA_CA_STORE)) test org.apache.maven.plugins:maven-failsafe-plugin:integration-test; \
 	then touch $@; \
 	else echo "Could not install Maven, Gradle or the sample's libraries; the tests that need them will be skipped."; \
