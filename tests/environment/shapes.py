@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass
 
+from tests.verify.go import QUICK_BUILD
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -131,7 +133,10 @@ SHAPES = {
         ["cd packages/core && pnpm test", "cd packages/web && pnpm test"],
     ),
     "go beside python": Shape(
-        GO | {f"python/{path}": text for path, text in (PYTHON | {"pyproject.toml": "[project"}).items()},
+        GO
+        | {f"python/{path}": text for path, text in (PYTHON | {"pyproject.toml": "[project"}).items()}
+        # This step picks tests, so it gives its variables and no gate.
+        | workflow("run: cd go && go test -run Low", more=f"    env: {json.dumps(QUICK_BUILD)}\n"),
         [
             ("go/cap.go", "return percent", "return min(percent, 50)"),
             ("go/cap_test.go", "", GO_TEST % ("High", 80, 50)),

@@ -7,7 +7,6 @@ import uuid
 from pathlib import Path
 
 import pytest
-from platformdirs import user_cache_path
 
 from bot.config import Repo, SandboxConfig
 from bot.verify.local import find_commits, local_workspace
@@ -15,6 +14,7 @@ from bot.verify.verifier import Policy, verify
 from bot.workspace.sandbox import Sandbox
 from tests.repos import commit, git, make_repo
 from tests.verify.changes import edited
+from tests.verify.go import GO_ENV
 
 # Tests are selected as for a slow suite, which must change no verdict. The flows' tests run theirs whole.
 DEFAULTS = {"hunk_seconds": 0, "select_seconds": 0}
@@ -44,7 +44,7 @@ def workspace_of(shared, monkeypatch):
             files |= (changed := edited(files, *edits))
             commit(source, changed, message)
         # No sandbox, so that Go's build cache can be shared. test_command.py runs in one.
-        settings = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "GOCACHE": str(user_cache_path("go-build"))}
+        settings = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | GO_ENV
         repo = Repo(url=str(source), setup=[], env=settings | (env or {}))
         found = await find_commits(source, "main", "HEAD")
         async with local_workspace(found, repo, Sandbox(SandboxConfig(kind="none"), []), shared) as workspace:

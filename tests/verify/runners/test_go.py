@@ -1,9 +1,7 @@
-from platformdirs import user_cache_path
-
 from bot.verify.runners import run_gate
+from tests.verify.go import GO_ENV
 
 HEAD = 'package {}\nimport ("fmt"; "os"; "testing")\nvar _, _ = fmt.Print, os.Exit\n'
-QUICK_BUILD = {"GOFLAGS": "-vet=off '-gcflags=all=-N -l -dwarf=false' -ldflags=-w", "GOGC": "800"}
 FILES = {
     "svc/go.mod": "module example.com/m\n\ngo 1.21\n",
     "svc/cart/cart_test.go": HEAD.format("cart")
@@ -27,12 +25,10 @@ func TestCap(t *testing.T) {
 }
 
 
-async def test_go_test_with_failures_build_errors_early_exits_and_cached_results(project, request):
+async def test_go_test_with_failures_build_errors_early_exits_and_cached_results(project):
     # Sandbox off, to keep a build cache between runs: compiling the standard library is slow.
-    cache = str(request.config.rootpath / ".tools/go-build")
-    worktree = project(
-        FILES, needs=["go"], sandbox="none", env={"GOFLAGS": "-vet=off", "GOCACHE": cache, **QUICK_BUILD}
-    )
+    env = GO_ENV | {"GOFLAGS": f"-vet=off {GO_ENV['GOFLAGS']}"}
+    worktree = project(FILES, needs=["go"], sandbox="none", env=env)
     gate = "cd svc && go test -failfast ./cart ./broken ./empty ./fine"
     run = await run_gate(worktree, gate, timeout=240)
     assert {test.id: (test.status, test.file) for test in run.tests} == {
@@ -66,7 +62,7 @@ async def test_modules_of_one_name_in_two_subfolders_keep_their_tests_apart(proj
     test = 'package app\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {}\n'
     module = {"go.mod": "module app\n", "a_test.go": test}
     files = {f"{folder}/{name}": text for folder in "ab" for name, text in module.items()}
-    worktree = project(files, needs=["go"], sandbox="none", env={"GOCACHE": str(user_cache_path("go-build"))})
+    worktree = project(files, needs=["go"], sandbox="none", env=GO_ENV)
     run = await run_gate(worktree, "cd a && go test ./... && cd ../b && go test ./...", timeout=240)
     assert {test.id: test.file for test in run.tests} == {
         "a:app::TestIt": "a/a_test.go",
