@@ -1,5 +1,6 @@
 import asyncio
 import functools
+import gc
 import os
 import shutil
 import time
@@ -25,6 +26,12 @@ os.environ["OCTO_CODE_TOOLS_DIR"] = str(TOOL_STORE)
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since a test of the whole bot spends part of its time waiting."""
     return (yield) + 1
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector off the modules and tests. It took a fifth of a worker's time."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.hookimpl(wrapper=True)
