@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from bot.domain.verdict import Finding
@@ -9,7 +10,7 @@ from bot.verify.change import Change, File
 from bot.verify.mutants import Mutant, changed_functions, has_other_effects, mutants_of
 from bot.verify.paths import is_code
 from bot.verify.proof import Proof, behaviour
-from bot.verify.runners import Status
+from bot.verify.runners import Status, Watch
 from bot.verify.selection import Selection
 from bot.verify.syntax import family_of
 from bot.verify.trial import Trial
@@ -25,6 +26,32 @@ class Exercise:
     executed: dict[str, list[int]] = field(default_factory=dict)  # of the changed lines
     missing: Finding | None = None  # why the proof doesn't count after all
     notes: list[Finding] = field(default_factory=list)
+
+
+def own_tests_to_watch(change: Change) -> Watch:
+    """Ask the gate's first run for the lines of the changed code that the change's own tests run."""
+    names = defaultdict(list)
+    for test in change.own_tests:
+        names[test.path].append("::".join((*test.scope, test.name)))
+    return Watch(names, [file.path for file in change.code][:MAX_WATCHED])
+
+
+def seen_in_gate(change: Change, proof: Proof) -> dict[str, list[int]] | None:
+    """Give the changed lines that the proving tests ran in the gate, if `exercise` could add nothing to that.
+
+    That takes a proof by assertion, and a change that lies wholly inside functions that those tests ran.
+    """
+    if not proof.by_assertion:
+        return None
+    executed = {}
+    for file in change.code:
+        ran = {line for test in proof.results for line in test.executed.get(file.path, [])}
+        bodies = (file.new.lines_of(function.where) for function in changed_functions(file))
+        entered = {line for body in bodies if not ran.isdisjoint(body) for line in body}
+        if not (entered and entered >= file.changed_lines):
+            return None
+        executed[file.path] = sorted(ran & file.changed_lines)
+    return executed
 
 
 async def exercise(change: Change, variants: Variants, head: Trial, proof: Proof) -> Exercise:

@@ -17,7 +17,7 @@ FINDS_CALLER = re.compile(
     r"|(?:thread :: current|currentThread|current_thread) \( \) \. (?:name|getName)\b"
 )
 READS_CALLERS_VARIABLES = re.compile(
-    r"(?:f_back|_getframe|stack \().{0,200}\bf_locals\b|\bcallee \. caller\b"
+    r"(?:f_back|_getframe|stack \().{0,200}\bf_locals\b|\bcallee \. caller\b|\bgettrace\b"
 )
 OF_TESTS = re.compile(r"(?<![a-z])(?:py|unit|vi)?test|Test|[._]spec\b|jest|mocha|junit|surefire|/deps\b")
 REPLACES_ASSERTION = re.compile(

@@ -13,7 +13,7 @@ from bot.verify.commands import runs_no_tests
 from bot.verify.languages.jvm.builds import without_style_checks
 from bot.verify.lint_chains import run_past_failures
 from bot.verify.policy import Policy
-from bot.verify.runners import Focus, GateRun, Status, TestResult, run_gate
+from bot.verify.runners import Focus, GateRun, Status, TestResult, Watch, run_gate
 from bot.workspace.inside import SERVICE_FAILED
 from bot.workspace.logs import save_log
 from bot.workspace.workspace import SetupBroken, Workspace
@@ -57,6 +57,7 @@ async def run_trial(
     *,
     mixed: bool = False,
     only: Sequence[TestResult] | None = None,
+    watch: Watch | None = None,
 ) -> Trial:
     """Run the gates on a commit, each group in a checkout of its own, as on the base.
 
@@ -73,6 +74,7 @@ async def run_trial(
                         policy.model_copy(update={"gates": gates}),
                         logs=workspace.caches,
                         only=only,
+                        watch=watch,
                     )
                     runs |= trial.runs
         return Trial(runs=runs)
@@ -91,6 +93,7 @@ async def run_in(
     logs: Path | None = None,
     only: Sequence[TestResult] | None = None,
     watched: Sequence[str] = (),
+    watch: Watch | None = None,
 ) -> Trial:
     """Run all gates in order, also after a red one: a failing linter must not hide the tests' results.
 
@@ -98,7 +101,9 @@ async def run_in(
     """
     runs, focus = {}, None if only is None else Focus(only, watched)
     for command in policy.gates:
-        run = await run_gate(worktree, command, timeout=policy.gate_seconds, junit=policy.junit, focus=focus)
+        run = await run_gate(
+            worktree, command, timeout=policy.gate_seconds, junit=policy.junit, focus=focus, watch=watch
+        )
         if run.status == SERVICE_FAILED and worktree.spec.services:
             raise Stop("service_failed", detail=run.output[-KEPT_OUTPUT:])
         if run.diagnostics and runs_no_tests(command):

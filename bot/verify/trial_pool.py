@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 from bot.verify.baseline import baseline
 from bot.verify.change import Version, compose
 from bot.verify.policy import Policy
+from bot.verify.runners import Watch
 from bot.verify.selection import Selection
 from bot.verify.trial import Trial, run_trial
 from bot.workspace.workspace import Workspace
@@ -37,7 +38,12 @@ class TrialPool:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def run(
-        self, files: Files, *, like: Trial | None = None, only: Selection | None = None
+        self,
+        files: Files,
+        *,
+        like: Trial | None = None,
+        only: Selection | None = None,
+        watch: Watch | None = None,
     ) -> asyncio.Task[Trial]:
         """Start the gates on the head with these files instead.
 
@@ -50,7 +56,9 @@ class TrialPool:
         async def run() -> Trial:
             commit = await compose(self.workspace.git, self.head, files)
             tests = only.tests if only else None
-            trial = await run_trial(self.workspace, commit, policy, mixed=bool(files), only=tests)
+            trial = await run_trial(
+                self.workspace, commit, policy, mixed=bool(files), only=tests, watch=watch
+            )
             return await asyncio.to_thread(only.completed, trial, like) if only and like else trial
 
         return self._start(run)

@@ -9,7 +9,7 @@ from bot.verify.build_cache import BuildCache
 from bot.verify.change import Change, read_change
 from bot.verify.classes import misfits
 from bot.verify.commands import runs_no_tests
-from bot.verify.exercise import Exercise, exercise
+from bot.verify.exercise import Exercise, exercise, own_tests_to_watch, seen_in_gate
 from bot.verify.gates import judge_gates, why_red
 from bot.verify.hunks import untested_hunks
 from bot.verify.markers import rest_on_markers
@@ -53,8 +53,8 @@ async def verify(
         async with TrialPool(workspace, head, policy) as trials:
             if await BuildCache(workspace).is_awaited():
                 await trials.baseline
-            first = trials.run({})
-            await _Verifier(await read_change(git, base, head, policy), trials, result).run(first)
+            change = await read_change(git, base, head, policy)
+            await _Verifier(change, trials, result).run(trials.run({}, watch=own_tests_to_watch(change)))
     if policy.not_run:
         result.notes.append(Finding(code="environment.not_run", subjects=policy.not_run))
     done = {check.name: check for check in result.checks}
@@ -238,7 +238,13 @@ class _Verifier:
         proof = await prove(change, self.trials, base, head, await self._without_code(base), self.flaky)
         if await rest_on_markers(change, self.trials, head, proof.tests):
             proof = Proof(missing=Finding(code="rests_on_marker", subjects=proof.tests), notes=proof.notes)
-        exercised = Exercise() if proof.missing else await exercise(change, variants, head, proof)
+        if proof.missing:
+            exercised = Exercise()
+        # A proof from selected tests counts only once they are seen to pass by themselves.
+        elif not self.trials.selects and (executed := await asyncio.to_thread(seen_in_gate, change, proof)):
+            exercised = Exercise(executed=executed)
+        else:
+            exercised = await exercise(change, variants, head, proof)
         is_open = proof.missing and (self._adds_data or proof.missing.code not in SETTLED)
         if (is_open or not exercised.passes_alone) and change.test_files and self._stop_selecting():
             return await self._prove(base, head, variants)

@@ -1,18 +1,16 @@
 """The first process in the sandbox: opens the ways out, starts the services, runs the command.
 
-It runs on a bare interpreter (`-I -S`) and before every command, so it imports little.
+It runs on a bare interpreter (`-I -S`) before every command. Importing `json`, `socket`, `threading` and
+`subprocess` would more than double its time, so it uses the modules below them.
 """
 
-import contextlib
+import _socket
+import _thread
 import fcntl
 import itertools
-import json
+import marshal
 import os
-import signal
-import socket
-import subprocess
 import sys
-import threading
 import time
 
 # A variable and not an argument, which every user of the machine could read.
@@ -23,33 +21,42 @@ SERVICE_FAILED = 125
 OVER_LIMIT = 137
 SERVICE_SECONDS = 60
 WATCH_SECONDS = 0.25
+SIGPIPE, SIGTERM, SIGXFSZ = 13, 15, 25
 
 
 def relay(port: int, path: str) -> int:
     """Pass connections to a loopback port on to a unix socket of the bot."""
-    listener = socket.create_server(("127.0.0.1", port))
-
-    def pump(source: socket.socket, sink: socket.socket) -> None:
-        with contextlib.suppress(OSError):
-            while data := source.recv(2**16):
-                sink.sendall(data)
-        with contextlib.suppress(OSError):
-            sink.shutdown(socket.SHUT_WR)
+    listener = _socket.socket()
+    listener.setsockopt(_socket.SOL_SOCKET, _socket.SO_REUSEADDR, 1)
+    listener.bind(("127.0.0.1", port))
+    listener.listen()
 
     def accept() -> None:
         while True:
-            client, _ = listener.accept()
-            bot = socket.socket(socket.AF_UNIX)
+            client = _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
+            bot = _socket.socket(_socket.AF_UNIX)
             bot.connect(path)
             for ends in ((client, bot), (bot, client)):
-                threading.Thread(target=pump, args=ends, daemon=True).start()
+                _thread.start_new_thread(pump, ends)
 
-    threading.Thread(target=accept, daemon=True).start()
+    _thread.start_new_thread(accept, ())
     return int(listener.getsockname()[1])
+
+
+def pump(source: _socket.socket, sink: _socket.socket) -> None:
+    from contextlib import suppress
+
+    with suppress(OSError):
+        while data := source.recv(2**16):
+            sink.sendall(data)
+    with suppress(OSError):
+        sink.shutdown(_socket.SHUT_WR)
 
 
 class Service:
     def __init__(self, run: str, ready: str | None) -> None:
+        import subprocess
+
         self.run, self.ready, self.deadline = run, ready, time.monotonic() + SERVICE_SECONDS
         name = os.path.expandvars(f"$TMPDIR/service-{time.monotonic_ns()}.log")
         self.log = os.open(name, os.O_RDWR | os.O_CREAT)
@@ -67,6 +74,8 @@ class Service:
             time.sleep(0.05)
 
     def answers(self, ready: str) -> bool:
+        import subprocess
+
         os.ftruncate(self.answer, 0)
         return not subprocess.call(
             ready, shell=True, stdin=subprocess.DEVNULL, stdout=self.answer, stderr=self.answer
@@ -87,6 +96,7 @@ def start_services(services: list[dict[str, str]]) -> None:
 
 def link_settings(files: dict[str, str], folder: str, home: str) -> None:
     """Link short-lived settings files into the home folder, which is cached and must not hold them."""
+    from contextlib import suppress
     from pathlib import Path
 
     for name, text in files.items():
@@ -95,7 +105,7 @@ def link_settings(files: dict[str, str], folder: str, home: str) -> None:
         file.touch(0o600)
         file.write_text(text, encoding="utf-8")
         # A file that set-up put there stays.
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             link.parent.mkdir(parents=True, exist_ok=True)
             if link.is_symlink() and not link.exists():
                 link.unlink()
@@ -108,9 +118,12 @@ def watch(limits: dict[str, int]) -> None:
         time.sleep(WATCH_SECONDS)
         pids, pages = [name for name in os.listdir("/proc") if name.isdigit()], 0  # noqa: PTH208
         for pid in pids:
-            with contextlib.suppress(OSError), open(f"/proc/{pid}/statm") as statm:  # noqa: PTH123
-                _, resident, shared, *_ = statm.read().split()
-                pages += int(resident) - int(shared)
+            try:
+                with open(f"/proc/{pid}/statm", "rb") as statm:  # noqa: PTH123
+                    _, resident, shared, *_ = statm.read().split()
+            except OSError:
+                continue  # It has just ended.
+            pages += int(resident) - int(shared)
         used = {"processes": len(pids), "memory_mb": pages * os.sysconf("SC_PAGE_SIZE") // 2**20}
         for name in (name for name, limit in limits.items() if used[name] > limit):
             print(
@@ -126,13 +139,14 @@ def end_with(scratch: str) -> None:
 
     Bubblewrap does so too, but not if the bot's signal or death comes while it is starting.
     """
-    with contextlib.suppress(FileNotFoundError):
+    try:
         fcntl.flock(os.open(scratch, os.O_RDONLY), fcntl.LOCK_SH)
-    os.killpg(0, signal.SIGTERM)
+    finally:
+        os.killpg(0, SIGTERM)
 
 
 def main() -> int:
-    plan = json.loads(os.environ.pop(PLAN))
+    plan = marshal.loads(bytes.fromhex(os.environ.pop(PLAN)))
     port = str(relay(0, plan["proxy"]))
     for name in plan["settings"]:
         os.environ[name] = os.environ[name].replace(PROXY_PORT, port)
@@ -141,12 +155,14 @@ def main() -> int:
     for port, path in plan["forward"].items():
         relay(int(port), path)
     if plan["limits"]:
-        threading.Thread(target=watch, args=[plan["limits"]], daemon=True).start()
-    threading.Thread(target=end_with, args=[plan["scratch"]], daemon=True).start()
+        _thread.start_new_thread(watch, (plan["limits"],))
+    _thread.start_new_thread(end_with, (plan["scratch"],))
     start_services(plan["services"])
-    status = subprocess.call(sys.argv[1:])
+    # Python ignores these two signals, and the command would inherit that.
+    command = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, setsigdef=(SIGPIPE, SIGXFSZ))
+    status = os.waitstatus_to_exitcode(os.waitpid(command, 0)[1])
     return status if status >= 0 else 128 - status
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    os._exit(main())

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import functools
-import json
+import marshal
 import os
 import re
 import shutil
@@ -251,7 +251,7 @@ class Sandbox:
                 *(self._bubblewrap(spec, scratch, trust) if self.isolated else []),
                 *(os.path.realpath(sys.executable), "-I", "-S", inside.__file__, *argv),
                 cwd=spec.tree,
-                env={**env, **settings.env, inside.PLAN: json.dumps(plan)},
+                env={**env, **settings.env, inside.PLAN: marshal.dumps(plan).hex()},
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=stderr,

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -31,9 +31,8 @@ class Focus:
         """Write the file that the probes read. `root` is where they see the repo."""
         names = defaultdict(list)
         for test in self.tests:
-            names[f"{root}/{test.file}"].append(REPEAT.sub("", test.name))
-        watched = [f"{root}/{path}" for path in self.watched]
-        (kit / "focus.json").write_text(json.dumps({"tests": names, "watched": watched}))
+            names[str(test.file)].append(REPEAT.sub("", test.name))
+        _write(kit / "focus.json", root, names, self.watched)
 
     def read_lines(self, home: Path, folder: Path, root: str) -> dict[str, list[int]]:
         """Read the executed lines of each watched file that was measured."""
@@ -46,3 +45,19 @@ class Focus:
                     if file in watched:
                         lines[watched[file]].add(int(number))
         return {path: sorted(found - {0}) for path, found in lines.items()}
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The tests whose lines are wanted while the gate runs all its tests. Only Python's probes can tell."""
+
+    tests: Mapping[str, Sequence[str]]  # their names, by file
+    watched: Sequence[str]
+
+    def write(self, kit: Path, root: str) -> None:
+        _write(kit / "watch.json", root, self.tests, self.watched)
+
+
+def _write(file: Path, root: str, tests: Mapping[str, Sequence[str]], watched: Sequence[str]) -> None:
+    names = {f"{root}/{path}": each for path, each in tests.items()}
+    file.write_text(json.dumps({"tests": names, "watched": [f"{root}/{path}" for path in watched]}))

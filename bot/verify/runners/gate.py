@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.verify.languages.jvm import builds
 from bot.verify.languages.jvm.focus import with_only
-from bot.verify.runners.focus import Focus
+from bot.verify.runners.focus import Focus, Watch
 from bot.verify.runners.junit import find_junit, read_junit
 from bot.verify.runners.reports import read_reports
 from bot.verify.runners.results import GateRun, gate_run
@@ -36,7 +36,13 @@ SHIMMED = [
 
 
 async def run_gate(
-    worktree: Worktree, command: str, *, timeout: float, junit: Sequence[str] = (), focus: Focus | None = None
+    worktree: Worktree,
+    command: str,
+    *,
+    timeout: float,
+    junit: Sequence[str] = (),
+    focus: Focus | None = None,
+    watch: Watch | None = None,
 ) -> GateRun:
     """Run `command` in the worktree. `junit` names report files or globs, relative to the repo's root."""
     home, tree, sandbox = worktree.spec.home, worktree.tree, worktree.sandbox
@@ -65,6 +71,8 @@ async def run_gate(
         _install(kit)
         if focus:
             focus.write(kit, root)
+        if watch:
+            watch.write(kit, root)
         # Our own interpreter is there in every sandbox, whatever the repo's language.
         arguments = [
             str(seen_at),

@@ -51,6 +51,7 @@ class TestResult(BaseModel, frozen=True):
     status: Status
     message: str = ""
     missing_name: bool = False  # it failed only because a name doesn't exist yet
+    executed: dict[str, list[int]] = {}  # the lines that it ran in each file, if it was watched
 
 
 class GateRun(BaseModel, frozen=True):
@@ -74,6 +75,7 @@ class Case(BaseModel, frozen=True):
     file: str | None = None
     scope: str | None = None  # what its id starts with, where that is not the file
     message: str = ""
+    executed: dict[str, list[int]] = {}
 
 
 class Report(BaseModel):
@@ -115,6 +117,7 @@ def _tests(report: Report, roots: Sequence[Path]) -> Iterator[TestResult]:
             status=case.status,
             message=message,
             missing_name=bool(MISSING_NAME.search(message)),
+            executed={_relative(path, roots): lines for path, lines in case.executed.items()},
         )
 
 

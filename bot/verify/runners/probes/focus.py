@@ -15,10 +15,10 @@ class Focus:
         self._stems = {(file, name.partition("[")[0]) for file, names in tests.items() for name in names}
 
     @classmethod
-    def read(cls) -> Focus | None:
-        if not os.access(f"{KIT}/focus.json", os.R_OK):
+    def read(cls, name: str = "focus.json") -> Focus | None:
+        if not os.access(f"{KIT}/{name}", os.R_OK):
             return None
-        with os.fdopen(os.open(f"{KIT}/focus.json", os.O_RDONLY)) as file:  # pathlib is slow to import
+        with os.fdopen(os.open(f"{KIT}/{name}", os.O_RDONLY)) as file:  # pathlib is slow to import
             return cls(**load(file))
 
     def has(self, file: str, name: str) -> bool:

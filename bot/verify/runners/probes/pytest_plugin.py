@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from .focus import Focus
+from .python_watch import Watch
 from .report import Report
 
 ONLY_LISTS = ("collectonly", "help", "version", "markers", "showfixtures", "cacheshow")
@@ -69,6 +70,8 @@ class Watcher:
         self.report = report
         self.phases: dict[tuple[str, object], list[Any]] = {}
         self.unloaded = False
+        self.watch = Watch()
+        self.executed: dict[str, dict[str, list[int]]] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
@@ -83,13 +86,21 @@ class Watcher:
             self.unloaded = True
             self.report.unloaded(f"{self.root}/{report.nodeid.partition('::')[0]}")
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
+        file, _, name = item.nodeid.partition("::")
+        self.watch.start(f"{self.root}/{file}", name)
+        yield
+        self.executed[item.nodeid] = self.watch.stop()
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         key = (report.nodeid, getattr(report, "node", None))
         self.phases.setdefault(key, []).append(report)
         if report.when not in ("setup", "call"):
             file, _, name = report.nodeid.partition("::")
             status, message = judge(self.phases.pop(key))
-            self.report.test(name or file, status, f"{self.root}/{file}", message)
+            executed = self.executed.pop(report.nodeid, None)
+            self.report.test(name or file, status, f"{self.root}/{file}", message, executed=executed)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Generator[None, Any, None]:

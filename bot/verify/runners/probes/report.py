@@ -28,7 +28,13 @@ class Report:
         os.environ[FOLDER] = self.folder
 
     def test(
-        self, name: str, status: str, file: str | None, message: str = "", scope: str | None = None
+        self,
+        name: str,
+        status: str,
+        file: str | None,
+        message: str = "",
+        scope: str | None = None,
+        executed: dict[str, list[int]] | None = None,
     ) -> None:
         fields = {
             "name": name,
@@ -36,6 +42,7 @@ class Report:
             "file": file,
             "scope": scope,
             "message": message[:MAX_MESSAGE],
+            "executed": executed or {},
         }
         self._add("test", fields)
 

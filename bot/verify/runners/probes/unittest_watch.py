@@ -6,6 +6,7 @@ import os
 import sys
 
 from .focus import Focus
+from .python_watch import Watch
 from .report import Report
 
 TYPE_CHECKING = False
@@ -72,6 +73,7 @@ class Watcher:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.running: Any = None
+        self.watch = Watch()
         self.status, self.message = "skipped", ""
 
     def attach(self, result: Any) -> Any:
@@ -83,12 +85,17 @@ class Watcher:
 
     def startTest(self, test: Any) -> None:
         self.running, self.status, self.message = test, "skipped", ""
+        self.watch.start(
+            getattr(sys.modules.get(type(test).__module__), "__file__", None) or "", name_of(test)
+        )
 
     def stopTest(self, test: Any) -> None:
+        executed = self.watch.stop()
         if type(test).__name__ == "_FailedTest":
             self.report.unloaded(file_of(test._testMethodName))
         else:
-            self.report.test(name_of(test), self.status, file_of(type(test).__module__), self.message)
+            file = file_of(type(test).__module__)
+            self.report.test(name_of(test), self.status, file, self.message, executed=executed)
         self.running, self.status, self.message = None, "skipped", ""
 
     def addSuccess(self, test: Any) -> None:
