@@ -17,11 +17,13 @@ worktree. Timed from the message until the model hears the coder, so with the en
 """
 
 import asyncio
-import threading
+import sys
 import time
+from asyncio.subprocess import PIPE
 from operator import truediv
 from statistics import median
 
+from benchmarks import sampler
 from benchmarks.bare import BareScript
 from benchmarks.figures import Figure, spread
 from benchmarks.model import StatelessModel
@@ -34,7 +36,6 @@ from tests.team import until
 
 GATE = "python3 -m pytest -q"
 PAIRS = 15
-SAMPLE_SECONDS = 0.002
 
 
 async def against_bare(quick):
@@ -69,13 +70,16 @@ def _take_calls(model):
 
 
 async def _own_seconds(team, number):
-    done = threading.Event()
-    sampling = asyncio.create_task(asyncio.to_thread(_childless, team.process.pid, done))
+    argv = [sys.executable, sampler.__file__, str(team.process.pid)]
+    sampling = await asyncio.create_subprocess_exec(*argv, stdin=PIPE, stdout=PIPE)
+    await sampling.stdout.readline()
     try:
         start, end = await _ask(team, number)
     finally:
-        done.set()
-    return sum(max(0, min(to, end) - max(since, start)) for since, to in await sampling)
+        sampling.stdin.close()
+        printed, _ = await sampling.communicate()
+    stretches = (map(float, line.split()) for line in printed.splitlines())
+    return sum(max(0, min(to, end) - max(since, start)) for since, to in stretches)
 
 
 async def warm_start(quick):
@@ -110,14 +114,3 @@ async def _ask(team, number):
     assert result.text.startswith("✅") and "without the change" in result.text, f"No proof: {result.text}"
     await until(lambda: is_quiet(team) and not children(team.process.pid))
     return start, end
-
-
-def _childless(pid, done):
-    """The stretches of time that ended with a sample in which the process had no child."""
-    stretches, last = [], time.monotonic()
-    while not done.wait(SAMPLE_SECONDS):
-        alone, now = not children(pid), time.monotonic()
-        if alone:
-            stretches.append((last, now))
-        last = now
-    return stretches

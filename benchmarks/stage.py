@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psycopg
 
+from benchmarks.sampler import children
 from bot.store.database import FILE_NAME
 from tests.team import Team
 
@@ -79,15 +80,6 @@ async def within(seconds, condition, every=0.05):
     while not (holds := condition()) and time.monotonic() < deadline:
         await asyncio.sleep(every)
     return bool(holds)
-
-
-def children(pid):
-    found = []
-    with contextlib.suppress(OSError):
-        for thread in Path(f"/proc/{pid}/task").iterdir():
-            with contextlib.suppress(OSError):
-                found += map(int, (thread / "children").read_text().split())
-    return found
 
 
 def family(pid):

@@ -130,21 +130,21 @@ class Engine:
             tree = self.sandbox.tree_of(spec)
             permissions = Permissions(tree, self.sandbox.isolated, spec.writable, call.shell)
             async with gateway.serve(socket), self.sandbox.start(self._argv(call), spec) as process:
-                talk = _Talk(process, call, self.config.limits.silence_seconds, permissions)
-                gateway.on_activity = talk.heard
+                exchange = _Exchange(process, call, self.config.limits.silence_seconds, permissions)
+                gateway.on_activity = exchange.heard
                 try:
-                    await talk.run()
+                    await exchange.run()
                 finally:
-                    call.on_spend(settle(talk.ending, gateway.requests, call.earlier_total))
-        ending = talk.ending or Ending()
-        problem = self._problem(talk, gateway, call)
+                    call.on_spend(settle(exchange.ending, gateway.requests, call.earlier_total))
+        ending = exchange.ending or Ending()
+        problem = self._problem(exchange, gateway, call)
         return Reply(
             # An ending in error has the CLI's words, which must never be taken for the model's.
-            text=talk.attempted or ("" if ending.is_error else ending.text),
+            text=exchange.attempted or ("" if ending.is_error else ending.text),
             answer=ending.structured_output,
             total=ending.total_cost_usd,
             unpriced_tokens=gateway.spend.unpriced_tokens,
-            idle=not talk.acted,
+            idle=not exchange.acted,
             denied=[(each.tool_name, subject_of(each.tool_input)) for each in ending.permission_denials],
             problem=problem,
         )
@@ -177,13 +177,13 @@ class Engine:
         }
         return replace(spec, env=env, readable=[*spec.readable, shown, socket.parent])
 
-    def _problem(self, talk: "_Talk", gateway: Gateway, call: Call) -> Problem | None:
-        ending = talk.ending
-        if talk.silent:
-            return Problem(code="engine_silent", facts={"seconds": talk.silent})
+    def _problem(self, exchange: "_Exchange", gateway: Gateway, call: Call) -> Problem | None:
+        ending = exchange.ending
+        if exchange.silent:
+            return Problem(code="engine_silent", facts={"seconds": exchange.silent})
         if ending is None:
-            code = "service_failed" if talk.process.returncode == SERVICE_FAILED else "engine_crashed"
-            return Problem(code=code, facts={"detail": talk.errors.decode(errors="replace")})
+            code = "service_failed" if exchange.process.returncode == SERVICE_FAILED else "engine_crashed"
+            return Problem(code=code, facts={"detail": exchange.errors.decode(errors="replace")})
         if ending.stop_reason == "refusal":
             return Problem(code="model.refused")
         if not ending.is_error or ending.subtype == "error_max_structured_output_retries":
@@ -206,8 +206,14 @@ def _shell_timeouts(call: Call) -> dict[str, str]:
     }
 
 
+def _close_output(process: asyncio.subprocess.Process) -> None:
+    """Stop reading from a process, so that nobody waits while the system frees its memory after a kill."""
+    for descriptor in (1, 2):
+        process._transport.get_pipe_transport(descriptor).close()  # type: ignore[attr-defined]
+
+
 @dataclass
-class _Talk:
+class _Exchange:
     """The exchange with one engine process."""
 
     process: asyncio.subprocess.Process
@@ -259,6 +265,8 @@ class _Talk:
             # It finishes writing the transcript on its way out, and only a writer's is ever resumed.
             if self.permissions.writable or not self.ending:
                 await asyncio.wait([exited, errors], timeout=GRACE_SECONDS if self.ending else 0.2)
+            else:
+                _close_output(self.process)
             for task in (reading, errors, exited):
                 task.cancel()
         if reading.done() and not reading.cancelled():

@@ -46,20 +46,19 @@ def replaces_branch(task: Task) -> bool:
 
 async def drop_cancelled_work(run: ActiveRun) -> None:
     """Drop the unpushed work of a cancelled follow-up, unless this run is its retry."""
+    if run.row.cause == Cause.RETRY or not run.task.pushed:
+        return
     with run.write() as session:
         task = run.task
         cancelled = {each.id for each in runs_of(session, task.id) if _was_stopped(each)}
         unpublished = [
             each for each in instructions_of(session, run.row) if each.progress != Progress.PUBLISHED
         ]
-        if (
-            run.row.cause == Cause.RETRY
-            or not task.pushed
-            or not any(each.run_id in cancelled for each in unpublished)
-        ):
+        if not any(each.run_id in cancelled for each in unpublished):
             return
         for each in unpublished:
             each.progress = Progress.WITHDRAWN if each.run_id in cancelled else Progress.PENDING
+        assert task.pushed
         if replaces_branch(task) and (moved := session.get(KeyValue, f"moved:{task.id}")) and moved.facts:
             task.base = moved.facts["base"]
         task.head, task.candidate, task.parents = task.pushed, task.pushed, [task.pushed]

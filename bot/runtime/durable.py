@@ -85,15 +85,16 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
     before, started = max(saved, current.active_seconds), time.monotonic()
     task = asyncio.create_task(work)
     try:
-        while not task.done():
+        if interruptible:
+            _stop_if_due(run, before, run.row.cancelled_by, run.row.held_by)
+        while not (await asyncio.wait([task], timeout=WATCH_SECONDS))[0]:
             active = before + time.monotonic() - started
             # The engine needn't stop for the database.
             with despite_outage():
                 if interruptible:
-                    _stop_if_due(run, active)
+                    _stop_if_due(run, active, *_who_stopped(run))
                 if active - saved > CLOCK_SECONDS:
                     saved = _save_time(run, active)
-            await asyncio.wait([task], timeout=WATCH_SECONDS)
         return task.result()
     finally:
         if not task.done():
@@ -107,13 +108,20 @@ async def _watch(run: ActiveRun, work: Coroutine[Any, Any, R], interruptible: bo
             run.remark_on_blocked_hosts()
 
 
-def _stop_if_due(run: ActiveRun, active_seconds: float) -> None:
+def _who_stopped(run: ActiveRun) -> tuple[str | None, str | None]:
+    """Read who has cancelled the run, and who has put it on hold."""
     with run.db.read() as session:
-        by, held_by, leg, fence = session.connection().execute(STANDING, {"run": run.id}).one()
+        cancelled_by, held_by, leg, fence = session.connection().execute(STANDING, {"run": run.id}).one()
     if (leg, fence) != (run.leg, run.fence):
         raise Superseded
-    if by:
-        raise Stop("cancelled", by=by)
+    return cancelled_by, held_by
+
+
+def _stop_if_due(
+    run: ActiveRun, active_seconds: float, cancelled_by: str | None, held_by: str | None
+) -> None:
+    if cancelled_by:
+        raise Stop("cancelled", by=cancelled_by)
     if held_by:
         raise Stop(WaitKind.HOLD, by=held_by)
     if (over := active_seconds - run.config.limits.minutes * 60) > 0 and not run.is_preparing:

@@ -65,7 +65,8 @@ class Database:
         return engine
 
     def _open_sqlite(self) -> sa.Engine:
-        engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)))
+        # The connection that was used last still has its pages and statements cached.
+        engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)), pool_use_lifo=True)
 
         @sa.event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: object) -> None:

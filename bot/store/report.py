@@ -30,7 +30,9 @@ def end_run(session: Session, config: Config, run: Run, result: Result) -> None:
         wait.expires_at = None
         outbox.withdraw_buttons(session, wait.id)
     note(session, run, "ended", outcome=result.outcome.value)
-    announce(session, config, run, f"result:{run.id}", result_text(session, run))
+    language, facts = run.request.language, facts_of(session, run)
+    text = prompts.say(f"results.{result.shape}", language, **facts)
+    announce(session, config, run, f"result:{run.id}", text)
     if result.report:
         name = f"{run.task.name}-report.md"
         outbox.post(
@@ -38,9 +40,9 @@ def end_run(session: Session, config: Config, run: Run, result: Result) -> None:
         )
     _post_screenshots(session, run)
     if result.shape == ResultShape.TICKET:
-        tell_reviewers(session, config, run, f"result:{run.id}", result_text(session, run))
+        tell_reviewers(session, config, run, f"result:{run.id}", text)
     if result.outcome is Outcome.SUCCEEDED and result.delivery:
-        text = prompts.say("results.review_wanted", run.request.language, **facts_of(session, run))
+        text = prompts.say("results.review_wanted", language, **facts)
         tell_reviewers(session, config, run, f"review:{run.task_id}:{result.delivery.branch}", text)
 
 

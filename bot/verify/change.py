@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Literal
 
+from bot.domain.concurrency import both
 from bot.verify import paths
 from bot.verify.embedded import tests_in, without_tests
 from bot.verify.gate_edits import edited_gates
@@ -173,8 +174,10 @@ class Change:
 async def read_change(git: Git, base: str, head: str, policy: Policy) -> Change:
     listing = await git.paths("diff", "--raw", "--no-renames", "--no-abbrev", base, head)
     entries = {path: line[1:].split() for line, path in zip(listing[::2], listing[1::2], strict=True)}
-    texts = await _texts(git, {each for entry in entries.values() for each in entry[2:4]})
-    gate_edits = await edited_gates(git, base, head, list(entries), policy.gates)
+    texts, gate_edits = await both(
+        _texts(git, {each for entry in entries.values() for each in entry[2:4]}),
+        edited_gates(git, base, head, list(entries), policy.gates),
+    )
     files, borrowed = [], []
     for path, (old_mode, new_mode, old_id, new_id, _) in entries.items():
         old = Version(path, f"{old_mode} {old_id}", texts.get(old_id, ""))

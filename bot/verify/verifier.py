@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable
 
+from bot.domain.concurrency import both
 from bot.domain.verdict import Check, Finding, Verification
 from bot.verify.baseline import Baseline, baseline
 from bot.verify.build_cache import BuildCache
@@ -47,13 +48,14 @@ async def verify(
     """Judge `head` against `workspace.base`. Only commits after `since` are searched for what is unsafe."""
     git, base = workspace.git, workspace.base
     result = Verification(commit=head, change_class=policy.change_class, verdict="unsafe")
-    result.reasons = await find_unsafe(git, base, since or base, head, policy.protected)
+    result.reasons, change = await both(
+        find_unsafe(git, base, since or base, head, policy.protected), read_change(git, base, head, policy)
+    )
     _record(result, "safety", result.reasons)
     if not result.reasons:
         async with TrialPool(workspace, head, policy) as trials:
             if await BuildCache(workspace).is_awaited():
                 await trials.baseline
-            change = await read_change(git, base, head, policy)
             await _Verifier(change, trials, result).run(trials.run({}, watch=own_tests_to_watch(change)))
     if policy.not_run:
         result.notes.append(Finding(code="environment.not_run", subjects=policy.not_run))

@@ -57,7 +57,7 @@ async def test_only_a_long_running_command_outlasts_the_silence_limit(
         wait=asyncio.Event().wait,
     )
     call = process.Call("Go.", "session", shell_seconds=seconds)
-    talk = process._Talk(cli, call, 0.02, Permissions(tmp_path, isolated=True, writable=True, shell=None))
+    talk = process._Exchange(cli, call, 0.02, Permissions(tmp_path, isolated=True, writable=True, shell=None))
     talk.last_heard = math.inf  # The silence begins only once it has read the events.
     running = asyncio.create_task(talk.run())
     if waits:

@@ -185,6 +185,47 @@ async def test_a_test_that_takes_any_result_is_told_from_one_with_a_bound(judge,
     assert outcome(await judge(project.base, edits, project.gate, env={"RUNS": str(runs)})) == expected
 
 
+BUSY = "[str(calc.half(n)) for n in range(20_000)]; "
+OTHER_TRACER = {"conftest.py": "import sys\n\ntracer = lambda *_: None\nsys.settrace(tracer)\n"}
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "before", "gate_runs"),
+    [
+        pytest.param("pytest", {}, "", 3, id="pytest"),
+        pytest.param("unittest", {}, "", 3, id="unittest"),
+        pytest.param("pytest", {}, BUSY, 4, id="a long test"),
+        pytest.param("pytest", OTHER_TRACER, "", 4, id="beside a coverage tool"),
+    ],
+)
+async def test_a_small_fix_to_a_quick_suite_is_measured_in_the_gates_own_run(
+    judge, runs, name, more, before, gate_runs
+):
+    project = PROJECTS[name]
+    base = project.base | more | {"README.md": f"{name}{before}"}
+    # This test passes on the base too, so the line that it runs is not one of the proof's.
+    other = ("test_calc.py", "", "\n    def test_other(self):\n        self.assertTrue(calc.half(-4) <= 0)\n")
+    edits = [("calc.py", *project.fix), project.adds(before + project.exact), other]
+
+    result = await judge(
+        base, edits, f"printf g >> $RUNS; {project.gate}", env={"RUNS": str(runs)}, select_seconds=900
+    )
+
+    assert outcome(result) == "proven" and result.executed == {"calc.py": [2, 4]} and not notes(result)
+    assert runs.read_text().count("g") == gate_runs
+
+
+async def test_a_fix_that_reaches_outside_its_functions_is_measured_in_a_run_of_its_own(judge, runs):
+    project = PROJECTS["pytest"]
+    edits = [
+        ("calc.py", "n // 2", "(n + UP) // 2"),
+        ("calc.py", "def ", "UP = 1\n\n\ndef "),
+        project.adds(project.exact),
+    ]
+    result = await judge(project.base, edits, project.gate, env={"RUNS": str(runs)}, select_seconds=900)
+    assert outcome(result) == "proven" and result.executed == {"calc.py": [1, 5]}
+
+
 SUBPROCESS = "os.system(\"env -i python3 -c 'import calc; exit(calc.half(5))'\") >> 8"
 
 
@@ -225,7 +266,9 @@ SUBPROCESS = "os.system(\"env -i python3 -c 'import calc; exit(calc.half(5))'\")
 )
 async def test_a_proof_must_run_the_changed_code(judge, runs, edits, claim, expected):
     project = PROJECTS["unittest"]
-    result = await judge(project.base, [*edits, project.adds(claim)], project.gate, env={"RUNS": str(runs)})
+    edits, env = [*edits, project.adds(claim)], {"RUNS": str(runs)}
+    # As for a quick suite, where the gate's own run is measured first.
+    result = await judge(project.base, edits, project.gate, env=env, select_seconds=900)
     assert outcome(result) == expected
     assert ("not_measured" in notes(result)) == ("env -i" in claim)
 

@@ -91,7 +91,12 @@ async def run_gate(
 def _install(kit: Path) -> None:
     kit.mkdir()
     (kit / "reports").mkdir()
-    shutil.copytree(PROBES, kit / "octo_probes", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        PROBES,
+        kit / "octo_probes",
+        ignore=shutil.ignore_patterns("__pycache__"),
+        copy_function=shutil.copyfile,
+    )
     (kit / "octo_probes/sitecustomize.py").rename(kit / "sitecustomize.py")
     # Newer versions of Vite load nothing from outside the repo, unless it is in a folder of this name.
     (kit / "node_modules").mkdir()

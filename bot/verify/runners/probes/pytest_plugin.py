@@ -71,7 +71,6 @@ class Watcher:
         self.phases: dict[tuple[str, object], list[Any]] = {}
         self.unloaded = False
         self.watch = Watch()
-        self.executed: dict[str, dict[str, list[int]]] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
@@ -86,12 +85,9 @@ class Watcher:
             self.unloaded = True
             self.report.unloaded(f"{self.root}/{report.nodeid.partition('::')[0]}")
 
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
-        file, _, name = item.nodeid.partition("::")
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        file, _, name = nodeid.partition("::")
         self.watch.start(f"{self.root}/{file}", name)
-        yield
-        self.executed[item.nodeid] = self.watch.stop()
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         key = (report.nodeid, getattr(report, "node", None))
@@ -99,8 +95,7 @@ class Watcher:
         if report.when not in ("setup", "call"):
             file, _, name = report.nodeid.partition("::")
             status, message = judge(self.phases.pop(key))
-            executed = self.executed.pop(report.nodeid, None)
-            self.report.test(name or file, status, f"{self.root}/{file}", message, executed=executed)
+            self.report.test(name or file, status, f"{self.root}/{file}", message, executed=self.watch.stop())
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Generator[None, Any, None]:

@@ -1,7 +1,7 @@
 """Records the lines that a change's own tests run, during an ordinary run of the gate.
 
-The gate's result must not depend on it. So it leaves a coverage tool alone, and gives up on a test after a
-few milliseconds. The verifier then measures the lines in a run of their own.
+The gate's result must not depend on it. So it leaves a coverage tool alone, and gives up on a test after
+some milliseconds. The verifier then measures the lines in a run of their own.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_EVENTS = 20_000
+MAX_EVENTS = 30_000
 
 
 class Watch:
