@@ -8,8 +8,8 @@ After one warm-up each, the two take turns. Every round has a new change on the 
 is the median of the ratios of 15 pairs.
 
 `own_share`: for the same request, the time between message and result in which the bot has no child process,
-sampled from /proc every 2 ms. It has rounds of its own, since sampling costs time. Their median, as a share
-of the bare script's median.
+sampled from /proc every 2 ms, as a share of the bare script's time right afterwards. It has 7 pairs of its
+own, since sampling costs time. The median.
 
 `warm_start_seconds`: a repo of 20,000 files whose set-up makes 300 MB in 3,000 files. A first request fills
 the cache. Later ones are too small for a planner, so their first engine is the coder, who needs the whole
@@ -27,7 +27,8 @@ from benchmarks import sampler
 from benchmarks.bare import BareScript
 from benchmarks.figures import Figure, spread
 from benchmarks.model import StatelessModel
-from benchmarks.stage import children, is_quiet, open_team
+from benchmarks.sampler import children
+from benchmarks.stage import is_quiet, open_team
 from handlers.demo.model import ScriptedModel, answer
 from handlers.demo.sample import SAMPLE
 from tests.dispatcher import as_usual
@@ -35,11 +36,11 @@ from tests.scripts import PLAIN_REQUEST
 from tests.team import until
 
 GATE = "python3 -m pytest -q"
-PAIRS = 15
+PAIRS, SAMPLED_PAIRS = 15, 7
 
 
 async def against_bare(quick):
-    bot, bare, own = [], [], []
+    bot, bare, own, shares = [], [], [], []
     async with open_team(StatelessModel()) as team:
         script = BareScript(team, team.add_repo(gates=[GATE]), GATE)
         await script.clone()
@@ -48,18 +49,23 @@ async def against_bare(quick):
             start, end = await _ask(team, number)
             bot.append(end - start)
             by_bot = _take_calls(team.model)
-            start = time.monotonic()
-            await script.carry_out(f"{PLAIN_REQUEST}, round {number}")
-            bare.append(time.monotonic() - start)
+            bare.append(await _bare_seconds(script, number))
             by_script = _take_calls(team.model)
             assert by_bot == by_script, f"Make the bare script call as the bot does: {by_script}, {by_bot}"
-        for _ in range(2 if quick else 5):
-            own.append(await _own_seconds(team, len(team.results)))
+        for _ in range(2 if quick else SAMPLED_PAIRS):
+            own.append(await _own_seconds(team, number := len(team.results)))
+            shares.append(own[-1] / await _bare_seconds(script, number))
     bot, bare = bot[1:], bare[1:]
     return {
         "vs_bare": Figure(median(map(truediv, bot, bare)), f"bot {spread(bot)}, bare {spread(bare)}"),
-        "own_share": Figure(median(own) / median(bare), spread(own)),
+        "own_share": Figure(median(shares), spread(own)),
     }
+
+
+async def _bare_seconds(script, number):
+    start = time.monotonic()
+    await script.carry_out(f"{PLAIN_REQUEST}, round {number}")
+    return time.monotonic() - start
 
 
 def _take_calls(model):
