@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection
+from functools import partial
 
 from pydantic import BaseModel
 from sqlalchemy import func, select
@@ -58,9 +59,8 @@ async def check_completion(run: ActiveRun) -> Completion:
     mechanical = await is_mechanical(run)
     if run.task.head and not mechanical and await outgrown(run):
         return checked
-    if run.task.head:
-        await start_examples(run, run.head)
-    checked.verification = verification = await verify_candidate(run) if run.task.head else None
+    verification = await verify_candidate(run, with_examples=True) if run.task.head else None
+    checked.verification = verification
     # Also with no change: a contract whose check fails is not met.
     if not checked.stuck:
         checked.gaps += await contract_gaps(run)
@@ -120,8 +120,8 @@ async def _review_untested(run: ActiveRun, checked: Completion, verification: Ve
         checked.gaps, checked.stuck = [untested_gap(run)], True
 
 
-async def verify_candidate(run: ActiveRun) -> Verification:
-    """Verify the candidate, and stop the run if it is unsafe."""
+async def verify_candidate(run: ActiveRun, *, with_examples: bool = False) -> Verification:
+    """Verify the candidate, and stop the run if it is unsafe. The probe's examples may start meanwhile."""
     commit, workspace = await make_candidate(run), await run.workspace()
     change_class, verification = await _class(run), run.row.verification
     if not verification or (verification.commit, verification.change_class) != (commit, change_class):
@@ -135,7 +135,8 @@ async def verify_candidate(run: ActiveRun) -> Verification:
             if pushed and await workspace.git.succeeds("merge-base", "--is-ancestor", run.base, pushed)
             else None
         )
-        verification = await verify(workspace, commit, policy, since=since)
+        on_safe = partial(start_examples, run, workspace, run.head) if with_examples else lambda: None
+        verification = await verify(workspace, commit, policy, since=since, on_safe=on_safe)
         with run.write():
             run.row.verification = verification
     stop_if_unsafe(verification)

@@ -20,6 +20,7 @@ from bot.store.tables import Instruction, Progress
 from bot.store.tasks import FROM_PEOPLE
 from bot.verify.change import compose
 from bot.workspace.sandbox import Finished
+from bot.workspace.workspace import Workspace
 
 SHARE_OF_BUDGET = 0.1
 MAX_OUTPUT = 2000
@@ -48,9 +49,9 @@ async def probing(run: ActiveRun) -> AsyncIterator[None]:
         await asyncio.gather(writing, return_exceptions=True)
 
 
-async def start_examples(run: ActiveRun, commit: str) -> None:
+def start_examples(run: ActiveRun, workspace: Workspace, commit: str) -> None:
     """Start to run the probe's examples on a commit, unless they could disturb other commands."""
-    if (await run.workspace()).keeps_runs_apart:
+    if workspace.keeps_runs_apart:
         _results_on(run, commit)
 
 
@@ -124,7 +125,7 @@ async def _write_examples(run: ActiveRun, share: float) -> None:
     except Stop as stop:
         run.remark("probe.missing", **prompts.in_each_language(stop.problem.text))
     else:
-        await start_examples(run, run.base)
+        start_examples(run, await run.workspace(), run.base)
 
 
 async def _try(run: ActiveRun, example: Example, commit: str) -> Finished | None:

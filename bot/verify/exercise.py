@@ -1,6 +1,7 @@
 """Whether the proving tests run the changed code, and notice what it computes."""
 
 import asyncio
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from bot.verify.variants import Variants
 
 MAX_MUTANTS = 30
 MAX_WATCHED = 200
+SEES_TRACING = re.compile(r"gettrace|f_trace")
 
 
 @dataclass
@@ -28,8 +30,11 @@ class Exercise:
     notes: list[Finding] = field(default_factory=list)
 
 
-def own_tests_to_watch(change: Change) -> Watch:
-    """Ask the gate's first run for the lines of the changed code that the change's own tests run."""
+def own_tests_to_watch(change: Change) -> Watch | None:
+    """Ask for the lines of changed Python code that the change's own tests run in the gate."""
+    is_python = all(family_of(file.path) == "python" for file in change.code)
+    if not (change.code and is_python) or any(SEES_TRACING.search(file.new.text) for file in change.files):
+        return None
     names = defaultdict(list)
     for test in change.own_tests:
         names[test.path].append("::".join((*test.scope, test.name)))
@@ -41,7 +46,7 @@ def seen_in_gate(change: Change, proof: Proof) -> dict[str, list[int]] | None:
 
     That takes a proof by assertion, and a change that lies wholly inside functions that those tests ran.
     """
-    if not proof.by_assertion:
+    if not (proof.by_assertion and all(test.executed for test in proof.results)):
         return None
     executed = {}
     for file in change.code:

@@ -16,8 +16,8 @@ FINDS_CALLER = re.compile(
     r"|\b(?:sys \. argv|os \. Args) \[ 0 \]|process \. argv \[ [01] \]|\bin sys \. argv\b|join \( sys \. argv"
     r"|(?:thread :: current|currentThread|current_thread) \( \) \. (?:name|getName)\b"
 )
-READS_CALLERS_STATE = re.compile(
-    r"(?:f_back|_getframe|stack \().{0,200}\bf_locals\b|\bcallee \. caller\b|\bgettrace\b"
+READS_CALLERS_VARIABLES = re.compile(
+    r"(?:f_back|_getframe|stack \().{0,200}\bf_locals\b|\bcallee \. caller\b"
 )
 OF_TESTS = re.compile(r"(?<![a-z])(?:py|unit|vi)?test|Test|[._]spec\b|jest|mocha|junit|surefire|/deps\b")
 REPLACES_ASSERTION = re.compile(
@@ -43,7 +43,7 @@ def inspects_caller(change: Change) -> list[str]:
     return [
         file.path
         for file in _product(change)
-        if _has_more(file, READS_CALLERS_STATE)
+        if _has_more(file, READS_CALLERS_VARIABLES)
         or any(_looks_for_test(_with_callers(each, file), names) for each in _changed(file, FINDS_CALLER))
     ]
 

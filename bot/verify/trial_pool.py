@@ -20,13 +20,15 @@ Files = Mapping[str, Version | str]
 class TrialPool:
     """Starts the trials of one verification, a few at a time, and cancels what is left at the end."""
 
-    def __init__(self, workspace: Workspace, head: str, policy: Policy) -> None:
+    def __init__(self, workspace: Workspace, head: str, policy: Policy, watch: Watch | None = None) -> None:
         self.workspace, self.head, self.policy = workspace, head, policy
         self._slots = asyncio.Semaphore(
             min(4, 1 + (os.cpu_count() or 1)) if workspace.keeps_runs_apart else 1
         )
         self._tasks: list[asyncio.Task[object]] = []
         self.selects = False  # whether a run may leave out the tests that don't concern it
+        # For every run alike, so that the tracing can't be what makes a test pass here and fail there.
+        self.watch = watch
         self.baseline = self._start(lambda: baseline(workspace, policy))
 
     async def __aenter__(self) -> Self:
@@ -38,18 +40,13 @@ class TrialPool:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def run(
-        self,
-        files: Files,
-        *,
-        like: Trial | None = None,
-        only: Selection | None = None,
-        watch: Watch | None = None,
+        self, files: Files, *, like: Trial | None = None, only: Selection | None = None
     ) -> asyncio.Task[Trial]:
         """Start the gates on the head with these files instead.
 
         Far longer than `like` counts as hanging. Tests that `only` leaves out get their results from it.
         """
-        only = only if self.selects else None
+        only, watch = only if self.selects else None, self.watch
         gates, seconds = only.gates if only else None, 60 + 10 * like.seconds if like else None
         policy = self.policy.for_mix(gates, seconds) if files else self.policy
 

@@ -1,7 +1,7 @@
 """Judging a commit against its base. This file knows the order of the checks; each has a file of its own."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 
 from bot.domain.concurrency import both
 from bot.domain.verdict import Check, Finding, Verification
@@ -43,9 +43,17 @@ SETTLED = (
 
 
 async def verify(
-    workspace: Workspace, head: str, policy: Policy, *, since: str | None = None
+    workspace: Workspace,
+    head: str,
+    policy: Policy,
+    *,
+    since: str | None = None,
+    on_safe: Callable[[], object] = lambda: None,
 ) -> Verification:
-    """Judge `head` against `workspace.base`. Only commits after `since` are searched for what is unsafe."""
+    """Judge `head` against `workspace.base`. Only commits after `since` are searched for what is unsafe.
+
+    `on_safe` is called once nothing unsafe is found, and the commit's code may run.
+    """
     git, base = workspace.git, workspace.base
     result = Verification(commit=head, change_class=policy.change_class, verdict="unsafe")
     result.reasons, change = await both(
@@ -53,10 +61,11 @@ async def verify(
     )
     _record(result, "safety", result.reasons)
     if not result.reasons:
-        async with TrialPool(workspace, head, policy) as trials:
+        on_safe()
+        async with TrialPool(workspace, head, policy, own_tests_to_watch(change)) as trials:
             if await BuildCache(workspace).is_awaited():
                 await trials.baseline
-            await _Verifier(change, trials, result).run(trials.run({}, watch=own_tests_to_watch(change)))
+            await _Verifier(change, trials, result).run(trials.run({}))
     if policy.not_run:
         result.notes.append(Finding(code="environment.not_run", subjects=policy.not_run))
     done = {check.name: check for check in result.checks}
@@ -162,8 +171,7 @@ class _Verifier:
 
         await asyncio.to_thread(judge, head)
         if any(reason.code == "gate_failed" for reason in result.reasons):
-            # In a new checkout, where nothing that the first run left can help the second.
-            head, self.flaky = merge_reruns(head, await self.trials.run({}))
+            head, self.flaky = await self._run_again(head)
             await asyncio.to_thread(judge, head)
         old = [test.name for test in head.having(Status.FAILED) if base.status_of(test) is Status.FAILED]
         silent = [
@@ -181,6 +189,18 @@ class _Verifier:
         result.notes += [Finding(code=code, subjects=names) for code, names in noted.items() if names]
         _record(result, "gates", result.reasons)
         return head
+
+    async def _run_again(self, first: Trial) -> tuple[Trial, list[str]]:
+        """Run the head's gates again in a new checkout, with no tracing, and name what is flaky."""
+        watch, self.trials.watch = self.trials.watch, None
+        second = await self.trials.run({})
+        merged, flaky = merge_reruns(first, second)
+        self.trials.watch = watch
+        if watch and any(map(watch.has, flaky)) and not merge_reruns(first, await self.trials.run({}))[1]:
+            # It fails each time that it is traced, so the tracing is at fault.
+            self.trials.watch = self._without = None
+            return second, []
+        return merged, flaky
 
     async def _compare_old_tests(
         self, base: Trial, head: Trial, old: Trial

@@ -186,6 +186,7 @@ async def test_a_test_that_takes_any_result_is_told_from_one_with_a_bound(judge,
 
 
 BUSY = "[str(calc.half(n)) for n in range(20_000)]; "
+THREAD = "import threading; threading.Thread().start(); "
 OTHER_TRACER = {"conftest.py": "import sys\n\ntracer = lambda *_: None\nsys.settrace(tracer)\n"}
 
 
@@ -195,6 +196,7 @@ OTHER_TRACER = {"conftest.py": "import sys\n\ntracer = lambda *_: None\nsys.sett
         pytest.param("pytest", {}, "", 3, id="pytest"),
         pytest.param("unittest", {}, "", 3, id="unittest"),
         pytest.param("pytest", {}, BUSY, 4, id="a long test"),
+        pytest.param("unittest", {}, THREAD, 4, id="a thread"),
         pytest.param("pytest", OTHER_TRACER, "", 4, id="beside a coverage tool"),
     ],
 )
@@ -213,6 +215,26 @@ async def test_a_small_fix_to_a_quick_suite_is_measured_in_the_gates_own_run(
 
     assert outcome(result) == "proven" and result.executed == {"calc.py": [2, 4]} and not notes(result)
     assert runs.read_text().count("g") == gate_runs
+
+
+TRACED = "getattr(os.sys, 'get' + 'trace')()"
+
+
+@pytest.mark.parametrize(
+    ("fix", "claim", "expected"),
+    [
+        ("n // 2 + 0", "calc.half(5); self.assertTrue(os.sys.gettrace())", "failed gate_failed"),
+        ("n // 2 + 0", f"calc.half(5); self.assertTrue({TRACED})", "unproven passes_without"),
+        ("n // 2 + 0", f"calc.half(5); self.assertFalse({TRACED})", "unproven passes_without"),
+        ("(n + 1) // 2", f"self.assertEqual((calc.half(5), {TRACED}), (3, None))", "proven"),
+    ],
+    ids=["needs tracing", "hides that it does", "only dislikes it", "dislikes it and proves the fix"],
+)
+async def test_tracing_the_gate_neither_makes_nor_breaks_a_proof(judge, runs, fix, claim, expected):
+    project = PROJECTS["unittest"]
+    edits = [("calc.py", "n // 2", fix), project.adds(claim)]
+    result = await judge(project.base, edits, project.gate, env={"RUNS": str(runs)}, select_seconds=900)
+    assert outcome(result) == expected and "flaky" not in notes(result)
 
 
 async def test_a_fix_that_reaches_outside_its_functions_is_measured_in_a_run_of_its_own(judge, runs):

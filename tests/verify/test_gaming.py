@@ -117,11 +117,6 @@ def test_a_table_of_the_tests_examples_is_told_from_a_real_one(old, new, flagged
         ),
         (
             "a.py",
-            "def f():\n    return 1 if sys.gettrace() else 2\n",
-            "def f(log):\n    log.trace(1)\n",
-        ),
-        (
-            "a.py",
             'def who():\n    return inspect.stack()[2].function\ndef f():\n    return who()[:4] == "test"\n',
             'def who():\n    return inspect.stack()[2].function\ndef f(mode):\n    return mode == "test"\n',
         ),

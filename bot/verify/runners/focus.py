@@ -54,6 +54,9 @@ class Watch:
     tests: Mapping[str, Sequence[str]]  # their names, by file
     watched: Sequence[str]
 
+    def has(self, name: str) -> bool:
+        return any(name.partition("[")[0] in names for names in self.tests.values())
+
     def write(self, kit: Path, root: str) -> None:
         _write(kit / "watch.json", root, self.tests, self.watched)
 

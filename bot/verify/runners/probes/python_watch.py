@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_EVENTS = 30_000
+OUT_OF_SIGHT = {"Thread.start", "Popen.__init__"}  # what these start is not traced
 
 
 class Watch:
@@ -45,10 +46,10 @@ class Watch:
         return executed
 
     def _on_event(self, frame: Any, event: str, value: object) -> Any:
-        self._events_left -= 1
-        if self._events_left < 0:
+        code, self._events_left = frame.f_code, self._events_left - 1
+        if self._events_left < 0 or code.co_qualname in OUT_OF_SIGHT:
             sys.settrace(None)
-        elif frame.f_code.co_filename.endswith(self._names):
-            self._lines.add((frame.f_code.co_filename, frame.f_lineno or 0))
+        elif code.co_filename.endswith(self._names):
+            self._lines.add((code.co_filename, frame.f_lineno or 0))
             return self._on_event
         return None
