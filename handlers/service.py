@@ -14,7 +14,6 @@ from typing import Any
 
 import structlog
 from aiohttp import web
-from sqlalchemy import select
 
 from bot.app.scheduler import SCHEDULES, running_here, schedule_runs, watch_disk
 from bot.change.actions import keep_acting
@@ -27,8 +26,8 @@ from bot.runtime.notices import keep_filing
 from bot.runtime.presence import SERVER
 from bot.runtime.services import Startup, open_services
 from bot.runtime.worker import Worker, open_worker
+from bot.store import outbox
 from bot.store.database import despite_outage, is_outage
-from bot.store.tables import KeyValue, Outgoing
 from handlers.chat.intake import Intake
 from handlers.chat.poller import Poller
 from handlers.console.app import mount_console
@@ -124,8 +123,7 @@ class Service:
 
     def _has_mail(self) -> bool:
         with self.worker.db.read() as session:
-            unsent = (Outgoing.due_at.is_not(None), Outgoing.error.is_(None))
-            return self._leading and session.scalar(select(Outgoing.id).where(*unsent).limit(1)) is not None
+            return self._leading and outbox.has_unsent(session)
 
     async def _lead(self) -> None:
         """Become the one worker that talks to Octo and polls the forges, for as long as it leads."""
@@ -192,8 +190,8 @@ class Service:
     async def _health(self, _: web.Request) -> web.Response:
         """Answer /healthz. An Octo outage is shown but is no failure: a restart wouldn't end it."""
         octo = (self.poller.trouble or "ok") if self.poller else "not configured"
-        with despite_outage(), self.worker.db.read() as session:
-            session.scalar(select(KeyValue.name).limit(1))
+        with despite_outage():
+            self.worker.db.ping()
             return web.json_response({"status": "ok", "octo": octo})
         return web.json_response({"status": "the database can't be reached", "octo": octo}, status=503)
 

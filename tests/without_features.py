@@ -10,7 +10,8 @@ from pathlib import Path
 import bot
 import handlers
 from bot.config.logs import configure_logs
-from bot.store.tables import NO_REPO, State, Wait
+from bot.domain.kinds import NO_REPO
+from bot.store.tables import State, Wait
 from handlers.cli import main
 from tests.console.desk import open_desk, person
 

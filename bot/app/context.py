@@ -11,7 +11,7 @@ import prompts
 from bot.config import Config, Repo
 from bot.domain.access import hidden_from_readers, may_hear, without_names
 from bot.domain.chat import Channel, bare_uid
-from bot.domain.kinds import Cause, TaskKind
+from bot.domain.kinds import NO_REPO, Cause, TaskKind
 from bot.domain.options import TaskOptions
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Request
@@ -21,7 +21,7 @@ from bot.runtime.presence import SERVER, pool_of
 from bot.runtime.visibility import at_place, may_review, may_see, not_private
 from bot.runtime.worker import Worker
 from bot.store.report import repo_of
-from bot.store.tables import NO_REPO, Outgoing, Pull, Run, Task, Wait
+from bot.store.tables import Outgoing, Pull, Run, Task, Wait
 from bot.store.tasks import NO_OPTIONS, instruct, open_run, open_runs, open_task
 from bot.store.waits import CLOCK_SLACK_SECONDS, OWN_WAITS, answer_wait
 

@@ -3,10 +3,10 @@
 from sqlalchemy import select
 
 from bot.domain.chat import bare_uid
-from bot.domain.kinds import Cause
+from bot.domain.kinds import NO_REPO, Cause
 from bot.domain.request import Asker
 from bot.runtime.active import ActiveRun
-from bot.store.tables import NO_REPO, Wait
+from bot.store.tables import Wait
 from bot.store.waits import APPROVALS
 
 # Runs that the forge caused, and not the requester.

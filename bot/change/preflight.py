@@ -12,7 +12,7 @@ from bot.change.recovery import find_earlier_push, follow_base_branch, replace_l
 from bot.change.targets import admit_targets
 from bot.config import Repo
 from bot.domain.concurrency import both
-from bot.domain.kinds import Cause, TaskKind
+from bot.domain.kinds import NO_REPO, Cause, TaskKind
 from bot.domain.problems import Stop
 from bot.domain.request import Asker
 from bot.forges import Forge
@@ -21,7 +21,6 @@ from bot.runtime.agent import coder_pushes, remote_agents
 from bot.runtime.calls import check_engine
 from bot.runtime.feature import feature_of, features
 from bot.store import budget
-from bot.store.tables import NO_REPO
 from bot.workspace.git import Git
 from bot.workspace.mirror import Mirror
 

@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# In place of a repo, for a feature's task that has none of its own. No repo can have this name.
+NO_REPO = "(loop)"
+
 
 class TaskKind(StrEnum):
     CHANGE = "change"

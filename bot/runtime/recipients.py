@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from bot.domain.access import may_hear
 from bot.domain.chat import Channel, bare_uid
+from bot.domain.kinds import NO_REPO
 from bot.domain.request import Asker
 from bot.runtime.feature import feature_of
 from bot.runtime.worker import Worker
 from bot.store.report import repo_of
-from bot.store.tables import NO_REPO, Task
+from bot.store.tables import Task
 from bot.store.tasks import runs_of
 
 # The messages of one result share a look at the groups.

@@ -5,10 +5,11 @@ from sqlalchemy.orm import Session
 
 from bot.domain.access import Rights
 from bot.domain.chat import ForgePlace, bare_uid
+from bot.domain.kinds import NO_REPO
 from bot.domain.request import Asker
 from bot.runtime.feature import feature_of
 from bot.store.report import repo_of
-from bot.store.tables import NO_REPO, Task
+from bot.store.tables import Task
 
 
 def may_see(session: Session, rights: Rights, asker: Asker, task: Task) -> bool:

@@ -14,7 +14,7 @@ from filelock import FileLock
 from sqlalchemy.orm import Session
 
 from bot.domain.problems import Stop
-from bot.store.tables import Table
+from bot.store.tables import KeyValue, Table
 
 FILE_NAME = "octo-code.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -104,6 +104,11 @@ class Database:
     def close(self) -> None:
         self._closed.set()
         self.engine.dispose()
+
+    def ping(self) -> None:
+        """Fail unless the database answers."""
+        with self.read() as session:
+            session.scalar(sa.select(KeyValue.name).limit(1))
 
     def read(self) -> Session:
         # SQLite can be read while another process holds its lock.

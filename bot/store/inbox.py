@@ -1,6 +1,7 @@
 """The inbox: every event is stored before it is acknowledged, and each message counts once."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
@@ -8,10 +9,19 @@ from sqlalchemy.orm import Session
 
 from bot.config.logs import masked
 from bot.octo import event_key
-from bot.store.tables import Incoming, KeyValue
+from bot.store.tables import Incoming, KeyValue, Table
 
 # Set in a stored event that held a secret.
 HELD_SECRET = "octo_code_held_secret"
+
+
+@dataclass(frozen=True)
+class StoredEvent:
+    id: int
+    key: str
+    via: str
+    event: dict[str, Any]
+    received_at: float
 
 
 def store_events(session: Session, events: Iterable[dict[str, Any]], via: str) -> int:
@@ -31,6 +41,26 @@ def _without_secrets(event: dict[str, Any]) -> dict[str, Any]:
     except RecursionError:
         return {}  # No client nests that deep, and intake drops an empty event.
     return event if clean == event else {**clean, HELD_SECRET: True}
+
+
+def is_event(row: Table) -> bool:
+    return isinstance(row, Incoming)
+
+
+def unhandled(session: Session, *, skipping: Collection[int], limit: int) -> list[StoredEvent]:
+    """List the oldest events that have no answer yet."""
+    fields = select(Incoming.id, Incoming.key, Incoming.via, Incoming.event, Incoming.received_at)
+    wanted = fields.where(~Incoming.handled, Incoming.id.not_in(skipping))
+    return [StoredEvent(*row) for row in session.execute(wanted.order_by(Incoming.id).limit(limit))]
+
+
+def is_handled(session: Session, event_id: int) -> bool:
+    return session.get_one(Incoming, event_id).handled
+
+
+def mark_handled(session: Session, *event_ids: int) -> None:
+    for each in event_ids:
+        session.get_one(Incoming, each).handled = True
 
 
 def first_start(session: Session) -> float:

@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 from bot.config.logs import redact
 from bot.domain.chat import ForgePlace
+from bot.domain.kinds import NO_REPO
 from bot.domain.request import Asker
 from bot.octo import split_text
-from bot.store.tables import NO_REPO, Outgoing, Run, Task
+from bot.store.tables import Outgoing, Run, Task
 
 EDIT_SECONDS = 2
 AFTER = ":arrived"
@@ -87,3 +88,19 @@ def withdraw_buttons(session: Session, wait_id: int) -> None:
 
 def find(session: Session, key: str) -> Outgoing | None:
     return session.scalar(BY_KEY, {"key": key})
+
+
+def text_of(session: Session, key: str) -> str | None:
+    message = find(session, key)
+    return message.text if message else None
+
+
+def place_of_card(session: Session, message_id: str) -> str | None:
+    """Give the place to which the bot sent the card with this id in Octo, if it sent one."""
+    return session.scalar(select(Outgoing.target).where(Outgoing.message_id == message_id, Outgoing.is_card))
+
+
+def has_unsent(session: Session) -> bool:
+    """Whether a message is waiting to be sent, other than one that has failed."""
+    unsent = select(Outgoing.id).where(Outgoing.due_at.is_not(None), Outgoing.error.is_(None))
+    return session.scalar(unsent.limit(1)) is not None

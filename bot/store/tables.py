@@ -18,9 +18,6 @@ from bot.domain.search import folded
 from bot.domain.verdict import Verification
 from bot.forges.description import without_marks
 
-# In place of a repo, for a feature's task that has none of its own. No repo can have this name.
-NO_REPO = "(loop)"
-
 
 class Model(TypeDecorator[BaseModel]):
     """A pydantic model, stored as JSON."""

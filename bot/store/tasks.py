@@ -103,3 +103,12 @@ def pull_of(session: Session, task: Task) -> Pull | None:
 def task_of_pull(session: Session, repo: str, number: int) -> Task | None:
     """Find the task whose pull request this is."""
     return session.scalar(select(Task).where(Task.repo == repo, Task.pr_number == number))
+
+
+def task_of_branch(session: Session, branch: str) -> Task | None:
+    """Find the latest task that works on this branch."""
+    return session.scalar(select(Task).where(Task.branch == branch).order_by(Task.id.desc()).limit(1))
+
+
+def latest_run(session: Session) -> Run:
+    return session.scalars(select(Run).order_by(Run.id.desc()).limit(1)).one()

@@ -7,7 +7,6 @@ from typing import Literal, cast
 
 import structlog
 from cachetools import LRUCache
-from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 import prompts
@@ -19,12 +18,11 @@ from bot.domain.request import Asker, Request, Said
 from bot.octo import MalformedEvent, OctoClient, OctoError, read_click, read_message
 from bot.runtime.undelivered import remember_place
 from bot.runtime.worker import Worker
-from bot.store import outbox
+from bot.store import inbox, outbox
 from bot.store.budget import today
 from bot.store.database import despite_outage, is_outage
-from bot.store.inbox import HELD_SECRET, first_start
+from bot.store.inbox import HELD_SECRET, StoredEvent, first_start
 from bot.store.names import remember_name
-from bot.store.tables import Incoming, Outgoing
 from bot.understanding import Kind, Understood, understand
 from handlers.chat import doctor
 from handlers.chat.people import People, unknown
@@ -56,7 +54,7 @@ class Intake:
             self._stale_before = first_start(session) - STALE_SECONDS
 
     async def run(self) -> None:
-        with self.worker.db.watch(lambda row: isinstance(row, Incoming)) as changes:
+        with self.worker.db.watch(inbox.is_event) as changes:
             try:
                 while True:
                     if await self._drain():
@@ -72,8 +70,7 @@ class Intake:
         self._waiting = {each: who for each, who in self._waiting.items() if self._reading.holds_up(who)}
         with self.worker.db.read() as session:
             skipped = [*self._under_way, *self._waiting]
-            pending = select(Incoming).where(~Incoming.handled, Incoming.id.not_in(skipped))
-            stored = session.scalars(pending.order_by(Incoming.id).limit(BATCH)).all()
+            stored = inbox.unhandled(session, skipping=skipped, limit=BATCH)
         messages = [(each, message) for each in stored if (message := self._read(each))]
         held: set[str] = set()
         for incoming, message in sorted(messages, key=lambda pair: (pair[1].sent_at, pair[1].seq)):
@@ -94,16 +91,16 @@ class Intake:
             await asyncio.sleep(0)
         return not held
 
-    def _read(self, incoming: Incoming) -> Message | None:
+    def _read(self, incoming: StoredEvent) -> Message | None:
         if mention := _mention(incoming):
             return mention.message
         if self.me and (message := self._read_event(incoming, self.me)):
             return message
         with self.worker.db.write() as session:
-            _mark_handled(session, incoming)
+            inbox.mark_handled(session, incoming.id)
         return None
 
-    def _read_event(self, incoming: Incoming, me: Identity) -> Message | None:
+    def _read_event(self, incoming: StoredEvent, me: Identity) -> Message | None:
         try:
             click = read_click(incoming.event)
             message = self._as_message(incoming, click) if click else read_message(incoming.event, me)
@@ -112,25 +109,23 @@ class Intake:
             return None
         return message if message and not message.broadcast and bare_uid(message.sender) != me.uid else None
 
-    def _as_message(self, incoming: Incoming, click: Click) -> Message | None:
+    def _as_message(self, incoming: StoredEvent, click: Click) -> Message | None:
         """Turn a click into a message that has the button's word and quotes its card."""
         with self.worker.db.read() as session:
-            card = session.scalar(
-                select(Outgoing).where(Outgoing.message_id == click.message_id, Outgoing.is_card)
-            )
-        if not (card and card.target and click.data.get("answer") in ("approve", "reject")):
+            place = outbox.place_of_card(session, click.message_id)
+        if not (place and click.data.get("answer") in ("approve", "reject")):
             return None
         return Message(
             id=incoming.key,
             seq=0,
             sender=click.sender,
-            channel=Channel.from_target(card.target),
+            channel=Channel.from_target(place),
             sent_at=click.at,
             text=click.data["answer"],
             quote=Quote(message_id=click.message_id, author="", text=""),
         )
 
-    async def _sender(self, incoming: Incoming, message: Message) -> Member | None:
+    async def _sender(self, incoming: StoredEvent, message: Message) -> Member | None:
         if mention := _mention(incoming):
             return Member(uid=mention.asker.uid, name=mention.asker.name, is_bot=False)
         assert self.people, "an event of Octo's is read only where there is an Octo"
@@ -144,7 +139,7 @@ class Intake:
                 return unknown(message.sender)
             return None
 
-    def _handle(self, incoming: Incoming, message: Message, sender: Member) -> None:
+    def _handle(self, incoming: StoredEvent, message: Message, sender: Member) -> None:
         request = _request(message, sender, cast(Literal["queue", "webhook"], incoming.via))
         if mention := _mention(incoming):
             request = request.model_copy(update={"asker": mention.asker})
@@ -152,7 +147,7 @@ class Intake:
         if asker.via == "queue":
             self.worker.roster.saw(asker.group, asker.uid, asker.name)
         with self.worker.db.write() as session:
-            if session.get_one(Incoming, incoming.id).handled:
+            if inbox.is_handled(session, incoming.id):
                 return  # by a leader before us
             if not sender.is_bot:
                 _note_sender(session, incoming, request)
@@ -178,7 +173,7 @@ class Intake:
                 if understood := respond(turn):
                     self._answer_later(incoming, _writer(message), turn, understood)
                     return
-            _mark_handled(session, incoming)
+            inbox.mark_handled(session, incoming.id)
 
     def _no_access(self, asker: Asker) -> Stop:
         rights = self.worker.rights
@@ -198,10 +193,12 @@ class Intake:
     def _drop(self, session: Session, writer: Writer) -> bool:
         """Close this person's messages that the dispatcher has not read yet. True if there were any."""
         dropped = self._reading.drop(writer) + [each for each, who in self._waiting.items() if who == writer]
-        session.execute(update(Incoming).where(Incoming.id.in_(dropped)).values(handled=True))
+        inbox.mark_handled(session, *dropped)
         return bool(dropped)
 
-    def _answer_later(self, incoming: Incoming, writer: Writer, turn: Turn, understood: Understood) -> None:
+    def _answer_later(
+        self, incoming: StoredEvent, writer: Writer, turn: Turn, understood: Understood
+    ) -> None:
         async def answer() -> None:
             try:
                 if understood.sure:
@@ -219,29 +216,29 @@ class Intake:
         if not understood.sure:
             self._reading.add(writer, incoming.id, task)
 
-    async def _call_doctor(self, incoming: Incoming, request: Request, understood: Understood) -> None:
+    async def _call_doctor(self, incoming: StoredEvent, request: Request, understood: Understood) -> None:
         async with self._doctor_turn:
             report = await doctor.make_report(self.worker, request, understood)
         doctor.post_report(self.worker, incoming.key, request, report, as_json=understood.json)
         with self.worker.db.write() as session:
-            _mark_handled(session, incoming)
+            inbox.mark_handled(session, incoming.id)
 
     async def _call_dispatcher(
-        self, incoming: Incoming, writer: Writer, turn: Turn, understood: Understood
+        self, incoming: StoredEvent, writer: Writer, turn: Turn, understood: Understood
     ) -> None:
         reading = await self._reading.read(writer, incoming.id, incoming.received_at, turn, understood)
         with self.worker.db.write() as session:
-            if not session.get_one(Incoming, incoming.id).handled:
+            if not inbox.is_handled(session, incoming.id):
                 respond_to_reading(turn.within(session), understood, reading)
-                _mark_handled(session, incoming)
+                inbox.mark_handled(session, incoming.id)
 
-    def _give_up(self, incoming: Incoming, place: str, error: Exception) -> None:
+    def _give_up(self, incoming: StoredEvent, place: str, error: Exception) -> None:
         """Answer with an error and close the message, so that it doesn't hold up the others."""
         log.error("message failed", key=incoming.key, exc_info=error)
         with self.worker.db.write() as session:
             text = Problem(code="internal", facts={"kind": type(error).__name__}).text()
             outbox.post(session, f"reply:{incoming.key}", place, text)
-            _mark_handled(session, incoming)
+            inbox.mark_handled(session, incoming.id)
 
 
 def _request(message: Message, sender: Member, via: Literal["queue", "webhook"]) -> Request:
@@ -259,11 +256,11 @@ def _request(message: Message, sender: Member, via: Literal["queue", "webhook"])
     )
 
 
-def _mention(incoming: Incoming) -> Mention | None:
+def _mention(incoming: StoredEvent) -> Mention | None:
     return Mention.model_validate(incoming.event) if incoming.via == VIA and incoming.event else None
 
 
-def _note_sender(session: Session, incoming: Incoming, request: Request) -> None:
+def _note_sender(session: Session, incoming: StoredEvent, request: Request) -> None:
     asker, language = request.asker, _language(request)
     remember_place(session, asker, language)
     remember_name(session, asker)
@@ -290,7 +287,3 @@ def _language(request: Request) -> str:
 def _read_start(text: str) -> Understood:
     """Read the start of a message, without the repos. Several checks ask about the same one."""
     return understand(text, [])
-
-
-def _mark_handled(session: Session, incoming: Incoming) -> None:
-    session.get_one(Incoming, incoming.id).handled = True

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import func, select
-
 from bot.agents.login import Login
 from bot.app.commands.submit import RequestForm
 from bot.app.operations import execute
@@ -17,7 +15,7 @@ from bot.runtime.operation import Actor, Caller
 from bot.runtime.services import Startup
 from bot.runtime.worker import Worker
 from bot.store import passes
-from bot.store.tables import Task
+from bot.store.tasks import task_of_branch
 from handlers.console.language import LANGUAGES
 from handlers.demo.forge import DemoForge
 from handlers.demo.habits import HABITS
@@ -68,9 +66,9 @@ async def serve_demo(keep: Path | None, port: int, language: Language, show: Cal
 def _page_of(worker: Worker, console: str, branch: str, number: int) -> str:
     """The demo's forge has no pages, so a pull request's address leads to the diff on its task's page."""
     with worker.db.read() as session:
-        task = session.scalar(select(func.max(Task.id)).where(Task.branch == branch))
+        task = task_of_branch(session, branch)
     # The number tells two pull requests of one task apart.
-    return f"{console}/console/tasks{f'/T{task}' if task else ''}?pull={number}#diff"
+    return f"{console}/console/tasks{f'/{task.name}' if task else ''}?pull={number}#diff"
 
 
 def _offer(known: KnownRequest, language: Language) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from bot.store.tasks import latest_run
 from handlers.demo.stage import open_stage
 from handlers.demo.stories import STORIES
 from handlers.terminal import Answer
@@ -26,7 +27,8 @@ async def play(name: str, keep: Path | None, show: Callable[[str], None]) -> Ans
         folder = Path(place).resolve()
         async with open_stage(folder, show) as stage:
             answer = await story(stage)
-            task = stage.last_run().task
+            with stage.terminal.worker.db.read() as session:
+                task = latest_run(session).task
     parts = [answer.text]
     if stage.forge:
         parts.append(f"The ticket:\n\n{stage.forge.ticket}")

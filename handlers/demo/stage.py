@@ -8,15 +8,13 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import select
-
 from bot.agents.login import Login
 from bot.change.follow import Follower
 from bot.config import Config, Repo, SandboxConfig, Secrets
 from bot.config.model import Eval
 from bot.domain.problems import Stop
 from bot.runtime.services import Startup
-from bot.store.tables import Run
+from bot.store.tasks import latest_run
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.forge import COMMITTER, DemoForge
@@ -63,11 +61,9 @@ class Stage:
     async def follow(self) -> Answer:
         """Do what `serve` does every minute: look at the forge, and carry out what that calls for."""
         await Follower(self.terminal.worker).look()
-        return await self.terminal.follow(self.last_run())
-
-    def last_run(self) -> Run:
         with self.terminal.worker.db.read() as session:
-            return session.scalars(select(Run).order_by(Run.id.desc()).limit(1)).one()
+            run = latest_run(session)
+        return await self.terminal.follow(run.id)
 
 
 def start_or_describe(heard: Heard) -> Step:

@@ -5,12 +5,12 @@ from pydantic import Field
 from bot.app.command import AboutTask, command
 from bot.app.commands.steer import steer_task
 from bot.app.context import CommandContext, Forbidden
-from bot.domain.kinds import Cause, ResultShape
+from bot.domain.kinds import NO_REPO, Cause, ResultShape
 from bot.domain.outcome import Outcome
 from bot.domain.problems import Stop
 from bot.runtime.operation import Words
 from bot.store import budget
-from bot.store.tables import NO_REPO, Pull, Run
+from bot.store.tables import Pull, Run
 from bot.store.tasks import open_runs, runs_of
 from bot.store.waits import open_wait
 

@@ -7,10 +7,11 @@ from bot.app.context import CommandContext, NotFound
 from bot.app.views.access import readable_task
 from bot.app.views.task_list import Search, TaskList, task_list
 from bot.app.views.task_page import Diff, TaskPage, diff_of, task_page, version_of
+from bot.domain.kinds import NO_REPO
 from bot.runtime.operation import Caller
 from bot.store.names import name_of
 from bot.store.spending import CHAT, Line, Spending, spending
-from bot.store.tables import NO_REPO, TaskPicture
+from bot.store.tables import TaskPicture
 
 CONSOLE = frozenset({Caller.CONSOLE})
 # In place of the repos that the reader may no longer use.

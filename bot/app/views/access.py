@@ -3,9 +3,9 @@
 from sqlalchemy import ColumnElement, and_, select, true
 
 from bot.app.context import CommandContext, NotFound, has_run
-from bot.domain.kinds import WaitKind
+from bot.domain.kinds import NO_REPO, WaitKind
 from bot.runtime.visibility import not_private
-from bot.store.tables import NO_REPO, State, Task
+from bot.store.tables import State, Task
 
 # The waits that anyone who can see the task may end. They are put to the requester.
 OPEN_WAITS = (WaitKind.QUESTION, WaitKind.ONBOARDING)

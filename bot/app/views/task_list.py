@@ -12,10 +12,10 @@ from bot.app.context import CommandContext, has_pull, has_run
 from bot.app.views.access import OPEN_WAITS, readable
 from bot.app.views.rows import SHAPE, TaskRow, task_rows
 from bot.domain.chat import bare_uid
-from bot.domain.kinds import ResultShape
+from bot.domain.kinds import NO_REPO, ResultShape
 from bot.domain.outcome import Outcome
 from bot.domain.search import folded
-from bot.store.tables import NO_REPO, Pull, Run, State, Task, Wait
+from bot.store.tables import Pull, Run, State, Task, Wait
 from bot.store.tasks import OPEN
 from bot.store.waits import OWN_WAITS
 

@@ -12,13 +12,13 @@ from bot.app.context import CommandContext
 from bot.app.views.evidence import EvidenceView, evidence_of
 from bot.app.views.history import RequestView, RunHistory, TaskHistory, forge_answers
 from bot.app.views.rows import UNTESTED, TaskRow, task_rows
-from bot.domain.kinds import TaskKind, WaitKind
+from bot.domain.kinds import NO_REPO, TaskKind, WaitKind
 from bot.domain.outcome import Outcome
 from bot.domain.plan import Plan
 from bot.runtime.feature import feature_of
 from bot.store import budget
 from bot.store.progress import describe, stage_of
-from bot.store.tables import NO_REPO, Event, ForgeAction, Instruction, Outgoing, Pull, Run, Task, Wait, Work
+from bot.store.tables import Event, ForgeAction, Instruction, Outgoing, Pull, Run, Task, Wait, Work
 from bot.store.tasks import OPEN, pull_of, runs_of
 from bot.store.waits import open_wait
 

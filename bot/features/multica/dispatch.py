@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import select
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
 import prompts
 from bot.agents.json_text import ending_json
@@ -253,3 +254,8 @@ async def _pause(run: ActiveRun, row: Dispatch) -> None:
                 break
     with run.write() as session:
         session.get_one(Dispatch, row.call_id).nudged = False
+
+
+def nudge(session: Session, issue: str) -> None:
+    """End the pause of each call that waits for this issue."""
+    session.execute(update(Dispatch).where(Dispatch.issue == issue, Dispatch.open).values(nudged=True))

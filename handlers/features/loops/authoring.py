@@ -2,11 +2,10 @@
 
 import re
 
-from bot.domain.kinds import Cause
+from bot.domain.kinds import NO_REPO, Cause
 from bot.domain.problems import Stop
 from bot.features.loops.versions import may_create
 from bot.forges import sanitize
-from bot.store.tables import NO_REPO
 from bot.store.tasks import open_task
 from bot.understanding import understand
 from handlers.chat.turn import Turn

@@ -77,7 +77,7 @@ async def _execute(startup: "Startup", command: "Command") -> tuple[dict[str, An
             run = run_queued_here(worker, session, receipt)
         if not run:
             return receipt, command.name != "validate" or receipt["valid"]
-        await terminal.follow(run)
+        await terminal.follow(run.id)
         with worker.db.write() as session:
             receipt |= execute(worker, session, actor, "read_run", {"run": receipt["run"]})
     return receipt | {"operation": command.name}, receipt["outcome"] in (None, Outcome.SUCCEEDED)

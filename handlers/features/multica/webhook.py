@@ -3,10 +3,9 @@
 import time
 
 from aiohttp import web
-from sqlalchemy import update
 
 from bot.features.multica.api.webhook import is_signed, issue_of
-from bot.features.multica.tables import Dispatch
+from bot.features.multica.dispatch import nudge
 from bot.runtime.worker import Worker
 from handlers.webhooks import refuse
 
@@ -21,9 +20,7 @@ async def handle(worker: Worker, request: web.Request) -> web.Response:
         )
     if issue := issue_of(body):
         with worker.db.write() as session:
-            session.execute(
-                update(Dispatch).where(Dispatch.issue == issue, Dispatch.open).values(nudged=True)
-            )
+            nudge(session, issue)
     return web.json_response({"issue": issue})
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from bot.config import Repo
 from bot.domain.access import may_hear
-from bot.domain.kinds import Cause
+from bot.domain.kinds import NO_REPO, Cause
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Language, Request
 from bot.features.loops.graph import Definition
@@ -16,7 +16,7 @@ from bot.features.loops.running.tables import LoopRun
 from bot.forges import sanitize
 from bot.runtime.presence import SERVER
 from bot.runtime.worker import Worker
-from bot.store.tables import NO_REPO, Run
+from bot.store.tables import Run
 from bot.store.tasks import instruct, open_run, open_task
 from bot.understanding import understand
 
