@@ -201,9 +201,9 @@ async def test_a_slow_suite_gets_the_time_that_it_needs(team):
             ActiveRun(desk.worker, row.id, row.leg, row.fence),
             desk.worker.config.limits.minutes * 60,
         )
-        _stop_if_due(run, limit + SUITE_RUNS * 0.5)
+        _stop_if_due(run, limit + SUITE_RUNS * 0.5, None, None)
         with pytest.raises(Stop, match="limit of"):
-            _stop_if_due(run, limit + 86400)
+            _stop_if_due(run, limit + 86400, None, None)
 
 
 async def test_install_scripts_get_an_ordinary_clone_whose_hooks_go_nowhere(team):
