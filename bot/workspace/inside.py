@@ -1,7 +1,7 @@
 """The first process in the sandbox: opens the ways out, starts the services, runs the command.
 
-It runs on a bare interpreter (`-I -S`) before every command. Importing `json`, `socket`, `threading` and
-`subprocess` would more than double its time, so it uses the modules below them.
+It runs on a bare interpreter (`-I -S`) before every command. Importing `json`, `pathlib`, `socket`,
+`threading` and `subprocess` would more than double its time, so it uses the modules below them.
 """
 
 import _socket
@@ -96,30 +96,28 @@ def start_services(services: list[dict[str, str]]) -> None:
 
 def link_settings(files: dict[str, str], folder: str, home: str) -> None:
     """Link short-lived settings files into the home folder, which is cached and must not hold them."""
-    from contextlib import suppress
-    from pathlib import Path
-
     for name, text in files.items():
-        file, link = Path(folder, name), Path(home, name)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch(0o600)
-        file.write_text(text, encoding="utf-8")
-        # A file that set-up put there stays.
-        with suppress(OSError):
-            link.parent.mkdir(parents=True, exist_ok=True)
-            if link.is_symlink() and not link.exists():
-                link.unlink()
-            link.symlink_to(file)
+        file, link = f"{folder}/{name}", f"{home}/{name}"
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as settings:
+            settings.write(text.encode())
+        try:
+            os.makedirs(os.path.dirname(link), exist_ok=True)
+            if os.path.islink(link) and not os.path.exists(link):
+                os.unlink(link)
+            os.symlink(file, link)
+        except OSError:
+            continue  # A file that set-up put there stays.
 
 
 def watch(limits: dict[str, int]) -> None:
     """End everything here once it holds too much. An rlimit counts one process, and none of root's."""
     while True:
         time.sleep(WATCH_SECONDS)
-        pids, pages = [name for name in os.listdir("/proc") if name.isdigit()], 0  # noqa: PTH208
+        pids, pages = [name for name in os.listdir("/proc") if name.isdigit()], 0
         for pid in pids:
             try:
-                with open(f"/proc/{pid}/statm", "rb") as statm:  # noqa: PTH123
+                with open(f"/proc/{pid}/statm", "rb") as statm:
                     _, resident, shared, *_ = statm.read().split()
             except OSError:
                 continue  # It has just ended.
