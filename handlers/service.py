@@ -74,6 +74,7 @@ async def open_service(
         ):
             # What is loaded by now stays, so the collector needn't walk it during a request.
             gc.freeze()
+            gc.set_threshold(10_000)
             sys.setswitchinterval(THREAD_TURN_SECONDS)
             log.info("working", worker=worker.name)
             yield service
