@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ast_grep_py import SgNode, SgRoot
 
-from bot.verify.runners import GateRun, run_gate
+from bot.verify.runners import GateRun
+from bot.verify.runners.gate import run_gate
 from bot.workspace.folders import read_inside
 from bot.workspace.worktree import Worktree
 

@@ -13,7 +13,8 @@ from bot.verify.commands import runs_no_tests
 from bot.verify.languages.jvm.builds import without_style_checks
 from bot.verify.lint_chains import run_past_failures
 from bot.verify.policy import Policy
-from bot.verify.runners import Focus, GateRun, Status, TestResult, Watch, run_gate
+from bot.verify.runners import Focus, GateRun, Status, TestResult, Watch
+from bot.verify.runners.gate import run_gate
 from bot.workspace.inside import SERVICE_FAILED
 from bot.workspace.logs import save_log
 from bot.workspace.workspace import SetupBroken, Workspace

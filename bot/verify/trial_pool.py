@@ -40,13 +40,13 @@ class TrialPool:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def run(
-        self, files: Files, *, like: Trial | None = None, only: Selection | None = None
+        self, files: Files, *, like: Trial | None = None, only: Selection | None = None, traced: bool = True
     ) -> asyncio.Task[Trial]:
         """Start the gates on the head with these files instead.
 
         Far longer than `like` counts as hanging. Tests that `only` leaves out get their results from it.
         """
-        only, watch = only if self.selects else None, self.watch
+        only, watch = only if self.selects else None, self.watch if traced else None
         gates, seconds = only.gates if only else None, 60 + 10 * like.seconds if like else None
         policy = self.policy.for_mix(gates, seconds) if files else self.policy
 

@@ -78,6 +78,10 @@ def _record(result: Verification, name: str, against: list[Finding], detail: str
     result.checks.append(Check(name=name, status="failed" if against else "passed", detail=detail))
 
 
+def _failing_only_in(one: Trial, other: Trial) -> set[str]:
+    return {test.name for test in one.having(Status.FAILED) if other.status_of(test) is Status.PASSED}
+
+
 class _Verifier:
     """Runs the checks of one verification in order, and fills in its result."""
 
@@ -191,15 +195,15 @@ class _Verifier:
         return head
 
     async def _run_again(self, first: Trial) -> tuple[Trial, list[str]]:
-        """Run the head's gates again in a new checkout, with no tracing, and name what is flaky."""
-        watch, self.trials.watch = self.trials.watch, None
-        second = await self.trials.run({})
+        """Run the head's gates again in a new checkout, and name what is flaky."""
+        watch, second = self.trials.watch, await self.trials.run({}, traced=False)
         merged, flaky = merge_reruns(first, second)
-        self.trials.watch = watch
-        if watch and any(map(watch.has, flaky)) and not merge_reruns(first, await self.trials.run({}))[1]:
-            # It fails each time that it is traced, so the tracing is at fault.
-            self.trials.watch = self._without = None
-            return second, []
+        # A traced test that failed may not be flaky, but only dislike the tracing. Then it does so again.
+        if watch and (suspects := set(filter(watch.has, _failing_only_in(first, second)))):
+            suspects &= _failing_only_in(await self.trials.run({}), await self.trials.run({}, traced=False))
+            if suspects:
+                self.trials.watch = self._without = None
+                flaky = [name for name in flaky if name not in suspects]
         return merged, flaky
 
     async def _compare_old_tests(

@@ -92,12 +92,28 @@ OTHERS_TESTS = "uv run --with other pytest -x"
         workflow(f"{CLONE} user", "run: pip install other", "run: cd user/src && tox"),
         workflow("run: gh repo clone acme/till", f"run: {OTHERS_TESTS} till/tests"),
         workflow(CHECKOUT % "user", "run: pip install other", "run: make -C user test"),
-        workflow(CHECKOUT % ".", f"run: {OTHERS_TESTS}"),
         {".gitlab-ci.yml": f"t: {{script: ['git clone git@git.example:till', cd till, {OTHERS_TESTS}]}}"},
     ],
 )
 def test_a_job_that_tests_another_repo_gives_nothing(ci):
     assert found(PIP | ci).projects == found(PIP).projects
+
+
+@pytest.mark.parametrize(
+    ("before", "gate"),
+    [
+        (CHECKOUT % ".", "pytest -q"),
+        (CHECKOUT % "'${{ steps.find.outputs.folder }}'", "pytest -q"),
+        (CLONE, "pytest --data-dir till"),
+    ],
+)
+def test_a_job_keeps_its_own_tests_beside_a_checkout_or_a_clone(before, gate):
+    assert first_gates(PIP | workflow(before, f"run: {gate}")) == [[gate]]
+
+
+def test_a_committed_wheel_is_installed():
+    wheel = "vendor/rates-1.0-py3-none-any.whl"
+    assert wheel in commands(PIP | {wheel: ""} | workflow(f"run: uv run --with {wheel} pytest"))
 
 
 def test_a_job_that_also_tests_its_own_repo_gives_that_part():

@@ -237,6 +237,16 @@ async def test_tracing_the_gate_neither_makes_nor_breaks_a_proof(judge, runs, fi
     assert outcome(result) == expected and "flaky" not in notes(result)
 
 
+async def test_a_flaky_test_is_not_blamed_on_the_tracing(judge, runs):
+    project = PROJECTS["unittest"]
+    # Of its runs on the new code, only the second passes.
+    second = 'log = open(os.environ["RUNS"], "a+"); log.write("t"); log.seek(0); '
+    second += 'self.assertEqual(log.read().count("t"), 2)'
+    edits = [("calc.py", *project.fix), project.adds(f"{project.exact}; {second}")]
+    result = await judge(project.base, edits, project.gate, env={"RUNS": str(runs)}, select_seconds=900)
+    assert result.verdict == "unproven" and "flaky" in notes(result)
+
+
 async def test_a_fix_that_reaches_outside_its_functions_is_measured_in_a_run_of_its_own(judge, runs):
     project = PROJECTS["pytest"]
     edits = [

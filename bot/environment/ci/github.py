@@ -146,9 +146,10 @@ class _JobReader:
         del self.context["inputs"]
 
     def _read_checkout(self, inputs: dict[str, Any]) -> None:
-        # An expression that can't be filled in names this repo or a fork of it.
-        if re.fullmatch(r"[\w.-]+/[\w.-]+", self._fill(inputs.get("repository"))):
-            self.job.other_repos.append(join("", self._fill(inputs.get("path"))))
+        # A repo at the root, or one whose name can't be filled in, may be this one or a fork of it.
+        folder = join("", self._fill(inputs.get("path")))
+        if folder and re.fullmatch(r"[\w.-]+/[\w.-]+", self._fill(inputs.get("repository"))):
+            self.job.other_repos.append(folder)
 
     def _read_versions(self, action: str, inputs: dict[str, Any]) -> None:
         names = VERSION_INPUTS | (

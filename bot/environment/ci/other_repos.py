@@ -12,6 +12,8 @@ from bot.environment.files import RepoFiles, is_inside, join
 CLONES = re.compile(r"(?:git|hg)(?: -c \S+)* clone |(?:gh|glab) repo clone ")
 SOURCE = re.compile(r"(?:.*[/:])([^/:]+?)(?:\.git)?/?")
 TAKES_A_VALUE = re.compile(r"-[bcjou]|--(?:branch|config|depth|filter|jobs|origin|reference|revision)")
+# A long option may name data for this repo's tests, unless it is one that says where to work.
+NAMES_DATA = re.compile(r"--(?!(?:directory|project|project-dir|prefix|cwd|rootdir|manifest-path)$)[\w-]+")
 
 
 def without_other_repos(job: Job, files: RepoFiles) -> Job | None:
@@ -42,7 +44,8 @@ def _works_in(folders: Sequence[str], command: Command, files: RepoFiles) -> boo
     """Whether the command runs in one of the folders, or names one and nothing of this repo."""
     if any(is_inside(command.folder, folder) for folder in folders):
         return True
-    paths = [join(command.folder, word) for word in command.words[1:]]
+    pairs = itertools.pairwise(command.words)
+    paths = [join(command.folder, word) for before, word in pairs if not NAMES_DATA.fullmatch(before)]
     return any(is_inside(path, folder) for path in paths for folder in folders) and not any(
         path in files or files.under(path) for path in [join(command.folder, command.words[0]), *paths]
     )

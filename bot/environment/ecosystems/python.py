@@ -202,7 +202,7 @@ class Python(Ecosystem):
     def _is_a_copy(self, folder: str, requirement: str) -> bool:
         """Whether installing it would put a release or a build in the place of the worktree's code."""
         if re.fullmatch(r"\./?(?:\[.*\])?|[^:]*\.(?:whl|tar\.gz)", requirement):
-            return True
+            return join(folder, requirement) not in self.files  # A committed wheel is a dependency.
         members = [each for each in self.projects if self._workspace_of(each) == folder]
         declared = [self._name(each) for each in (folder, *members)]
         declared += [text_of(mapping(self._manifest(folder), "tool", "poetry").get("name"))]

@@ -1,7 +1,6 @@
 """Per-test results from any gate command, with no configuration."""
 
 from bot.verify.runners.focus import Focus, Watch
-from bot.verify.runners.gate import run_gate
 from bot.verify.runners.results import GateRun, Status, TestResult
 
-__all__ = ["Focus", "GateRun", "Status", "TestResult", "Watch", "run_gate"]
+__all__ = ["Focus", "GateRun", "Status", "TestResult", "Watch"]

@@ -1,4 +1,4 @@
-from bot.verify.runners import run_gate
+from bot.verify.runners.gate import run_gate
 
 FILES = {
     "Cargo.toml": '[workspace]\nmembers = ["shop"]\nresolver = "2"\n',

@@ -1,4 +1,4 @@
-from bot.verify.runners import run_gate
+from bot.verify.runners.gate import run_gate
 
 XML = """<testsuites><testsuite name="shop">
 <testcase classname="shop.CartTest" name="adds" file="src/CartTest.java"/>

@@ -1,4 +1,4 @@
-from bot.verify.runners import run_gate
+from bot.verify.runners.gate import run_gate
 from tests.verify.go import GO_ENV
 
 HEAD = 'package {}\nimport ("fmt"; "os"; "testing")\nvar _, _ = fmt.Print, os.Exit\n'

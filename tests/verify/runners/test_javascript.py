@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.verify.runners import run_gate
+from bot.verify.runners.gate import run_gate
 
 # The same tests for Jest and Vitest.
 TYPESCRIPT = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.verify.emptying import emptied
-from bot.verify.runners import run_gate
+from bot.verify.runners.gate import run_gate
 from bot.workspace.git import Git
 from tests.repos import git
 from tests.verify.changes import change_of, edited

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.verify.runners import run_gate
+from bot.verify.runners.gate import run_gate
 
 PYTEST = {
     "Makefile": "test:\n\tcd api && PYTHONPATH=src python3 -m pytest -x -q\n",

@@ -1,6 +1,6 @@
 """Records the lines that a change's own tests run, during an ordinary run of the gate.
 
-The gate's result must not depend on it. So it leaves a coverage tool alone, and gives up on a test after
+To disturb the gate as little as can be, it leaves a coverage tool alone, and gives up on a test after
 some milliseconds. The verifier then measures the lines in a run of their own.
 """
 
