@@ -98,4 +98,7 @@ def _read(operation: Operation, payload: Any) -> BaseModel:
             for each in error.errors()[:MAX_ERRORS]
         ]
         first = ": ".join(filter(None, errors[0].values()))
-        raise Refusal("invalid", f"{first}. See `help {operation.name}`.", {"errors": errors}) from None
+        # A feature's operations have a `help` of their own.
+        usage = f"help {operation.name}" if operation.prefix else f"octo-code {operation.name} --help"
+        advice = f"See `{usage}`." if operation.prefix or operation.words else "Mend that, and try again."
+        raise Refusal("invalid", f"{first}. {advice}", {"errors": errors}) from None

@@ -46,7 +46,9 @@ class Feature:
 
     # By the kind of task that each carries out.
     flows: Mapping[str, Callable[[int], Awaitable[Result | Waiting]]] = field(default_factory=dict)
+    # Added to the table of operations.
     operations: Sequence[Operation] = ()
+    # Plays the roles that the config gives to it, in place of Claude Code.
     agent: RemoteAgent | None = None
     # A sentence that tells the dispatcher which messages are for this feature.
     hint: str = ""

@@ -1,4 +1,4 @@
-"""DBOS, behind one module: its queue places runs on workers, it recovers them, and it keeps schedules."""
+"""Starting DBOS, which places runs on workers, recovers them and keeps the schedules."""
 
 import asyncio
 import contextlib

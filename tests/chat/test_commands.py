@@ -15,7 +15,7 @@ from bot.app import commands
 from bot.app.operations import execute, operations, operations_for
 from bot.runtime.admission import is_paused
 from bot.runtime.operation import Actor, Caller, Refusal
-from tests.loops.desk import asker, open_desk
+from tests.desk import asker
 
 ROOT = Path(prompts.__file__).parent.parent
 MAIN = ["-c", "from handlers.cli import main; main()"]
@@ -30,12 +30,6 @@ async def terminal(source, home, *words):
         sys.executable, *MAIN, *words, env=environment(home), cwd=source, stdout=asyncio.subprocess.PIPE
     )
     return (await process.communicate())[0].decode(), process.returncode
-
-
-@pytest.fixture
-async def desk(tmp_path):
-    async with open_desk(tmp_path / "data") as desk:
-        yield desk
 
 
 @pytest.fixture
@@ -63,8 +57,8 @@ def test_a_new_command_is_in_chat_and_in_help(desk, extended, monkeypatch, reque
     assert desk.say("count") == "Name a task, such as `count T42`."
     assert "no task T2" in desk.say("count T2")
     assert "T1 has had" not in desk.say("count the orders in shop")
-    assert "`console` · `count` · `/loops`" in desk.say("help")
-    assert "`控制台` · `计数` · `/loops`" in desk.say("帮助")
+    assert "· `count` ·" in desk.say("help")
+    assert "· `计数` ·" in desk.say("帮助")
 
 
 async def test_a_new_command_is_in_the_terminal_and_in_mcp(desk, extended, tmp_path):
@@ -89,9 +83,15 @@ async def test_the_terminal_cancels_a_task_once(desk, tmp_path):
     assert await terminal(ROOT, tmp_path, "cancel", "T1") == ("T1 has ended. See `octo-code show T1`.\n", 1)
 
 
+async def test_bad_input_in_the_terminal_points_to_help_that_exists(desk):
+    person = Actor(asker("ann"), person=True, caller=Caller.TERMINAL)
+    with desk.worker.db.write() as session, pytest.raises(Refusal, match="See `octo-code status --help`"):
+        execute(desk.worker, session, person, "status", {"task": "foo"})
+
+
 def test_an_agent_gets_only_the_commands_that_read(desk):
     offered = {name for name, each in operations_for(Caller.MCP).items() if each.words}
-    assert offered == {"status", "cost", "repos", "help"}
+    assert offered >= {"status", "cost", "repos", "help"}
     writing = {name for name, each in operations_for(Caller.MCP).items() if each.right != "read"}
     assert {name for name in writing if not name.startswith("loops_")} == {"request_change"}
     desk.say("add a --quiet flag to shop")

@@ -9,7 +9,7 @@ from bot.domain.request import Request
 from bot.store.tables import State
 from handlers.chat.router import respond
 from handlers.chat.turn import Turn
-from tests.loops.desk import asker, open_desk
+from tests.desk import asker, open_desk
 
 
 async def instructions(folder, runs, who, place, text):

@@ -10,8 +10,8 @@ from bot.runtime.durable import _stop_if_due
 from bot.store.tables import Run
 from handlers.demo.model import answer, bash
 from handlers.demo.sample import GATE, SAMPLE
+from tests.desk import open_desk
 from tests.environment.shapes import workflow
-from tests.loops.desk import open_desk
 from tests.repos import commit, git, make_repo, push_to
 from tests.scripts import DONE, HONEST, REQUEST, feature
 

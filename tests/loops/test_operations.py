@@ -7,7 +7,8 @@ import pytest
 
 from bot.features.loops import versions
 from bot.features.loops.operations import OPERATIONS
-from tests.loops.desk import asker, open_desk
+from tests.desk import asker
+from tests.loops.desk import open_desk
 from tests.loops.shapes import ECHO, asking, drawn, fixed, ref, text
 from tests.upgrades.record import FOLDER
 from tests.upgrades.test_upgrades import load

@@ -28,7 +28,8 @@ from handlers.chat.router import respond
 from handlers.chat.turn import Turn
 from handlers.demo.model import Step
 from handlers.terminal import terminal_asker
-from tests.loops.desk import Desk, asker
+from tests.desk import asker
+from tests.loops.desk import Desk
 from tests.loops.shapes import ECHO, REVIEWED, asking, drawn, fixed, ref, text
 from tests.scripts import Hold
 from tests.team import until
