@@ -15,10 +15,12 @@ async def test_work_is_done_once_for_each_attempt():
         return len(done)
 
     results = [await background.start(attempt, "key", work) for attempt in (FIRST, FIRST, RECOVERED)]
+    await background.stop(FIRST, "key")
+    results.append(await background.start(FIRST, "key", work))
     for attempt in (FIRST, RECOVERED):
         await background.stop_all(attempt)
 
-    assert results == [1, 1, 2]
+    assert results == [1, 1, 2, 1]
 
 
 async def test_stopping_waits_for_the_work_to_clean_up_and_leaves_other_work_alone():

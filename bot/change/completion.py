@@ -135,7 +135,7 @@ async def verify_candidate(run: ActiveRun, *, with_examples: bool = False) -> Ve
             if pushed and await workspace.git.succeeds("merge-base", "--is-ancestor", run.base, pushed)
             else None
         )
-        on_safe = partial(start_examples, run, workspace, run.head) if with_examples else lambda: None
+        on_safe = partial(start_examples, run, workspace) if with_examples else lambda: None
         verification = await verify(workspace, commit, policy, since=since, on_safe=on_safe)
         with run.write():
             run.row.verification = verification

@@ -49,15 +49,17 @@ async def probing(run: ActiveRun) -> AsyncIterator[None]:
         await asyncio.gather(writing, return_exceptions=True)
 
 
-def start_examples(run: ActiveRun, workspace: Workspace, commit: str) -> None:
-    """Start to run the probe's examples on a commit, unless they could disturb other commands."""
+def start_examples(run: ActiveRun, workspace: Workspace) -> None:
+    """Start to run the probe's examples on the base and the head, unless they could disturb the gates."""
     if workspace.keeps_runs_apart:
-        _results_on(run, commit)
+        for commit in (run.base, run.head):
+            _results_on(run, commit)
 
 
 async def stop_examples(run: ActiveRun) -> None:
-    """Stop the examples on the head. Those on the base hold for the next check too."""
-    await background.stop(run.attempt, _key(_examples(run), run.head))
+    """Stop the examples that are still running, since the coder could see their checkouts."""
+    for commit in (run.base, run.head):
+        await background.stop(run.attempt, _key(_examples(run), commit))
 
 
 async def try_examples(run: ActiveRun) -> list[TriedExample]:
@@ -124,8 +126,6 @@ async def _write_examples(run: ActiveRun, share: float) -> None:
         await consult(run, PROBE, _call_name(run), prompt, run.base, pictures_of([first]), share=share)
     except Stop as stop:
         run.remark("probe.missing", **prompts.in_each_language(stop.problem.text))
-    else:
-        start_examples(run, await run.workspace(), run.base)
 
 
 async def _try(run: ActiveRun, example: Example, commit: str) -> Finished | None:

@@ -27,9 +27,9 @@ def find(attempt: Attempt, key: Hashable) -> asyncio.Task[Any] | None:
 
 
 async def stop(attempt: Attempt, key: Hashable) -> None:
-    """End this task if it is under way, and forget it."""
-    if task := _tasks.get(attempt, {}).pop(key, None):
-        await _end([task])
+    """End and forget this task if it is still under way. A finished one keeps its result."""
+    if (task := find(attempt, key)) and not task.done():
+        await _end([_tasks[attempt].pop(key)])
 
 
 async def stop_all(attempt: Attempt) -> None:

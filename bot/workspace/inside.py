@@ -1,7 +1,7 @@
 """The first process in the sandbox: opens the ways out, starts the services, runs the command.
 
 It runs on a bare interpreter (`-I -S`) before every command. Importing `json`, `pathlib`, `socket`,
-`threading` and `subprocess` would more than double its time, so it uses the modules below them.
+`threading` and `subprocess` would more than double its time, so it uses the low-level modules instead.
 """
 
 import _socket
