@@ -1,5 +1,7 @@
 """What is read from a repo's files, with nothing run."""
 
+import shlex
+
 import pytest
 
 from bot.environment.discovery import discover
@@ -271,6 +273,41 @@ def test_a_package_from_a_path_is_installed_so_that_its_changes_are_tested():
     environment = found(files | {"api/requirements.txt": "../core\n", "api/test_api.py": ""})
     assert environment.projects[0].setup[-1] == "cd api && uv pip install --no-deps -e ../core"
     assert [each.folder for each in environment.affected_by(["core/src/shop/__init__.py"])] == ["api", "core"]
+
+
+RATES = {"libs/rates/pyproject.toml": PYPROJECT.replace("shop", "rates"), "libs/rates/rates.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("steps", "installed"),
+    [
+        (["run: uv run --with ./libs/rates pytest"], "--editable=libs/rates"),
+        (["run: uv run --with-editable libs/rates pytest"], "--editable=libs/rates"),
+        (["run: uv run --with './libs/rates[fast]' pytest"], "--editable=libs/rates[fast]"),
+        (["run: pip install . libs/rates/", "run: pytest"], "--editable=libs/rates"),
+        (["run: cd libs && pip install -e rates", "run: pytest"], "--editable=libs/rates"),
+    ],
+)
+def test_a_folder_that_ci_installs_is_installed_in_place(steps, installed):
+    (project,) = found(PIP | RATES | workflow(*steps)).projects
+    words = [word for command in project.setup for word in shlex.split(command)]
+    assert [word for word in words if "rates" in word] == [installed]
+    assert project.candidates[0] in (["uv run --no-sync pytest"], ["pytest"])
+
+
+def test_a_change_to_a_project_that_ci_installs_runs_the_gates_of_the_one_that_uses_it():
+    files = (
+        PIP | RATES | {"libs/rates/test_rates.py": ""} | workflow("run: uv run --with ./libs/rates pytest")
+    )
+    affected = found(files).affected_by(["libs/rates/rates.py"])
+    assert [each.folder for each in affected] == ["", "libs/rates"]
+    assert affected[0].candidates[0][0].endswith("uv run --no-sync pytest")
+
+
+def test_requirements_that_uv_adds_to_a_run_are_installed():
+    files = PIP | {"ci/pins.txt": "six\n"} | workflow("run: uv run --with-requirements ci/pins.txt pytest")
+    assert first_gates(files) == [["uv run --no-sync pytest"]]
+    assert "--requirement=ci/pins.txt" in commands(files)
 
 
 def test_a_package_with_tests_and_a_runner_needs_no_script():

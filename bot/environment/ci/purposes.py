@@ -61,7 +61,8 @@ RULES = [
 LAUNCHER = re.compile(
     rf"(?:(?:uv|poetry|pdm|pipenv) run|{NODE} (?:(?:-F|--filter|-C|--dir) \S+ )?exec"
     r"|npx|bunx|bundle exec|xvfb-run|coverage run|bash|sh|python[\d.]*|c8|nyc)"
-    r"(?: (?:--(?:python|with|group|extra|package|project|directory|source|only-group)|-[pWX]) \S+| -\S+)* "
+    r"(?: (?:--(?:python|with(?:-editable|-requirements)?|group|extra|only-group|resolution"
+    r"|package|project|directory|source)|-[pWX]) \S+| -\S+)* "
 )
 
 

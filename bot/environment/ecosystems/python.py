@@ -33,9 +33,10 @@ JOB_TOOLS = re.compile(
     r"(?i)(?:pip|tox|nox|uv|poetry|pdm|hatch|pipx|build|twine|codecov|coveralls|pre-commit)\b"
 )
 UV_RUN = re.compile(
-    r"\buv run(?: (?:--(?:python|with|group|extra|only-group|resolution)|-p)[ =]\S+"
-    r"| --(?!\w*(?:package|project|directory|module|env-file))[\w-]+)*"
+    r"\buv run(?: (?:--(?:python|with(?:-editable|-requirements)?|group|extra|only-group|resolution)"
+    r"|-p)[ =]\S+| --(?!\w*(?:package|project|directory|module|env-file))[\w-]+)*"
 )
+PIP_INSTALL = re.compile(r"pip3? install")
 VENV = "uv venv -q --seed --allow-existing --no-project --python python3 .venv"
 
 
@@ -56,12 +57,12 @@ class Python(Ecosystem):
 
     def describe(self, folder: str, jobs: Sequence[Job]) -> Project:
         root = self._workspace_of(folder)
-        setup = self._setup(root, [command for job in jobs for command in job.commands])
+        commands = [command for job in jobs for command in job.commands]
+        setup = self._setup(root, commands)
         used = self._path_dependencies(folder)
         # A copy would go on testing the base's code.
         setup += [
-            shlex.join(["uv", "pip", "install", "--no-deps", "-e", relpath(f"/{each}", f"/{root}")])
-            for each in used
+            shlex.join(["uv", "pip", "install", "--no-deps", "-e", _path_from(root, each)]) for each in used
         ]
         tools = [wanted_tool("python", self.files, folder, jobs, self._python_range(folder))]
         tools += [Tool(name=name) for name in sorted({"uv", self._manager(root)} - {"pip"}) if setup]
@@ -73,7 +74,7 @@ class Python(Ecosystem):
             setup=[within(root, command) for command in setup] if root == folder else [],
             candidates=[[within(folder, command)] for command in self._test_commands(folder)],
             installed_by=None if root == folder else project_name(root, self.name),
-            depends_on=sorted({root, *siblings, *used} - {folder}),
+            depends_on=sorted({root, *siblings, *used, *self._installed_folders(commands)} - {folder}),
             programs=join(root, ".venv/bin") if setup else None,
             is_declared=self._declares_something(folder),
         )
@@ -83,7 +84,9 @@ class Python(Ecosystem):
 
     def target_of(self, command: Command) -> str:
         folder = join(command.folder, *option(command.words, "--directory", "--project", "-C"))
-        named = [join(folder, word) for word in command.words[1:] if not word.startswith("-")]
+        added = option(command.words, "--with", "--with-editable", "--with-requirements")
+        words = [word for word in command.words[1:] if not word.startswith("-") and word not in added]
+        named = [join(folder, word) for word in words]
         inner = [each for each in self.projects if each != folder and is_inside(each, folder)]
         return next((each for each in inner for path in named if is_inside(path, each)), folder)
 
@@ -110,9 +113,20 @@ class Python(Ecosystem):
             r"(?m)^(?:-e +)?(\.\.?/[\w./-]+)", self.files.text(join(folder, "requirements.txt"))
         )
         folders = {join(folder, path) for path in paths} - {folder}
-        return sorted(
-            each for each in folders if self._manifest(each) or join(each, "setup.py") in self.files
-        )
+        return sorted(filter(self._is_package, folders))
+
+    def _installed_folders(self, commands: list[Command]) -> dict[str, str]:
+        """The folders of this repo that CI installs as packages, each with its extras, such as `[test]`."""
+        found = {}
+        for command in commands:
+            for requirement in _path_requirements(command):
+                path, bracket, extras = requirement.partition("[")
+                if self._is_package(target := join(command.folder, path)):
+                    found[target] = bracket + extras
+        return found
+
+    def _is_package(self, folder: str) -> bool:
+        return bool(self._manifest(folder)) or join(folder, "setup.py") in self.files
 
     def _name(self, folder: str) -> str:
         return text_of(mapping(self._manifest(folder), "project").get("name")).lower().replace("_", "-")
@@ -178,9 +192,7 @@ class Python(Ecosystem):
 
     def _setup(self, folder: str, commands: list[Command]) -> list[str]:
         uses_pytest = not self._is_plain_unittest(folder) or any("pytest" in each.words for each in commands)
-        added = [name for each in commands if each.words[0] == "uv" for name in option(each.words, "--with")]
-        added = [name for name in added if not (JOB_TOOLS.match(name) or self._is_a_copy(folder, name))]
-        added += ["pytest"] if uses_pytest else []
+        added = self._added_by_ci(folder, commands) + (["pytest"] if uses_pytest else [])
         last = [shlex.join(["uv", "pip", "install", "-q", *dict.fromkeys(added)])] if added else []
         if not self._declares_something(folder):
             # With nothing declared, the repo may count on what the host's Python has.
@@ -198,6 +210,22 @@ class Python(Ecosystem):
             plain = "pdm install --frozen-lockfile"
             options = [f"--group={each}" for each in (*extras, *groups)]
         return [VENV, f"{plain} {shlex.join(options)} || {plain}" if options else plain, *last]
+
+    def _added_by_ci(self, folder: str, commands: list[Command]) -> list[str]:
+        """The arguments that install what CI adds to the project's own dependencies."""
+        added = []
+        for command in (each for each in commands if each.words[0] == "uv"):
+            for name in option(command.words, "--with"):
+                is_local = "/" in name and self._is_package(join(command.folder, name.partition("[")[0]))
+                if not (is_local or JOB_TOOLS.match(name) or self._is_a_copy(folder, name)):
+                    added.append(name)
+            paths = [join(command.folder, path) for path in option(command.words, "--with-requirements")]
+            added += [f"--requirement={_path_from(folder, path)}" for path in paths if path in self.files]
+        # Editable, because a copy would go on testing the base's code.
+        others = {
+            path: extras for path, extras in self._installed_folders(commands).items() if path != folder
+        }
+        return added + [f"--editable={_path_from(folder, path)}{extras}" for path, extras in others.items()]
 
     def _is_a_copy(self, folder: str, requirement: str) -> bool:
         """Whether installing it would put a release or a build in the place of the worktree's code."""
@@ -238,7 +266,7 @@ class Python(Ecosystem):
 
     def _pip_install(self, folder: str, commands: list[Command], extras: list[str], groups: list[str]) -> str:
         installs = [each for each in commands if purpose_of(each.words) is Purpose.INSTALL]
-        words = [word for each in installs if re.search(r"pip3? install", each.text) for word in each.words]
+        words = [word for each in installs if PIP_INSTALL.search(each.text) for word in each.words]
         words += [
             word
             for line in self._tox(folder, "deps").split("\n")
@@ -253,7 +281,7 @@ class Python(Ecosystem):
             for word in words
             if re.fullmatch(r"[A-Za-z][\w-]*(?:\[[\w,-]+\])?(?:[<>=~!][\w.*<>=!,]+)?", word)
             and not (JOB_TOOLS.match(word) or re.fullmatch(r"install|pip3|python[\d.]*", word))
-            and word not in (*groups, *extras)
+            and word not in (*groups, *extras, *option(words, "-e", "--editable"))
             and not self._is_a_copy(folder, word)
         ]
         shared = [*(word for path in dict.fromkeys(files) for word in ("-r", path)), *dict.fromkeys(packages)]
@@ -285,6 +313,20 @@ class Python(Ecosystem):
         bounds = re.findall(r"(>=?|<=?|==|~=|[\^~]|!=|)\s*(\d+(?:\.\d+)*)", "" if "|" in wanted else wanted)
         ranges = {"^": ">={}", "~=": "~={}", "~": "{}.*", "==": "{}.*", "": "{}.*", "!=": "!={}.*"}
         return ",".join(ranges.get(sign, sign + "{}").format(number) for sign, number in bounds)
+
+
+def _path_requirements(command: Command) -> list[str]:
+    """What a command installs from a path. Any other word without a slash names a package of the index."""
+    if PIP_INSTALL.search(command.text):
+        listed, editable = command.words, option(command.words, "-e", "--editable")
+    else:
+        listed, editable = option(command.words, "--with"), option(command.words, "--with-editable")
+    return [word for word in listed if "/" in word] + editable
+
+
+def _path_from(folder: str, path: str) -> str:
+    """A path from the repo's root, as a command in `folder` names it."""
+    return relpath(f"/{path}", f"/{folder}")
 
 
 def _words(line: str) -> list[str]:
