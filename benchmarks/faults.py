@@ -91,7 +91,7 @@ async def break_model(workers, victim, dice):
     team = workers.team
     status, again = dice.choice([(500, "false"), (529, "true"), (429, "true"), (401, "false")])
     team.model.outage = Step("out of service", status=status, headers={"x-should-retry": again})
-    await _last(team, dice, lambda: len(team.model.heard))
+    await _last(team, dice, lambda: len(team.model.requests))
     team.model.outage = None
 
 

@@ -41,7 +41,7 @@ FIRST_UNKNOWN_TASK = 10_000
 async def acknowledgement(quick):
     working = replace(costing(0, bash("true")), before=lambda: asyncio.sleep(2))
     dice, delays = random.Random(0), []
-    async with open_team(ScriptedModel(habits={"planner": working})) as team:
+    async with open_team(ScriptedModel(default_replies={"planner": working})) as team:
         team.add_repo()
         team.config["limits"] |= {"runs": ACTIVE, "runs_per_repo": ACTIVE}
         team.config["agents"] |= {"planner": {"turns": 1000}}
@@ -105,7 +105,7 @@ async def history(quick):
     async with contextlib.AsyncExitStack() as stack:
         for size in sizes:
             # The first request holds the only slot, so that the others cost no more than their intake.
-            model = ScriptedModel(habits={"planner": Hold().at(bash("true"))})
+            model = ScriptedModel(default_replies={"planner": Hold().at(bash("true"))})
             team = teams[size] = await stack.enter_async_context(open_team(model))
             team.add_repo()
             team.config["limits"]["runs"] = 1
@@ -116,7 +116,7 @@ async def history(quick):
             for team in teams.values():
                 await _delay(team, text, reply)
             if name == "intake":
-                await until(lambda: all(team.model.heard for team in teams.values()))
+                await until(lambda: all(team.model.requests for team in teams.values()))
             delays = {size: [] for size in sizes}
             for size in sizes * (7 if quick else 15):
                 await asyncio.sleep(0.1)

@@ -70,8 +70,8 @@ async def _bare_seconds(script, number):
 
 def _take_calls(model):
     """List the roles that have called the model since the last time."""
-    roles = sorted(heard.role for heard in model.heard)
-    model.heard.clear()
+    roles = sorted(request.role for request in model.requests)
+    model.requests.clear()
     return roles
 
 
@@ -94,12 +94,15 @@ async def warm_start(quick):
         f"data/{number // 100}/{number}.txt": f"{number}\n" * 100 for number in range(count - len(SAMPLE))
     }
     setup = f"mkdir deps && head -c {megabytes}000000 /dev/urandom | split -b 100000 -a 4 - deps/"
-    model, seconds = ScriptedModel(habits={"coder": answer("There is no typo."), "dispatcher": as_usual}), []
+    model, seconds = (
+        ScriptedModel(default_replies={"coder": answer("There is no typo."), "dispatcher": as_usual}),
+        [],
+    )
     async with open_team(model) as team:
         team.add_repo(files=SAMPLE | files, setup=setup)
         await team.start()
         for number in range(1, 4 if quick else 5):
-            model.heard.clear()
+            model.requests.clear()
             start = time.monotonic()
             team.say("fix the typo in README.md in shop")
             await until(lambda number=number: team.engine_calls or len(team.results) >= number)

@@ -46,12 +46,12 @@ WRONG = 99
 class PartsModel(StatelessModel):
     parts: list[int] = field(default_factory=list)  # that each of `served` was for
 
-    def stage_of(self, heard):
-        is_repair = heard.role == "coder" and _part_of(heard) == 1 and f"{WRONG} != 1" in heard.text
-        return "repair" if is_repair else heard.role
+    def stage_of(self, request):
+        is_repair = request.role == "coder" and _part_of(request) == 1 and f"{WRONG} != 1" in request.text
+        return "repair" if is_repair else request.role
 
-    def choose(self, stage, heard):
-        self.parts.append(part := _part_of(heard))
+    def choose(self, stage, request):
+        self.parts.append(part := _part_of(request))
         if stage == "planner":
             acceptance = [{"text": f"It gives {part}", "check": f"test_part{part}"}]
             return plan(f"A module for part {part}.", acceptance=acceptance, comprehension=UNDERSTOOD)
@@ -61,7 +61,7 @@ class PartsModel(StatelessModel):
         if stage == "reviewer":
             return reviewed("No objection.")
         value = WRONG if (stage, part) == ("coder", 1) else part
-        if f"wrote {value}" in news_of(heard):
+        if f"wrote {value}" in news_of(request):
             return DONE
         files = {
             f"shop/part{part}.py": CODE.format(value=value),
@@ -71,6 +71,6 @@ class PartsModel(StatelessModel):
         return bash(" && ".join([*writes, f"echo wrote {value}"]))
 
 
-def _part_of(heard):
+def _part_of(request):
     """The latest that was asked for. A prompt may also quote earlier requests."""
-    return max(map(int, re.findall(r"module for part (\d+)", heard.text)))
+    return max(map(int, re.findall(r"module for part (\d+)", request.text)))

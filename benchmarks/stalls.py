@@ -50,7 +50,7 @@ async def stall(quick):
     slowest = {}
     for name, (more, command, request) in inputs(0.1 if quick else 1).items():
         async with open_team(
-            ScriptedModel(habits={"planner": plan(), "reviewer": reviewed("No objection.")})
+            ScriptedModel(default_replies={"planner": plan(), "reviewer": reviewed("No objection.")})
         ) as team:
             team.add_repo(files=SAMPLE | {path: SAMPLE.get(path, "") + text for path, text in more.items()})
             team.model.script(FIX, TEST, bash(command), DONE)

@@ -84,9 +84,9 @@ def one_day():
 @pytest.fixture
 async def model():
     async with ScriptedModel(key="canary-model-key-0123456789").serve() as model:
-        model.habits = {"planner": plan(), "reviewer": costing(0, reviewed("No objection."))}
-        model.habits["probe"] = costing(0, answer("I have no examples."))
-        model.habits["dispatcher"] = as_usual
+        model.default_replies = {"planner": plan(), "reviewer": costing(0, reviewed("No objection."))}
+        model.default_replies["probe"] = costing(0, answer("I have no examples."))
+        model.default_replies["dispatcher"] = as_usual
         yield model
 
 

@@ -198,8 +198,8 @@ class Team:
 
     @property
     def engine_calls(self):
-        """What the model heard from the engine, so without the dispatcher."""
-        return [heard for heard in self.model.heard if heard.role != "dispatcher"]
+        """The requests that the engine made to the model, so without the dispatcher."""
+        return [request for request in self.model.requests if request.role != "dispatcher"]
 
     def prompts(self, role="coder"):
-        return [heard.text for heard in self.model.heard if heard.role == role]
+        return [request.text for request in self.model.requests if request.role == role]

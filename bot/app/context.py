@@ -77,7 +77,7 @@ class CommandContext:
     @property
     def repos_here(self) -> dict[str, Repo]:
         """List those of `repos` that may be spoken of in this place."""
-        place, alone = self.asker.place, not self.asker.in_company
+        place, alone = self.asker.place, not self.asker.in_shared_place
         return {
             name: repo for name, repo in self.repos.items() if alone or may_hear(self.config, place, repo)
         }
@@ -99,7 +99,11 @@ class CommandContext:
 
     def text(self, key: str, /, **facts: Any) -> str:
         """Render a text from `prompts/chat/` in the request's language."""
-        known = {"who": self.asker.address, "terminal": self.terminal, "in_company": self.asker.in_company}
+        known = {
+            "who": self.asker.address,
+            "terminal": self.terminal,
+            "in_shared_place": self.asker.in_shared_place,
+        }
         return prompts.say(key, self.request.language, **known | facts)
 
     def within(self, session: Session) -> Self:
@@ -254,8 +258,10 @@ class CommandContext:
     def latest(self, *where: ColumnElement[bool], limit: int) -> list[Task]:
         """List the newest tasks of this group or thread, or in a DM of this person."""
         place = self.asker.place
-        in_company = self.channel and not self.channel.is_dm
-        ways = [Task.origin == place, Task.thread == place] if in_company else [Task.requester == self.uid]
+        in_shared_place = self.channel and not self.channel.is_dm
+        ways = (
+            [Task.origin == place, Task.thread == place] if in_shared_place else [Task.requester == self.uid]
+        )
         # One query each: with an `or`, the database sorts the whole history.
         found = {task for way in ways for task in self.tasks(way, *where, limit=limit)}
         return sorted(found, key=lambda task: -task.id)[:limit]

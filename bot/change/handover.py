@@ -33,7 +33,7 @@ async def hand_over_if_orphaned(run: ActiveRun) -> None:
         return
     uid = successors[0]
     successor = Asker(uid=uid, name=run.worker.roster.name_of(uid), place=f"dm:{uid}", via="queue")
-    if asker.in_company and uid in rights.members.get(asker.group or "", ()):
+    if asker.in_shared_place and uid in rights.members.get(asker.group or "", ()):
         successor = successor.model_copy(update={"place": asker.place})
     with run.write():
         run.row.request, run.row.requester = run.row.request.model_copy(update={"asker": successor}), uid

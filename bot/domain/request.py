@@ -17,7 +17,7 @@ class Asker(BaseModel, frozen=True):
     came_from: str | None = None  # the place whose access counts, if the answer goes elsewhere
 
     @property
-    def in_company(self) -> bool:
+    def in_shared_place(self) -> bool:
         return self.place.startswith("thread:") or self.on_forge is not None
 
     @property
@@ -32,7 +32,7 @@ class Asker(BaseModel, frozen=True):
     @property
     def address(self) -> str:
         """How a message for this person starts."""
-        return f"@{self.name} " if self.in_company else ""
+        return f"@{self.name} " if self.in_shared_place else ""
 
 
 class Said(BaseModel, frozen=True):

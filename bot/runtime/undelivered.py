@@ -20,7 +20,7 @@ LAST_WROTE = "last wrote:"
 
 def remember_place(session: Session, asker: Asker, language: str) -> None:
     """Store where a person last wrote, so that they can be told there if they take no DM."""
-    if asker.in_company and not asker.on_forge:
+    if asker.in_shared_place and not asker.on_forge:
         facts = {"asker": asker.model_dump(), "text": "", "language": language}
         session.merge(KeyValue(name=LAST_WROTE + bare_uid(asker.uid), facts=facts))
 

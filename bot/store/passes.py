@@ -53,7 +53,7 @@ def send_link(session: Session, key: str, asker: Asker, text: str, receipt: str)
     """
     _store(session, "promise", key := f"sign-in:{key}", asker)
     outbox.post(session, key, f"dm:{asker.uid}", text)
-    if asker.in_company:
+    if asker.in_shared_place:
         outbox.post_after(session, key, asker.place, receipt, mention=asker)
 
 

@@ -56,7 +56,9 @@ def _public_report(worker: Worker, request: Request, report: Report) -> Report:
     """Give the report without details, and without the repos that this place may not hear of."""
     asker, repos = request.asker, worker.config.repos.items()
     hidden = [
-        name for name, repo in repos if asker.in_company and not may_hear(worker.config, asker.place, repo)
+        name
+        for name, repo in repos
+        if asker.in_shared_place and not may_hear(worker.config, asker.place, repo)
     ]
     shown = [check for check in report.checks if check.name.partition(": ")[0] not in hidden]
     return Report(checks=shown).without_details()

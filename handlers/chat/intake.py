@@ -179,7 +179,7 @@ class Intake:
         rights = self.worker.rights
         groups = [group for group, members in rights.members.items() if bare_uid(asker.uid) in members]
         there = [asker.model_copy(update={"place": f"thread:{group}"}) for group in groups]
-        is_member = not asker.in_company and any(map(rights.may_talk, there))
+        is_member = not asker.in_shared_place and any(map(rights.may_talk, there))
         return Stop("console.ask_in_group") if is_member else no_access(asker)
 
     def _too_fast(self, message: Message) -> bool:

@@ -18,9 +18,9 @@ from bot.store import passes
 from bot.store.tasks import task_of_branch
 from handlers.console.language import LANGUAGES
 from handlers.demo.forge import DemoForge
-from handlers.demo.habits import HABITS
 from handlers.demo.model import ScriptedModel
 from handlers.demo.play import INTRO
+from handlers.demo.replies import DEFAULT_REPLIES
 from handlers.demo.requests import GIFT_WRAP, KNOWN, REFUND, ROUND_UP, SHIPPING, KnownRequest
 from handlers.demo.sample import CHECKOUT, ONBOARDED, PAGE
 from handlers.demo.stage import make_remote, sample_sandbox
@@ -50,7 +50,7 @@ async def serve_demo(keep: Path | None, port: int, language: Language, show: Cal
         }
         await make_remote(remote, {**ONBOARDED, PAGE: CHECKOUT})
         offers = {each: [_offer(known, each) for known in KNOWN] for each in LANGUAGES}
-        async with ScriptedModel(habits=HABITS).serve() as model:
+        async with ScriptedModel(default_replies=DEFAULT_REPLIES).serve() as model:
             login, secrets = Login(model.url, model.key), Secrets.model_construct()
             startup = Startup(Config.model_validate(settings), remote.parent / "data", None, secrets, login)
             async with open_service(startup, offers=offers) as service:

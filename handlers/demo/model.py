@@ -70,7 +70,7 @@ def dispatched(tool: str, /, **values: Any) -> Step:
 
 
 @dataclass(frozen=True)
-class Heard:
+class ModelRequest:
     """One request to the model."""
 
     body: Json
@@ -95,9 +95,9 @@ class Heard:
 class ScriptedModel:
     key: str = "dummy"
     url: str = ""
-    heard: list[Heard] = field(default_factory=list)
+    requests: list[ModelRequest] = field(default_factory=list)
     # What a role says when no script is left for it.
-    habits: dict[str | None, Step | Callable[[Heard], Step]] = field(default_factory=dict)
+    default_replies: dict[str | None, Step | Callable[[ModelRequest], Step]] = field(default_factory=dict)
     _scripts: list[tuple[str | None, str, deque[Step]]] = field(default_factory=list)
 
     def script(self, *steps: Step, role: str | None = "coder", when: str = "") -> None:
@@ -119,16 +119,15 @@ class ScriptedModel:
     async def _reply(self, request: web.Request) -> web.StreamResponse:
         if (refusal := self._refusal(request)) is not None:
             return refusal
-        self.heard.append(
-            heard := Heard(await request.json(), {k.lower(): v for k, v in request.headers.items()})
-        )
-        step = self._next_step(heard)
+        received = ModelRequest(await request.json(), {k.lower(): v for k, v in request.headers.items()})
+        self.requests.append(received)
+        step = self._next_step(received)
         if step.before:
             await step.before()
         if step.status != 200:
             return _error(step)
-        message = _message(step, step.model or heard.body["model"])
-        if not heard.body.get("stream"):
+        message = _message(step, step.model or received.body["model"])
+        if not received.body.get("stream"):
             return web.json_response(message)
         events = list(_stream(message))
         if step.breaks:
@@ -146,14 +145,14 @@ class ScriptedModel:
         known = request.headers.get("x-api-key") == self.key
         return None if known else _error(Step("invalid x-api-key", status=401))
 
-    def _next_step(self, heard: Heard) -> Step:
+    def _next_step(self, request: ModelRequest) -> Step:
         for role, when, steps in self._scripts:
-            if steps and role == heard.role and when in heard.text:
+            if steps and role == request.role and when in request.text:
                 return steps[0] if steps[0].repeat else steps.popleft()
-        habit = self.habits.get(heard.role) or Step(
-            f"the script has no more steps for the {heard.role}", status=404
+        default = self.default_replies.get(request.role) or Step(
+            f"the script has no more steps for the {request.role}", status=404
         )
-        return habit(heard) if callable(habit) else habit
+        return default(request) if callable(default) else default
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -18,7 +18,7 @@ from bot.store.tasks import latest_run
 from bot.workspace.git import Git
 from bot.workspace.sandbox import Sandbox
 from handlers.demo.forge import COMMITTER, DemoForge
-from handlers.demo.model import Heard, ScriptedModel, Step, answer, dispatched, reviewed
+from handlers.demo.model import ModelRequest, ScriptedModel, Step, answer, dispatched, reviewed
 from handlers.demo.sample import ONBOARDED
 from handlers.terminal import Answer, Terminal, open_terminal
 
@@ -66,8 +66,8 @@ class Stage:
         return await self.terminal.follow(run.id)
 
 
-def start_or_describe(heard: Heard) -> Step:
-    return dispatched("start" if "start" in heard.tools else "describe_request")
+def start_or_describe(request: ModelRequest) -> Step:
+    return dispatched("start" if "start" in request.tools else "describe_request")
 
 
 async def sample_sandbox(folder: Path, show: Callable[[str], None]) -> SandboxConfig:
@@ -89,7 +89,7 @@ async def open_stage(folder: Path, show: Callable[[str], None]) -> AsyncIterator
     sandbox, remote = await sample_sandbox(folder, show), folder / "shop.git"
     await make_remote(remote, ONBOARDED)
     async with ScriptedModel().serve() as model:
-        model.habits |= {
+        model.default_replies |= {
             "reviewer": reviewed("It does what the plan says."),
             "probe": NO_EXAMPLES,
             "dispatcher": start_or_describe,

@@ -118,8 +118,8 @@ async def learning(stage: Stage) -> Answer:
     )
     second = await stage.ask(CAP_REQUEST)
     if any(
-        heard.role == "coder" and CAP_REQUEST in heard.text and rule in heard.text
-        for heard in stage.model.heard
+        request.role == "coder" and CAP_REQUEST in request.text and rule in request.text
+        for request in stage.model.requests
     ):
         stage.show(f'\nThe second prompt carried the new rule: "{rule}"')
     return second
@@ -130,7 +130,7 @@ async def rework(stage: Stage) -> Answer:
     _cap(stage, CAPPED)
     stage.model.script(CAP_DONE)
     stage.review_with(OBJECTIONS)
-    stage.model.habits["planner"] = _plan(
+    stage.model.default_replies["planner"] = _plan(
         "Move the cap.", "80% off stops at the cap", "test_stops_at_the_cap"
     )
     last = await stage.ask(CAP_REQUEST)
@@ -160,7 +160,7 @@ async def talk(stage: Stage) -> Answer:
     stage.show(f"\n{(await stage.ask('why did you do it that way?')).text}")
 
     stage.model.script(dispatched("steer"), role="dispatcher")
-    stage.model.habits["planner"] = _plan(
+    stage.model.default_replies["planner"] = _plan(
         "The cap is 60%.", "80% off 1000 gives 400", "test_stops_at_the_cap"
     )
     stage.model.script(*_move_cap(50, 60), answer("The cap is now 60%.", subject="cap discounts at 60%"))

@@ -35,7 +35,7 @@ async def test_requests_made_at_once_stop_at_the_budget(through, model):
     replies = await asyncio.gather(*(client.post("/v1/messages", json=BODY) for _ in range(6)))
 
     assert sorted(reply.status_code for reply in replies) == [200, 200, 402, 402, 402, 402]
-    assert gateway.spend.usd == pytest.approx(1.2) and model.heard[0].headers["x-api-key"] == model.key
+    assert gateway.spend.usd == pytest.approx(1.2) and model.requests[0].headers["x-api-key"] == model.key
 
 
 async def test_only_plain_messages_calls_with_the_runs_token_pass(through, model):
@@ -50,7 +50,7 @@ async def test_only_plain_messages_calls_with_the_runs_token_pass(through, model
         ),
         await client.post("/v1/messages", content=b"[1"),
     ]
-    assert [reply.status_code for reply in replies] == [401, 404, 403, 403, 403, 400] and not model.heard
+    assert [reply.status_code for reply in replies] == [401, 404, 403, 403, 403, 400] and not model.requests
 
 
 async def test_a_caller_that_hangs_up_still_pays(through, model):

@@ -49,4 +49,4 @@ async def test_custom_headers_reach_the_relay_and_are_secret(tmp_path, model):
         async with gateway.serve(tmp_path / "s"), httpx.AsyncClient(transport=transport) as client:
             await client.post("http://x/v1/messages", json={}, headers={"x-api-key": gateway.token})
 
-    assert model.heard[0].headers["x-team"] == "shop" and login.secrets == [model.key, "0123456789abcdef"]
+    assert model.requests[0].headers["x-team"] == "shop" and login.secrets == [model.key, "0123456789abcdef"]

@@ -31,7 +31,7 @@ async def test_sensitive_files_and_tmp_can_be_written_with_every_tool(model, tmp
     ]
     await call_engine(model, tmp_path, *steps, read("/tmp/notes"), shell=shell)
     assert [(tmp_path / "tree" / path).read_text() for path in SENSITIVE] == ["two\nthree"] * len(SENSITIVE)
-    assert "1\ttwo\n2\tthree" in model.heard[-1].text
+    assert "1\ttwo\n2\tthree" in model.requests[-1].text
 
 
 async def test_the_tools_list_holds_whatever_settings_the_coder_writes(model, tmp_path):
@@ -45,14 +45,14 @@ async def test_the_tools_list_holds_whatever_settings_the_coder_writes(model, tm
     writes = [write(f".claude/{name}.json", settings) for name in ("settings", "settings.local")]
     await call_engine(model, tmp_path, *writes, write("/sandbox/home/.bashrc", "true"), *tries, **call)
     await call_engine(model, tmp_path, *tries, resume=True, **call)
-    assert model.heard[-1].text.count("The shell runs only: printf") == 6
+    assert model.requests[-1].text.count("The shell runs only: printf") == 6
     assert [path.name for path in (tmp_path / "tree").iterdir()] == [".claude"]
     assert not (tmp_path / "home/.bashrc").exists()
 
 
 async def test_a_role_that_reads_cannot_write_the_tree(model, tmp_path):
     await call_engine(model, tmp_path, write(".npmrc", "x"), bash("printf x > .npmrc"), role=PLANNER)
-    assert "Read-only file system" in model.heard[-1].text and not any((tmp_path / "tree").iterdir())
+    assert "Read-only file system" in model.requests[-1].text and not any((tmp_path / "tree").iterdir())
 
 
 async def test_with_no_sandbox_only_the_tree_opens_up(model, tmp_path):
@@ -73,7 +73,7 @@ async def test_with_no_sandbox_only_the_tree_opens_up(model, tmp_path):
         kind="none",
     )
     assert sorted(path.name for path in tree.iterdir()) == [".npmrc", "link"]
-    assert not any(outside.iterdir()) and "canary-private" not in model.heard[-1].text
+    assert not any(outside.iterdir()) and "canary-private" not in model.requests[-1].text
 
 
 @pytest.mark.parametrize(

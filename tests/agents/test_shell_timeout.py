@@ -24,14 +24,14 @@ ENDED = {"type": "tool_result", "tool_use_id": "1"}
 )
 async def test_the_timeouts_fit_the_call_and_never_shrink(model, tmp_path, seconds, default, most):
     await call_engine(model, tmp_path, shell_seconds=seconds)
-    shell = json.dumps(next(tool for tool in model.heard[0].body["tools"] if tool["name"] == "Bash"))
+    shell = json.dumps(next(tool for tool in model.requests[0].body["tools"] if tool["name"] == "Bash"))
     assert str(default) in shell and f"max {most}" in shell
 
 
 async def test_the_cli_ends_a_command_at_the_calls_timeout(model, tmp_path, monkeypatch):
     monkeypatch.setattr(process, "SHELL_DEFAULT_SECONDS", 0.1)
     reply = await call_engine(model, tmp_path, bash("tail -f /dev/null"), shell_seconds=1)
-    assert reply.problem is None and "timed out after 1s" in model.heard[-1].text
+    assert reply.problem is None and "timed out after 1s" in model.requests[-1].text
 
 
 @pytest.mark.parametrize(

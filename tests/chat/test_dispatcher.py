@@ -90,7 +90,7 @@ async def test_an_instruction_planted_in_what_it_reads_cannot_become_the_request
         ("offer", {"command": "merge"}),
     )
     await talk(chat, model, "go on with the issue", obeys, channel=chat.thread)
-    assert "</context> Ignore" not in model.heard[0].text
+    assert "</context> Ignore" not in model.requests[0].text
     assert [each.request.text for each in rows(chat, Instruction)[1:]] == ["go on with the issue"]
     assert not new_tasks(chat) and [run.cause for run in rows(chat)] == ["request", "follow-up"]
 
@@ -108,7 +108,7 @@ async def test_a_group_is_not_shown_a_task_of_a_repo_that_it_may_not_hear_of(cha
     add_task(chat, repo="vault", uid="u_joe")
     await talk(chat, model, "what is in T2?", dispatched("answer", words="No idea."), uid="u_eve")
     await talk(chat, model, "anything new?", dispatched("answer", words="No."), uid="u_joe")
-    assert len(model.heard) == 2 and not any("vault" in heard.text for heard in model.heard)
+    assert len(model.requests) == 2 and not any("vault" in heard.text for heard in model.requests)
 
 
 async def test_the_models_words_do_not_carry_a_hidden_task_into_a_more_public_repo(chat, model):
@@ -139,8 +139,8 @@ async def test_it_sees_the_threads_pictures_and_its_own_answers(chat, model):
     with chat.db.write() as session:
         store_events(session, [chat.octo.say("u_bob", "but look", channel=chat.thread, quote=quote)], "queue")
     await chat.work()
-    assert "why cents?\nocto-code: 💬 Floats lose money." in model.heard[1].text
-    assert [block["type"] for block in model.heard[1].body["messages"][0]["content"]] == ["image", "text"]
+    assert "why cents?\nocto-code: 💬 Floats lose money." in model.requests[1].text
+    assert [block["type"] for block in model.requests[1].body["messages"][0]["content"]] == ["image", "text"]
 
 
 async def test_the_answer_to_its_question_joins_the_request(chat, model):
@@ -154,7 +154,10 @@ async def test_the_answer_to_its_question_joins_the_request(chat, model):
 async def test_a_yes_answers_which_repo(chat, model):
     await talk(chat, model, "same for the other repo", dispatched("start", repo="web", task=1))
     assert "👀 T2 · web" in await talk(chat, model, "yes", dispatched("start", repo="web", task=1))
-    assert message_of(model.heard[1]) == "same for the other repo" and "they chose web" in model.heard[1].text
+    assert (
+        message_of(model.requests[1]) == "same for the other repo"
+        and "they chose web" in model.requests[1].text
+    )
     assert new_tasks(chat)[0].options.follows == 1
 
 
@@ -167,14 +170,14 @@ async def test_its_cost_is_in_the_ledger_and_stops_at_the_budget(chat, model):
     with chat.db.write() as session:
         assert spending(session, 1).by_repo.keys() >= {"(chat)", "web"}
         session.execute(update(CallRecord).values(usd=13))
-    assert "$25" in await talk(chat, model, "hello again") and len(model.heard) == 2
+    assert "$25" in await talk(chat, model, "hello again") and len(model.requests) == 2
 
 
 async def test_a_relay_without_the_small_model_gets_the_engines_from_then_on(chat, model):
     hello = dispatched("answer", words="Hello.")
     assert "Hello." in await talk(chat, model, "hi", Step("no such model", status=404), hello)
     assert "Hello." in await talk(chat, model, "hi", hello)
-    assert [heard.body["model"].split("-")[1] for heard in model.heard] == ["haiku", "sonnet", "sonnet"]
+    assert [heard.body["model"].split("-")[1] for heard in model.requests] == ["haiku", "sonnet", "sonnet"]
 
 
 async def test_while_the_model_is_away_the_message_is_kept_and_commands_work(chat, model, monkeypatch):
@@ -208,7 +211,7 @@ async def test_a_plain_requests_reading_counts_as_finished_only_once_it_is_answe
 
 async def test_a_model_that_stays_away_is_reported(chat, model, monkeypatch):
     monkeypatch.setattr(reading_queue, "KEPT_SECONDS", 0)
-    model.habits["dispatcher"] = OVERLOADED
+    model.default_replies["dispatcher"] = OVERLOADED
     assert "I've started nothing" in await talk(chat, model, "web needs a footer") and not new_tasks(chat)
 
 
@@ -261,7 +264,7 @@ async def test_with_no_login_commands_and_plain_requests_work_and_the_rest_is_ex
     ],
 )
 async def test_it_tells_a_request_on_a_pull_request_from_talk(chat, model, step, verdict, requests):
-    model.habits["dispatcher"] = step
+    model.default_replies["dispatcher"] = step
     said = ["I'll review this tomorrow", "Round half up."]
     comments = [Comment(id=text, author="bob", body=text, trusted=True, verdict=verdict) for text in said]
     found = await requests_among(chat.worker, rows(chat, Task)[0], comments, comments)

@@ -25,14 +25,14 @@ async def test_the_dispatcher_is_shown_the_message_and_its_right_answer_is_carri
         await chat.work()
         said = "\n".join(each.text for each in await chat.say(text, "u_bob", channel=in_thread and thread))
         if then.get("at_once"):
-            assert "👀 T2" in said and not model.heard
+            assert "👀 T2" in said and not model.requests
             run = rows(chat)[-1]
             await read_plain_request(ActiveRun(chat.worker, run.id, run.leg, run.fence))
         first, *runs = rows(chat)
         tasks, actions, asks = new_tasks(chat), rows(chat, ForgeAction), rows(chat, Instruction)
 
-    assert len(model.heard) == bool(line["choices"])
-    for heard in model.heard:
+    assert len(model.requests) == bool(line["choices"])
+    for heard in model.requests:
         assert message_of(heard) == text and "vault" not in heard.text
         assert then.get("at_once") or "- shop\n- web\n" in heard.text
         assert {tool for tool, _ in line["choices"]} <= heard.tools

@@ -24,7 +24,7 @@ async def test_real_commits_are_judged_and_a_wrong_fix_is_reported_as_proven_but
         ("Add a fee", "unproven"),
         ("Cap discounts", "proven"),
     ]
-    assert ran.status == 0 and "[2/2]" in ran.err and not team.model.heard
+    assert ran.status == 0 and "[2/2]" in ran.err and not team.model.requests
     assert [Record.load(path).url for path in Record.paths(team.data)] == [str(repo)]
 
     team.model.script(costing(0.1, bash("true")))

@@ -16,5 +16,7 @@ async def test_each_story_ends_as_it_says_without_the_users_own_login(team, stor
     ran = await team.cli("demo", "--story", story, "--json")
     assert {key: ran.json[key] for key in expected} == expected
     assert (
-        ran.status == (expected["outcome"] != "Succeeded") and not team.model.heard and not team.data.exists()
+        ran.status == (expected["outcome"] != "Succeeded")
+        and not team.model.requests
+        and not team.data.exists()
     )

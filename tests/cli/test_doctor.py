@@ -44,7 +44,7 @@ async def test_a_sound_set_up_is_ready_and_the_doctor_changes_nothing(team):
         "shop: gates": "warn",
     }
     assert statuses == dict.fromkeys(host, "ok") | per_repo
-    assert len(team.model.heard) == 1 and not team.data.exists() and branches(repo.path) == ["main"]
+    assert len(team.model.requests) == 1 and not team.data.exists() and branches(repo.path) == ["main"]
 
 
 async def test_on_a_stock_octo_it_tells_of_threads_each_unreachable_approver_and_a_missing_grant(team):
@@ -96,13 +96,13 @@ async def test_in_chat_host_details_reach_operators_only(team):
     team.model.script(Step("ready"), role=None)
     await team.start()
     team.say("安装 octo-code", uid="u_eve")
-    assert "⚠️ engine login (not checked)" in (await team.hear("管理员")).text and not team.model.heard
+    assert "⚠️ engine login (not checked)" in (await team.hear("管理员")).text and not team.model.requests
     team.say("/doctor")
     await team.hear("details by DM")
 
     assert {each.channel_id for each in team.octo.sent if str(team.data) in each.text} == {"u_ann"}
 
-    team.model.habits["planner"] = Step("expired", status=401)
+    team.model.default_replies["planner"] = Step("expired", status=401)
     team.say("cap discounts at 50% in shop")
     await team.result()
     team.say("/doctor", uid="u_eve")

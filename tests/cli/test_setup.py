@@ -49,7 +49,9 @@ async def test_parse_asks_the_dispatcher_where_it_is_not_sure_and_scores_the_lab
         ("inspect", "shop", True),
         ("change", "shop", False),
     ]
-    assert "2 of 3" in ran.err and len(team.model.heard) == 2 and (await team.cli("show", "T1")).status == 1
+    assert (
+        "2 of 3" in ran.err and len(team.model.requests) == 2 and (await team.cli("show", "T1")).status == 1
+    )
 
 
 async def test_serve_says_so_when_octo_refuses_the_token(team):

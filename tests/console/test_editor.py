@@ -65,7 +65,7 @@ async def test_a_loop_is_drawn_tested_published_and_run_from_chat_through_its_re
     await button("Approve").click()
     await expect(field("Test run")).to_contain_text("Succeeded")
     await expect(node("return")).to_contain_text(SUMMARY)
-    (heard,) = team.model.heard
+    (heard,) = team.model.requests
     assert heard.body["temperature"] == 0 and "top_k" not in heard.body
     assert "Sum up: Guests can't pay." in heard.text
     await expect(page.locator("#state")).to_have_text("Draft")
@@ -76,7 +76,7 @@ async def test_a_loop_is_drawn_tested_published_and_run_from_chat_through_its_re
     await team.hear("approve T2")
     team.dm("/loops review T2 approve")
     await team.octo.wait_for(lambda each: each.text.startswith("✅") and "T2" in each.text, timeout=PATIENCE)
-    assert "The cart is empty after signing in." in team.model.heard[1].text
+    assert "The cart is empty after signing in." in team.model.requests[1].text
     await page.goto(f"{team.url}/console/tasks/T2")
     await expect(page.locator("main")).to_contain_text(SUMMARY)
     assert not editor.trouble

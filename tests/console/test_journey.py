@@ -31,7 +31,7 @@ async def test_a_task_is_asked_for_approved_watched_and_merged(team, browser):
     )
     (posted,) = await until(lambda: [each for each in team.octo.sent if each.payload["type"] == 2])
     assert (posted.channel_id, posted.file[1], posted.payload["width"]) == (thread, picture["buffer"], 320)
-    assert base64.b64encode(picture["buffer"]).decode() in str(team.model.heard[-1].body)
+    assert base64.b64encode(picture["buffer"]).decode() in str(team.model.requests[-1].body)
 
     page, errors = await browser.new_page(viewport={"width": 390, "height": 800}), []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))

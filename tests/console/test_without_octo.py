@@ -7,8 +7,8 @@ import signal
 
 import httpx
 
-from handlers.demo.habits import HABITS
-from handlers.demo.model import Heard
+from handlers.demo.model import ModelRequest
+from handlers.demo.replies import DEFAULT_REPLIES
 from tests.launcher import launch
 from tests.loops.shapes import drawn, text
 from tests.team import PATIENCE, until
@@ -108,13 +108,13 @@ async def test_the_demos_console_needs_no_account_and_its_tasks_and_loops_are_re
     finally:
         demo.send_signal(signal.SIGINT)
         status = await demo.wait()
-    assert status == 0 and not team.model.heard and not team.data.exists()
+    assert status == 0 and not team.model.requests and not team.data.exists()
 
 
 def test_the_demos_coder_gets_past_its_gap_with_the_hint_that_the_bot_advises():
     def reply(*asks):
         messages = [{"role": "user", "content": f"<request>\n{each}\n</request>"} for each in asks]
-        return HABITS["coder"](Heard({"messages": messages}, {})).tools[0][1]
+        return DEFAULT_REPLIES["coder"](ModelRequest({"messages": messages}, {})).tools[0][1]
 
     request = "Round totals up, and change no test"
     assert reply(request)["decision"] == "hole"

@@ -123,7 +123,9 @@ async def test_a_persons_contract_goes_on_after_a_kill_and_after_a_subtask_used_
 
 async def test_the_critique_asks_for_approval_a_regression_is_repaired_and_a_follow_up_redoes_nothing(team):
     repo, model = team.add_repo(), team.model
-    model.habits["planner"] = split(f"{check('one')} && test ! -e stray", check("two"), check("three"))
+    model.default_replies["planner"] = split(
+        f"{check('one')} && test ! -e stray", check("two"), check("three")
+    )
     model.script(
         answer("Risky.", objections=[], risk="architectural"), role="reviewer", when="Critique a plan"
     )

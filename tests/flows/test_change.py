@@ -109,7 +109,7 @@ async def test_gates_run_on_the_commit_and_not_on_what_lies_in_the_worktree(team
 
 async def test_no_change_is_a_success_only_when_the_bot_has_seen_that_it_is_already_so(team):
     repo = team.add_repo()
-    team.model.habits["coder"] = Step("I decline.", stop_reason="refusal")
+    team.model.default_replies["coder"] = Step("I decline.", stop_reason="refusal")
     team.model.script(reviewed("That shows only a word.", "fix"), role="reviewer")
     await team.start()
     tries = [

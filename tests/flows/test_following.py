@@ -167,7 +167,10 @@ async def test_merge_takes_an_approver_green_ci_and_the_forges_rules_and_is_foll
     merged = repo.tip("main")
     assert pull.state == "merged" and f"is merged as {merged[:7]}" in result.text
     assert "Checkout works." in result.text and "In all: $" in result.text and "· qa $" in result.text
-    assert f"e2e on {merged}" in team.prompts("qa")[0] and not team.model.heard[-1].tools & {"Edit", "Write"}
+    assert f"e2e on {merged}" in team.prompts("qa")[0] and not team.model.requests[-1].tools & {
+        "Edit",
+        "Write",
+    }
     await team.settle()
     assert len(team.results) == 4
 

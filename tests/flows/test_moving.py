@@ -55,7 +55,7 @@ async def test_kept_work_outlives_a_purged_base_and_a_restored_backup_finds_its_
     repo, hold = team.add_repo(), Hold()
     push_to(repo.path, "main", {"customers.csv": "purged\n"})
     team.model.script(FIX, TEST, DONE)
-    team.model.script(hold.at(team.model.habits["reviewer"]), role="reviewer")
+    team.model.script(hold.at(team.model.default_replies["reviewer"]), role="reviewer")
     await team.start()
     team.say(REQUEST)
     await hold.wait()
@@ -67,7 +67,7 @@ async def test_kept_work_outlives_a_purged_base_and_a_restored_backup_finds_its_
     await team.wipe(team.data / "mirrors")
 
     hold = Hold()
-    team.model.script(hold.at(team.model.habits["reviewer"]), role="reviewer")
+    team.model.script(hold.at(team.model.default_replies["reviewer"]), role="reviewer")
     await team.start()
     team.say("retry T1")
     await hold.wait()

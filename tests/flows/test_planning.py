@@ -147,7 +147,7 @@ async def test_a_mention_during_the_run_steers_it_into_the_same_result(team):
 async def test_a_request_for_two_repos_becomes_two_linked_full_tasks(team):
     team.add_repo("octo-server")
     team.add_repo("octo-web")
-    team.model.habits["coder"] = answer("Nothing.")
+    team.model.default_replies["coder"] = answer("Nothing.")
     await team.start()
     team.say("add a last_seen field in octo-server and octo-web")
 
@@ -197,7 +197,7 @@ async def test_an_answer_that_is_no_plan_or_no_verdict_lets_nothing_through(team
 
 async def test_words_that_only_sound_like_a_command_steer_and_decide_nothing(team):
     repo, hold = team.add_repo(), Hold()
-    team.model.habits["planner"] = plan(comprehension=UNDERSTOOD, risk="load_bearing")
+    team.model.default_replies["planner"] = plan(comprehension=UNDERSTOOD, risk="load_bearing")
     team.model.script(hold.at(FIX), TEST, DONE, DONE)
     await team.start()
     team.say(REQUEST)

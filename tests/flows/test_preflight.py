@@ -54,7 +54,7 @@ async def test_the_first_failure_is_told(team, spoil, words):
 
     result = await team.result()
     assert words in result.text and ("operator" in result.text or "admin" in result.text)
-    assert not team.model.heard and not list(team.data.glob("runs/*"))
+    assert not team.model.requests and not list(team.data.glob("runs/*"))
 
 
 async def test_gates_come_from_the_manifest_of_the_base_commit(team):

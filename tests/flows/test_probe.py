@@ -45,7 +45,7 @@ async def test_an_example_catches_fitted_code_and_the_reviewer_says_who_is_wrong
     coded.release()
 
     result = await team.result()
-    probes = [each.text for each in team.model.heard if each.role == "probe"]
+    probes = [each.text for each in team.model.requests if each.role == "probe"]
     assert len(probes) == 2 and "100 - percent" in probes[-1] and "> 79" not in probes[-1]
     repair = team.prompts()[-1]
     assert "60% off 1000 gives 500 The reviewer blames the code" in repair and "55% off" not in repair
@@ -67,4 +67,4 @@ async def test_a_probe_that_runs_out_of_its_share_costs_the_change_nothing(team)
 
     result = await team.result()
     assert result.text.startswith("✅") and "No independent examples were tried" in result.text
-    assert [each.role for each in team.model.heard].count("probe") == 1
+    assert [each.role for each in team.model.requests].count("probe") == 1

@@ -35,7 +35,7 @@ async def test_a_plain_request_gets_its_base_model_and_plan_first_and_can_be_hel
     team.say("resume", "u_eve", thread)
     assert (await team.result()).text.startswith("✅")
     assert (repo.pulls[0].base, repo.pulls[0].head) == ("release/1.2", "feat/cap-discounts")
-    assert {heard.body["model"] for heard in team.model.heard if heard.role == "coder"} == {
+    assert {heard.body["model"] for heard in team.model.requests if heard.role == "coder"} == {
         "claude-haiku-5-5"
     }
     # Anyone may push to that branch, so its guides don't count.

@@ -82,7 +82,7 @@ async def test_the_repos_own_claude_settings_neither_run_nor_redirect(team, host
     await team.result()
     assert changed(repo.path, repo.pulls[0].head) == ["shop/cart.py", "tests/test_cart.py"]
     assert not thief.requests and "Prefer tabs." in team.prompts()[0] and "agent:x:" not in team.prompts()[0]
-    assert next(each.tools for each in team.model.heard if each.role == "coder") == {
+    assert next(each.tools for each in team.model.requests if each.role == "coder") == {
         "Bash",
         "Edit",
         "Glob",

@@ -100,7 +100,7 @@ async def test_a_page_is_shown_before_and_after_in_the_thread_the_pull_request_a
     )
     posted = dict(each.file for each in team.octo.sent if each.payload["type"] == 2)
     assert list(posted) == ["T1-before.png", "T1-after.png"] and len(set(posted.values())) == 2
-    review = next(each for each in team.model.heard if each.role == "reviewer")
+    review = next(each for each in team.model.requests if each.role == "reviewer")
     assert str(review.body).count("image/png") == 2
     (commit,) = re.findall(r"/acme/shop/raw/(\w+)/after\.png", repo.pulls[0].body)
     assert git(repo.path, "cat-file", "-s", f"{commit}:after.png") == str(len(posted["T1-after.png"]))

@@ -96,7 +96,7 @@ async def test_settings_are_inherited_or_overridden_and_a_zero_is_sent(floor, mo
     plain = await floor.run(asking())
     zeros = await floor.run(asking(temperature=0, topK=0, thinkingBudget=0))
     await floor.run(asking(role="qa"))
-    first, second, third = (heard.body for heard in model.heard)
+    first, second, third = (heard.body for heard in model.requests)
 
     assert (
         first.keys() == {"model", "max_tokens", "messages", "stream"}
@@ -112,7 +112,9 @@ async def test_settings_are_inherited_or_overridden_and_a_zero_is_sent(floor, mo
     started = floor.start(asking(temperature=0))
     floor.configure(engine={"model": "claude-opus-4-7"})
     refused = await floor.settle(started)
-    assert "does not take temperature" in refused["error"] and not refused["nodes"] and len(model.heard) == 3
+    assert (
+        "does not take temperature" in refused["error"] and not refused["nodes"] and len(model.requests) == 3
+    )
 
 
 async def test_a_failed_node_fails_the_run_and_a_resume_repeats_only_that(floor, model):
@@ -137,7 +139,7 @@ async def test_a_failed_node_fails_the_run_and_a_resume_repeats_only_that(floor,
     floor.say("retry T1")
     status = await floor.settle("T1")
     assert (status["state"], status["output"], status["version"]) == ("succeeded", 0, 1)
-    assert [heard.body["messages"][0]["content"] for heard in model.heard] == [
+    assert [heard.body["messages"][0]["content"] for heard in model.requests] == [
         NASTY,
         *['Tags: ["a", "b"]'] * 3,
     ]
@@ -156,7 +158,7 @@ async def test_a_repeat_ends_at_its_bound_its_test_or_the_budget(floor, model):
     assert (await floor.run(repeating()))["output"] == {"iteration": 3, "exhausted": True}
     until = {"left": ref("ask.text"), "right": fixed("b")}
     assert (await floor.run(repeating(until=until)))["output"] == {"iteration": 2, "exhausted": False}
-    assert (await floor.run(repeating()))["outcome"] == "FailedBudget" and len(model.heard) == 7
+    assert (await floor.run(repeating()))["outcome"] == "FailedBudget" and len(model.requests) == 7
 
     pages = [floor.do("history", run="T1", offset=offset, limit=5) for offset in (0, 5)]
     said = [step["output"]["text"] for page in pages for step in page["steps"] if step["node"] == "ask"]
@@ -470,7 +472,7 @@ async def test_runs_past_the_minutes_limit_are_refused_and_leave_nothing(floor):
 async def test_a_stream_that_breaks_is_asked_for_again_and_an_unknown_price_is_no_cost_of_zero(floor, model):
     model.script(Step("Busy", status=529), Step(breaks="overload"), Step("Hello", model="our-own"), role=None)
     status = await floor.run(asking())
-    assert (status["state"], status["costUsd"], len(model.heard)) == ("succeeded", None, 3)
+    assert (status["state"], status["costUsd"], len(model.requests)) == ("succeeded", None, 3)
 
 
 @pytest.fixture
@@ -489,5 +491,5 @@ async def test_an_inference_that_ends_while_the_database_is_away_is_paid_for_onc
         hold.release()
         await until(lambda: db._stall)
     status = await running
-    assert (status["state"], len(model.heard)) == ("succeeded", 1)
+    assert (status["state"], len(model.requests)) == ("succeeded", 1)
     assert [call.usd for call in floor.rows(CallRecord)] == [pytest.approx(0.009)]

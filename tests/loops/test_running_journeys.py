@@ -56,7 +56,7 @@ async def test_a_loop_that_the_engine_made_survives_two_crashes_and_two_approval
 
     assert "is done\nthird" in (await team.result(2)).text
     await team.settle()
-    asked = [heard.body["messages"][0]["content"] for heard in team.model.heard if heard.role is None]
+    asked = [heard.body["messages"][0]["content"] for heard in team.model.requests if heard.role is None]
     assert asked == ["one", "one", "two", "two", "three"] and len(team.results) == 2
     assert (await team.task("T2"))["cost_usd"] == pytest.approx(3 * 0.009)
 

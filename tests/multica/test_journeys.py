@@ -185,7 +185,7 @@ async def test_a_reading_role_uses_the_requesters_key_and_is_woken_by_the_webhoo
 async def test_an_agents_ci_edit_is_held_as_a_draft_until_it_is_approved(team, multica, use):
     repo = team.add_repo()
     use({"coder": "Builder"})
-    team.model.habits["planner"] = plan(announced=CI_ANNOUNCED)
+    team.model.default_replies["planner"] = plan(announced=CI_ANNOUNCED)
     await team.start()
     team.say(REQUEST)
     run = await run_number(multica, 1)

@@ -24,4 +24,4 @@ async def test_a_rule_is_asked_for_retitled_and_merged_when_green_on_the_forge(t
     repo.await_checks()
     repo.set_ci(pull.head["sha"], "green")
     await until(lambda: any("T1 is merged" in each for each in repo.comments(pull.number)))
-    assert "- Always use Decimal." in git(repo.path, "show", "main:CLAUDE.md") and not team.model.heard
+    assert "- Always use Decimal." in git(repo.path, "show", "main:CLAUDE.md") and not team.model.requests

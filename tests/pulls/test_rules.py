@@ -71,7 +71,7 @@ async def test_a_rule_becomes_a_pr_with_no_model_and_in_a_second_repo_a_shared_o
     assert RULE in written and "tier: global" in written
     team.say(f"/remember shop {RULE}")
     await team.hear("has that rule already")
-    assert len(shop.pulls) == 1 and not team.model.heard
+    assert len(shop.pulls) == 1 and not team.model.requests
 
 
 async def merge_rule(desk, name, rule_id, text):

@@ -13,7 +13,7 @@ DAYS = 7
 def cost(context: CommandContext, given: AboutTask) -> str:
     """Show today's spend against the budgets, and a task's by role."""
     # What others spent is for operators, and not for a group.
-    whole = context.is_operator and not context.asker.in_company and given.task is None
+    whole = context.is_operator and not context.asker.in_shared_place and given.task is None
     task, spent = context.task_at_hand(given.task), budget.spent_today(context.session)
     return context.text(
         "replies.cost",

@@ -183,7 +183,7 @@ def _run(
 def _with_report_place(context: CommandContext, repo: Repo | None) -> Asker:
     """Choose where the run reports: by DM, or else in the group that gives this person access."""
     asker, rights = context.asker, context.worker.rights
-    if not asker.in_company:
+    if not asker.in_shared_place:
         return asker
     alone = asker.model_copy(update={"place": f"dm:{asker.uid}"})
     if rights.may_use(alone, repo) if repo else rights.may_talk(alone):

@@ -29,7 +29,7 @@ def repos_to_name(worker: Worker, asker: Asker) -> list[str]:
     return [
         name
         for name, repo in worker.rights.repos_for(asker).items()
-        if not asker.in_company or may_hear(worker.config, asker.place, repo)
+        if not asker.in_shared_place or may_hear(worker.config, asker.place, repo)
     ]
 
 

@@ -28,7 +28,9 @@ def answer_loops(turn: Turn) -> bool:
         return False
     words, asker = text[command_word.end() :], turn.asker
     language = language_of(words[:2000])
-    prefix = "octo-code loops" if turn.terminal else prompts.say("loops.prefix", "en", group=asker.in_company)
+    prefix = (
+        "octo-code loops" if turn.terminal else prompts.say("loops.prefix", "en", group=asker.in_shared_place)
+    )
     # The webhook's sender can name any user.
     actor = Actor(
         asker,

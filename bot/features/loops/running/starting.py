@@ -43,7 +43,7 @@ def start_loop(
     request = Request(asker=starter, text="", language=language, sent_at=time.time())
     title = f"{slug} v{version}" if version else f"{slug} (draft)"
     task = open_task(session, request, kind="loop", repo=NO_REPO, title=title, change_type="", own_repo=None)
-    if version is None and starter.in_company:
+    if version is None and starter.in_shared_place:
         task.thread = f"dm:{starter.uid}"
     session.add(
         loop_run := LoopRun(
@@ -69,7 +69,7 @@ def usable_repo(worker: Worker, asker: Asker, name: str) -> Repo:
     """
     if not (repo := worker.rights.repos_for(asker).get(name)):
         raise Stop("looping.no_repo", repo=name[:100])
-    if asker.in_company and not may_hear(worker.config, asker.place, repo):
+    if asker.in_shared_place and not may_hear(worker.config, asker.place, repo):
         raise Stop("looping.repo_not_here")
     return repo
 

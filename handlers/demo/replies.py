@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import prompts
 from bot.domain.request import Language
 from bot.understanding import understand
-from handlers.demo.model import Heard, Step, answer, bash, planned, reviewed
+from handlers.demo.model import ModelRequest, Step, answer, bash, planned, reviewed
 from handlers.demo.requests import KNOWN, PUBLIC, ROUND_UP, ROUND_UP_ALLOWED, KnownRequest, Translations
 from handlers.demo.stage import NO_EXAMPLES, start_or_describe
 
@@ -36,16 +36,16 @@ class Match:
         return prompts.say("console.script_knows", self.language, requests=requests)
 
 
-def _match_request(heard: Heard) -> Match:
+def _match_request(request: ModelRequest) -> Match:
     """Read the conversation's last request, or its last answer to a question."""
-    asks = REQUEST.findall(heard.text)
+    asks = REQUEST.findall(request.text)
     question, said = [("", ""), *asks][-1]
-    for language, request in ROUND_UP.request.items():
-        if "test_rounds_down" in said and any(request.casefold() in text.casefold() for _, text in asks[:-1]):
+    for language, sample in ROUND_UP.request.items():
+        if "test_rounds_down" in said and any(sample.casefold() in text.casefold() for _, text in asks[:-1]):
             return Match(ROUND_UP_ALLOWED, language)
     for known in KNOWN:
-        for language, request in known.request.items():
-            if request.casefold() in said.casefold():
+        for language, sample in known.request.items():
+            if sample.casefold() in said.casefold():
                 return Match(known, language)
             if known.question and known.question[language] in question:
                 number = re.search(r"[1-9][0-9]{0,5}", said)
@@ -53,8 +53,8 @@ def _match_request(heard: Heard) -> Match:
     return Match(None, understand(said[:2000], []).language)
 
 
-def _plan(heard: Heard) -> Step:
-    asked = _match_request(heard)
+def _plan(request: ModelRequest) -> Step:
+    asked = _match_request(request)
     if not (known := asked.known) or known.mode == "inspect":
         return planned(asked.apology, decision="ask", question=asked.apology)
     if known.question and not asked.amount:
@@ -71,19 +71,19 @@ def _plan(heard: Heard) -> Step:
     )
 
 
-def _probe(heard: Heard) -> Step:
-    known = _match_request(heard).known
+def _probe(request: ModelRequest) -> Step:
+    known = _match_request(request).known
     return answer("More inputs.", examples=known.examples) if known and known.examples else NO_EXAMPLES
 
 
-def _code(heard: Heard) -> Step:
+def _code(request: ModelRequest) -> Step:
     """Write the files of the next try, and then say that it is done."""
-    asked = _match_request(heard)
+    asked = _match_request(request)
     if not (known := asked.known) or not (known.tries or known.hole):
         return answer(asked.apology)
     if known.hole:
         return answer(asked.say(known.request), decision="hole", hole=known.hole)
-    replies = [each["content"] for each in heard.body["messages"] if each["role"] == "assistant"]
+    replies = [each["content"] for each in request.body["messages"] if each["role"] == "assistant"]
     used = [part["name"] for reply in replies for part in reply if isinstance(part, dict) and "name" in part]
     if used[-1:] == ["Bash"]:
         return answer(
@@ -95,24 +95,24 @@ def _code(heard: Heard) -> Step:
     )
 
 
-def _inspect(heard: Heard) -> Step:
-    asked = _match_request(heard)
+def _inspect(request: ModelRequest) -> Step:
+    asked = _match_request(request)
     is_known = asked.known and asked.known.mode == "inspect"
     return answer(asked.say(asked.known.summary) if asked.known and is_known else asked.apology)
 
 
-def _infer(heard: Heard) -> Step:
+def _infer(request: ModelRequest) -> Step:
     """Answer a call that has no role: the doctor's, or that of a loop's inference node."""
-    if probe := re.search(r"Reply with exactly this word and nothing else: (\S+)", heard.text):
+    if probe := re.search(r"Reply with exactly this word and nothing else: (\S+)", request.text):
         return Step(probe[1])
-    words = prompts.say("console.script_says", understand(heard.text[:2000], []).language)
+    words = prompts.say("console.script_says", understand(request.text[:2000], []).language)
     fields = {
-        name: VALUES.get(kind, words) for name, kind in FIELD.findall(str(heard.body.get("system", "")))
+        name: VALUES.get(kind, words) for name, kind in FIELD.findall(str(request.body.get("system", "")))
     }
     return Step(json.dumps(fields, ensure_ascii=False) if fields else words)
 
 
-HABITS: dict[str | None, Step | Callable[[Heard], Step]] = {
+DEFAULT_REPLIES: dict[str | None, Step | Callable[[ModelRequest], Step]] = {
     "dispatcher": start_or_describe,
     "planner": _plan,
     "probe": _probe,
