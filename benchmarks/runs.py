@@ -94,10 +94,8 @@ async def warm_start(quick):
         f"data/{number // 100}/{number}.txt": f"{number}\n" * 100 for number in range(count - len(SAMPLE))
     }
     setup = f"mkdir deps && head -c {megabytes}000000 /dev/urandom | split -b 100000 -a 4 - deps/"
-    model, seconds = (
-        ScriptedModel(default_replies={"coder": answer("There is no typo."), "dispatcher": as_usual}),
-        [],
-    )
+    model = ScriptedModel(default_replies={"coder": answer("There is no typo."), "dispatcher": as_usual})
+    seconds = []
     async with open_team(model) as team:
         team.add_repo(files=SAMPLE | files, setup=setup)
         await team.start()
