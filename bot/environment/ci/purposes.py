@@ -58,11 +58,12 @@ RULES = [
         r"|drizzle-kit|knex|sequelize|maturin|cmake|configure)(?: |$)",
     ),
 ]
+# The options of `uv run` whose value says what to install.
+UV_INSTALL_OPTIONS = r"python|with(?:-editable|-requirements)?|group|extra|only-group|resolution"
 LAUNCHER = re.compile(
     rf"(?:(?:uv|poetry|pdm|pipenv) run|{NODE} (?:(?:-F|--filter|-C|--dir) \S+ )?exec"
     r"|npx|bunx|bundle exec|xvfb-run|coverage run|bash|sh|python[\d.]*|c8|nyc)"
-    r"(?: (?:--(?:python|with(?:-editable|-requirements)?|group|extra|only-group|resolution"
-    r"|package|project|directory|source)|-[pWX]) \S+| -\S+)* "
+    rf"(?: (?:--(?:{UV_INSTALL_OPTIONS}|package|project|directory|source)|-[pWX]) \S+| -\S+)* "
 )
 
 

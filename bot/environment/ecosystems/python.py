@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from wcmatch import glob
 
 from bot.environment.ci import Command, Job, Purpose
-from bot.environment.ci.purposes import purpose_of
+from bot.environment.ci.purposes import UV_INSTALL_OPTIONS, purpose_of
 from bot.environment.ecosystems.ecosystem import Ecosystem, option, within
 from bot.environment.files import PYTHON_TEST, is_inside, join, mapping, strings, text_of
 from bot.environment.model import Project, project_name
@@ -33,8 +33,8 @@ JOB_TOOLS = re.compile(
     r"(?i)(?:pip|tox|nox|uv|poetry|pdm|hatch|pipx|build|twine|codecov|coveralls|pre-commit)\b"
 )
 UV_RUN = re.compile(
-    r"\buv run(?: (?:--(?:python|with(?:-editable|-requirements)?|group|extra|only-group|resolution)"
-    r"|-p)[ =]\S+| --(?!\w*(?:package|project|directory|module|env-file))[\w-]+)*"
+    rf"\buv run(?: (?:--(?:{UV_INSTALL_OPTIONS})|-p)[ =]\S+"
+    r"| --(?!\w*(?:package|project|directory|module|env-file))[\w-]+)*"
 )
 PIP_INSTALL = re.compile(r"pip3? install")
 VENV = "uv venv -q --seed --allow-existing --no-project --python python3 .venv"
