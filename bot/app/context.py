@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 import prompts
 from bot.config import Config, Repo
-from bot.domain.access import hidden_from_readers, may_hear, without_names
+from bot.domain.access import hidden_from_readers, may_mention, without_names
 from bot.domain.chat import Channel, bare_uid
 from bot.domain.kinds import NO_REPO, Cause, TaskKind
 from bot.domain.options import TaskOptions
@@ -77,10 +77,7 @@ class CommandContext:
     @property
     def repos_here(self) -> dict[str, Repo]:
         """List those of `repos` that may be spoken of in this place."""
-        place, alone = self.asker.place, not self.asker.in_shared_place
-        return {
-            name: repo for name, repo in self.repos.items() if alone or may_hear(self.config, place, repo)
-        }
+        return {name: repo for name, repo in self.repos.items() if may_mention(self.config, self.asker, repo)}
 
     @property
     def is_operator(self) -> bool:

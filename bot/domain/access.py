@@ -74,6 +74,11 @@ def may_hear(config: Config, target: str, repo: Repo) -> bool:
     return _among(channel.id, _named_users(config, repo))
 
 
+def may_mention(config: Config, asker: Asker, repo: Repo) -> bool:
+    """Whether a repo may be named in the place where this person asks."""
+    return not asker.in_shared_place or may_hear(config, asker.place, repo)
+
+
 def hidden_from_readers(config: Config, repo: Repo) -> dict[str, Repo]:
     """List the repos that someone who may use this one may not see."""
     readers = repo.access or config.access or Audience()

@@ -2,7 +2,7 @@
 
 import prompts
 from bot.app.doctor import DoctorCheck, Report, examine
-from bot.domain.access import may_hear
+from bot.domain.access import may_mention
 from bot.domain.problems import Problem
 from bot.domain.request import Request
 from bot.runtime.worker import Worker
@@ -55,10 +55,6 @@ def post_report(worker: Worker, key: str, request: Request, report: Report, *, a
 def _public_report(worker: Worker, request: Request, report: Report) -> Report:
     """Give the report without details, and without the repos that this place may not hear of."""
     asker, repos = request.asker, worker.config.repos.items()
-    hidden = [
-        name
-        for name, repo in repos
-        if asker.in_shared_place and not may_hear(worker.config, asker.place, repo)
-    ]
+    hidden = [name for name, repo in repos if not may_mention(worker.config, asker, repo)]
     shown = [check for check in report.checks if check.name.partition(": ")[0] not in hidden]
     return Report(checks=shown).without_details()

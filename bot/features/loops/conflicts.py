@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from bot.domain.access import may_hear
+from bot.domain.access import may_mention
 from bot.domain.request import Asker
 from bot.features.loops.bindings import resolve, without_fallbacks
 from bot.features.loops.faults import BadValue, Fault, problem
@@ -26,11 +26,8 @@ def conflicts(definition: Definition, worker: Worker, asker: Asker) -> list[Faul
 
 def repos_to_name(worker: Worker, asker: Asker) -> list[str]:
     """List this person's repos that may be mentioned where they ask."""
-    return [
-        name
-        for name, repo in worker.rights.repos_for(asker).items()
-        if not asker.in_shared_place or may_hear(worker.config, asker.place, repo)
-    ]
+    repos = worker.rights.repos_for(asker)
+    return [name for name, repo in repos.items() if may_mention(worker.config, asker, repo)]
 
 
 def _unknown_repos(definition: Definition, worker: Worker, asker: Asker) -> Iterator[Fault]:

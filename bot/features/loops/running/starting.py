@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from bot.config import Repo
-from bot.domain.access import may_hear
+from bot.domain.access import may_mention
 from bot.domain.kinds import NO_REPO, Cause
 from bot.domain.problems import Stop
 from bot.domain.request import Asker, Language, Request
@@ -69,7 +69,7 @@ def usable_repo(worker: Worker, asker: Asker, name: str) -> Repo:
     """
     if not (repo := worker.rights.repos_for(asker).get(name)):
         raise Stop("looping.no_repo", repo=name[:100])
-    if asker.in_shared_place and not may_hear(worker.config, asker.place, repo):
+    if not may_mention(worker.config, asker, repo):
         raise Stop("looping.repo_not_here")
     return repo
 
